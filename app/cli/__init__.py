@@ -1,0 +1,1 @@
+"""Arguments and printing. Imports Qt only to open the window."""

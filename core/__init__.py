@@ -1,0 +1,1 @@
+"""The engine: synchronous, and free of Qt."""

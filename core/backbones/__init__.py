@@ -1,0 +1,1 @@
+"""Pixels in, embeddings out: the catalogue, networks and runtimes."""

@@ -1,0 +1,1 @@
+"""Metrics, protocols, data sets and the benchmark runner."""

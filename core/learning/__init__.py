@@ -1,0 +1,1 @@
+"""Embeddings in, head out. Knows nothing of files or backbones."""

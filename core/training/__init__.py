@@ -1,0 +1,1 @@
+"""Backbones from scratch: pre-training and meta-training."""

@@ -1,0 +1,17 @@
+import os
+
+import pytest
+
+import main  # noqa: F401  (registers the `handful` package)
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+pytest_plugins = ["tests.support.data"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_home(tmp_path_factory):
+    """Keep settings, caches and logs out of the real ones."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HANDFUL_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
