@@ -1,0 +1,171 @@
+"""A file's bytes to upright sRGB pixels. Safe to call from several threads."""
+
+import functools
+import importlib
+import io
+import threading
+import warnings
+from contextlib import nullcontext
+
+import numpy as np
+from PIL import ExifTags, Image, ImageFile
+
+from handful.core.images.colour import eight_bit, in_srgb
+from handful.core.images.formats import MAX_PIXELS, MAX_SIDE, format_of
+from handful.core.images.sources import UnreadableImage
+
+COPY_SIDE = 320  # the shorter side of the copy that a project keeps
+THUMBNAIL_SIDE = 192  # the longer side
+
+# Pillow's own limit is below a phone's largest photo. Ours is checked before any pixel is read.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+warnings.filterwarnings("ignore", f".*limit of {MAX_PIXELS} ", Image.DecompressionBombWarning)
+
+_TOO_LARGE = (
+    f"The picture is past the limit of {MAX_PIXELS // 10**6} megapixels "
+    f"or {MAX_SIDE:,} pixels a side. Save a smaller copy."
+)
+_HUGE_PIXELS = 40_000_000
+_one_huge_picture = threading.Lock()
+
+_PLUGINS = {
+    "AVIF": "Avif",
+    "JPEG2000": "Jpeg2K",
+    "PNG": "Png",
+    "PSD": "Psd",
+    "TIFF": "Tiff",
+    "WEBP": "WebP",
+}
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+@functools.cache
+def _load_plugin(kind: str) -> None:
+    """Import one format's reader. Left to itself, Pillow imports all of them."""
+    Image.preinit()
+    if kind == "HEIF":
+        import pillow_heif
+
+        pillow_heif.register_heif_opener()
+    elif kind in _PLUGINS:
+        plugin = importlib.import_module(f"PIL.{_PLUGINS[kind]}ImagePlugin")
+        if kind == "PNG":  # Photoshop's edit history can pass the usual limit on one text chunk
+            vars(plugin)["MAX_TEXT_CHUNK"] = plugin.MAX_TEXT_MEMORY
+
+
+def decode(content: bytes, side: int) -> Image.Image:
+    """The first page or frame as upright "RGB" in sRGB, without metadata.
+
+    A large picture is reduced where that is cheap, never below `side` on either side.
+    """
+    if not content:
+        raise UnreadableImage("The file is empty.")
+    kind = format_of(content)
+    if kind is None:
+        raise UnreadableImage(
+            "It is not a picture in a format that Handful reads. Save it as JPEG, PNG or TIFF."
+        )
+    _load_plugin(kind)
+    try:
+        return _decoded(content, kind, side)
+    except UnreadableImage:
+        raise
+    except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
+        raise UnreadableImage(_TOO_LARGE) from error
+    except MemoryError as error:
+        raise UnreadableImage("There is not enough free memory to read it.") from error
+    except Exception as error:  # decoders answer damage with almost any kind of error
+        raise UnreadableImage(
+            f"The {kind} file is damaged, cut short or of an unusual kind. Save it again."
+        ) from error
+
+
+def _decoded(content: bytes, kind: str, side: int) -> Image.Image:
+    opened = Image.open(io.BytesIO(content), formats=[kind])
+    if opened.width * opened.height > MAX_PIXELS or max(opened.size) > MAX_SIDE:
+        raise UnreadableImage(_TOO_LARGE)
+    huge = opened.width * opened.height > _HUGE_PIXELS
+    # For HEIF a draft is the embedded preview, which is too coarse at its own size.
+    opened.draft(None, (side, side) if kind == "JPEG" else (2 * side, 2 * side))
+    with _one_huge_picture if huge else nullcontext():
+        image = _plain(opened, content)
+        # Half the reduction is left to the caller's better filter.
+        factor = min(image.size) // (2 * side)
+        if factor > 1:
+            image = image.reduce(factor)
+    turn = _turn(opened)
+    image = in_srgb(image, opened.info.get("icc_profile"))
+    image = image.copy() if turn is None else image.transpose(turn)
+    image.info = {}
+    return image
+
+
+def _turn(loaded: Image.Image) -> Image.Transpose | None:
+    """Ask after loading: the TIFF and HEIF readers turn the picture and clear the tag."""
+    try:
+        return _TURNS.get(loaded.getexif().get(ExifTags.Base.Orientation, 1))
+    except Exception:  # damaged metadata is no reason to refuse sound pixels
+        return None
+
+
+def _plain(opened: ImageFile.ImageFile, content: bytes) -> Image.Image:
+    """Load the pixels, in one of the 8-bit modes that `in_srgb` takes."""
+    deep_colour = opened.mode == "RGB" and any("RGB;16" in str(tile.args) for tile in opened.tile)
+    opened.load()
+    if opened.mode.startswith(("I", "F")):
+        return eight_bit(np.asarray(opened))
+    if deep_colour and (high := np.asarray(opened)).max() < 64:
+        return eight_bit(high.astype(np.uint16) << 8 | np.asarray(_low_bytes(content)))
+    if opened.has_transparency_data and opened.mode not in ("LA", "RGBA"):
+        return opened.convert("RGBA")
+    if opened.mode in ("L", "LA", "RGB", "RGBA", "CMYK"):
+        return opened
+    return opened.convert("L" if opened.mode == "1" else "RGB")
+
+
+def _low_bytes(content: bytes) -> Image.Image:
+    """Pillow keeps the high byte of 16-bit colour. Told the other byte order, it keeps the low."""
+
+    def swapped(layout: str) -> str:
+        return "RGB;16L" if layout == "RGB;16B" else "RGB;16B"
+
+    image = Image.open(io.BytesIO(content))
+    image.tile = [
+        tile._replace(
+            args=(swapped(tile.args[0]), *tile.args[1:])
+            if isinstance(tile.args, tuple)
+            else swapped(str(tile.args))
+        )
+        for tile in image.tile
+    ]
+    return image
+
+
+def _jpeg(image: Image.Image, scale: float, quality: int, subsampling: str) -> bytes:
+    scale = min(scale, 65_000 / max(image.size))  # the most that JPEG can hold
+    if scale < 1:
+        size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
+        image = image.resize(size, Image.Resampling.BICUBIC)
+    buffer = io.BytesIO()
+    image.save(buffer, "JPEG", quality=quality, subsampling=subsampling, comment=b"")
+    return buffer.getvalue()
+
+
+def reduced_copy(image: Image.Image) -> bytes:
+    """The JPEG that a project keeps of a decoded image, good enough to embed again."""
+    # Every artefact of a tiny picture is magnified for the backbone, and its bytes are few.
+    quality = 100 if min(image.size) < COPY_SIDE // 2 else 92
+    return _jpeg(image, COPY_SIDE / min(image.size), quality, "4:4:4")
+
+
+def thumbnail(image: Image.Image) -> bytes:
+    return _jpeg(image, THUMBNAIL_SIDE / max(image.size), 80, "4:2:0")

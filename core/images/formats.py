@@ -1,0 +1,50 @@
+"""Which files are pictures, and how large a picture may be."""
+
+import re
+
+MAX_PIXELS = 300_000_000
+MAX_SIDE = 200_000
+MAX_FILE_BYTES = 1_000_000_000
+
+HEADER_BYTES = 48
+
+# Pillow's name for each format, and how its files begin. Content decides, never the extension.
+_SIGNATURES = {
+    "JPEG": rb"\xff\xd8\xff",
+    "PNG": rb"\x89PNG",
+    "GIF": rb"GIF8[79]a",
+    "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
+    "TIFF": rb"II[*+]\0|MM\0[*+]",
+    "WEBP": rb"RIFF.{4}WEBP",
+    "AVIF": rb".{4}ftyp(?:.{4}){0,9}avi[fs]",
+    "HEIF": rb".{4}ftyp(?:hei[cxms]|hev[cxms]|m[is]f1)",
+    "JPEG2000": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
+    "PPM": rb"P[1-6]\s+[\d#]",
+    "PSD": rb"8BPS",
+}
+_SIGNATURE = re.compile(
+    b"|".join(b"(?P<%b>%b)" % (name.encode(), start) for name, start in _SIGNATURES.items()),
+    re.DOTALL,
+)
+
+
+def _suffixes(names: str) -> frozenset[str]:
+    return frozenset(f".{name}" for name in names.split())
+
+
+READABLE_SUFFIXES = _suffixes(
+    "jpg jpeg jpe jfif jif mpo png apng gif bmp tif tiff webp avif heic heif hif jp2 j2k "
+    "pbm pgm ppm pnm psd"
+)
+# Most of these are TIFF inside, where Pillow would read only the small preview.
+RAW_SUFFIXES = _suffixes("3fr arw cr2 cr3 crw dng nef nrw orf pef raf raw rw2 srw x3f")
+ARCHIVE_SUFFIXES = _suffixes("7z bz2 gz rar tar tgz xz zip")
+# The second set can't be read, but whoever brings such a file expects to hear about it.
+PICTURE_SUFFIXES = READABLE_SUFFIXES | _suffixes(
+    "czi dcm dds dib emf eps exr fit fits hdr ico jxl jxr lif nd2 pcx qoi svg tga wmf xcf"
+)
+
+
+def format_of(header: bytes) -> str | None:
+    match = _SIGNATURE.match(header)
+    return match.lastgroup if match else None

@@ -1,0 +1,1 @@
+"""Results on their way out: tables, sorted folders and the report."""

@@ -1,0 +1,58 @@
+"""Rows as CSV that a spreadsheet opens correctly, or as JSON lines."""
+
+import csv
+import json
+import os
+import stat
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TextIO
+
+from handful.core.files import written_whole
+
+Cell = str | int | float | bool | None
+Rows = Iterable[Sequence[Cell]]
+
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def _as_text(cell: Cell) -> Cell:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS):
+        return f"'{cell}"
+    return cell
+
+
+def _starts_a_file(stream: TextIO) -> bool:
+    with suppress(OSError):
+        status = os.fstat(stream.fileno())
+        return stat.S_ISREG(status.st_mode) and status.st_size == 0
+    return False
+
+
+def write_csv(stream: TextIO, header: Sequence[str], rows: Rows) -> None:
+    """Write to a UTF-8 stream, row by row. None is an empty cell.
+
+    Excel takes a file for UTF-8 only if it has a byte-order mark. A pipe or terminal gets none.
+    """
+    if _starts_a_file(stream):
+        stream.write("\ufeff")
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(map(_as_text, header))
+    writer.writerows(map(_as_text, row) for row in rows)
+
+
+def write_jsonl(stream: TextIO, header: Sequence[str], rows: Rows) -> None:
+    for row in rows:
+        stream.write(json.dumps(dict(zip(header, row, strict=True))) + "\n")
+
+
+def save_csv(path: Path, header: Sequence[str], rows: Rows) -> None:
+    with written_whole(path) as scratch, scratch.open("w", encoding="utf-8") as stream:
+        write_csv(stream, header, rows)
+
+
+def save_jsonl(path: Path, header: Sequence[str], rows: Rows) -> None:
+    with written_whole(path) as scratch, scratch.open("w", encoding="utf-8") as stream:
+        write_jsonl(stream, header, rows)

@@ -1,0 +1,1 @@
+"""Sorting a large folder: the stored run, its order, discovery and explanation."""
