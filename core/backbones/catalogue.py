@@ -1,0 +1,60 @@
+"""The backbones on offer, and what a name or a folder stands for. Quick to import."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from handful.core.backbones.spec import BackboneSpec
+from handful.core.backbones.weights import needs_download
+from handful.core.jobs import UNWATCHED, Job
+
+__all__ = ["CATALOGUE", "BackboneSpec", "needs_download", "resolve", "scratch_spec"]
+
+CATALOGUE: Mapping[str, BackboneSpec] = {
+    record["name"]: BackboneSpec.from_record(record)
+    for record in json.loads((resources.files("handful.resources") / "backbones.json").read_bytes())
+}
+
+
+def resolve(name: str, job: Job = UNWATCHED) -> BackboneSpec:
+    """The backbone for a catalogue name, a weights folder, or a timm model, which is downloaded."""
+    for spec in CATALOGUE.values():
+        if name.casefold() in (spec.name, spec.title.casefold()):
+            return spec
+    from handful.core.backbones import describing
+
+    folder = Path(name).expanduser()
+    if (folder / describing.CONFIG).is_file():
+        found = describing.describe_folder(folder, job)
+    else:
+        found = describing.describe_timm_model(name, job)
+    # A copy of catalogue weights is the catalogue's backbone, so its base models work with it.
+    return next((spec for spec in CATALOGUE.values() if spec.sha256 == found.sha256), found)
+
+
+def scratch_spec(
+    architecture: str,
+    arguments: Mapping[str, Any],
+    width: int,
+    side: int,
+    mean: Sequence[float],
+    std: Sequence[float],
+    weights: bytes,
+) -> BackboneSpec:
+    """The record of a network from `train`, whose safetensors `weights` live in the project."""
+    spec = BackboneSpec(
+        name=architecture,
+        title=architecture.replace("resnet", "ResNet-"),
+        family="scratch",
+        architecture=architecture,
+        arguments=dict(arguments),
+        width=width,
+        side=side,
+        mean=tuple(map(float, mean)),
+        std=tuple(map(float, std)),
+        sha256=hashlib.sha256(weights).hexdigest(),
+    )
+    return BackboneSpec.from_record(spec.to_record())

@@ -1,0 +1,96 @@
+"""DINOv2's weights, read without torch and folded into as few matrices as will do."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from safetensors.numpy import load_file
+
+from handful.core.arrays import Floats
+from handful.core.backbones.spec import BackboneSpec
+
+HEAD_WIDTH = 64
+NORM_EPSILON = 1e-6
+
+
+@dataclass(frozen=True)
+class Linear:
+    weight: Floats  # [inputs, outputs]
+    bias: Floats
+
+    def after(self, scale: Floats, shift: Floats) -> "Linear":
+        """The layer that gives for x what this one gives for x * scale + shift."""
+        return Linear(scale[:, None] * self.weight, shift @ self.weight + self.bias)
+
+    def scaled(self, scale: Floats) -> "Linear":
+        return Linear(self.weight * scale, self.bias * scale)
+
+
+@dataclass(frozen=True)
+class Block:
+    """A transformer block whose norms have no weights and whose branches need no scaling."""
+
+    attend: Linear  # to queries, keys and values, side by side
+    mix: Linear
+    expand: Linear
+    contract: Linear
+
+
+@dataclass(frozen=True)
+class Transformer:
+    patch_side: int
+    patches: Linear  # from a patch's raw pixels, in row, column, colour order
+    positions: Floats  # [patches, width]
+    prefix: Floats  # the class token and any registers, [count, width]
+    blocks: tuple[Block, ...]
+    norm_scale: Floats
+    norm_shift: Floats
+    heads: int
+
+
+def read_transformer(spec: BackboneSpec, weights: Path) -> Transformer:
+    tensors = {name: value.astype(np.float32) for name, value in load_file(weights).items()}
+    kernel = tensors["patch_embed.proj.weight"]
+    width, _, _, patch_side = kernel.shape
+    mean, std = (np.tile(np.float32(values), patch_side**2) for values in (spec.mean, spec.std))
+    patches = Linear(
+        kernel.transpose(2, 3, 1, 0).reshape(-1, width), tensors["patch_embed.proj.bias"]
+    )
+    positions, prefix = tensors["pos_embed"][0], tensors["cls_token"][0]
+    if "reg_token" in tensors:
+        prefix = np.concatenate([prefix, tensors["reg_token"][0]])
+    else:
+        prefix, positions = prefix + positions[:1], positions[1:]
+    depth = max(spec.class_blocks + spec.patch_blocks) + 1
+    return Transformer(
+        patch_side=patch_side,
+        patches=patches.after(1 / (255 * std), -mean / std),
+        positions=_resized(positions, spec.side // patch_side),
+        prefix=prefix,
+        blocks=tuple(_block(tensors, f"blocks.{index}.") for index in range(depth)),
+        norm_scale=tensors["norm.weight"],
+        norm_shift=tensors["norm.bias"],
+        heads=spec.arguments.get("num_heads", width // HEAD_WIDTH),
+    )
+
+
+def _block(tensors: Mapping[str, Floats], stem: str) -> Block:
+    def pair(name: str) -> tuple[Floats, Floats]:
+        return tensors[f"{stem}{name}.weight"].T, tensors[f"{stem}{name}.bias"]
+
+    return Block(
+        attend=Linear(*pair("attn.qkv")).after(*pair("norm1")),
+        mix=Linear(*pair("attn.proj")).scaled(tensors[f"{stem}ls1.gamma"]),
+        expand=Linear(*pair("mlp.fc1")).after(*pair("norm2")),
+        contract=Linear(*pair("mlp.fc2")).scaled(tensors[f"{stem}ls2.gamma"]),
+    )
+
+
+def _resized(positions: Floats, rows: int) -> Floats:
+    """Position embeddings for another grid. Pillow's bicubic filter is the one timm uses."""
+    planes = positions.T.reshape(positions.shape[1], math.isqrt(len(positions)), -1)
+    resized = [Image.fromarray(p).resize((rows, rows), Image.Resampling.BICUBIC) for p in planes]
+    return np.stack(resized).reshape(len(planes), -1).T

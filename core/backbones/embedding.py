@@ -1,0 +1,109 @@
+"""From files to embeddings: reading, the cache, decoding and the network, overlapped."""
+
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from handful.core.arrays import Floats
+from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.processor import cores
+from handful.core.backbones.reading import Order, Reader, pixels_of
+from handful.core.images.sources import Source
+from handful.core.jobs import UNWATCHED, Job
+from handful.core.places import cache_dir
+
+__all__ = ["Embedded", "embed_sources", "pixels_of"]
+
+STAGE = "Looking at images"
+BATCH_SECONDS = 0.1
+LARGEST_BATCH = 512
+CPU_CHUNK = 4
+GPU_CHUNK = 32
+MOST_STREAMS = 16  # each holds a decoded picture, and past this the interpreter lock is the limit
+WORTH_PROCESSES = 1000
+
+
+@dataclass(frozen=True)
+class Embedded:
+    source: Source
+    digest: bytes | None = None
+    embedding: Floats | None = None
+    error: str | None = None
+    picture: bytes | None = None
+    thumbnail: bytes | None = None
+
+
+def embed_sources(
+    backbone: Backbone,
+    sources: Sequence[Source],
+    job: Job = UNWATCHED,
+    *,
+    pictures: bool = False,
+    thumbnails: bool = False,
+    cache: bool = True,
+) -> Iterator[list[Embedded]]:
+    """Yield a result for every source, in order, about ten times a second.
+
+    Each core takes a few pictures all the way from file to embedding, so no core waits for
+    another. The caller may leave the generator paused and embed other images meanwhile.
+    """
+    total = len(sources)
+    job.step(STAGE, 0, total)
+    streams = min(cores(), MOST_STREAMS)
+    size = max(1, min(GPU_CHUNK if backbone.on_gpu else CPU_CHUNK, total // (4 * streams)))
+    order = Order(
+        side=backbone.spec.side,
+        pictures=pictures,
+        thumbnails=thumbnails,
+        cache=cache_dir() / "embeddings.sqlite" if cache else None,
+        runtime=backbone.runtime,
+    )
+    # A GPU outruns what threads can decode under one interpreter lock.
+    reader = Reader(order, in_processes=backbone.on_gpu and total >= WORTH_PROCESSES)
+    pool = ThreadPoolExecutor(streams, thread_name_prefix="embedding")
+    tasks = (
+        pool.submit(_embed, backbone, reader, sources[start : start + size], total == 1)
+        for start in range(0, total, size)
+    )
+    with closing(reader):
+        try:
+            running = deque(islice(tasks, 3 * streams))
+            done = 0
+            while running:
+                batch: list[Embedded] = []
+                due = time.monotonic() + BATCH_SECONDS
+                while running and len(batch) < LARGEST_BATCH and time.monotonic() < due:
+                    batch += _awaited(running.popleft(), job, done, total)
+                    running.extend(islice(tasks, 1))
+                done += len(batch)
+                job.step(STAGE, done, total)
+                yield batch
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def _awaited(task: Future[list[Embedded]], job: Job, done: int, total: int) -> list[Embedded]:
+    while not task.done() and not wait([task], timeout=0.25).done:
+        job.step(STAGE, done, total)
+    return task.result()
+
+
+def _embed(
+    backbone: Backbone, reader: Reader, sources: Sequence[Source], alone: bool
+) -> list[Embedded]:
+    found, pixels = reader.read(sources)
+    fresh = [item for item in found if item.error is None and item.embedding is None]
+    if fresh:
+        for item, embedding in zip(fresh, backbone.embed(pixels, alone=alone), strict=True):
+            if np.isfinite(embedding).all():
+                item.embedding = embedding
+            else:
+                item.error = "The backbone gave no usable answer for it. Try another backbone."
+        reader.remember(fresh)
+    return [Embedded(source, **vars(item)) for source, item in zip(sources, found, strict=True)]

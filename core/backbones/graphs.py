@@ -1,0 +1,62 @@
+"""Writing ONNX graphs as expressions."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import helper, numpy_helper
+
+OPSET = 20
+IR_VERSION = 10
+
+Port = tuple[int, Sequence[int | str]]  # an element type and a shape
+
+
+class Graph:
+    """Collects nodes. A value is a string; anything else given as an input becomes a constant."""
+
+    def __init__(self, prefix: str = "") -> None:
+        self._prefix = prefix
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[onnx.TensorProto] = []
+
+    def __call__(self, kind: str, *inputs: Any, name: str = "", **attributes: Any) -> str:
+        return self.several(kind, 1, *inputs, name=name, **attributes)[0]
+
+    def several(
+        self, kind: str, count: int, *inputs: Any, name: str = "", **attributes: Any
+    ) -> list[str]:
+        """Add a node with `count` outputs."""
+        stem = f"{self._prefix}{kind}_{len(self.nodes)}"
+        outputs = [name or f"{stem}_{index}" for index in range(count)]
+        values = [value if isinstance(value, str) else self.constant(value) for value in inputs]
+        self.nodes.append(helper.make_node(kind, values, outputs, name=stem, **attributes))
+        return outputs
+
+    def constant(self, value: Any) -> str:
+        array = np.asarray(value)
+        if array.dtype == np.float64:
+            array = array.astype(np.float32)
+        name = f"{self._prefix}constant_{len(self.constants)}"
+        self.constants.append(numpy_helper.from_array(array, name))
+        return name
+
+    def body(self, inputs: Mapping[str, Port], outputs: Mapping[str, Port]) -> onnx.GraphProto:
+        return helper.make_graph(
+            self.nodes,
+            f"{self._prefix}handful",
+            [helper.make_tensor_value_info(name, *port) for name, port in inputs.items()],
+            [helper.make_tensor_value_info(name, *port) for name, port in outputs.items()],
+            self.constants,
+        )
+
+    def model(self, inputs: Mapping[str, Port], outputs: Mapping[str, Port]) -> onnx.ModelProto:
+        domains = {node.domain for node in self.nodes} - {""}
+        return helper.make_model(
+            self.body(inputs, outputs),
+            producer_name="Handful",
+            ir_version=IR_VERSION,
+            opset_imports=[helper.make_opsetid("", OPSET)]
+            + [helper.make_opsetid(domain, 1) for domain in domains],
+        )

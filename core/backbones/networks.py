@@ -1,0 +1,95 @@
+"""Every backbone as a torch module: what a GPU runs, and what the CPU's graphs must match."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors.torch import load_file
+from torch import Tensor, nn
+
+from handful.core.backbones.spec import BackboneSpec
+from handful.core.backbones.weights import misfit
+
+
+class Network(nn.Module):
+    """uint8 pixels [N, side, side, 3] to embeddings [N, width] and regions [N, h, w, depth]."""
+
+    def __init__(self, spec: BackboneSpec, body: nn.Module) -> None:
+        super().__init__()
+        self.spec = spec
+        self.body = body
+        self.mean = nn.Buffer(255 * torch.tensor(spec.mean).view(3, 1, 1))
+        self.scale = nn.Buffer(1 / (255 * torch.tensor(spec.std).view(3, 1, 1)))
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        images = (pixels.permute(0, 3, 1, 2).float() - self.mean) * self.scale
+        read = {"dinov2": _read_dinov2, "timm": _read_timm, "scratch": _read_scratch}
+        return read[self.spec.family](self.body, images, self.spec)
+
+
+def build_network(spec: BackboneSpec, weights: Path) -> Network:
+    try:
+        body = _scratch_body(spec, weights) if spec.family == "scratch" else _timm(spec, weights)
+    except Exception as error:  # a record and weights that disagree can fail in any way
+        raise misfit(spec) from error
+    return Network(spec, body).eval().requires_grad_(False)
+
+
+def blank(spec: BackboneSpec, count: int) -> Tensor:
+    return torch.zeros(count, spec.side, spec.side, 3, dtype=torch.uint8)
+
+
+def _scratch_body(spec: BackboneSpec, weights: Path) -> nn.Module:
+    from handful.core.backbones.resnets import build
+
+    with torch.device("meta"):  # so that a record cannot ask for more memory than its weights take
+        body = build(spec.architecture, **spec.arguments)
+    body.load_state_dict(load_file(weights), assign=True)
+    return body.float()
+
+
+def _timm(spec: BackboneSpec, weights: Path) -> nn.Module:
+    import timm
+
+    size = {"img_size": spec.side} if spec.family == "dinov2" else {}
+    return timm.create_model(
+        spec.architecture,
+        pretrained=True,
+        pretrained_cfg_overlay={"file": str(weights), "custom_load": False},
+        num_classes=0,
+        **{**spec.arguments, **size},
+    )
+
+
+def _read_dinov2(body: Any, images: Tensor, spec: BackboneSpec) -> tuple[Tensor, Tensor]:
+    tokens = body._pos_embed(body.patch_embed(images))
+    classes, patches = {}, {}
+    for index, block in enumerate(body.blocks[: max(spec.class_blocks + spec.patch_blocks) + 1]):
+        tokens = block(tokens)
+        if index in spec.class_blocks:
+            classes[index] = body.norm(tokens[:, 0])
+        if index in spec.patch_blocks:
+            patches[index] = body.norm(tokens[:, body.num_prefix_tokens :])
+    parts = [classes[index] for index in spec.class_blocks]
+    parts += [patches[index].mean(1) for index in spec.patch_blocks]
+    return torch.cat(parts, 1), patches[spec.patch_blocks[-1]].unflatten(
+        1, body.patch_embed.grid_size
+    )
+
+
+def _read_timm(body: Any, images: Tensor, spec: BackboneSpec) -> tuple[Tensor, Tensor]:
+    features = body.forward_features(images)
+    embeddings = body.forward_head(features, pre_logits=True)
+    if features.ndim == 3:  # tokens, of which any class tokens come first
+        rows = math.isqrt(features.shape[1])
+        return embeddings, features[:, -rows * rows :].unflatten(1, (rows, rows))
+    if features.ndim == 2:
+        return embeddings, features[:, None, None]
+    channels_last = getattr(body, "output_fmt", "NCHW") == "NHWC"
+    return embeddings, features if channels_last else features.permute(0, 2, 3, 1)
+
+
+def _read_scratch(body: Any, images: Tensor, spec: BackboneSpec) -> tuple[Tensor, Tensor]:
+    features = body.layers(images)
+    return body.pool(features), features.permute(0, 2, 3, 1)

@@ -1,0 +1,113 @@
+"""The work on an image before the network: read it, look in the cache, decode it."""
+
+import functools
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from handful.core.arrays import Floats, Pixels
+from handful.core.backbones.child import Child
+from handful.core.images import decoding
+from handful.core.images.sources import Source, UnreadableImage, digest
+from handful.core.jobs import Job
+from handful.core.storage.embedding_cache import EmbeddingCache
+
+DECODER = 1  # raise this whenever the same file would give other pixels
+
+
+@dataclass(frozen=True)
+class Order:
+    """What to make of each file."""
+
+    side: int
+    pictures: bool
+    thumbnails: bool
+    cache: Path | None
+    runtime: str
+
+
+@dataclass
+class Found:
+    digest: bytes | None = None
+    embedding: Floats | None = None
+    error: str | None = None
+    picture: bytes | None = None
+    thumbnail: bytes | None = None
+
+
+def pixels_of(image: Image.Image, side: int) -> Pixels:
+    """The whole picture squashed to [side, side, 3]: a crop could lose the subject."""
+    return np.asarray(image.resize((side, side), Image.Resampling.BICUBIC))
+
+
+class Reader:
+    """Reads on the calling thread, or in a process kept for that thread."""
+
+    def __init__(self, order: Order, in_processes: bool = False) -> None:
+        self._order = order
+        self._cache = order.cache and EmbeddingCache(order.cache, f"{order.runtime} {DECODER}")
+        self._in_processes = in_processes
+        self._children: dict[int, Child] = {}
+
+    def read(self, sources: Sequence[Source]) -> tuple[list[Found], Pixels]:
+        """What each source gave, and the pixels of those that still need the network."""
+        if self._in_processes:
+            thread = threading.get_ident()
+            if thread not in self._children:
+                self._children[thread] = Child(OPENBLAS_NUM_THREADS="1")
+            portable = [_portable(source) for source in sources]
+            return self._children[thread].call(_read_in_child, self._order, portable)
+        pixels: list[Pixels] = []
+        found = [self._read_one(source, pixels) for source in sources]
+        return found, np.array(pixels, np.uint8)
+
+    def remember(self, found: Sequence[Found]) -> None:
+        if self._cache:
+            self._cache.add(
+                {i.digest: i.embedding for i in found if i.digest and i.embedding is not None}
+            )
+
+    def close(self) -> None:
+        for child in self._children.values():
+            child.stop()
+        if self._cache:
+            self._cache.close()
+
+    def _read_one(self, source: Source, pixels: list[Pixels]) -> Found:
+        order, found = self._order, Found()
+        try:
+            content = source.read()
+            found.digest = digest(content)
+            found.embedding = self._cache.find(found.digest) if self._cache else None
+            if found.embedding is not None and not (order.pictures or order.thumbnails):
+                return found
+            # At one size whatever is ordered, so that teaching and classifying see the same pixels.
+            image = decoding.decode(content, max(order.side, decoding.COPY_SIDE))
+        except UnreadableImage as error:
+            return Found(found.digest, error=str(error))
+        found.picture = decoding.reduced_copy(image) if order.pictures else None
+        found.thumbnail = decoding.thumbnail(image) if order.thumbnails else None
+        if found.embedding is None:
+            pixels.append(pixels_of(image, order.side))
+        return found
+
+
+def _portable(source: Source) -> Source:
+    """An open zip cannot go to another process, but a member's bytes can."""
+    if source.member is None:
+        return source
+    try:
+        return Source(source.path, source.read())
+    except UnreadableImage as error:
+        return Source(source.path, problem=str(error))
+
+
+_reader_for = functools.cache(Reader)
+
+
+def _read_in_child(order: Order, sources: list[Source], job: Job) -> tuple[list[Found], Pixels]:
+    return _reader_for(order).read(sources)
