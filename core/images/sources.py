@@ -10,7 +10,7 @@ import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
@@ -39,7 +39,9 @@ def plain_causes() -> Iterator[None]:
         raise UnreadableImage("You don't have permission to read it.") from error
     except OSError as error:
         raise UnreadableImage(f"It could not be read: {error.strerror or error}.") from error
-    except (zipfile.BadZipFile, zlib.error, EOFError, UnicodeDecodeError) as error:
+    except UnicodeDecodeError as error:
+        raise UnreadableImage("The names in the zip are not Unicode. Unpack it first.") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
         raise UnreadableImage("The zip file is damaged or incomplete.") from error
     except RuntimeError as error:
         raise UnreadableImage(
@@ -65,7 +67,8 @@ class Archive:
     )
 
     def __init__(self, file: str) -> None:
-        self._zip = zipfile.ZipFile(file)
+        # macOS writes names in UTF-8 without marking them so.
+        self._zip = zipfile.ZipFile(file, metadata_encoding="utf-8")
         self._lock = threading.Lock()
         # Some Windows programs write backslashes.
         self.members = {
@@ -115,6 +118,16 @@ class Source:
                 raise UnreadableImage("It is not an ordinary file.")
             _check_size(status.st_size)
             return file.read_bytes()
+
+    def stamp(self) -> str:
+        """Changes when the file does, and costs no reading. Empty if the file can't be reached."""
+        with suppress(OSError, KeyError):
+            if self.member is not None:
+                archive, name = self.member
+                return str(archive.members[name].CRC)
+            status = file_at(self.path).stat()
+            return f"{status.st_size} {status.st_mtime_ns}"
+        return ""
 
 
 def file_at(path: str) -> Path:
