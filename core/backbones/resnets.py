@@ -92,7 +92,7 @@ def _resnet12(channels: list[int]) -> ResNet:
                 _convolution(outputs, outputs),
             ),
             _convolution(inputs, outputs, 1),
-            # The activation is monotonic, so pooling first gives the same for a quarter of the work.
+            # The activation is monotonic, so pooling first gives the same for less work.
             nn.Sequential(nn.MaxPool2d(2), nn.LeakyReLU(0.1)),
         )
         for inputs, outputs in zip([3, *channels], channels, strict=False)
