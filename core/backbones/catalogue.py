@@ -11,11 +11,13 @@ from handful.core.backbones.spec import BackboneSpec
 from handful.core.backbones.weights import needs_download
 from handful.core.jobs import UNWATCHED, Job
 
-__all__ = ["CATALOGUE", "BackboneSpec", "needs_download", "resolve", "scratch_spec"]
+__all__ = ["CATALOGUE", "SUMMARIES", "BackboneSpec", "needs_download", "resolve", "scratch_spec"]
 
+_ENTRIES = json.loads((resources.files("handful.resources") / "backbones.json").read_bytes())
+
+SUMMARIES: Mapping[str, str] = {entry["name"]: entry.pop("summary") for entry in _ENTRIES}
 CATALOGUE: Mapping[str, BackboneSpec] = {
-    record["name"]: BackboneSpec.from_record(record)
-    for record in json.loads((resources.files("handful.resources") / "backbones.json").read_bytes())
+    entry["name"]: BackboneSpec.from_record(entry) for entry in _ENTRIES
 }
 
 

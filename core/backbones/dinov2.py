@@ -25,7 +25,7 @@ class Linear:
         """The layer that gives for x what this one gives for x * scale + shift."""
         return Linear(scale[:, None] * self.weight, shift @ self.weight + self.bias)
 
-    def scaled(self, scale: Floats) -> "Linear":
+    def scaled(self, scale: Floats | float) -> "Linear":
         return Linear(self.weight * scale, self.bias * scale)
 
 

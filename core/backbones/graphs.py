@@ -7,8 +7,9 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-OPSET = 20
-IR_VERSION = 10
+OPSET = 23  # the first with RMSNormalization
+IR_VERSION = 11
+FLOAT, UINT8 = onnx.TensorProto.FLOAT, onnx.TensorProto.UINT8
 
 Port = tuple[int, Sequence[int | str]]  # an element type and a shape
 
@@ -51,12 +52,12 @@ class Graph:
             self.constants,
         )
 
-    def model(self, inputs: Mapping[str, Port], outputs: Mapping[str, Port]) -> onnx.ModelProto:
-        domains = {node.domain for node in self.nodes} - {""}
+    def model(
+        self, inputs: Mapping[str, Port], outputs: Mapping[str, Port], opset: int = OPSET
+    ) -> onnx.ModelProto:
         return helper.make_model(
             self.body(inputs, outputs),
             producer_name="Handful",
             ir_version=IR_VERSION,
-            opset_imports=[helper.make_opsetid("", OPSET)]
-            + [helper.make_opsetid(domain, 1) for domain in domains],
+            opset_imports=[helper.make_opsetid("", opset)],
         )

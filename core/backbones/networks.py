@@ -23,7 +23,7 @@ class Network(nn.Module):
         self.scale = nn.Buffer(1 / (255 * torch.tensor(spec.std).view(3, 1, 1)))
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        images = (pixels.permute(0, 3, 1, 2).float() - self.mean) * self.scale
+        images = (pixels.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean) * self.scale
         read = {"dinov2": _read_dinov2, "timm": _read_timm, "scratch": _read_scratch}
         return read[self.spec.family](self.body, images, self.spec)
 

@@ -1,52 +1,80 @@
-"""The one-off work that turns weights into a graph for the CPU.
+"""The one-off work that turns weights into an ONNX graph for the CPU.
 
-A graph takes one picture, "pixels", and gives "embedding" and "regions".
+A graph takes one picture, "pixels", and gives "embedding" and "regions". It is the same on every
+processor, and it is the backbone that an exported model carries.
 """
 
 from pathlib import Path
 
-from handful.core.backbones import weights
 from handful.core.backbones.child import run_in_child
 from handful.core.backbones.spec import BackboneSpec
+from handful.core.backbones.weights import misfit, obtain, with_folder
 from handful.core.files import written_whole
 from handful.core.jobs import Job
 from handful.core.places import cache_dir
 
-RECIPE = 0  # raise this whenever the same weights would give another graph
+RECIPE = 1  # raise this whenever the same weights would give another graph
+TRACED_OPSET = 20
+
+
+def graph_path(spec: BackboneSpec) -> Path:
+    return cache_dir() / "graphs" / f"{spec.fingerprint}-{RECIPE}.onnx"
 
 
 def prepared_graph(
-    spec: BackboneSpec, arithmetic: str, job: Job, content: bytes | None, may_download: bool
+    spec: BackboneSpec, job: Job, weights: bytes | None = None, may_download: bool = False
 ) -> Path:
-    path = cache_dir() / "graphs" / f"{spec.fingerprint}-{arithmetic}-{RECIPE}.onnx"
+    path = graph_path(spec)
     if not path.is_file():
-        source = weights.obtain(spec, job, content, may_download)
+        source = obtain(spec, job, weights, may_download)
         stage = f"Preparing {spec.title} for this computer"
-        with written_whole(weights.with_folder(path)) as scratch:
-            scratch.write_bytes(
-                run_in_child(_build, spec, source, arithmetic, stage=stage, job=job)
-            )
+        graph = run_in_child(_build, spec, source, stage=stage, job=job)
+        with written_whole(with_folder(path)) as scratch:
+            scratch.write_bytes(graph)
     return path
 
 
-def _build(spec: BackboneSpec, source: Path, arithmetic: str, job: Job) -> bytes:
-    if spec.family == "dinov2":
-        from handful.core.backbones.dinov2 import read_transformer
-        from handful.core.backbones.dinov2_graph import dinov2_graph
+def _build(spec: BackboneSpec, weights: Path, job: Job) -> bytes:
+    try:
+        graph = _written(spec, weights) if spec.family == "dinov2" else _traced(spec, weights)
+        width = _width_of(graph, spec.side)
+    except Exception as error:  # a record and weights that disagree can fail in any way
+        raise misfit(spec) from error
+    if width != spec.width:
+        raise misfit(spec)
+    return graph
 
-        return dinov2_graph(read_transformer(spec, source), spec, False).SerializeToString()
 
+def _written(spec: BackboneSpec, weights: Path) -> bytes:
+    from handful.core.backbones.dinov2 import read_transformer
+    from handful.core.backbones.dinov2_graph import dinov2_graph
+
+    return dinov2_graph(read_transformer(spec, weights), spec).SerializeToString()
+
+
+def _traced(spec: BackboneSpec, weights: Path) -> bytes:
     import torch
 
-    from handful.core.backbones.graphs import OPSET
     from handful.core.backbones.networks import blank, build_network
 
     program = torch.onnx.export(
-        build_network(spec, source),
+        build_network(spec, weights),
         (blank(spec, 1),),
         input_names=["pixels"],
         output_names=["embedding", "regions"],
-        opset_version=OPSET,
+        opset_version=TRACED_OPSET,
     )
     assert program is not None
-    return program.model_proto.SerializeToString()
+    model = program.model_proto
+    for part in (*model.graph.node, *model.graph.value_info, model.graph):
+        del part.metadata_props[:]  # stack traces, with the paths of this machine
+    return model.SerializeToString()
+
+
+def _width_of(graph: bytes, side: int) -> int:
+    import numpy as np
+
+    from handful.core.backbones.sessions import open_session
+
+    pixels = np.zeros((1, side, side, 3), np.uint8)
+    return open_session(graph, 1).run(["embedding"], {"pixels": pixels})[0].shape[1]

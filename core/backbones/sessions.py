@@ -19,4 +19,6 @@ def open_session(model: Path | bytes, threads: int = 0) -> Session:
     options.log_severity_level = 4
     # Idle threads that spin would take the cores from decoding.
     options.add_session_config_entry("session.force_spinning_stop", "1")
+    # On x86 without VNNI the quickest 8-bit product overflows. This chooses an exact one there.
+    options.add_session_config_entry("session.x64quantprecision", "1")
     return Session(model, options, providers=["CPUExecutionProvider"])

@@ -17,6 +17,7 @@ LIMIT_BYTES = 1 << 30
 _SETUP = """
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = NORMAL;
+PRAGMA wal_autocheckpoint = 8000;
 CREATE TABLE IF NOT EXISTS embeddings (key BLOB NOT NULL UNIQUE, value BLOB NOT NULL);
 """
 _BYTES_IN_USE = """
