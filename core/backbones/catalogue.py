@@ -29,7 +29,7 @@ def resolve(name: str, job: Job = UNWATCHED) -> BackboneSpec:
     from handful.core.backbones import describing
 
     folder = Path(name).expanduser()
-    if (folder / describing.CONFIG).is_file():
+    if name and folder.is_dir():
         found = describing.describe_folder(folder, job)
     else:
         found = describing.describe_timm_model(name, job)

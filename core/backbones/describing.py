@@ -40,7 +40,13 @@ def describe_folder(folder: Path, job: Job) -> BackboneSpec:
 
 def describe_timm_model(name: str, job: Job) -> BackboneSpec:
     name = name.removeprefix("timm/")
-    config = run_in_child(_timm_config, name, stage=f"Looking up {name}", job=job)
+    plausible = re.fullmatch(r"[\w.-]+", name)
+    config = plausible and run_in_child(_timm_config, name, stage=f"Looking up {name}", job=job)
+    if not config:
+        raise HandfulError(
+            f"There is no backbone called {name}. Choose fast, default or accurate, the name of "
+            f"a pretrained timm model, or a folder that holds {CONFIG} and {weights.WEIGHTS}."
+        )
     repo = config["hf_hub_id"]
     file = hub.download(repo, "", name, job)
     architecture = f"{config['architecture']}.{config['tag']}".rstrip(".")
@@ -102,12 +108,9 @@ def _timm_config(name: str, job: Job) -> dict[str, Any]:
     try:
         config = timm.models.get_pretrained_cfg(name)
     except RuntimeError:  # a known architecture with an unknown tag
-        config = None
+        return {}
     if config is None or not config.hf_hub_id:
-        raise HandfulError(
-            f"There is no backbone called {name}. Choose fast, default or accurate, the name of "
-            f"a pretrained timm model, or a folder that holds {CONFIG} and {weights.WEIGHTS}."
-        )
+        return {}
     return config.to_dict() | {"architecture": name.partition(".")[0], "tag": config.tag or ""}
 
 

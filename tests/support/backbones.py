@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from PIL import Image
 from safetensors.numpy import save_file
 
 
@@ -50,3 +51,24 @@ def save_tiny_dinov2(folder, *, width=64, depth=2, registers=0, seed=0):
 def tiny_backbone(tmp_path_factory):
     """A value for `backbone=` that needs no network, is very quick, and tells colours apart."""
     return str(save_tiny_dinov2(tmp_path_factory.mktemp("weights") / "tiny"))
+
+
+@pytest.fixture(scope="session")
+def default_backbone():
+    """The real default backbone, loaded. The test skips if it cannot be downloaded."""
+    from handful.core.backbones.catalogue import CATALOGUE
+    from handful.core.backbones.loading import load_backbone
+    from handful.core.errors import HandfulError
+
+    try:
+        return load_backbone(CATALOGUE["default"], may_download=True)
+    except HandfulError as error:
+        if "Could not download" not in str(error):
+            raise
+        pytest.skip("needs the model hub")
+
+
+def blotches(count, side, seed=0):
+    """uint8 pictures [count, side, side, 3] of smooth random colour."""
+    coarse = np.random.default_rng(seed).integers(0, 256, (count, 4, 4, 3), np.uint8)
+    return np.stack([Image.fromarray(picture).resize((side, side)) for picture in coarse])

@@ -1,0 +1,131 @@
+"""The CPU's graphs and the GPU's path against plain torch."""
+
+import dataclasses
+import json
+
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from safetensors.torch import save, save_file
+
+from handful.core.arrays import unit
+from handful.core.backbones import gpu, resnets
+from handful.core.backbones.catalogue import resolve, scratch_spec
+from handful.core.backbones.cpu import CpuBackbone
+from handful.core.backbones.dinov2_graph import spreading_rotation
+from handful.core.backbones.embedding import pixels_of
+from handful.core.backbones.loading import load_backbone
+from handful.core.backbones.networks import Network, build_network
+from handful.core.backbones.preparing import prepared_graph
+from handful.core.backbones.sessions import open_session
+from handful.core.backbones.weights import kept_path
+from handful.core.jobs import UNWATCHED
+from tests.support.backbones import blotches, save_tiny_dinov2
+
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+def on_cpu(spec):
+    return CpuBackbone(spec, prepared_graph(spec, UNWATCHED))
+
+
+def assert_matches_torch(backbone, pixels, cosine):
+    network = build_network(backbone.spec, kept_path(backbone.spec.sha256))
+    ours = backbone.embed(pixels), backbone.regions(pixels)
+    for found, plain in zip(ours, network(torch.tensor(pixels)), strict=True):
+        assert found.shape == plain.shape and found.dtype == np.float32
+        found, plain = (unit(np.reshape(x, (len(pixels), -1))) for x in (found, plain.numpy()))
+        assert (found * plain).sum(axis=1).min() > cosine
+
+
+@pytest.mark.parametrize("size", [16, 64, 384, 768])
+def test_rotations_are_orthogonal_and_spread_a_spike(size):
+    rotation = spreading_rotation(size)
+    np.testing.assert_allclose(rotation @ rotation.T, np.eye(size), atol=1e-5)
+    assert np.abs(rotation).max() < 1.5 / np.sqrt(size)
+
+
+@pytest.mark.parametrize(
+    ("registers", "change"),
+    [(0, {}), (4, {"patch_blocks": (0,)}), (0, {"side": 42, "class_blocks": (0,), "width": 128})],
+)
+def test_the_int8_graph_matches_torch(tmp_path, registers, change):
+    spec = resolve(str(save_tiny_dinov2(tmp_path, registers=registers)))
+    spec = dataclasses.replace(spec, **change)
+    assert_matches_torch(on_cpu(spec), blotches(4, spec.side), 0.999)
+
+
+def test_the_default_backbone_matches_torch_on_photos(default_backbone, real_data):
+    files = sorted((real_data("steel") / "test").glob("*/*"))[::60]
+    pixels = np.stack([pixels_of(Image.open(file).convert("RGB"), 224) for file in files])
+    assert_matches_torch(default_backbone, pixels, 0.99)
+
+
+def test_an_answer_depends_on_neither_its_batch_nor_the_threads(default_backbone):
+    pixels = blotches(3, 224)
+    together = default_backbone.embed(pixels, alone=False)
+    assert np.array_equal(default_backbone.embed(pixels[1:2])[0], together[1])
+    graph = prepared_graph(default_backbone.spec, UNWATCHED)
+    one, many = (open_session(graph, n).run(None, {"pixels": pixels[:1]})[0] for n in (1, 3))
+    assert np.array_equal(one, many)
+
+
+def test_a_network_from_scratch_runs_from_the_weights_in_its_project():
+    body = resnets.build("resnet20", scale=0.5)
+    weights = save(body.state_dict())
+    spec = scratch_spec("resnet20", {"scale": 0.5}, body.width, 32, [0.5] * 3, [0.2] * 3, weights)
+    backbone = load_backbone(spec, weights=weights, may_download=False)
+    assert_matches_torch(backbone, blotches(3, 32), 0.9999)
+
+
+def test_any_timm_model_runs_from_a_folder(tmp_path):
+    import timm
+
+    model = timm.create_model("test_resnet")
+    save_file(model.state_dict(), tmp_path / "model.safetensors")
+    config = {"architecture": "test_resnet", "pretrained_cfg": model.pretrained_cfg}
+    (tmp_path / "config.json").write_text(json.dumps(config))
+    spec = resolve(str(tmp_path))
+    assert spec.width == model.num_features
+    assert_matches_torch(load_backbone(spec, may_download=False), blotches(2, spec.side), 0.9999)
+
+
+@pytest.mark.parametrize(("room", "stays"), [(2, True), (0, False)])
+def test_out_of_gpu_memory_halves_the_batch_then_uses_the_cpu(
+    tiny_backbone, monkeypatch, room, stays
+):
+    spec, pixels, forward = resolve(tiny_backbone), blotches(5, 56), Network.forward
+
+    def cramped(self, batch):
+        if len(batch) > room:
+            raise torch.OutOfMemoryError("CUDA out of memory.")
+        return forward(self, batch)
+
+    monkeypatch.setattr(Network, "forward", cramped)
+    stand_in = torch.device("cpu")
+    backbone = gpu.GpuBackbone(spec, kept_path(spec.sha256), stand_in, lambda: on_cpu(spec))
+    np.testing.assert_allclose(backbone.embed(pixels), on_cpu(spec).embed(pixels), atol=0.1)
+    assert backbone.on_gpu == stays != backbone.device.startswith("CPU")
+
+
+@needs_cuda
+def test_cuda_matches_torch_whatever_the_batch(tiny_backbone):
+    backbone = load_backbone(resolve(tiny_backbone), may_download=False)
+    pixels = blotches(70, 56)
+    assert_matches_torch(backbone, pixels, 0.9999)
+    assert np.array_equal(backbone.embed(pixels)[45], backbone.embed(pixels[45:46])[0])
+    assert backbone.on_gpu and backbone.device == torch.cuda.get_device_name()
+
+
+@needs_cuda
+def test_a_full_cuda_gpu_is_survived(tmp_path):
+    spec = resolve(str(save_tiny_dinov2(tmp_path, width=512)))
+    torch.cuda.empty_cache()
+    torch.cuda.set_per_process_memory_fraction(1e-6)
+    try:
+        backbone = load_backbone(spec, may_download=False)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert not backbone.on_gpu
+    assert_matches_torch(backbone, blotches(2, 56), 0.999)
