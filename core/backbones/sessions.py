@@ -1,24 +1,50 @@
 """The one place that imports ONNX Runtime, whose telemetry is on unless told otherwise."""
 
+import functools
 import os
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library starts
 
+import numpy as np
 import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # for builds that do not read the variable
 
 Session = onnxruntime.InferenceSession
 
+_CPU = ["CPUExecutionProvider"]
+# The graph c = MatMulInteger(uint8[16, 16] a, int8[16, 16] b). Importing onnx to write it is slow.
+_ONE_PRODUCT = bytes.fromhex(
+    "08083a5e0a1a0a01610a0162120163220d4d61744d756c496e74656765723a001201675a130a0161120e0a0c"
+    "080212080a0208100a0208105a130a0162120e0a0c080312080a0208100a02081062130a0163120e0a0c0806"
+    "12080a0208100a02081042040a00100d"
+)
+
 
 def open_session(model: Path | bytes, threads: int = 0) -> Session:
     """A session on the CPU, which any number of threads may run at once. 0 threads is all."""
+    options = _options(threads)
+    if products_overflow():
+        options.add_session_config_entry("session.x64quantprecision", "1")
+    return Session(model, options, providers=_CPU)
+
+
+@functools.cache
+def products_overflow() -> bool:
+    """Whether this processor's quickest 8-bit product overflows, as on x86 without VNNI.
+
+    The exact product that is then needed runs at half the speed of VNNI's.
+    """
+    largest = {"a": np.full((16, 16), 255, np.uint8), "b": np.full((16, 16), 127, np.int8)}
+    (sums,) = Session(_ONE_PRODUCT, _options(1), providers=_CPU).run(None, largest)
+    return bool((sums != 16 * 255 * 127).any())
+
+
+def _options(threads: int) -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
     # Idle threads that spin would take the cores from decoding.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # On x86 without VNNI the quickest 8-bit product overflows. This chooses an exact one there.
-    options.add_session_config_entry("session.x64quantprecision", "1")
-    return Session(model, options, providers=["CPUExecutionProvider"])
+    return options

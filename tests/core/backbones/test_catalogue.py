@@ -90,7 +90,8 @@ assert "numpy" not in sys.modules
 from handful.core.backbones.loading import load_backbone
 os.environ.update(ORT_DISABLE_TELEMETRY="0", HANDFUL_DEVICE="cpu")
 load_backbone(resolve({tiny_backbone!r}), may_download=False)
-print({{"torch", "timm", "huggingface_hub"}} & set(sys.modules), os.environ["ORT_DISABLE_TELEMETRY"])
+print({{"torch", "timm", "huggingface_hub"}} & set(sys.modules))
+print(os.environ["ORT_DISABLE_TELEMETRY"])
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=CHECKOUT).split() == [
         b"set()",
