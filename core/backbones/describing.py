@@ -97,7 +97,7 @@ def _dinov2_readout(file: Path) -> dict[str, Any]:
     return {
         "family": "dinov2",
         "class_blocks": [depth - 2, depth - 1],
-        "patch_blocks": [depth - 1],
+        "patch_blocks": [max(depth - 2, 0)],
         "width": 3 * token_width,
     }
 

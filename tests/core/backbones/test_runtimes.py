@@ -48,7 +48,11 @@ def test_rotations_are_orthogonal_and_spread_a_spike(size):
 
 @pytest.mark.parametrize(
     ("registers", "change"),
-    [(0, {}), (4, {"patch_blocks": (0,)}), (0, {"side": 42, "class_blocks": (0,), "width": 128})],
+    [
+        (0, {}),
+        (4, {"patch_blocks": (0, 1), "width": 256}),
+        (0, {"side": 42, "class_blocks": (0,), "width": 128}),
+    ],
 )
 def test_the_int8_graph_matches_torch(tmp_path, registers, change):
     spec = resolve(str(save_tiny_dinov2(tmp_path, registers=registers)))
