@@ -1,0 +1,264 @@
+"""Between the pages and the engine: submits work, and publishes snapshots and messages."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from handful.app.settings import remember_project
+from handful.app.widgets.notices import Offer
+from handful.app.worker import Task, Worker
+from handful.core.backbones.spec import BackboneSpec
+from handful.core.backbones.weights import NeedsDownload
+from handful.core.errors import HandfulError
+from handful.core.jobs import Job, Progress
+from handful.core.snapshots import Snapshot
+
+if TYPE_CHECKING:
+    from handful.core.images.sources import ImageLike
+    from handful.core.project import Project
+
+POLL_MILLISECONDS = 1500  # how soon a change by another program shows
+
+
+class Callbacks(TypedDict, total=False):
+    """Called on the window's thread, as `Task` describes. Errors go to the banner by default."""
+
+    on_done: Callable[[Any], object]
+    on_item: Callable[[Any], object]
+    on_progress: Callable[[Progress], object]
+    on_error: Callable[[HandfulError], object]
+    on_end: Callable[[], object]
+
+
+class Controller(QObject):
+    project_changed = Signal()  # another project, or none, is open
+    snapshot_changed = Signal(object)
+    device_changed = Signal(str)
+    notice = Signal(str, str, object)  # text, tone, offer
+    page_requested = Signal(str, object)  # key, images or None
+    examples_offered = Signal(str, object)  # a class's name, images for it
+    download_requested = Signal(object, object)  # spec, a function that takes yes or no
+    download_failed = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.snapshot: Snapshot | None = None
+        self.worker = Worker("project", self)
+        self.side_worker = Worker("side", self)  # hours of training must not hold up teaching
+        self._project: Project | None = None  # only ever called on the worker's thread
+        self._poll = QTimer(self, interval=POLL_MILLISECONDS)
+        self._poll.timeout.connect(self._look_for_changes)
+
+    def submit(
+        self, title: str, work: "Callable[[Project, Job], Any]", **callbacks: Unpack[Callbacks]
+    ) -> Task:
+        """Run `work` on the open project. The snapshot is up to date by `on_done`."""
+        project = self._project
+        assert project is not None
+
+        def work_and_publish(job: Job) -> Any:
+            result = work(project, job)
+            snapshot = project.snapshot()
+            if snapshot != self.snapshot:
+                self.worker.post(lambda: self._publish(project, snapshot))
+            return result
+
+        return self._start(self.worker, Task(title, work_and_publish, **callbacks))
+
+    def run(self, title: str, work: Callable[[Job], Any], **callbacks: Unpack[Callbacks]) -> Task:
+        """Run long work that needs no project, on a thread of its own."""
+        return self._start(self.side_worker, Task(title, work, **callbacks))
+
+    def run_briefly(
+        self, title: str, work: Callable[[Job], Any], **callbacks: Unpack[Callbacks]
+    ) -> Task:
+        """Run brief work that needs no project, without waiting behind a training run."""
+        return self._start(self.worker, Task(title, work, **callbacks))
+
+    def notify(self, text: str, tone: str = "good", offer: Offer | None = None) -> None:
+        self.notice.emit(text, tone, offer)
+
+    def notify_undoable(self, text: str) -> None:
+        self.notify(text, offer=("Undo", self.undo))
+
+    def undo(self) -> None:
+        news = f"Undone: {self.snapshot and self.snapshot.undo}."
+        self.submit(
+            "Undoing", lambda project, _: project.undo(), on_done=lambda _: self.notify(news)
+        )
+
+    def redo(self) -> None:
+        news = f"Redone: {self.snapshot and self.snapshot.redo}."
+        self.submit(
+            "Redoing", lambda project, _: project.redo(), on_done=lambda _: self.notify(news)
+        )
+
+    def go_to(self, page: str, images: "list[ImageLike] | None" = None) -> None:
+        """Show a page, and hand it images as if they had been dropped on it."""
+        self.page_requested.emit(page, images)
+
+    def open_project(self, path: Path) -> Task:
+        def opened(job: Job) -> "Project":
+            from handful.core.project import Project
+
+            return Project.open(path)
+
+        return self.switch_project(f"Opening {path.name}", opened)
+
+    def create_project(
+        self, path: Path, then: Callable[[], object] | None = None, **arguments: Any
+    ) -> Task:
+        """Takes the keyword arguments of `Project.create`."""
+
+        def created(job: Job) -> "Project":
+            from handful.core.project import Project
+
+            return Project.create(path, job=job, **arguments)
+
+        return self.switch_project(f"Creating {path.name}", created, then)
+
+    def switch_project(
+        self,
+        title: str,
+        obtain: "Callable[[Job], Project]",
+        then: Callable[[], object] | None = None,
+    ) -> Task:
+        """The open project stays open unless `obtain` succeeds."""
+
+        def work(job: Job) -> "tuple[Project, Snapshot]":
+            project = obtain(job)
+            return project, project.snapshot()
+
+        def adopt(obtained: "tuple[Project, Snapshot]") -> None:
+            self._replace_project(*obtained)
+            if then is not None:
+                then()
+
+        return self._start(self.worker, Task(title, work, on_done=adopt))
+
+    def close_project(self) -> None:
+        self._replace_project(None, None)
+
+    def load_backbone(self, *, ask: bool = False) -> None:
+        """Ahead of need, so that the first drop is quick. A download waits for the user's word."""
+        self.device_changed.emit("")
+
+        def work(project: "Project", job: Job) -> str | NeedsDownload:
+            try:
+                return project.load_backbone(job, may_download=False).device
+            except NeedsDownload as need:
+                if ask:
+                    raise
+                return need
+
+        def loaded(result: str | NeedsDownload) -> None:
+            if isinstance(result, str):
+                self.device_changed.emit(result)
+            else:
+                self.notify(
+                    f"This project's backbone, {result.spec.title}, is not on this computer yet. "
+                    "Teaching and classifying need it.",
+                    "accent",
+                    ("Download…", lambda: self.load_backbone(ask=True)),
+                )
+
+        self.submit("Loading the backbone", work, on_done=loaded)
+
+    def stop_long_work(self) -> None:
+        for task in self.worker.tasks:
+            task.cancel()
+
+    def shut_down(self) -> None:
+        self._poll.stop()
+        project, self._project = self._project, None
+        for task in self.side_worker.tasks:
+            task.abandon()
+        self.worker.stop(project.close if project is not None else None)
+        self.side_worker.stop()
+
+    def _replace_project(self, project: "Project | None", snapshot: Snapshot | None) -> None:
+        for task in self.worker.tasks:
+            task.abandon()
+        if (old := self._project) is not None:
+            self.worker.submit(Task("", lambda _: old.close()))
+        self._project, self.snapshot = project, snapshot
+        if snapshot is None:
+            self._poll.stop()
+        else:
+            remember_project(snapshot.path)
+            self._poll.start()
+        self.project_changed.emit()
+        if snapshot is not None:
+            self.snapshot_changed.emit(snapshot)
+            self.load_backbone()
+
+    def _publish(self, project: "Project", snapshot: Snapshot) -> None:
+        if project is self._project and self.snapshot is not None:
+            other_backbone = snapshot.backbone != self.snapshot.backbone
+            self.snapshot = snapshot
+            self.snapshot_changed.emit(snapshot)
+            if other_backbone:
+                self.load_backbone()
+
+    def _look_for_changes(self) -> None:
+        if not self.worker.tasks:
+            self.submit("", lambda project, job: None, on_error=self._lost_project)
+
+    def _lost_project(self, error: HandfulError) -> None:
+        self._poll.stop()
+        self.notify(str(error), "danger", ("Try again", self._poll.start))
+
+    def _start(self, worker: Worker, task: Task) -> Task:
+        """Submit a task. If it lacks a backbone's weights, ask, download, and run it again."""
+        on_error = task.on_error or (lambda error: self.notify(str(error), "danger"))
+        on_end = task.on_end or (lambda: None)
+        needs: list[BackboneSpec] = []
+
+        def failed(error: HandfulError) -> None:
+            if isinstance(error, NeedsDownload):
+                needs.append(error.spec)
+            else:
+                on_error(error)
+
+        def ended() -> None:
+            if needs:
+                self._download(worker, needs.pop(), lambda: worker.submit(task), on_end)
+            else:
+                on_end()
+
+        task.on_error, task.on_end = failed, ended
+        return worker.submit(task)
+
+    def _download(
+        self,
+        worker: Worker,
+        spec: BackboneSpec,
+        resume: Callable[[], object],
+        give_up: Callable[[], object],
+    ) -> None:
+        arrived: list[object] = []
+
+        def work(job: Job) -> None:
+            from handful.core.backbones.loading import load_backbone
+
+            load_backbone(spec, job, may_download=True)
+
+        def ended() -> None:
+            if not arrived:
+                give_up()
+                return
+            resume()
+            if self.snapshot is not None and self.snapshot.backbone == spec.name:
+                self.load_backbone()
+
+        def answered(yes: bool) -> None:
+            if not yes:
+                give_up()
+                return
+            task = Task(f"Getting {spec.title}", work, on_done=arrived.append, on_end=ended)
+            task.on_error = self.download_failed.emit
+            worker.submit(task)
+
+        self.download_requested.emit(spec, answered)

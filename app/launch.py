@@ -1,0 +1,112 @@
+"""Opening the window, or saying why it can't open."""
+
+import ctypes
+import gc
+import logging
+import os
+import signal
+import sys
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from types import TracebackType
+from typing import TYPE_CHECKING
+
+from handful.core.places import log_dir
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+log = logging.getLogger(__name__)
+
+WITHOUT_WINDOW = "The command line works without a window: see `handful --help`."
+NO_DISPLAY = (
+    "Handful found no display to open its window on. Start it from a desktop session, "
+    f"or connect with `ssh -X`. {WITHOUT_WINDOW}"
+)
+
+
+def missing_library(cause: object) -> str:
+    return (
+        f"Handful's window needs a system library that Qt could not load ({cause}). "
+        "On Debian or Ubuntu, run: sudo apt install libegl1 libgl1 libxcb-cursor0 libxcb-icccm4 "
+        "libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0. Elsewhere, install the package that "
+        f"holds that library, or reinstall PySide6. {WITHOUT_WINDOW}"
+    )
+
+
+def open_window(project: Path | None) -> int:
+    try:
+        application = _application()
+    except ImportError as error:
+        print(missing_library(error), file=sys.stderr)
+        return 1
+    from handful.app.theme import theme
+    from handful.app.window import MainWindow
+    from handful.app.worker import unexpected
+
+    # Painting takes the interpreter lock back hundreds of times a frame. At the usual 5 ms
+    # a busy worker would make every one of those a wait.
+    sys.setswitchinterval(0.0002)
+    _keep_log()
+    theme.install()
+    window = MainWindow()
+
+    def report(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
+        log.error("Unexpected error in the window", exc_info=error)
+        window.controller.notify(str(unexpected(error)), "danger")
+
+    sys.excepthook = report
+    # Every change is already saved, and Python's own handler can't run while Qt is waiting.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # Modules live for good; collections that walk them all would hold up the event loop.
+    window.pages_imported.connect(gc.freeze)
+    if project is not None:
+        window.painted.connect(lambda: window.open_file(project))
+    window.show()
+    return application.exec()
+
+
+def _application() -> "QApplication":
+    from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+    from PySide6.QtWidgets import QApplication
+
+    def starting(kind: QtMsgType, _: object, message: str) -> None:
+        # Qt aborts as soon as this returns from a fatal message.
+        if kind == QtMsgType.QtFatalMsg:
+            print(_why_no_window(), file=sys.stderr, flush=True)
+            os._exit(1)
+
+    qInstallMessageHandler(starting)
+    application = QApplication(sys.argv[:1])
+    qInstallMessageHandler(lambda _kind, _context, message: log.warning("Qt: %s", message))
+    application.setApplicationName("Handful")
+    return application
+
+
+def _why_no_window() -> str:
+    from PySide6.QtCore import QLibraryInfo
+
+    if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        # Qt's own message blames the cursor library whatever the cause; the loader knows.
+        plugins = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath))
+        try:
+            for plugin in plugins.glob("platforms/libqxcb.so"):
+                ctypes.CDLL(str(plugin))
+        except OSError as error:
+            return missing_library(error)
+    return NO_DISPLAY
+
+
+def _keep_log() -> None:
+    logger = logging.getLogger("handful")
+    try:
+        log_dir().mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(
+            log_dir() / "handful.log", maxBytes=1 << 20, backupCount=1, encoding="utf-8"
+        )
+    except OSError as error:
+        logger.warning("Running without a log: %s", error)
+        return
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logger.addHandler(handler)
+    logger.setLevel(logging.INFO)

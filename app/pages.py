@@ -1,0 +1,41 @@
+"""The pages of the window, in the order of the rail. Each is imported only when wanted."""
+
+import importlib
+from contextlib import suppress
+from dataclasses import dataclass
+
+from handful.app.views.page import Page
+from handful.core.jobs import Job
+
+
+@dataclass(frozen=True)
+class PageEntry:
+    key: str  # also the name of its icon
+    title: str
+    location: str  # "module:Class", under handful.app.views
+    needs_project: bool = True
+    beside_classes: bool = False
+    tone: str = "accent"
+
+    def load(self) -> type[Page]:
+        module, name = self.location.split(":")
+        return getattr(importlib.import_module(f"handful.app.views.{module}"), name)
+
+
+PAGES = (
+    PageEntry("home", "Start", "start.page:StartPage", needs_project=False),
+    PageEntry("teach", "Teach", "teach.page:TeachPage", beside_classes=True),
+    PageEntry(
+        "classify", "Classify", "classify.page:ClassifyPage", beside_classes=True, tone="classify"
+    ),
+    PageEntry("accuracy", "Accuracy", "charts.accuracy_page:AccuracyPage", beside_classes=True),
+    PageEntry("heatmap", "Heatmap", "charts.heatmap_page:HeatmapPage"),
+)
+
+
+def import_pages(job: Job) -> None:
+    importlib.import_module("handful.core.project")
+    for entry in PAGES:
+        job.step("Starting")
+        with suppress(ImportError):  # reported if the page is ever wanted
+            entry.load()

@@ -1,0 +1,31 @@
+"""Fetching heatmaps from the worker."""
+
+from collections.abc import Callable
+
+from handful.app.controller import Controller
+from handful.app.worker import Task
+from handful.core.jobs import Job
+from handful.core.project import Project
+from handful.core.snapshots import Heatmap, Stage
+
+
+class HeatmapFeed:
+    """Delivers only the answer to the latest request."""
+
+    def __init__(self, controller: Controller, deliver: Callable[[Heatmap], object]) -> None:
+        self._controller, self._deliver = controller, deliver
+        self._task: Task | None = None
+
+    def request(self, stage: Stage, session: int | None = None) -> None:
+        def work(project: Project, job: Job) -> Heatmap | None:
+            # An undo that is ahead in the queue may take the session, or every class, away.
+            sessions = [one.number for one in project.snapshot().sessions if one.classes_seen]
+            if not sessions:
+                return None
+            return project.heatmap(stage, session if session in sessions else None)
+
+        if self._task is not None:
+            self._task.abandon()
+        self._task = self._controller.submit(
+            "", work, on_done=lambda heatmap: heatmap and self._deliver(heatmap)
+        )

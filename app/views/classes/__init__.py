@@ -1,0 +1,1 @@
+"""The class list and a class's examples."""

@@ -1,0 +1,69 @@
+"""The one slider that sets how readily the answer is "unknown"."""
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QSlider
+
+from handful.app.widgets.layout import Card, row
+from handful.app.widgets.text import Label, percent, tooltip
+from handful.core.snapshots import Snapshot, TradeOff
+
+POSITIONS = 20
+SETTLE_MILLISECONDS = 250
+
+
+def effect(trade_off: TradeOff | None) -> str:
+    if trade_off is None or trade_off.known_kept is None:
+        return "Its effect shows here once the classes have more examples."
+    kept = f"Answers {percent(trade_off.known_kept)} of known images"
+    if trade_off.unseen_refused is None:
+        return kept
+    return f"{kept}, refuses {percent(trade_off.unseen_refused)} of untaught look-alikes"
+
+
+class StrictnessSlider(Card):
+    chosen = Signal(float)
+
+    def __init__(self) -> None:
+        slider = QSlider(Qt.Orientation.Horizontal, maximum=POSITIONS, pageStep=2)
+        slider.setProperty("tone", "classify")
+        slider.setAccessibleName("How readily to answer unknown")
+        slider.setFixedWidth(150)
+        label = Label(look="small", wrap=True)
+        label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        ends = Label("Never", "small"), slider, Label("Readily", "small")
+        super().__init__(
+            row(Label("Say “unknown”", "strong"), 6, *ends, (label, 1)), margins=(14, 9, 14, 9)
+        )
+        self.slider, self.effect = slider, label
+        self._trade_offs: tuple[TradeOff, ...] = ()
+        label.setToolTip(
+            tooltip(
+                "Measured on this project's own images. Known images belong to a class that it "
+                "has. An untaught look-alike is one of them with its own class taken away: the "
+                "hardest kind to refuse. Unrelated pictures are refused more easily."
+            )
+        )
+        self._settle = QTimer(self, singleShot=True, interval=SETTLE_MILLISECONDS)
+        self._settle.timeout.connect(self._choose)
+        slider.valueChanged.connect(self._moved)
+        slider.sliderReleased.connect(self._settle.start)
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        self._trade_offs = snapshot.trade_offs
+        if not (self.slider.isSliderDown() or self._settle.isActive()):
+            self.slider.setValue(round(snapshot.strictness * POSITIONS))
+            self._settle.stop()
+        self._show_effect()
+
+    def _moved(self) -> None:
+        self._show_effect()
+        self._settle.start()
+
+    def _choose(self) -> None:
+        if not self.slider.isSliderDown():
+            self.chosen.emit(self.slider.value() / POSITIONS)
+
+    def _show_effect(self) -> None:
+        value = self.slider.value() / POSITIONS
+        nearest = min(self._trade_offs, key=lambda one: abs(one.strictness - value), default=None)
+        self.effect.setText(effect(nearest))

@@ -1,0 +1,115 @@
+"""What the menu entries do to the open project."""
+
+from typing import TYPE_CHECKING
+
+from handful.app.controller import Controller
+from handful.app.drops import PROJECT_SUFFIX
+from handful.app.views.start.backbone_choice import BackboneChoice
+from handful.app.widgets import dialogs
+from handful.app.widgets.text import Label
+from handful.core.errors import HandfulError
+from handful.core.snapshots import Snapshot
+
+if TYPE_CHECKING:
+    from handful.app.window import MainWindow
+
+
+def _snapshot(controller: Controller) -> Snapshot:
+    assert controller.snapshot is not None
+    return controller.snapshot
+
+
+def choose_for(window: "MainWindow", page: str) -> None:
+    if paths := dialogs.choose_images(window):
+        window.show_page(page, list(paths))
+
+
+def export_onnx(window: "MainWindow") -> None:
+    controller = window.controller
+    name = f"{_snapshot(controller).path.stem}.onnx"
+    if path := dialogs.choose_destination(window, "Export an ONNX model", name):
+        controller.submit(
+            "Exporting",
+            lambda project, job: project.export_onnx(path, job=job),
+            on_done=lambda _: controller.notify(
+                f"Exported {path}, and checked that it answers as this project does."
+            ),
+        )
+
+
+def export_base(window: "MainWindow") -> None:
+    controller = window.controller
+    name = f"{_snapshot(controller).path.stem} base{PROJECT_SUFFIX}"
+    if path := dialogs.choose_destination(window, "Export as a base model", name):
+        controller.submit(
+            "Exporting",
+            lambda project, job: project.export_base(path),
+            on_done=lambda _: controller.notify(f"Exported {path}. It holds no pictures or paths."),
+        )
+
+
+def change_backbone(window: "MainWindow") -> None:
+    controller = window.controller
+    snapshot = _snapshot(controller)
+    choice = BackboneChoice(controller, current=snapshot.backbone)
+    explanation = Label(
+        f"This project uses {snapshot.backbone_title}. Handful looks at its stored pictures again "
+        "with the one that you choose, and learns every session afresh.",
+        "muted",
+        wrap=True,
+    )
+    dialog = dialogs.Dialog(window, "Change backbone", "Change", explanation, choice, width=560)
+
+    def change() -> None:
+        name = choice.name()
+        controller.stop_long_work()  # its embeddings would be the old backbone's
+        controller.submit(
+            "Changing the backbone",
+            lambda project, job: project.change_backbone(name, job=job),
+            on_done=lambda _: controller.notify(
+                f"The project now uses {_snapshot(controller).backbone_title}."
+            ),
+        )
+
+    def check() -> None:
+        dialog.action_button.setEnabled(choice.name() not in ("", snapshot.backbone))
+
+    check()
+    choice.changed.connect(check)
+    dialog.accepted.connect(change)
+    dialog.open()
+
+
+def clear_history(window: "MainWindow") -> None:
+    controller = window.controller
+    dialogs.confirm(
+        window,
+        "Clear the undo history?",
+        "Pictures and classes that you removed are erased from the project file for good, "
+        "and nothing done so far can be undone. The project's classes stay as they are.",
+        "Clear history",
+        lambda: controller.submit(
+            "Clearing the history",
+            lambda project, job: project.clear_history(),
+            on_done=lambda _: controller.notify("The history is cleared."),
+        ),
+        tone="danger",
+    )
+
+
+def about(window: "MainWindow") -> None:
+    snapshot = window.controller.snapshot
+    paragraphs = [
+        "Learns a new image class from a handful of pictures, without forgetting the rest.",
+        "Your pictures never leave this computer. The only connection that Handful makes is to "
+        "download a backbone, after asking.",
+    ]
+    if snapshot is not None and snapshot.credit:
+        paragraphs.append(f"This project's base model: {snapshot.credit}")
+    dialog = dialogs.Dialog(window, "Handful", "Close", *(Label(p, wrap=True) for p in paragraphs))
+    dialog.cancel_button.hide()
+    dialog.open()
+
+
+def explain_failed_download(window: "MainWindow", error: HandfulError) -> None:
+    window.controller.notify(str(error), "danger", window.start_page.offline_offer())

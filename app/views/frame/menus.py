@@ -1,0 +1,132 @@
+"""The menu bar and its shortcuts."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QUrl
+from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from handful.app.icons import ThemedIcon
+from handful.app.pages import PAGES
+from handful.app.settings import recent_projects
+from handful.app.theme import MODES, theme
+from handful.app.views.frame import commands
+from handful.app.widgets.text import no_mnemonic, tooltip
+from handful.core.places import log_dir
+
+if TYPE_CHECKING:
+    from handful.app.window import MainWindow
+
+Key = QKeySequence.StandardKey
+LONGEST_ENTRY = 48
+
+
+class Menus(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self._controller = window.controller
+        self._need_project: list[QAction] = []
+        bar = window.menuBar()
+        self._fill_file(bar.addMenu("&File"))
+        self._fill_edit(bar.addMenu("&Edit"))
+        self._fill_view(bar.addMenu("&View"))
+        self._fill_help(bar.addMenu("&Help"))
+        self._controller.project_changed.connect(self._refresh)
+        self._controller.snapshot_changed.connect(self._refresh)
+        self._refresh()
+
+    def _add(
+        self,
+        menu: QMenu,
+        text: str,
+        act: Callable[[], object],
+        shortcut: Key | str = "",
+        *,
+        needs_project: bool = False,
+    ) -> QAction:
+        action = menu.addAction(text)
+        action.triggered.connect(lambda: act())
+        if isinstance(shortcut, str):
+            action.setShortcut(shortcut)
+        else:
+            action.setShortcuts(shortcut)
+        if needs_project:
+            self._need_project.append(action)
+        return action
+
+    def _fill_file(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu)
+        on_project = partial(add, needs_project=True)
+        add("&New project…", lambda: window.start_page.start_empty(), Key.New)
+        add("&Open…", lambda: window.start_page.choose_project(), Key.Open)
+        recent = menu.addMenu("Open &recent")
+        recent.aboutToShow.connect(lambda: self._fill_recent(recent))
+        on_project("&Close project", self._controller.close_project, Key.Close)
+        menu.addSeparator()
+        on_project("&Teach images…", partial(commands.choose_for, window, "teach"), "Ctrl+T")
+        on_project("Classif&y images…", partial(commands.choose_for, window, "classify"), "Ctrl+K")
+        menu.addSeparator()
+        on_project("&Export ONNX model…", partial(commands.export_onnx, window), "Ctrl+E")
+        on_project("Export as &base model…", partial(commands.export_base, window))
+        menu.addSeparator()
+        add("&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+
+    def _fill_recent(self, menu: QMenu) -> None:
+        menu.clear()
+        for path in recent_projects():
+            self._add(menu, no_mnemonic(str(path)), partial(self._window.open_file, path))
+        if menu.isEmpty():
+            menu.addAction("None yet").setEnabled(False)
+
+    def _fill_edit(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu)
+        on_project = partial(add, needs_project=True)
+        self.undo = add("", self._controller.undo, Key.Undo)
+        self.redo = add("", self._controller.redo, Key.Redo)
+        for action, icon in ((self.undo, "undo"), (self.redo, "redo")):
+            ThemedIcon(action, icon)
+            action.setIconVisibleInMenu(False)
+        menu.addSeparator()
+        on_project("&Paste images", window.paste, Key.Paste)
+        on_project("&Find a class", window.find_class, Key.Find)
+        add("Cancel the &work in hand", window.status.cancel, "Ctrl+.")
+        menu.addSeparator()
+        on_project("Change &backbone…", partial(commands.change_backbone, window))
+        on_project("Clear &history…", partial(commands.clear_history, window))
+
+    def _fill_view(self, menu: QMenu) -> None:
+        for number, entry in enumerate(PAGES):
+            show = partial(self._window.show_page, entry.key)
+            self._add(menu, entry.title, show, f"Ctrl+{number}", needs_project=entry.needs_project)
+        menu.addSeparator()
+        themes, group = menu.addMenu("&Theme"), QActionGroup(self)
+        for mode in MODES:
+            action = self._add(themes, mode.title(), partial(theme.set_mode, mode))
+            action.setCheckable(True)
+            action.setChecked(mode == theme.mode)
+            group.addAction(action)
+
+    def _fill_help(self, menu: QMenu) -> None:
+        window, add = self._window, partial(self._add, menu)
+        add("Try the &sample", lambda: window.start_page.start_sample())
+        add("Show the &log", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log_dir())))
+        add("&About Handful", partial(commands.about, window)).setMenuRole(
+            QAction.MenuRole.AboutRole
+        )
+
+    def _refresh(self) -> None:
+        snapshot = self._controller.snapshot
+        for action in self._need_project:
+            action.setEnabled(snapshot is not None)
+        for action, verb, change in (
+            (self.undo, "&Undo", snapshot and snapshot.undo),
+            (self.redo, "&Redo", snapshot and snapshot.redo),
+        ):
+            what = change or ""
+            shown = what if len(what) <= LONGEST_ENTRY else f"{what[:LONGEST_ENTRY]}…"
+            action.setText(f"{verb} {no_mnemonic(shown)}".strip())
+            action.setToolTip(tooltip(f"{verb[1:]} {what}".strip()))
+            action.setEnabled(bool(change))

@@ -1,0 +1,51 @@
+"""The pages, each built when first wanted and brought up to date only while in sight."""
+
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+
+from handful.app.controller import Controller
+from handful.app.pages import PAGES
+from handful.app.views.page import Page
+from handful.core.snapshots import Snapshot
+
+_ENTRIES = {entry.key: entry for entry in PAGES}
+
+
+class PageStack(QStackedWidget):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self.entry = PAGES[0]
+        self._controller = controller
+        self._pages: dict[str, Page] = {}
+        self._drawn: dict[str, Snapshot] = {}
+        controller.snapshot_changed.connect(self._draw)
+
+    def page(self, key: str) -> Page:
+        if key not in self._pages:
+            page = self._pages[key] = _ENTRIES[key].load()(self._controller)
+            for child in page.findChildren(QWidget):
+                child.setAcceptDrops(False)  # a text field would swallow a dropped file's path
+            self.addWidget(page)
+        return self._pages[key]
+
+    def bring_up(self, key: str) -> Page:
+        page = self.page(key)
+        self.entry = _ENTRIES[key]
+        for other in self._pages.values():  # a page out of sight must not hold the window wide
+            policy = QSizePolicy.Policy.Preferred if other is page else QSizePolicy.Policy.Ignored
+            other.setSizePolicy(policy, policy)
+        self._draw()
+        self.setCurrentWidget(page)
+        return page
+
+    def discard_project_pages(self) -> None:
+        for key in [key for key in self._pages if _ENTRIES[key].needs_project]:
+            page = self._pages.pop(key)
+            self.removeWidget(page)
+            page.deleteLater()
+        self._drawn.clear()
+
+    def _draw(self) -> None:
+        key, snapshot = self.entry.key, self._controller.snapshot
+        if snapshot is not None and self._drawn.get(key) is not snapshot:
+            self._drawn[key] = snapshot
+            self.page(key).show_snapshot(snapshot)

@@ -1,0 +1,89 @@
+"""The status bar: the work in hand with its progress, and what the project runs on."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from handful.app.controller import Controller
+from handful.app.widgets.controls import Glyph, icon_button
+from handful.app.widgets.layout import STRETCH, holding, row
+from handful.app.widgets.text import ElidedLabel, Label
+from handful.app.worker import Task
+from handful.core.jobs import Progress
+
+SETTLE_MILLISECONDS = 120  # work that is over sooner would only make the bar flicker
+BAR_STEPS = 1000
+
+
+def describe(title: str, progress: Progress | None) -> str:
+    if progress is None:
+        return f"{title}…"
+    words = title if progress.stage == title else f"{title} · {progress.stage}"
+    if progress.stage.startswith("Downloading") and progress.total:
+        return f"{progress.stage} · {progress.done / 1e6:.0f} of {progress.total / 1e6:.0f} MB"
+    return f"{words} · {progress.done:,} of {progress.total:,}" if progress.total else f"{words}…"
+
+
+class StatusBar(QStatusBar):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self._controller = controller
+        self._device = ""
+        self._shown: Task | None = None
+        self.setSizeGripEnabled(False)
+        self.activity = ElidedLabel(look="small")
+        self.engine = Label(look="small")
+        self.cancel_button = icon_button("close", "Cancel (Ctrl+.)", self.cancel)
+        self._bar = QProgressBar()
+        self._bar.setFixedWidth(150)
+        self._chip = Glyph("chip", "muted", 15)
+        parts = self._bar, self.cancel_button, self.activity, STRETCH, self._chip, self.engine
+        line = holding(row(*parts, spacing=6, margins=(10, 0, 10, 0)))
+        line.setMinimumHeight(self.cancel_button.sizeHint().height())
+        self.addPermanentWidget(line, 1)
+
+        self._refresh_soon = QTimer(self, singleShot=True, interval=SETTLE_MILLISECONDS)
+        self._refresh_soon.timeout.connect(self._refresh)
+        for signal in (
+            controller.worker.activity,
+            controller.side_worker.activity,
+            controller.project_changed,
+        ):
+            signal.connect(self._schedule)
+        controller.device_changed.connect(self._set_device)
+        self._refresh()
+
+    def cancel(self) -> None:
+        if self._shown is not None:
+            self._shown.cancel()
+            self._refresh()
+
+    def _set_device(self, device: str) -> None:
+        self._device = device
+        self._refresh()
+
+    def _schedule(self) -> None:
+        if not self._refresh_soon.isActive():
+            self._refresh_soon.start()
+
+    def _refresh(self) -> None:
+        controller, snapshot = self._controller, self._controller.snapshot
+        everything = controller.worker.tasks + controller.side_worker.tasks
+        tasks = [task for task in everything if task.title and not task.abandoned]
+        self._shown = task = tasks[0] if tasks else None
+        self._bar.setVisible(task is not None)
+        self.cancel_button.setVisible(task is not None)
+        if task is None:
+            self.activity.setText(f"All changes saved in {snapshot.path}" if snapshot else "")
+        else:
+            done, total = (task.progress.done, task.progress.total) if task.progress else (0, 0)
+            self._bar.setMaximum(BAR_STEPS if total else 0)
+            self._bar.setValue(BAR_STEPS * done // max(total, 1))
+            words = describe(task.title, task.progress)
+            more = f"  (+{len(tasks) - 1} more)" if len(tasks) > 1 else ""
+            self.activity.setText("Cancelling…" if task.cancelled.is_set() else words + more)
+        self._chip.setVisible(snapshot is not None)
+        if snapshot is None:
+            self.engine.clear()
+        else:
+            where = f" on {self._device}" if self._device else ""
+            self.engine.setText(f"{snapshot.backbone_title}{where} · {snapshot.method} method")

@@ -1,0 +1,34 @@
+"""What the window asks of a page."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QWidget
+
+from handful.app.controller import Controller
+from handful.app.widgets.layout import Part, column, row
+from handful.app.widgets.text import ElidedLabel, Label
+from handful.core.snapshots import Snapshot
+
+if TYPE_CHECKING:
+    from handful.core.images.sources import ImageLike
+
+
+class Page(QWidget):
+    """Built when first shown. A page that needs a project is deleted when that project closes."""
+
+    drop_hint = ""  # such as "Drop to evaluate": drops and pastes then go to `receive`
+
+    def __init__(self, controller: Controller) -> None:
+        super().__init__()
+        self.controller = controller
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        """Called while the page is in sight, or as it comes into sight, if the project changed."""
+
+    def receive(self, images: "list[ImageLike]") -> None:
+        """Dropped, pasted or chosen paths (of files or folders) and pictures in memory."""
+
+    def arrange(self, title: str, subtitle: str, *body: Part, tools: tuple[Part, ...] = ()) -> None:
+        """Lay the page out like every other: a heading with `tools` on its right, over `body`."""
+        words = column(Label(title, "title"), ElidedLabel(subtitle, "muted"), spacing=0)
+        self.setLayout(column(row((words, 1), *tools), *body, spacing=12, margins=(20, 14, 20, 16)))

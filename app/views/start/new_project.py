@@ -1,0 +1,97 @@
+"""Naming a new project, and choosing its backbone and method."""
+
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
+
+from handful.app.controller import Controller
+from handful.app.drops import PROJECT_SUFFIX
+from handful.app.settings import settings
+from handful.app.views.start.backbone_choice import BackboneChoice
+from handful.app.widgets import dialogs
+from handful.app.widgets.controls import button
+from handful.app.widgets.layout import Part, column, row
+from handful.app.widgets.text import ElidedLabel, Label, set_tone, tooltip
+
+METHODS = {
+    "default": "Default: the most accurate",
+    "cosine": "Cosine: plain prototypes, the usual baseline",
+    "feature-transform": "Feature transform: as in its paper",
+    "eprc": "EPRC: as in its paper",
+}
+_NOT_IN_FILE_NAMES = '/\\:*?"<>|'
+
+
+def unused_path(folder: Path, name: str) -> Path:
+    names = (name if number == 1 else f"{name} {number}" for number in count(1))
+    return next(path for each in names if not (path := folder / f"{each}{PROJECT_SUFFIX}").exists())
+
+
+class NewProjectDialog(dialogs.Dialog):
+    """A base model brings its own backbone and method; `choices` offers them otherwise."""
+
+    def __init__(
+        self, parent: QWidget, controller: Controller, about: str, name: str, *, choices: bool
+    ) -> None:
+        folder = Path(str(settings().value("projects", "")) or dialogs.documents_folder())
+        folder = folder if folder.is_dir() else dialogs.documents_folder()
+        field, where = QLineEdit(unused_path(folder, name).stem), ElidedLabel(look="small")
+        change = button("Folder…", self._choose_folder, icon="folder")
+        body: list[Part] = [
+            Label(about, "muted", wrap=True),
+            column(Label("Name", "strong"), row(field, change), where, spacing=5),
+        ]
+        backbone = method = None
+        if choices:
+            backbone, method = BackboneChoice(controller), QComboBox()
+            for key, text in METHODS.items():
+                method.addItem(text, key)
+            body += [
+                column(Label("Backbone", "strong"), backbone, spacing=6),
+                column(Label("Method", "strong"), method, spacing=5),
+            ]
+        super().__init__(parent, "New project", "Create", *body, width=680 if choices else 500)
+        self.name, self.backbone, self.method = field, backbone, method
+        self.where, self._folder = where, folder
+        field.selectAll()
+        field.setFocus()
+        field.textChanged.connect(self._check)
+        if backbone is not None:
+            backbone.changed.connect(self._check)
+        self.accepted.connect(lambda: settings().setValue("projects", str(self._folder)))
+        self._check()
+
+    def path(self) -> Path:
+        return (
+            self._folder
+            / f"{self.name.text().strip().removesuffix(PROJECT_SUFFIX)}{PROJECT_SUFFIX}"
+        )
+
+    def choices(self) -> dict[str, str]:
+        if self.backbone is None or self.method is None:
+            return {}
+        return {"backbone": self.backbone.name(), "method": self.method.currentData()}
+
+    def _problem(self) -> str:
+        name = self.name.text().strip()
+        if not name:
+            return "Type a name."
+        if set(name) & set(_NOT_IN_FILE_NAMES):
+            return f"A file's name can't hold any of {' '.join(_NOT_IN_FILE_NAMES)}"
+        try:
+            return "A project of that name is already there." if self.path().exists() else ""
+        except OSError as error:
+            return f"{error.strerror}."
+
+    def _check(self) -> None:
+        problem = self._problem()
+        self.where.setText(problem or f"Saved as {self.path()}")
+        self.where.setToolTip(tooltip(self.where.text()))
+        set_tone(self.where, "danger" if problem else "")
+        self.action_button.setEnabled(not problem and self.choices().get("backbone") != "")
+
+    def _choose_folder(self) -> None:
+        if folder := dialogs.choose_folder(self, "Where to keep the project"):
+            self._folder = folder
+            self._check()

@@ -1,0 +1,202 @@
+"""Looking over the classes of a session before teaching them: names, strays and advice."""
+
+from pathlib import PurePath
+
+from PySide6.QtCore import QRectF, QSize, QStringListModel, Qt, Signal
+from PySide6.QtGui import QAction, QKeySequence, QPainter
+from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
+
+from handful.app.icons import paint_icon
+from handful.app.theme import font, theme
+from handful.app.views.teach.draft import Draft
+from handful.app.widgets.controls import button
+from handful.app.widgets.layout import Card, row
+from handful.app.widgets.lists import ItemView, ThumbnailGrid, Tile
+from handful.app.widgets.notices import Banner
+from handful.app.widgets.painting import paint_rounded, paint_thumbnail
+from handful.app.widgets.text import Label, counted, paint_text, set_tone
+from handful.core.names import LONGEST_NAME, name_key
+from handful.core.results import Group, Shot
+from handful.core.snapshots import ClassInfo, Snapshot
+
+ADVICE_SHOWN = 3
+
+
+class DraftList(ItemView[Draft]):
+    def __init__(self) -> None:
+        super().__init__(QSize(200, 52), one_column=True)
+        self.setSelectionMode(ItemView.SelectionMode.SingleSelection)
+
+    def describe(self, item: Draft) -> str:
+        return "\n".join([item.name, *(message for _, message in item.advice[:ADVICE_SHOWN])])
+
+    def paint_item(
+        self, painter: QPainter, area: QRectF, item: Draft, *, selected: bool, hovered: bool
+    ) -> None:
+        if selected or hovered:
+            fill = theme.colour("accent_soft" if selected else "hover")
+            paint_rounded(painter, area.adjusted(0, 1, 0, -1), fill, 10)
+        first = next(iter(item.shots or item.tests)).thumbnail
+        paint_thumbnail(painter, QRectF(area.left() + 6, area.top() + 6, 40, 40), first)
+        line = QRectF(area.left() + 56, area.top() + 7, area.width() - 62, 20)
+        named = bool(item.name.strip())
+        paint_text(
+            painter,
+            line,
+            item.name if named else "Needs a name",
+            font(),
+            "text" if named else "danger",
+        )
+        line.translate(0, 19)
+        paint_text(painter, line, counted(len(item.shots), "example"), font("small"), "muted")
+        if item.advice:
+            paint_icon(
+                painter, QRectF(line.right() - 16, line.top() + 2, 16, 16), "warning", "warning"
+            )
+
+
+class LessonEditor(QWidget):
+    edited = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.known: dict[str, ClassInfo] = {}  # by name key
+        self.current = Draft("")
+        self.list = DraftList()
+        self.name = QLineEdit(placeholderText="Name this class", maxLength=LONGEST_NAME)
+        self.name.setProperty("look", "heading")
+        self.name.setAccessibleName("Class name")
+        self._names = QStringListModel(self)
+        completer = QCompleter(self._names, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        completer.setFilterMode(Qt.MatchFlag.MatchContains)
+        self.name.setCompleter(completer)
+        self.fate = Label(look="muted", wrap=True)
+        self.advice = Banner()
+        self.grid = ThumbnailGrid(self._tile, side=116, lines=1, removable=True)
+        remove = QAction("Remove from this class", self.grid)
+        remove.setShortcuts([QKeySequence("Del"), QKeySequence("Backspace")])
+        remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        remove.triggered.connect(lambda: self.remove(self.grid.selected_items()))
+        self.grid.addAction(remove)
+        self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self.leave_out = button("Leave out", self._drop_current, icon="trash", look="flat")
+        self._list_card = Card(self.list, margins=(8, 8, 0, 8))
+        self._list_card.setFixedWidth(236)
+        detail = Card(row((self.name, 1), self.leave_out), self.fate, self.advice, (self.grid, 1))
+        self.setLayout(row(self._list_card, (detail, 1), spacing=12))
+
+        self.grid.cross_clicked.connect(lambda shot: self.remove([shot]))
+        self.list.selectionModel().selectionChanged.connect(self._follow_selection)
+        self.name.textChanged.connect(self._rename)
+
+    @property
+    def drafts(self) -> list[Draft]:
+        return self.list.items
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        self.known = {name_key(info.name): info for info in snapshot.classes}
+        self._names.setStringList([info.name for info in snapshot.classes])
+        self._show_fate()
+
+    def draft_for(self, name: str) -> Draft:
+        """Where dropped images of that name belong. A pasted one joins the class in view."""
+        if not name and self.drafts:
+            return self.current
+        key = name_key(name)
+        return next((one for one in self.drafts if name_key(one.name) == key), Draft(name))
+
+    def add(self, draft: Draft, group: Group) -> None:
+        draft.add(group)
+        if draft not in self.drafts:
+            self.list.insert_items(len(self.drafts), [draft])
+        if draft is self.current:
+            self.grid.insert_items(len(self.grid.items), draft.shots[len(self.grid.items) :])
+        self._changed()
+
+    def select(self, draft: Draft) -> None:
+        self.list.select_row(self.drafts.index(draft))
+
+    def remove(self, shots: list[Shot]) -> None:
+        draft, gone = self.current, {id(shot) for shot in shots}
+        draft.shots = [shot for shot in draft.shots if id(shot) not in gone]
+        draft.advice = [each for each in draft.advice if id(each[0]) not in gone]
+        if not draft.shots:
+            self._drop_current()
+            return
+        self.grid.set_items(draft.shots)
+        self.show_advice()
+        self._changed()
+
+    def clear(self) -> None:
+        self.list.set_items([])
+        self.grid.set_items([])
+        self.current = Draft("")
+        self._changed()
+
+    def show_advice(self) -> None:
+        advice = self.current.advice
+        messages = list(dict.fromkeys(message for _, message in advice))
+        marked = [shot for shot, _ in advice if shot is not None]
+        if len(messages) > ADVICE_SHOWN:
+            rest = len(messages) - ADVICE_SHOWN + 1
+            messages[ADVICE_SHOWN - 1 :] = [f"And {rest:,} more: point at a marked picture."]
+        if messages:
+            offer = ("Remove marked", lambda: self.remove(marked)) if marked else None
+            self.advice.say("\n".join(messages), "warning", offer)
+        else:
+            self.advice.hide()
+        self.grid.viewport().update()
+        self.list.viewport().update()
+
+    def _tile(self, shot: Shot) -> Tile:
+        advice = self.current.advice_on(shot)
+        return Tile(
+            shot.thumbnail,
+            PurePath(shot.source).name,
+            tone="warning",
+            badge="warning" if advice else "",
+            tip="\n".join([shot.source, *advice]),
+        )
+
+    def _follow_selection(self) -> None:
+        for draft in self.list.selected_items():
+            self.current = draft
+            self.name.setText(draft.name)
+            self.grid.set_items(draft.shots)
+            self._show_fate()
+            self.show_advice()
+
+    def _drop_current(self) -> None:
+        position = self.drafts.index(self.current)
+        self.list.set_items([draft for draft in self.drafts if draft is not self.current])
+        if self.drafts:
+            self.list.select_row(min(position, len(self.drafts) - 1))
+        self._changed()
+
+    def _rename(self, name: str) -> None:
+        if name != self.current.name:
+            self.current.name = name
+            self._changed()
+
+    def _changed(self) -> None:
+        for widget in (self._list_card, self.leave_out):
+            widget.setVisible(len(self.drafts) > 1)
+        self.list.viewport().update()
+        self._show_fate()
+        self.edited.emit()
+
+    def _show_fate(self) -> None:
+        draft = self.current
+        existing = self.known.get(name_key(draft.name))
+        images = counted(len(draft.shots), "example")
+        if draft.tests:
+            images += f" and {counted(len(draft.tests), 'test image')}"
+        if existing is None:
+            self.fate.setText(f"A new class, from {images}. Point at a stray picture to remove it.")
+        else:
+            self.fate.setText(
+                f"“{existing.name}” is already a class: {images} will be added to it. "
+                "For a new class, type another name."
+            )
+        set_tone(self.fate, "" if existing is None else "accent")

@@ -1,0 +1,126 @@
+"""A pyqtgraph plot in the theme's colours, and saving a chart."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QImage, QMouseEvent, QRegion
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+
+from handful.app.controller import Controller
+from handful.app.theme import DARK, font, theme
+from handful.app.widgets import dialogs
+from handful.app.widgets.controls import button
+from handful.app.widgets.layout import Card
+from handful.app.widgets.text import Label
+from handful.core.files import written_whole
+from handful.core.jobs import Job
+from handful.core.outputs.tables import save_csv
+
+Table = tuple[Sequence[str], Iterable[Sequence[object]]]  # header, rows
+
+PNG_SCALE = 2
+
+
+def diverging_colours() -> Any:
+    """Blue through the surface's own tone to orange, safe for red-green colour blindness."""
+    if theme.colours is DARK:
+        stops = ["#9fd0ff", "#2f6fc0", "#20232d", "#b4502a", "#ffd9a0"]
+    else:
+        stops = ["#173f85", "#6ea3dc", "#f7f7f9", "#f0975a", "#8f1d1d"]
+    return pg.ColorMap(None, stops)
+
+
+class Plot(pg.PlotWidget):  # type: ignore[misc]
+    """Override `recolour` to follow the theme and `hover_text` to explain a point."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(enableMenu=False, **options)
+        self.hideButtons()
+        self.setAcceptDrops(False)  # drops belong to the window
+        self.setMinimumSize(160, 120)
+        self.hover_label = Label()
+        self._hover_card = Card(self.hover_label, margins=(10, 7, 10, 7))
+        self._hover_card.setParent(self)
+        self._hover_card.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self._hover_card.hide()
+        self._colour_frame()
+        theme.changed.connect(self._follow_theme)
+
+    def recolour(self) -> None:
+        """Called when the theme changes."""
+
+    def hover_text(self, x: float, y: float) -> str:
+        """Plain text about this point of the data, or nothing."""
+        return ""
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        position = event.position().toPoint()
+        box, in_scene = self.getViewBox(), self.mapToScene(position)
+        point: QPointF = box.mapSceneToView(in_scene)
+        inside = box.sceneBoundingRect().contains(in_scene)
+        self._show_hover(self.hover_text(point.x(), point.y()) if inside else "", position)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        super().leaveEvent(event)
+        self._show_hover("", QPoint())
+
+    def _show_hover(self, text: str, pointer: QPoint) -> None:
+        card = self._hover_card
+        self.hover_label.setText(text)
+        card.setVisible(bool(text))
+        card.adjustSize()
+        fits_right = pointer.x() + 16 + card.width() <= self.width()
+        x = pointer.x() + 16 if fits_right else pointer.x() - 12 - card.width()
+        card.move(max(0, x), max(0, min(pointer.y() + 12, self.height() - card.height())))
+
+    def _follow_theme(self) -> None:
+        self._colour_frame()
+        self.recolour()
+
+    def _colour_frame(self) -> None:
+        self.setBackground(theme.colour("surface"))
+        for side in ("left", "bottom"):
+            axis = self.getAxis(side)
+            axis.setPen(theme.colour("border"))
+            axis.setTextPen(theme.colour("muted"))
+            axis.setTickFont(font("small"))
+
+
+def chart_saver(
+    controller: Controller, chart: QWidget, name: str, table: Callable[[], Table]
+) -> QPushButton:
+    """A button that saves `chart` as PNG, or its `table` as CSV. Rows are read off this thread."""
+
+    def save_picture() -> None:
+        if path := dialogs.choose_destination(chart, "Save the chart", f"{name}.png"):
+            image = QImage(chart.size() * PNG_SCALE, QImage.Format.Format_RGB32)
+            image.setDevicePixelRatio(PNG_SCALE)
+            image.fill(theme.colour("surface"))
+            chart.render(image, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
+
+            def write(job: Job) -> None:
+                with written_whole(path) as scratch:
+                    scratch.touch()  # unlike Qt, this says why a folder refuses
+                    if not image.save(str(scratch), "PNG"):  # type: ignore[call-overload]
+                        raise OSError("the picture was cut short")
+
+            controller.run_briefly("", write, on_done=lambda _: controller.notify(f"Saved {path}."))
+
+    def save_table() -> None:
+        if path := dialogs.choose_destination(chart, "Save the figures", f"{name}.csv"):
+            header, rows = table()
+            controller.run_briefly(
+                "",
+                lambda job: save_csv(path, header, rows),
+                on_done=lambda _: controller.notify(f"Saved {path}."),
+            )
+
+    saver = button("Save", icon="save")
+    menu = QMenu(saver)
+    menu.addAction("Picture (PNG)…", save_picture)
+    menu.addAction("Figures (CSV)…", save_table)
+    saver.setMenu(menu)
+    return saver

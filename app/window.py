@@ -1,0 +1,222 @@
+"""The main window: it shows pages, and routes drops and messages to them."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from PySide6.QtCore import QByteArray, QMimeData, QPoint, QRect, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QCloseEvent,
+    QDragEnterEvent,
+    QDragLeaveEvent,
+    QDragMoveEvent,
+    QDropEvent,
+    QIcon,
+    QPaintEvent,
+)
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
+
+from handful.app import drops
+from handful.app.controller import Controller
+from handful.app.pages import import_pages
+from handful.app.settings import settings
+from handful.app.views.classes.panel import ClassPanel
+from handful.app.views.frame import commands
+from handful.app.views.frame.drop_overlay import DropOverlay, DropTarget
+from handful.app.views.frame.menus import Menus
+from handful.app.views.frame.page_stack import PageStack
+from handful.app.views.frame.rail import Rail
+from handful.app.views.frame.status import StatusBar
+from handful.app.views.frame.toast import Toast
+from handful.app.views.start.backbone_choice import download_size
+from handful.app.views.start.guide import Guide
+from handful.app.views.start.page import StartPage
+from handful.app.widgets import dialogs
+from handful.app.widgets.layout import column, holding, row
+from handful.core.backbones.spec import BackboneSpec
+from handful.core.errors import HandfulError
+from handful.core.images.sources import ImageLike
+from handful.resources import ROOT
+
+if TYPE_CHECKING:
+    from handful.app.views.teach.page import TeachPage
+
+
+class MainWindow(QMainWindow):
+    painted = Signal()  # once, when it is first on screen
+    pages_imported = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.controller = controller = Controller(self)
+        self.status = StatusBar(controller)
+        self.pages = PageStack(controller)
+        self.rail = Rail()
+        self.menus = Menus(self)
+        self.classes = ClassPanel(controller, self.menus.undo, self.menus.redo)
+        self.guide = Guide(controller)
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self._splitter.addWidget(self.classes)
+        self._splitter.addWidget(holding(column(self.guide, (self.pages, 1), spacing=0)))
+        self._splitter.setStretchFactor(1, 1)
+        self.setCentralWidget(holding(row(self.rail, (self._splitter, 1), spacing=0)))
+        self.setStatusBar(self.status)
+        self.toast = Toast(self.pages)
+        self.overlay = DropOverlay(self)
+        self.setAcceptDrops(True)
+        self.setWindowIcon(QIcon(str(ROOT / "icons" / "logo.svg")))
+        self._on_screen = False
+
+        self.rail.chosen.connect(self.show_page)
+        controller.page_requested.connect(self.show_page)
+        controller.examples_offered.connect(self._teach_examples)
+        controller.project_changed.connect(self._show_project)
+        controller.notice.connect(self.toast.say)
+        controller.download_requested.connect(self._ask_to_download)
+        controller.download_failed.connect(partial(commands.explain_failed_download, self))
+        self.start_page.sample_opened.connect(self.guide.begin)
+        self.painted.connect(self._import_pages)
+        self._restore_layout()
+        self._show_project()
+
+    @property
+    def start_page(self) -> StartPage:
+        return cast(StartPage, self.pages.page("home"))
+
+    def show_page(self, key: str, images: list[ImageLike] | None = None) -> None:
+        try:
+            page = self.pages.bring_up(key)
+        except ImportError as error:
+            self.controller.notify(
+                f"That page needs a library that could not be loaded ({error}). "
+                "Install it, and start Handful again.",
+                "danger",
+            )
+            return
+        finally:
+            self.rail.buttons[self.pages.entry.key].setChecked(True)
+        self.classes.setVisible(self.pages.entry.beside_classes)
+        self.toast.raise_()
+        if images:
+            page.receive(images)
+
+    def open_file(self, path: Path) -> None:
+        self.start_page.open_file(path)
+
+    def find_class(self) -> None:
+        if not self.pages.entry.beside_classes:
+            self.show_page("teach")
+        self.classes.search.setFocus()
+        self.classes.search.selectAll()
+
+    def paste(self) -> None:
+        self._hand_over(QApplication.clipboard().mimeData(), self._page_targets()[0].take)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if not self._on_screen:
+            self._on_screen = True
+            QTimer.singleShot(0, self, self.painted.emit)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        self.dragMoveEvent(event)
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        if drops.may_carry_images(event.mimeData()):
+            self._aim(event)
+        else:
+            event.ignore()
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        self.overlay.hide()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self._aim(event)
+        self.overlay.hide()
+        assert self.overlay.aimed_at is not None
+        self._hand_over(event.mimeData(), self.overlay.aimed_at.take)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        saved = settings()
+        saved.setValue("geometry", self.saveGeometry())
+        saved.setValue("splitter", self._splitter.saveState())
+        self.hide()  # a job may take a moment to reach a place where it can stop
+        self.controller.shut_down()
+        event.accept()
+
+    def _restore_layout(self) -> None:
+        saved = settings()
+        geometry, splitter = saved.value("geometry"), saved.value("splitter")
+        if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
+            room = self.screen().availableSize()
+            self.resize(min(1360, room.width()), min(840, room.height()))
+        if not (isinstance(splitter, QByteArray) and self._splitter.restoreState(splitter)):
+            self._splitter.setSizes([290, 900])
+
+    def _import_pages(self) -> None:
+        """NumPy, pyqtgraph and the engine load behind the start page, before any project."""
+        self.controller.run_briefly("", import_pages, on_end=self.pages_imported.emit)
+
+    def _show_project(self) -> None:
+        snapshot = self.controller.snapshot
+        self.toast.hide()
+        self.pages.discard_project_pages()
+        self.rail.set_project_open(snapshot is not None)
+        self.setWindowTitle(f"{snapshot.path.stem} – Handful" if snapshot else "Handful")
+        self.show_page("teach" if snapshot else "home")
+
+    def _teach_examples(self, name: str, images: list[ImageLike]) -> None:
+        self.show_page("teach")
+        cast("TeachPage", self.pages.page("teach")).receive(images, name)
+
+    def _ask_to_download(self, spec: BackboneSpec, answer: Callable[[bool], object]) -> None:
+        dialogs.confirm(
+            self,
+            f"Download {spec.title}?",
+            f"Handful needs this backbone to look at pictures. It is {download_size(spec)}, "
+            f"fetched once from the Hugging Face model hub ({spec.repo}). After that "
+            "everything works offline, and your pictures never leave this computer.",
+            "Download",
+            lambda: answer(True),
+        ).rejected.connect(lambda: answer(False))
+
+    def _aim(self, event: QDropEvent) -> None:
+        pointer = event.position().toPoint()
+        if project := drops.project_in(event.mimeData()):
+            area, hint = self._area_of(self.pages), "Drop to open"
+            targets = [DropTarget(area, hint, "file", "accent", lambda _: self.open_file(project))]
+        else:
+            targets = self._page_targets() + self.classes.drop_targets(pointer)
+        self.overlay.offer(targets, pointer)
+        # A file manager that proposes a move would delete the originals if it were accepted.
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def _page_targets(self) -> list[DropTarget]:
+        entry, area = self.pages.entry, self._area_of(self.pages)
+        page = self.pages.page(entry.key)
+        if page.drop_hint:
+            return [DropTarget(area, page.drop_hint, entry.key, entry.tone, page.receive)]
+        if self.controller.snapshot is None:
+            start = partial(self.show_page, "home")
+            return [DropTarget(area, StartPage.drop_hint, "home", "accent", start)]
+        half = area.width() // 2
+        return [
+            DropTarget(part, f"Drop to {key}", key, tone, partial(self.show_page, key))
+            for key, tone, part in (
+                ("teach", "accent", area.adjusted(0, 0, -half, 0)),
+                ("classify", "classify", area.adjusted(area.width() - half, 0, 0, 0)),
+            )
+        ]
+
+    def _area_of(self, widget: QWidget) -> QRect:
+        return QRect(widget.mapTo(self, QPoint()), widget.size())
+
+    def _hand_over(self, mime: QMimeData, take: Callable[[list[ImageLike]], object]) -> None:
+        try:
+            images = drops.images_in(mime)
+        except HandfulError as error:
+            self.controller.notify(str(error), "warning")
+        else:
+            take(images)
