@@ -36,8 +36,9 @@ class Graph:
         return outputs
 
     def constant(self, value: Any) -> str:
+        """Python's own floats become float32; NumPy's values keep their type."""
         array = np.asarray(value)
-        if array.dtype == np.float64:
+        if array.dtype == np.float64 and not isinstance(value, np.ndarray | np.generic):
             array = array.astype(np.float32)
         name = f"{self._prefix}constant_{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(array, name))

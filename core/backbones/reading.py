@@ -39,6 +39,11 @@ class Found:
     thumbnail: bytes | None = None
 
 
+def decoded_side(side: int) -> int:
+    """Enough for a project's copy too, so that teaching and classifying see the same pixels."""
+    return max(side, decoding.COPY_SIDE)
+
+
 def pixels_of(image: Image.Image, side: int) -> Pixels:
     """The whole picture squashed to [side, side, 3]: a crop could lose the subject."""
     return np.asarray(image.resize((side, side), Image.Resampling.BICUBIC))
@@ -85,8 +90,7 @@ class Reader:
             found.embedding = self._cache.find(found.digest) if self._cache else None
             if found.embedding is not None and not (order.pictures or order.thumbnails):
                 return found
-            # At one size whatever is ordered, so that teaching and classifying see the same pixels.
-            image = decoding.decode(content, max(order.side, decoding.COPY_SIDE))
+            image = decoding.decode(content, decoded_side(order.side))
         except UnreadableImage as error:
             return Found(found.digest, error=str(error))
         found.picture = decoding.reduced_copy(image) if order.pictures else None
