@@ -96,8 +96,7 @@ def _dinov2_readout(file: Path) -> dict[str, Any]:
         raise ValueError(error) from error
     return {
         "family": "dinov2",
-        "class_blocks": [depth - 2, depth - 1],
-        "patch_blocks": [max(depth - 2, 0)],
+        "taps": [["class", max(depth // 4, 1)], ["class", depth], ["patches", max(depth - 1, 1)]],
         "width": 3 * token_width,
     }
 

@@ -64,13 +64,12 @@ def read_transformer(spec: BackboneSpec, weights: Path) -> Transformer:
         prefix = np.concatenate([prefix, tensors["reg_token"][0]])
     else:
         prefix, positions = prefix + positions[:1], positions[1:]
-    depth = max(spec.class_blocks + spec.patch_blocks) + 1
     return Transformer(
         patch_side=patch_side,
         patches=patches.after(1 / (255 * std), -mean / std),
         positions=_resized(positions, spec.side // patch_side),
         prefix=prefix,
-        blocks=tuple(_block(tensors, f"blocks.{index}.") for index in range(depth)),
+        blocks=tuple(_block(tensors, f"blocks.{index}.") for index in range(spec.depth)),
         norm_scale=tensors["norm.weight"],
         norm_shift=tensors["norm.bias"],
         heads=spec.arguments.get("num_heads", width // HEAD_WIDTH),

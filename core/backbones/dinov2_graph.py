@@ -24,20 +24,27 @@ def dinov2_graph(net: Transformer, spec: BackboneSpec) -> onnx.ModelProto:
     writer = _Writer(net)
     g, rows, prefix = writer.g, spec.side // net.patch_side, len(net.prefix)
     x = writer.tokens("pixels", rows)
-    classes, patches = {}, {}
-    for index, block in enumerate(net.blocks):
-        class_only = index == len(net.blocks) - 1 and index not in spec.patch_blocks
-        x = writer.block(x, block, class_only)
-        if index in spec.class_blocks:
-            classes[index] = writer.normed(writer.rows(x, 0, 1))
-        if index in spec.patch_blocks:
-            patches[index] = writer.normed(writer.rows(x, prefix, prefix + rows * rows))
-    parts = [classes[index] for index in spec.class_blocks]
-    parts += [g("ReduceMean", patches[index], [0]) for index in spec.patch_blocks]
+    after = {}
+    wanted = {(tap.token, tap.block) for tap in spec.taps}
+    for number, block in enumerate(net.blocks, start=1):
+        class_only = number == spec.depth and ("patches", number) not in wanted
+        after[number] = x = writer.block(x, block, class_only)
+    parts = []
+    for token, number, _ in spec.taps:
+        span = (0, 1) if token == "class" else (prefix, prefix + rows * rows)
+        normed = writer.normed(writer.rows(after[number], *span))
+        parts.append(g("ReduceMean", normed, [0]))
+        if token == "patches":
+            patches = normed
     final = Linear(writer.turn.T * net.norm_scale, net.norm_shift)
     embedding = g("Add", g("MatMul", g("Concat", *parts, axis=0), final.weight), final.bias)
-    g("Reshape", embedding, [1, spec.width], name="embedding")
-    regions = writer.linear(patches[spec.patch_blocks[-1]], final)
+    g(
+        "Reshape",
+        g("Mul", embedding, [[float(tap.weight)] for tap in spec.taps]),
+        [1, spec.width],
+        name="embedding",
+    )
+    regions = writer.linear(patches, final)
     g("Reshape", regions, [1, rows, rows, writer.width], name="regions")
     return g.model(
         {"pixels": (UINT8, [1, spec.side, spec.side, 3])},

@@ -64,18 +64,17 @@ def _timm(spec: BackboneSpec, weights: Path) -> nn.Module:
 
 def _read_dinov2(body: Any, images: Tensor, spec: BackboneSpec) -> tuple[Tensor, Tensor]:
     tokens = body._pos_embed(body.patch_embed(images))
-    classes, patches = {}, {}
-    for index, block in enumerate(body.blocks[: max(spec.class_blocks + spec.patch_blocks) + 1]):
-        tokens = block(tokens)
-        if index in spec.class_blocks:
-            classes[index] = body.norm(tokens[:, 0])
-        if index in spec.patch_blocks:
-            patches[index] = body.norm(tokens[:, body.num_prefix_tokens :])
-    parts = [classes[index] for index in spec.class_blocks]
-    parts += [patches[index].mean(1) for index in spec.patch_blocks]
-    return torch.cat(parts, 1), patches[spec.patch_blocks[-1]].unflatten(
-        1, body.patch_embed.grid_size
-    )
+    after = {}
+    for number, block in enumerate(body.blocks[: spec.depth], start=1):
+        after[number] = tokens = block(tokens)
+    parts = []
+    for token, number, weight in spec.taps:
+        span = slice(1) if token == "class" else slice(body.num_prefix_tokens, None)
+        normed = body.norm(after[number][:, span])
+        parts.append(weight * normed.mean(1))
+        if token == "patches":
+            patches = normed
+    return torch.cat(parts, 1), patches.unflatten(1, body.patch_embed.grid_size)
 
 
 def _read_timm(body: Any, images: Tensor, spec: BackboneSpec) -> tuple[Tensor, Tensor]:

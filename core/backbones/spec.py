@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from handful.core.errors import HandfulError
 
@@ -17,13 +17,20 @@ LARGEST_ARGUMENT = 4096
 _WORD = r"[A-Za-z0-9]+(?:[._-]+[A-Za-z0-9]+)*"
 
 
+class Tap(NamedTuple):
+    """One part of a DINOv2 embedding: a token after a block, through the final norm, weighted."""
+
+    token: Literal["class", "patches"]  # "patches" is the mean of the patch tokens
+    block: int  # from 1
+    weight: float = 1.0
+
+
 @dataclass(frozen=True, kw_only=True)
 class BackboneSpec:
     """A backbone's network, weights and preprocessing.
 
     A picture is squashed to `side` x `side`, scaled to 0..1 and normalised by `mean` and `std`.
-    A DINOv2 embedding is the class token after each of `class_blocks`, then the mean patch token
-    after each of `patch_blocks`, all through the final norm. Blocks count from 0.
+    A DINOv2 embedding is its `taps`, side by side.
     """
 
     name: str
@@ -31,8 +38,7 @@ class BackboneSpec:
     family: Literal["dinov2", "timm", "scratch"]
     architecture: str
     arguments: Mapping[str, Any] = field(default_factory=dict, hash=False)
-    class_blocks: tuple[int, ...] = ()
-    patch_blocks: tuple[int, ...] = ()
+    taps: tuple[Tap, ...] = ()
     width: int
     side: int
     mean: tuple[float, ...]
@@ -50,6 +56,11 @@ class BackboneSpec:
             del record[label]
         return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()[:20]
 
+    @property
+    def depth(self) -> int:
+        """How many of DINOv2's blocks the taps need."""
+        return max(tap.block for tap in self.taps)
+
     def to_record(self) -> dict[str, Any]:
         return json.loads(json.dumps(dataclasses.asdict(self)))
 
@@ -57,7 +68,9 @@ class BackboneSpec:
     def from_record(cls, record: Any) -> Self:
         """Read a record that may come from anyone's file."""
         try:
-            spec = cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in record.items()})
+            fields = {k: tuple(v) if isinstance(v, list) else v for k, v in record.items()}
+            fields["taps"] = tuple(Tap(*tap) for tap in fields.get("taps", ()))
+            spec = cls(**fields)
             if spec._is_sound():
                 return spec
         except (AttributeError, TypeError):
@@ -80,9 +93,11 @@ class BackboneSpec:
             and _whole(self.width, 1, LARGEST_WIDTH)
             and _whole(self.side, 8, LARGEST_SIDE)
             and _whole(self.download_bytes, 0, 1 << 40)
-            and all(_whole(block, 0, 63) for block in self.class_blocks + self.patch_blocks)
-            and (self.family != "dinov2" or 0 < len(self.patch_blocks) <= 64)
-            and len(self.class_blocks) <= 64
+            and (self.family != "dinov2" or 0 < len(self.taps) <= 64)
+            and all(
+                token in ("class", "patches") and _whole(block, 1, 64) and 0 < weight <= 100
+                for token, block, weight in self.taps
+            )
             and len(self.mean) == len(self.std) == 3
             and all(-10 < mean < 10 for mean in self.mean)
             and all(0 < std < 10 for std in self.std)

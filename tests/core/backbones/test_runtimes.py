@@ -19,6 +19,7 @@ from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.networks import Network, build_network
 from handful.core.backbones.preparing import prepared_graph
 from handful.core.backbones.sessions import open_session
+from handful.core.backbones.spec import Tap
 from handful.core.backbones.weights import kept_path
 from handful.core.jobs import UNWATCHED
 from tests.support.backbones import blotches, save_tiny_dinov2
@@ -50,8 +51,8 @@ def test_rotations_are_orthogonal_and_spread_a_spike(size):
     ("registers", "change"),
     [
         (0, {}),
-        (4, {"patch_blocks": (0, 1), "width": 256}),
-        (0, {"side": 42, "class_blocks": (0,), "width": 128}),
+        (4, {"taps": (Tap("class", 1, 5), Tap("patches", 2)), "width": 128}),
+        (0, {"side": 42}),
     ],
 )
 def test_the_int8_graph_matches_torch(tmp_path, registers, change):
