@@ -33,7 +33,9 @@ class Linear:
 class Block:
     """A transformer block whose norms have no weights and whose branches need no scaling."""
 
-    attend: Linear  # to queries, keys and values, side by side
+    queries: Linear  # attention's own scaling is in here
+    keys: Linear
+    values: Linear
     mix: Linear
     expand: Linear
     contract: Linear
@@ -64,24 +66,29 @@ def read_transformer(spec: BackboneSpec, weights: Path) -> Transformer:
         prefix = np.concatenate([prefix, tensors["reg_token"][0]])
     else:
         prefix, positions = prefix + positions[:1], positions[1:]
+    heads = spec.arguments.get("num_heads", width // HEAD_WIDTH)
     return Transformer(
         patch_side=patch_side,
         patches=patches.after(1 / (255 * std), -mean / std),
         positions=_resized(positions, spec.side // patch_side),
         prefix=prefix,
-        blocks=tuple(_block(tensors, f"blocks.{index}.") for index in range(spec.depth)),
+        blocks=tuple(_block(tensors, f"blocks.{index}.", heads) for index in range(spec.depth)),
         norm_scale=tensors["norm.weight"],
         norm_shift=tensors["norm.bias"],
-        heads=spec.arguments.get("num_heads", width // HEAD_WIDTH),
+        heads=heads,
     )
 
 
-def _block(tensors: Mapping[str, Floats], stem: str) -> Block:
+def _block(tensors: Mapping[str, Floats], stem: str, heads: int) -> Block:
     def pair(name: str) -> tuple[Floats, Floats]:
         return tensors[f"{stem}{name}.weight"].T, tensors[f"{stem}{name}.bias"]
 
+    fused = Linear(*pair("attn.qkv")).after(*pair("norm1"))
+    queries, keys, values = map(Linear, np.split(fused.weight, 3, axis=1), np.split(fused.bias, 3))
     return Block(
-        attend=Linear(*pair("attn.qkv")).after(*pair("norm1")),
+        queries=queries.scaled((heads / len(fused.weight)) ** 0.5),
+        keys=keys,
+        values=values,
         mix=Linear(*pair("attn.proj")).scaled(tensors[f"{stem}ls1.gamma"]),
         expand=Linear(*pair("mlp.fc1")).after(*pair("norm2")),
         contract=Linear(*pair("mlp.fc2")).scaled(tensors[f"{stem}ls2.gamma"]),

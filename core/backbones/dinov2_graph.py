@@ -5,6 +5,7 @@ rotated before it is rounded, which spreads those over all its components, and t
 undoes the rotation. This needs no calibration pictures. The graph uses standard operators only.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -19,31 +20,37 @@ from handful.core.backbones.spec import BackboneSpec
 NORMED_STEP = 3.8 / 127  # a normed, rotated token is close to Gaussian: clip at 3.8 deviations
 HIDDEN_GROUP = 16  # the hidden layer's rotation cannot be folded away, so it is done in groups
 
+Memory = tuple[str, str]  # keys and values, each [heads, tokens, size]
+
 
 def dinov2_graph(net: Transformer, spec: BackboneSpec) -> onnx.ModelProto:
     writer = _Writer(net)
     g, rows, prefix = writer.g, spec.side // net.patch_side, len(net.prefix)
     x = writer.tokens("pixels", rows)
-    after = {}
     wanted = {(tap.token, tap.block) for tap in spec.taps}
+    # Early on, the class token is a large constant and a faint signal, which rounding would drown.
+    early = [number for token, number in wanted if token == "class" and number <= spec.depth / 2]
+    fine = writer.rows(x, 0, 1)
+    tapped = {}
     for number, block in enumerate(net.blocks, start=1):
+        rounded = writer.rounded_norm(x)
+        memory = writer.keys_and_values(rounded, block)
         class_only = number == spec.depth and ("patches", number) not in wanted
-        after[number] = x = writer.block(x, block, class_only)
-    parts = []
-    for token, number, _ in spec.taps:
-        span = (0, 1) if token == "class" else (prefix, prefix + rows * rows)
-        normed = writer.normed(writer.rows(after[number], *span))
-        parts.append(g("ReduceMean", normed, [0]))
-        if token == "patches":
-            patches = normed
+        if class_only or number <= max(early, default=0):
+            fine = writer.fine_block(writer.rows(x, 0, 1) if class_only else fine, memory, block)
+            tapped["class", number] = fine
+        if not class_only:
+            x = writer.block(x, rounded, memory, block)
+        for token, span in (("class", (0, 1)), ("patches", (prefix, prefix + rows * rows))):
+            if (token, number) in wanted - tapped.keys():
+                tapped[token, number] = writer.rows(x, *span)
+    normed = [writer.normed(tapped[tap.token, tap.block]) for tap in spec.taps]
+    parts = [g("ReduceMean", tokens, [0]) for tokens in normed]
+    patches = [n for n, tap in zip(normed, spec.taps, strict=True) if tap.token == "patches"][-1]
     final = Linear(writer.turn.T * net.norm_scale, net.norm_shift)
     embedding = g("Add", g("MatMul", g("Concat", *parts, axis=0), final.weight), final.bias)
-    g(
-        "Reshape",
-        g("Mul", embedding, [[float(tap.weight)] for tap in spec.taps]),
-        [1, spec.width],
-        name="embedding",
-    )
+    weighted = g("Mul", embedding, [[float(tap.weight)] for tap in spec.taps])
+    g("Reshape", weighted, [1, spec.width], name="embedding")
     regions = writer.linear(patches, final)
     g("Reshape", regions, [1, rows, rows, writer.width], name="regions")
     return g.model(
@@ -72,6 +79,9 @@ class _Writer:
         self.net = net
         self.width = net.prefix.shape[1]
         self.turn = spreading_rotation(self.width)
+        self._per_head = np.kron(
+            np.eye(net.heads, dtype=np.float32), spreading_rotation(self.width // net.heads)
+        )
         self._centre_and_turn = self.turn - self.turn.mean(axis=0)
 
     def tokens(self, pixels: str, rows: int) -> str:
@@ -82,63 +92,55 @@ class _Writer:
         x = g("Add", x, (net.positions + net.patches.bias) @ self._centre_and_turn)
         return g("Concat", net.prefix @ self._centre_and_turn, x, axis=0)
 
-    def block(self, x: str, block: Block, class_only: bool) -> str:
-        seen = self._attention(x, block, class_only)
-        x = self.g("Add", self.rows(x, 0, 1) if class_only else x, seen)
-        return self.g("Add", x, self._perceptron(x, block))
-
     def rows(self, x: str, start: int, end: int) -> str:
         return self.g("Slice", x, [start], [end], [0])
 
     def normed(self, x: str) -> str:
         return self.g("RMSNormalization", x, np.ones(self.width, np.float32), epsilon=NORM_EPSILON)
 
-    def linear(self, x: str, layer: Linear) -> str:
-        """A layer whose input has no known range, and is rounded on a scale of its own."""
-        g = self.g
-        rounded, step, zero = g.several("DynamicQuantizeLinear", 3, x)
-        weight, steps = _rounded(layer)
-        sums = g("Cast", g("MatMulInteger", rounded, weight, zero, np.int8(0)), to=FLOAT)
-        return g("Add", g("Mul", sums, g("Mul", step, steps)), layer.bias)
-
-    def _attention(self, x: str, block: Block, class_only: bool) -> str:
-        g, heads = self.g, self.net.heads
-        size = self.width // heads
-        per_head = np.kron(np.eye(heads, dtype=np.float32), spreading_rotation(size))
-        weights, biases = np.split(block.attend.weight, 3, axis=1), np.split(block.attend.bias, 3)
-        queries, keys, values = map(Linear, weights, biases)
-
-        def by_head(rounded: str, layer: Linear) -> str:
-            y = g("Reshape", self._after_norm(rounded, layer), [-1, heads, size])
-            return g("Transpose", y, perm=[1, 0, 2])
-
-        rounded = self._rounded_norm(x)
-        q = by_head(self.rows(rounded, 0, 1) if class_only else rounded, queries.scaled(size**-0.5))
-        k = g("Transpose", by_head(rounded, keys), perm=[0, 2, 1])
-        v = by_head(rounded, Linear(values.weight @ per_head, values.bias @ per_head))
-        seen = g("MatMul", g("Softmax", g("MatMul", q, k)), v)
-        seen = g("Reshape", g("Transpose", seen, perm=[1, 0, 2]), [-1, self.width])
-        return self.linear(seen, self._onto_tokens(per_head.T @ block.mix.weight, block.mix.bias))
-
-    def _perceptron(self, x: str, block: Block) -> str:
-        g, weight = self.g, block.contract.weight
-        group = spreading_rotation(HIDDEN_GROUP)
-        hidden = g("Gelu", self._after_norm(self._rounded_norm(x), block.expand))
-        hidden = g("MatMul", g("Reshape", hidden, [-1, HIDDEN_GROUP]), group)
-        turned = (group.T @ weight.reshape(-1, HIDDEN_GROUP, self.width)).reshape(weight.shape)
-        hidden = g("Reshape", hidden, [-1, len(weight)])
-        return self.linear(hidden, self._onto_tokens(turned, block.contract.bias))
-
-    def _onto_tokens(self, weight: Floats, bias: Floats) -> Linear:
-        return Linear(weight @ self._centre_and_turn, bias @ self._centre_and_turn)
-
-    def _rounded_norm(self, x: str) -> str:
+    def rounded_norm(self, x: str) -> str:
         return self.g("QuantizeLinear", self.normed(x), NORMED_STEP, np.uint8(128))
 
-    def _after_norm(self, rounded: str, layer: Linear) -> str:
-        """ONNX Runtime fuses this into one integer product."""
+    def keys_and_values(self, rounded: str, block: Block) -> Memory:
+        turned = Linear(block.values.weight @ self._per_head, block.values.bias @ self._per_head)
+        keys, values = (self._by_head(self._fixed(rounded, it)) for it in (block.keys, turned))
+        return keys, values
+
+    def block(self, x: str, rounded: str, memory: Memory, block: Block) -> str:
         g = self.g
-        weight, steps = _rounded(Linear(self.turn.T @ layer.weight, layer.bias))
+        seen = self._attention(self._fixed(rounded, block.queries), memory)
+        x = g("Add", x, self.linear(seen, self._mix(block)))
+        hidden = self._hidden(self._fixed(self.rounded_norm(x), block.expand), block)
+        return g("Add", x, self.linear(hidden, self._contract(block)))
+
+    def fine_block(self, x: str, memory: Memory, block: Block) -> str:
+        """The same block for one token, with inputs of 16 bits."""
+        g, fine = self.g, functools.partial(self.linear, fine=True)
+        seen = self._attention(fine(self.normed(x), self._from_tokens(block.queries)), memory)
+        x = g("Add", x, fine(seen, self._mix(block)))
+        hidden = self._hidden(fine(self.normed(x), self._from_tokens(block.expand)), block)
+        return g("Add", x, fine(hidden, self._contract(block)))
+
+    def linear(self, x: str, layer: Linear, fine: bool = False) -> str:
+        """A layer whose input has no known range. If `fine`, what rounding lost goes in too."""
+        g = self.g
+        weight, steps = map(g.constant, _rounded(layer))
+
+        def product(values: str) -> str:
+            rounded, step, zero = g.several("DynamicQuantizeLinear", 3, values)
+            sums = g("Cast", g("MatMulInteger", rounded, weight, zero, np.int8(0)), to=FLOAT)
+            return g("Mul", sums, g("Mul", step, steps))
+
+        y = g("Add", product(x), layer.bias)
+        if not fine:
+            return y
+        kept = g("DequantizeLinear", *g.several("DynamicQuantizeLinear", 3, x))
+        return g("Add", y, product(g("Sub", x, kept)))
+
+    def _fixed(self, rounded: str, layer: Linear) -> str:
+        """A layer after `rounded_norm`. ONNX Runtime fuses this into one integer product."""
+        g = self.g
+        weight, steps = _rounded(self._from_tokens(layer))
         bias_steps = steps * NORMED_STEP
         bias = np.rint(layer.bias / bias_steps).astype(np.int32)
         return g(
@@ -147,6 +149,36 @@ class _Writer:
             g("DequantizeLinear", weight, steps, np.zeros(len(steps), np.int8), axis=1),
             g("DequantizeLinear", bias, bias_steps, np.zeros(len(steps), np.int32), axis=0),
         )
+
+    def _by_head(self, x: str) -> str:
+        shape = [-1, self.net.heads, self.width // self.net.heads]
+        return self.g("Transpose", self.g("Reshape", x, shape), perm=[1, 0, 2])
+
+    def _attention(self, queries: str, memory: Memory) -> str:
+        g, (keys, values) = self.g, memory
+        scores = g("MatMul", self._by_head(queries), g("Transpose", keys, perm=[0, 2, 1]))
+        seen = g("MatMul", g("Softmax", scores), values)
+        return g("Reshape", g("Transpose", seen, perm=[1, 0, 2]), [-1, self.width])
+
+    def _hidden(self, expanded: str, block: Block) -> str:
+        g = self.g
+        groups = g("Reshape", g("Gelu", expanded), [-1, HIDDEN_GROUP])
+        turned = g("MatMul", groups, spreading_rotation(HIDDEN_GROUP))
+        return g("Reshape", turned, [-1, len(block.expand.bias)])
+
+    def _mix(self, block: Block) -> Linear:
+        return self._onto_tokens(self._per_head.T @ block.mix.weight, block.mix.bias)
+
+    def _contract(self, block: Block) -> Linear:
+        groups = block.contract.weight.reshape(-1, HIDDEN_GROUP, self.width)
+        turned = (spreading_rotation(HIDDEN_GROUP).T @ groups).reshape(-1, self.width)
+        return self._onto_tokens(turned, block.contract.bias)
+
+    def _from_tokens(self, layer: Linear) -> Linear:
+        return Linear(self.turn.T @ layer.weight, layer.bias)
+
+    def _onto_tokens(self, weight: Floats, bias: Floats) -> Linear:
+        return Linear(weight @ self._centre_and_turn, bias @ self._centre_and_turn)
 
 
 def _rounded(layer: Linear) -> tuple[NDArray[np.int8], Floats]:

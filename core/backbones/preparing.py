@@ -13,7 +13,7 @@ from handful.core.files import written_whole
 from handful.core.jobs import Job
 from handful.core.places import cache_dir
 
-RECIPE = 1  # raise this whenever the same weights would give another graph
+RECIPE = 2  # raise this whenever the same weights would give another graph
 TRACED_OPSET = 20
 
 
