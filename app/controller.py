@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from handful.app.downloads import Downloads
 from handful.app.settings import remember_project
 from handful.app.widgets.notices import Offer
 from handful.app.worker import Task, Worker
@@ -39,15 +40,16 @@ class Controller(QObject):
     notice = Signal(str, str, object)  # text, tone, offer
     page_requested = Signal(str, object)  # key, images or None
     examples_offered = Signal(str, object)  # a class's name, images for it
-    download_requested = Signal(object, object)  # spec, a function that takes yes or no
-    download_failed = Signal(object)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.snapshot: Snapshot | None = None
         self.worker = Worker("project", self)
         self.side_worker = Worker("side", self)  # hours of training must not hold up teaching
+        self.downloads = Downloads(self)
+        self.downloads.arrived.connect(self._use_download)
         self._project: Project | None = None  # only ever called on the worker's thread
+        self._looking: Task | None = None
         self._poll = QTimer(self, interval=POLL_MILLISECONDS)
         self._poll.timeout.connect(self._look_for_changes)
 
@@ -203,62 +205,17 @@ class Controller(QObject):
                 self.load_backbone()
 
     def _look_for_changes(self) -> None:
-        if not self.worker.tasks:
-            self.submit("", lambda project, job: None, on_error=self._lost_project)
+        if self._looking not in self.worker.tasks:
+            self._looking = self.submit("", lambda project, job: None, on_error=self._lost_project)
 
     def _lost_project(self, error: HandfulError) -> None:
         self._poll.stop()
         self.notify(str(error), "danger", ("Try again", self._poll.start))
 
     def _start(self, worker: Worker, task: Task) -> Task:
-        """Submit a task. If it lacks a backbone's weights, ask, download, and run it again."""
-        on_error = task.on_error or (lambda error: self.notify(str(error), "danger"))
-        on_end = task.on_end or (lambda: None)
-        needs: list[BackboneSpec] = []
+        task.on_error = task.on_error or (lambda error: self.notify(str(error), "danger"))
+        return self.downloads.submit(worker, task)
 
-        def failed(error: HandfulError) -> None:
-            if isinstance(error, NeedsDownload):
-                needs.append(error.spec)
-            else:
-                on_error(error)
-
-        def ended() -> None:
-            if needs:
-                self._download(worker, needs.pop(), lambda: worker.submit(task), on_end)
-            else:
-                on_end()
-
-        task.on_error, task.on_end = failed, ended
-        return worker.submit(task)
-
-    def _download(
-        self,
-        worker: Worker,
-        spec: BackboneSpec,
-        resume: Callable[[], object],
-        give_up: Callable[[], object],
-    ) -> None:
-        arrived: list[object] = []
-
-        def work(job: Job) -> None:
-            from handful.core.backbones.loading import load_backbone
-
-            load_backbone(spec, job, may_download=True)
-
-        def ended() -> None:
-            if not arrived:
-                give_up()
-                return
-            resume()
-            if self.snapshot is not None and self.snapshot.backbone == spec.name:
-                self.load_backbone()
-
-        def answered(yes: bool) -> None:
-            if not yes:
-                give_up()
-                return
-            task = Task(f"Getting {spec.title}", work, on_done=arrived.append, on_end=ended)
-            task.on_error = self.download_failed.emit
-            worker.submit(task)
-
-        self.download_requested.emit(spec, answered)
+    def _use_download(self, spec: BackboneSpec) -> None:
+        if self.snapshot is not None and self.snapshot.backbone == spec.name:
+            self.load_backbone()

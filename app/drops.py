@@ -9,11 +9,12 @@ from handful.core.errors import HandfulError
 from handful.core.images.sources import ImageLike, Source, digest
 
 PROJECT_SUFFIX = ".handful"
+NO_PICTURES = "There are no pictures in that. Drop image files, or folders of them."
 _UNCOMPRESSED = 100  # as a PNG quality; compressing a photo would hold up the window
 
 
-def may_carry_images(mime: QMimeData) -> bool:
-    return mime.hasUrls() or mime.hasImage()
+def may_carry_images(mime: QMimeData | None) -> bool:
+    return mime is not None and (mime.hasUrls() or mime.hasImage())
 
 
 def local_paths(mime: QMimeData) -> list[Path]:
@@ -26,16 +27,16 @@ def project_in(mime: QMimeData) -> Path | None:
 
 
 def images_in(mime: QMimeData) -> list[ImageLike]:
+    if not may_carry_images(mime):
+        raise HandfulError("There is no picture to paste. Copy an image, or image files, first.")
     if paths := local_paths(mime):
         return list(paths)
     if content := _picture(mime):
         return [Source(f"Pasted image {digest(content).hex()[:6]}", content)]
-    if mime.hasUrls():
-        raise HandfulError(
-            "That was a web address, not a picture, and Handful fetches nothing from the web. "
-            "Copy the image itself and paste it, or save it and drop the file."
-        )
-    raise HandfulError("There is no picture to paste. Copy an image, or image files, first.")
+    raise HandfulError(
+        "That was a web address, not a picture, and Handful fetches nothing from the web. "
+        "Copy the image itself and paste it, or save it and drop the file."
+    )
 
 
 def _picture(mime: QMimeData) -> bytes:

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from handful.core.places import log_dir
 
 if TYPE_CHECKING:
-    from PySide6.QtWidgets import QApplication
+    from handful.app.window import MainWindow
 
 log = logging.getLogger(__name__)
 
@@ -36,10 +36,21 @@ def missing_library(cause: object) -> str:
 
 def open_window(project: Path | None) -> int:
     try:
-        application = _application()
+        window = build_window()
     except ImportError as error:
         print(missing_library(error), file=sys.stderr)
         return 1
+    from PySide6.QtWidgets import QApplication
+
+    if project is not None:
+        window.painted.connect(lambda: window.open_file(project))
+    window.show()
+    return QApplication.exec()
+
+
+def build_window() -> "MainWindow":
+    """Set this process up for the window, and make it."""
+    _start_qt()
     from handful.app.theme import theme
     from handful.app.window import MainWindow
     from handful.app.worker import unexpected
@@ -60,13 +71,10 @@ def open_window(project: Path | None) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # Modules live for good; collections that walk them all would hold up the event loop.
     window.pages_imported.connect(gc.freeze)
-    if project is not None:
-        window.painted.connect(lambda: window.open_file(project))
-    window.show()
-    return application.exec()
+    return window
 
 
-def _application() -> "QApplication":
+def _start_qt() -> None:
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
@@ -80,7 +88,6 @@ def _application() -> "QApplication":
     application = QApplication(sys.argv[:1])
     qInstallMessageHandler(lambda _kind, _context, message: log.warning("Qt: %s", message))
     application.setApplicationName("Handful")
-    return application
 
 
 def _why_no_window() -> str:

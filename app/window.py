@@ -73,8 +73,8 @@ class MainWindow(QMainWindow):
         controller.examples_offered.connect(self._teach_examples)
         controller.project_changed.connect(self._show_project)
         controller.notice.connect(self.toast.say)
-        controller.download_requested.connect(self._ask_to_download)
-        controller.download_failed.connect(partial(commands.explain_failed_download, self))
+        controller.downloads.wanted.connect(self._ask_to_download)
+        controller.downloads.failed.connect(partial(commands.explain_failed_download, self))
         self.start_page.sample_opened.connect(self.guide.begin)
         self.painted.connect(self._import_pages)
         self._restore_layout()
@@ -97,6 +97,7 @@ class MainWindow(QMainWindow):
         finally:
             self.rail.buttons[self.pages.entry.key].setChecked(True)
         self.classes.setVisible(self.pages.entry.beside_classes)
+        page.setFocus()
         self.toast.raise_()
         if images:
             page.receive(images)
@@ -171,6 +172,7 @@ class MainWindow(QMainWindow):
         cast("TeachPage", self.pages.page("teach")).receive(images, name)
 
     def _ask_to_download(self, spec: BackboneSpec, answer: Callable[[bool], object]) -> None:
+        self.toast.hide()
         dialogs.confirm(
             self,
             f"Download {spec.title}?",

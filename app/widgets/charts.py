@@ -1,6 +1,6 @@
 """A pyqtgraph plot in the theme's colours, and saving a chart."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pyqtgraph as pg
@@ -16,9 +16,9 @@ from handful.app.widgets.layout import Card
 from handful.app.widgets.text import Label
 from handful.core.files import written_whole
 from handful.core.jobs import Job
-from handful.core.outputs.tables import save_csv
+from handful.core.outputs.tables import Rows, save_csv
 
-Table = tuple[Sequence[str], Iterable[Sequence[object]]]  # header, rows
+Table = tuple[Sequence[str], Rows]  # the header comes first
 
 PNG_SCALE = 2
 

@@ -2,18 +2,21 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QKeySequence, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QButtonGroup,
     QFrame,
     QLayout,
+    QLineEdit,
     QPushButton,
     QSizePolicy,
     QToolButton,
     QWidget,
 )
 
+from handful.app.drops import may_carry_images
 from handful.app.icons import ThemedIcon, paint_icon
 from handful.app.theme import theme
 from handful.app.widgets.layout import row
@@ -49,6 +52,26 @@ def icon_button(icon: str, tip: str, on_click: Callable[[], object] | None = Non
     if on_click is not None:
         result.clicked.connect(lambda: on_click())
     return result
+
+
+class Field(QLineEdit):
+    """A text field that leaves pictures, and the project's undo, to the window."""
+
+    def __init__(self, placeholder: str) -> None:
+        super().__init__(placeholderText=placeholder)
+        self.setAccessibleName(placeholder)
+        self.setAcceptDrops(False)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            key = QKeySequence.StandardKey
+            if event.matches(key.Paste) and may_carry_images(QApplication.clipboard().mimeData()):
+                return False
+            if event.matches(key.Undo) and not self.isUndoAvailable():
+                return False
+            if event.matches(key.Redo) and not self.isRedoAvailable():
+                return False
+        return super().event(event)
 
 
 class Segments(QFrame):

@@ -75,11 +75,11 @@ class ItemView(QListView, Generic[T]):
         if not one_column:
             self.setFlow(QListView.Flow.LeftToRight)
             self.setWrapping(True)
+            self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.setGridSize(cell)
         self.setUniformItemSizes(True)
         self.setResizeMode(QListView.ResizeMode.Adjust)
         self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
-        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_Hover)
@@ -109,7 +109,7 @@ class ItemView(QListView, Generic[T]):
         self._rows.insertRows(position, len(items))
 
     def selected_items(self) -> list[T]:
-        spans = self.selectionModel().selection()
+        spans = self.selectionModel().selection().toList()
         rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}
         return [self.items[row] for row in sorted(rows)]
 

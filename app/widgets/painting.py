@@ -19,6 +19,12 @@ def paint_rounded(
     )
 
 
+def paint_highlight(painter: QPainter, row: QRectF, *, selected: bool, hovered: bool) -> None:
+    if selected or hovered:
+        fill = theme.colour("accent_soft" if selected else "hover")
+        paint_rounded(painter, row.adjusted(0, 1, 0, -1), fill, 10)
+
+
 def paint_thumbnail(
     painter: QPainter, area: QRectF, encoded: bytes | None, radius: float = 8, icon: str = "image"
 ) -> None:

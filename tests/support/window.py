@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
@@ -106,3 +106,20 @@ def click(button):
 def dialog_of(window):
     (dialog,) = [dialog for dialog in window.findChildren(QDialog) if dialog.isVisible()]
     return dialog
+
+
+@pytest.fixture
+def project_window(window, two_colours):
+    """On the Teach page of a project that knows red and green."""
+    window.open_file(two_colours)
+    settle(window)
+    return window
+
+
+def class_names(window):
+    return sorted(info.name for info in window.classes.list.items)
+
+
+def menu_entry(window, text):
+    actions = window.menuBar().findChildren(QAction)
+    return next(action for action in actions if action.text().replace("&", "").startswith(text))

@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QSlider, QStackedWidget
 
 from handful.app.controller import Controller
-from handful.app.theme import font, theme
+from handful.app.theme import font
 from handful.app.views.charts.figures import DEFINITIONS
 from handful.app.views.charts.heatmap_feed import HeatmapFeed
 from handful.app.views.charts.heatmap_plot import HeatmapChart, heatmap_table
@@ -15,7 +15,7 @@ from handful.app.widgets.controls import Segments, icon_button
 from handful.app.widgets.layout import STRETCH, Card, column, holding, row
 from handful.app.widgets.lists import ItemView
 from handful.app.widgets.notices import EmptyState
-from handful.app.widgets.painting import paint_rounded
+from handful.app.widgets.painting import paint_highlight
 from handful.app.widgets.text import Label, counted, paint_text, tooltip
 from handful.core.snapshots import Heatmap, Snapshot, Stage
 
@@ -34,7 +34,6 @@ def _signed(number: float | None) -> str:
 class PairList(ItemView[Pair]):
     def __init__(self) -> None:
         super().__init__(QSize(200, 46), one_column=True)
-        self.setSelectionMode(ItemView.SelectionMode.SingleSelection)
 
     def describe(self, item: Pair) -> str:
         return f"{item[0]}\n{item[1]}\nCosine {item[2]:.2f}"
@@ -42,9 +41,7 @@ class PairList(ItemView[Pair]):
     def paint_item(
         self, painter: QPainter, area: QRectF, item: Pair, *, selected: bool, hovered: bool
     ) -> None:
-        if selected or hovered:
-            fill = theme.colour("accent_soft" if selected else "hover")
-            paint_rounded(painter, area.adjusted(0, 1, 0, -1), fill, 8)
+        paint_highlight(painter, area, selected=selected, hovered=hovered)
         line = QRectF(area.left() + 6, area.top() + 5, area.width() - 52, 18)
         paint_text(painter, line, item[0], font("small"))
         paint_text(painter, line.translated(0, 17), item[1], font("small"))
@@ -61,7 +58,8 @@ class HeatmapPage(Page):
         self._numbers: list[int] = []
         self.chart = HeatmapChart(name_room=(170, 110))
         self.stages = Segments(list(STAGES.values()), current=len(STAGES) - 1)
-        self.session = QSlider(Qt.Orientation.Horizontal, pageStep=1)
+        self.session = QSlider(Qt.Orientation.Horizontal)
+        self.session.setPageStep(1)
         self.session.setAccessibleName("Session")
         self.session.setMaximumWidth(220)
         self.caption = Label(look="strong")

@@ -1,7 +1,8 @@
 """Both charts in small, to be watched while teaching."""
 
-from functools import partial
+from functools import cached_property, partial
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from handful.app.controller import Controller
@@ -13,39 +14,73 @@ from handful.app.views.charts.heatmap_plot import HeatmapChart
 from handful.app.widgets.controls import icon_button
 from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.text import Label, tooltip
-from handful.core.snapshots import Snapshot, Stage
+from handful.core.snapshots import Heatmap, SessionInfo, Snapshot, Stage
+
+FRAME_MILLISECONDS = 30
 
 
 class ChartOverview(QWidget):
+    """Each chart is built in its own turn of the event loop, which together they would stall."""
+
     def __init__(self, controller: Controller) -> None:
         super().__init__()
-        self.accuracy = AccuracyChart()
-        self.heatmap = HeatmapChart(name_room=(110, 1))
-        self._feed = HeatmapFeed(controller, self.heatmap.plot.show_heatmap)
+        self._controller = controller
+        self._sessions: tuple[SessionInfo, ...] = ()
+        self._feed = HeatmapFeed(controller, self._draw_heatmap)
         self._latest = Label(look="heading", tone="accent")
         self._latest.setToolTip(tooltip(DEFINITIONS["all"]))
-        self._measured = QStackedWidget()
-        self._measured.addWidget(no_accuracy_yet())
-        self._measured.addWidget(self.accuracy)
-
-        def card(title: str, figure: Label, page: str, chart: QWidget) -> tuple[Card, int]:
-            enlarge = icon_button("fit", "Show in full", partial(controller.go_to, page))
-            heading = row(Label(title, "heading"), figure, STRETCH, enlarge)
-            result = Card(heading, (chart, 1), spacing=4, margins=(14, 10, 10, 8))
-            result.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            return result, 1
-
-        self.setLayout(
-            row(
-                card("Accuracy", self._latest, "accuracy", self._measured),
-                card("How alike the classes are", Label(), "heatmap", self.heatmap),
-                spacing=10,
-            )
+        self._accuracy_place, self._heatmap_place = QStackedWidget(), QStackedWidget()
+        self._next_frame = QTimer(self, singleShot=True, interval=FRAME_MILLISECONDS)
+        self._next_frame.timeout.connect(self._draw_accuracy)
+        cards = (
+            self._card(
+                "accuracy", self._accuracy_place, Label("Accuracy", "heading"), self._latest
+            ),
+            self._card(
+                "heatmap", self._heatmap_place, Label("How alike the classes are", "heading")
+            ),
         )
+        self.setLayout(row(*((card, 1) for card in cards), spacing=10))
+
+    @cached_property
+    def accuracy(self) -> AccuracyChart:
+        return AccuracyChart()
+
+    @cached_property
+    def heatmap(self) -> HeatmapChart:
+        return HeatmapChart(name_room=(110, 1))
+
+    @cached_property
+    def _unmeasured(self) -> QWidget:
+        return no_accuracy_yet()
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        scored = [session.all for session in snapshot.sessions if session.all is not None]
-        self._measured.setCurrentIndex(bool(scored))
-        self._latest.setText(accuracy_in_short(scored[-1], 1) if scored else "")
-        self.accuracy.show_sessions(snapshot.sessions)
+        self._sessions = snapshot.sessions
         self._feed.request(Stage.PROJECTION)
+        if self._accuracy_place.count():
+            self._draw_accuracy()
+        else:
+            self._next_frame.start()
+
+    def _card(self, page: str, chart: QWidget, *heading: Label) -> Card:
+        enlarge = icon_button("fit", "Show in full", partial(self._controller.go_to, page))
+        card = Card(row(*heading, STRETCH, enlarge), (chart, 1), spacing=4, margins=(14, 10, 10, 8))
+        card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        return card
+
+    def _draw_accuracy(self) -> None:
+        scored = [session.all for session in self._sessions if session.all is not None]
+        self._latest.setText(accuracy_in_short(scored[-1], 1) if scored else "")
+        if scored:
+            self.accuracy.show_sessions(self._sessions)
+        _put(self._accuracy_place, self.accuracy if scored else self._unmeasured)
+
+    def _draw_heatmap(self, heatmap: Heatmap) -> None:
+        self.heatmap.plot.show_heatmap(heatmap)
+        _put(self._heatmap_place, self.heatmap)
+
+
+def _put(place: QStackedWidget, widget: QWidget) -> None:
+    if place.indexOf(widget) < 0:
+        place.addWidget(widget)
+    place.setCurrentWidget(widget)

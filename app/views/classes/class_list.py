@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter
 from handful.app.theme import font, theme
 from handful.app.views.charts.figures import accuracy_in_full, accuracy_in_short, session_name
 from handful.app.widgets.lists import ItemView
-from handful.app.widgets.painting import paint_rounded, paint_thumbnail
+from handful.app.widgets.painting import paint_highlight, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import counted, paint_text
 from handful.core.snapshots import ClassInfo
 
@@ -34,7 +34,6 @@ def paint_class_picture(painter: QPainter, area: QRectF, info: ClassInfo) -> Non
 class ClassList(ItemView[ClassInfo]):
     def __init__(self) -> None:
         super().__init__(QSize(200, ROW_HEIGHT), one_column=True)
-        self.setSelectionMode(ItemView.SelectionMode.SingleSelection)
         self.setAccessibleName("Classes")
 
     def describe(self, item: ClassInfo) -> str:
@@ -43,9 +42,7 @@ class ClassList(ItemView[ClassInfo]):
     def paint_item(
         self, painter: QPainter, area: QRectF, item: ClassInfo, *, selected: bool, hovered: bool
     ) -> None:
-        if selected or hovered:
-            fill = theme.colour("accent_soft" if selected else "hover")
-            paint_rounded(painter, area.adjusted(0, 1, 0, -1), fill, 10)
+        paint_highlight(painter, area, selected=selected, hovered=hovered)
         paint_class_picture(painter, QRectF(area.left() + 6, area.top() + 6, 40, 40), item)
         line = QRectF(area.left() + 56, area.top() + 7, area.width() - 62, 20)
         paint_text(painter, line, item.name, font())

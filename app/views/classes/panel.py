@@ -12,6 +12,7 @@ from handful.app.views.classes.class_list import ClassList
 from handful.app.views.classes.examples import ExamplesDialog
 from handful.app.views.frame.drop_overlay import DropTarget
 from handful.app.widgets import dialogs
+from handful.app.widgets.controls import Field
 from handful.app.widgets.layout import STRETCH, column, holding, row
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import Label
@@ -26,8 +27,8 @@ class ClassPanel(QFrame):
         self._controller = controller
         self.setProperty("look", "panel")
         self.setMinimumWidth(250)
-        self.search = QLineEdit(placeholderText="Search classes", clearButtonEnabled=True)
-        self.search.setAcceptDrops(False)
+        self.search = Field("Search classes")
+        self.search.setClearButtonEnabled(True)
         magnifier = QAction(self.search)
         ThemedIcon(magnifier, "search", "muted")
         self.search.addAction(magnifier, QLineEdit.ActionPosition.LeadingPosition)

@@ -9,6 +9,7 @@ from itertools import islice
 from PySide6.QtWidgets import QStackedWidget
 
 from handful.app.controller import Controller
+from handful.app.drops import NO_PICTURES
 from handful.app.views.classify.answers import Answer, AnswerGrid
 from handful.app.views.classify.strictness import StrictnessSlider
 from handful.app.views.page import Page
@@ -45,7 +46,7 @@ def _answers(project: Project, images: list[ImageLike], job: Job) -> Iterator[li
     """Batches of answers; or only None, if there are too many for this page."""
     sources = find_images(images, job)
     if not sources:
-        raise HandfulError("There are no pictures in that. Drop image files, or folders of them.")
+        raise HandfulError(NO_PICTURES)
     if len(sources) > MOST_KEPT:
         yield None
         return

@@ -24,7 +24,9 @@ class StrictnessSlider(Card):
     chosen = Signal(float)
 
     def __init__(self) -> None:
-        slider = QSlider(Qt.Orientation.Horizontal, maximum=POSITIONS, pageStep=2)
+        slider = QSlider(Qt.Orientation.Horizontal)
+        slider.setMaximum(POSITIONS)
+        slider.setPageStep(2)
         slider.setProperty("tone", "classify")
         slider.setAccessibleName("How readily to answer unknown")
         slider.setFixedWidth(150)

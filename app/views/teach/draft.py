@@ -1,8 +1,9 @@
 """A class as it is being put together, before it is taught."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
+from handful.app.drops import NO_PICTURES
 from handful.core.errors import HandfulError
 from handful.core.images.finding import ClassFolder, find_classes, find_images
 from handful.core.images.sources import ImageLike
@@ -55,15 +56,16 @@ def read_in_chunks(
         classes = [ClassFolder(name, tuple(find_images(images, job)))]
     total, done = sum(len(one.train) + len(one.test) for one in classes), 0
     if not total:
-        raise HandfulError("There are no pictures in that. Drop image files, or folders of them.")
+        raise HandfulError(NO_PICTURES)
     project.load_backbone(job)
     quiet = Job(cancel=job.cancel)
     for one in classes:
-        for half, sources in (("shots", one.train), ("tests", one.test)):
+        for sources in (one.train, one.test):
             for start in range(0, len(sources), CHUNK):
                 job.step("Looking at images", done, total)
                 chunk = sources[start : start + CHUNK]
                 lesson = project.prepare(chunk, "chunk", job=quiet)
                 shots = tuple(shot for group in lesson.groups for shot in group.shots)
                 done += len(chunk)
-                yield replace(Group(one.name, ()), **{half: shots}), lesson.skipped
+                halves = (shots, ()) if sources is one.train else ((), shots)
+                yield Group(one.name, *halves), lesson.skipped

@@ -4,16 +4,16 @@ from pathlib import PurePath
 
 from PySide6.QtCore import QRectF, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QPainter
-from PySide6.QtWidgets import QCompleter, QLineEdit, QWidget
+from PySide6.QtWidgets import QCompleter, QWidget
 
 from handful.app.icons import paint_icon
-from handful.app.theme import font, theme
+from handful.app.theme import font
 from handful.app.views.teach.draft import Draft
-from handful.app.widgets.controls import button
+from handful.app.widgets.controls import Field, button
 from handful.app.widgets.layout import Card, row
 from handful.app.widgets.lists import ItemView, ThumbnailGrid, Tile
 from handful.app.widgets.notices import Banner
-from handful.app.widgets.painting import paint_rounded, paint_thumbnail
+from handful.app.widgets.painting import paint_highlight, paint_thumbnail
 from handful.app.widgets.text import Label, counted, paint_text, set_tone
 from handful.core.names import LONGEST_NAME, name_key
 from handful.core.results import Group, Shot
@@ -25,7 +25,6 @@ ADVICE_SHOWN = 3
 class DraftList(ItemView[Draft]):
     def __init__(self) -> None:
         super().__init__(QSize(200, 52), one_column=True)
-        self.setSelectionMode(ItemView.SelectionMode.SingleSelection)
 
     def describe(self, item: Draft) -> str:
         return "\n".join([item.name, *(message for _, message in item.advice[:ADVICE_SHOWN])])
@@ -33,9 +32,7 @@ class DraftList(ItemView[Draft]):
     def paint_item(
         self, painter: QPainter, area: QRectF, item: Draft, *, selected: bool, hovered: bool
     ) -> None:
-        if selected or hovered:
-            fill = theme.colour("accent_soft" if selected else "hover")
-            paint_rounded(painter, area.adjusted(0, 1, 0, -1), fill, 10)
+        paint_highlight(painter, area, selected=selected, hovered=hovered)
         first = next(iter(item.shots or item.tests)).thumbnail
         paint_thumbnail(painter, QRectF(area.left() + 6, area.top() + 6, 40, 40), first)
         line = QRectF(area.left() + 56, area.top() + 7, area.width() - 62, 20)
@@ -63,9 +60,9 @@ class LessonEditor(QWidget):
         self.known: dict[str, ClassInfo] = {}  # by name key
         self.current = Draft("")
         self.list = DraftList()
-        self.name = QLineEdit(placeholderText="Name this class", maxLength=LONGEST_NAME)
+        self.name = Field("Name this class")
+        self.name.setMaxLength(LONGEST_NAME)
         self.name.setProperty("look", "heading")
-        self.name.setAccessibleName("Class name")
         self._names = QStringListModel(self)
         completer = QCompleter(self._names, self)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)

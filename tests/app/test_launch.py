@@ -1,0 +1,79 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from handful.core.places import log_dir
+from tests.support.data import CHECKOUT
+
+OPEN = "from handful.app.launch import open_window; sys.exit(open_window({project}))"
+# Runs `then` with the window as soon as `signal` fires.
+HOOK = """
+from handful.app.window import MainWindow
+show = MainWindow.show
+def hooked(window):
+    window.{signal}.connect(lambda *_: then(window))
+    show(window)
+MainWindow.show = hooked
+"""
+
+
+def launch(before="", project=None, **environment):
+    script = f"import sys, main\nfrom pathlib import Path\n{before}\n" + OPEN.format(
+        project=project and f"Path({str(project)!r})"
+    )
+    merged = {key: value for key, value in (os.environ | environment).items() if value is not None}
+    return subprocess.run(
+        [sys.executable, "-c", script],
+        cwd=CHECKOUT,
+        env=merged,
+        capture_output=True,
+        text=True,
+        timeout=120,
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems always have a display")
+def test_no_display_gets_a_remedy_not_an_abort():
+    result = launch(QT_QPA_PLATFORM=None, DISPLAY=None, WAYLAND_DISPLAY=None, XDG_SESSION_TYPE=None)
+    assert result.returncode == 1
+    assert result.stderr.startswith("Handful found no display")
+    assert "handful --help" in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="breaks a library as Linux loads them")
+@pytest.mark.parametrize("library", ["libEGL.so.1", "libxcb-cursor.so.0"])
+def test_a_system_library_that_does_not_load_is_named(tmp_path, library):
+    (tmp_path / library).touch()
+    result = launch(LD_LIBRARY_PATH=str(tmp_path), QT_QPA_PLATFORM="xcb", DISPLAY="none")
+    assert result.returncode == 1
+    assert library in result.stderr
+    assert "sudo apt install" in result.stderr
+
+
+def test_nothing_heavy_is_imported_before_the_first_paint():
+    then = """
+from handful.app.window import MainWindow
+def paint(window, event):
+    print(sorted({"numpy", "pyqtgraph", "torch", "PIL", "onnxruntime"} & set(sys.modules)))
+    from PySide6.QtCore import QTimer
+    QTimer.singleShot(0, window.close)
+MainWindow.paintEvent = paint
+"""
+    result = launch(then)
+    assert (result.returncode, result.stdout.splitlines()[0]) == (0, "[]")
+
+
+def test_closing_in_the_middle_of_a_job_exits_cleanly_and_keeps_a_log(two_colours):
+    then = """
+def endless(project, job):
+    while True:
+        job.step("Spinning")
+def then(window):
+    window.controller.submit("Failing", lambda project, job: 1 / 0)
+    window.controller.submit("Endless", endless, on_progress=lambda _: window.close())
+"""
+    result = launch(then + HOOK.format(signal="controller.project_changed"), two_colours)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "ZeroDivisionError" in (log_dir() / "handful.log").read_text(encoding="utf-8")

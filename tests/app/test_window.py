@@ -1,0 +1,200 @@
+import dataclasses
+import json
+from types import SimpleNamespace
+
+import pytest
+from PySide6.QtWidgets import QLabel
+
+from handful.app.pages import PAGES
+from handful.app.settings import settings
+from handful.app.views.start.backbone_choice import BackboneChoice
+from handful.app.widgets import dialogs
+from handful.core.backbones import loading
+from handful.core.backbones.catalogue import CATALOGUE
+from handful.core.errors import HandfulError
+from tests.support.backbones import save_tiny_dinov2
+from tests.support.review import write_swatches
+from tests.support.window import class_names, click, dialog_of, drop, menu_entry, settle, wait_until
+
+
+@pytest.fixture(autouse=True)
+def projects_folder(open_window, tmp_path):
+    settings().setValue("projects", str(tmp_path))
+
+
+def test_images_dropped_on_the_start_page_are_taught_in_a_new_project(
+    window, tmp_path, tiny_backbone
+):
+    drop(window, *write_swatches(tmp_path / "blue", "blue", 1, 0))
+    dialog = dialog_of(window)
+    dialog.name.setText("Paints")
+    dialog.backbone.other.setText(tiny_backbone)
+    dialog.method.setCurrentIndex(dialog.method.findData("cosine"))
+    click(dialog.action_button)
+    settle(window)
+    click(window.pages.page("teach").teach_button)
+    settle(window)
+    snapshot = window.controller.snapshot
+    assert (snapshot.path, snapshot.method) == (tmp_path / "Paints.handful", "cosine")
+    assert class_names(window) == ["blue"]
+    assert " on " in window.status.engine.text()
+    for entry in PAGES:  # one class of one image is a whole project
+        window.show_page(entry.key)
+        settle(window)
+    assert not window.toast.isVisible()
+
+
+@pytest.mark.parametrize("name", ["colours", "a/b", " "])
+def test_a_new_project_needs_a_name_that_is_free(window, two_colours, name):
+    window.start_page.start_empty()
+    dialog = dialog_of(window)
+    assert dialog.action_button.isEnabled()
+    dialog.name.setText(name)
+    assert not dialog.action_button.isEnabled()
+
+
+def test_a_base_is_built_from_a_folder_exported_and_built_on(
+    window, tmp_path, tiny_backbone, monkeypatch
+):
+    for seed, colour in enumerate(("red", "green")):
+        write_swatches(tmp_path / "paints" / colour, colour, 4, seed)
+    monkeypatch.setattr(dialogs, "choose_folder", lambda *_: tmp_path / "paints")
+    click(window.start_page.ways_in[2])
+    dialog_of(window).backbone.other.setText(tiny_backbone)
+    click(dialog_of(window).action_button)
+    settle(window)
+    base = tmp_path / "shared.handful"
+    monkeypatch.setattr(dialogs, "choose_destination", lambda *_: base)
+    menu_entry(window, "Export as base").trigger()
+    settle(window)
+    exported = base.read_bytes()
+    drop(window, base)
+    settle(window)
+    click(dialog_of(window).action_button)
+    settle(window)
+    assert window.controller.snapshot.path == tmp_path / "My shared.handful"
+    assert class_names(window) == ["green", "red"]
+    assert base.read_bytes() == exported
+
+
+def test_onnx_is_exported_from_the_menu(project_window, tmp_path, monkeypatch):
+    import onnx
+
+    monkeypatch.setattr(dialogs, "choose_destination", lambda *_: tmp_path / "model.onnx")
+    menu_entry(project_window, "Export ONNX").trigger()
+    settle(project_window)
+    metadata = {
+        entry.key: entry.value for entry in onnx.load(tmp_path / "model.onnx").metadata_props
+    }
+    assert sorted(json.loads(metadata["classes"])) == ["green", "red"]
+
+
+def test_the_backbone_is_changed_from_the_menu(project_window, tmp_path):
+    window, before = project_window, project_window.controller.snapshot
+    menu_entry(window, "Change backbone").trigger()
+    dialog = dialog_of(window)
+    assert not dialog.action_button.isEnabled()
+    dialog.findChild(BackboneChoice).other.setText(
+        str(save_tiny_dinov2(tmp_path / "other", seed=1))
+    )
+    click(dialog.action_button)
+    settle(window)
+    assert window.controller.snapshot.revision != before.revision
+    assert window.toast.label.text().startswith("The project now uses")
+    assert class_names(window) == ["green", "red"]
+
+
+def test_a_file_of_another_kind_is_refused_and_the_project_stays(project_window, tmp_path):
+    (tmp_path / "notes.handful").write_text("shopping list")
+    drop(project_window, tmp_path / "notes.handful")
+    settle(project_window)
+    assert "notes.handful" in project_window.toast.label.text()
+    assert class_names(project_window) == ["green", "red"]
+
+
+def test_the_layout_and_recent_projects_are_remembered(open_window, two_colours):
+    first = open_window()
+    first.open_file(two_colours)
+    settle(first)
+    first.resize(first.width(), 640)
+    first.close()
+    second = open_window()
+    assert second.height() == 640
+    click(second.start_page.recent.itemAt(0).widget())
+    settle(second)
+    assert class_names(second) == ["green", "red"]
+    menu_entry(second, "Close project").trigger()
+    assert second.start_page.isVisible()
+    assert not second.rail.buttons["teach"].isEnabled()
+
+
+def test_every_page_fits_a_small_screen(project_window):
+    for entry in PAGES:
+        project_window.show_page(entry.key)
+        settle(project_window)
+        least = project_window.minimumSizeHint()
+        assert least.width() <= 1280, entry.key
+        assert least.height() <= 660, entry.key  # 720, less a title bar and a task bar
+
+
+def test_the_work_in_hand_shows_its_progress_and_can_be_cancelled(project_window):
+    def endless(project, job):
+        while True:
+            job.step("Counting", 3, 10)
+
+    status = project_window.status
+    project_window.controller.submit("Working", endless)
+    wait_until(lambda: status.activity.text() == "Working · Counting · 3 of 10")
+    click(status.cancel_button)
+    wait_until(lambda: status.activity.text().startswith("All changes saved"))
+    assert not project_window.toast.isVisible()
+
+
+class TestDownloads:
+    """Against a stand-in for the model hub."""
+
+    @pytest.fixture
+    def hub(self, window, monkeypatch):
+        spec = dataclasses.replace(CATALOGUE["default"], download_bytes=88_000_000)
+        hub = SimpleNamespace(downloads=[], reachable=True, log=[])
+
+        def download(spec, job, may_download):
+            if not hub.reachable:
+                raise HandfulError("Could not download the backbone.")
+            hub.downloads.append(spec)
+
+        def work(job):
+            if not hub.downloads:
+                raise loading.NeedsDownload(spec)
+            return "done"
+
+        monkeypatch.setattr(loading, "load_backbone", download)
+        window.controller.run(
+            "Working", work, on_done=hub.log.append, on_end=lambda: hub.log.append("end")
+        )
+        settle(window)
+        return hub
+
+    def test_the_work_goes_on_after_the_user_agrees(self, window, hub):
+        dialog = dialog_of(window)
+        assert any("88 MB" in label.text() for label in dialog.findChildren(QLabel))
+        assert hub.downloads == hub.log == []
+        click(dialog.action_button)
+        settle(window)
+        assert hub.log == ["done", "end"]
+
+    def test_nothing_is_downloaded_if_the_user_declines(self, window, hub):
+        click(dialog_of(window).cancel_button)
+        settle(window)
+        assert (hub.downloads, hub.log) == ([], ["end"])
+
+    def test_no_network_is_explained_with_what_works_without_one(self, window, hub):
+        hub.reachable = False
+        click(dialog_of(window).action_button)
+        settle(window)
+        assert window.toast.label.text() == "Could not download the backbone."
+        click(window.toast.offer_button)
+        click(dialog_of(window).action_button)
+        settle(window)
+        assert window.controller.snapshot.backbone not in CATALOGUE
+        assert hub.log == ["end"]
