@@ -17,26 +17,34 @@ RECIPE = 2  # raise this whenever the same weights would give another graph
 TRACED_OPSET = 20
 
 
-def graph_path(spec: BackboneSpec) -> Path:
-    return cache_dir() / "graphs" / f"{spec.fingerprint}-{RECIPE}.onnx"
+def graph_path(spec: BackboneSpec, float32: bool = False) -> Path:
+    kind = "-float32" if float32 else ""
+    return cache_dir() / "graphs" / f"{spec.fingerprint}-{RECIPE}{kind}.onnx"
 
 
 def prepared_graph(
-    spec: BackboneSpec, job: Job, weights: bytes | None = None, may_download: bool = False
+    spec: BackboneSpec,
+    job: Job,
+    weights: bytes | None = None,
+    may_download: bool = False,
+    *,
+    float32: bool = False,
 ) -> Path:
-    path = graph_path(spec)
+    """DINOv2 gets 8-bit products unless `float32`. Other networks are always float32."""
+    int8 = spec.family == "dinov2" and not float32
+    path = graph_path(spec, float32 and spec.family == "dinov2")
     if not path.is_file():
         source = obtain(spec, job, weights, may_download)
         stage = f"Preparing {spec.title} for this computer"
-        graph = run_in_child(_build, spec, source, stage=stage, job=job)
+        graph = run_in_child(_build, spec, source, int8, stage=stage, job=job)
         with written_whole(with_folder(path)) as scratch:
             scratch.write_bytes(graph)
     return path
 
 
-def _build(spec: BackboneSpec, weights: Path, job: Job) -> bytes:
+def _build(spec: BackboneSpec, weights: Path, int8: bool, job: Job) -> bytes:
     try:
-        graph = _written(spec, weights) if spec.family == "dinov2" else _traced(spec, weights)
+        graph = _written(spec, weights) if int8 else _traced(spec, weights)
         width = _width_of(graph, spec.side)
     except Exception as error:  # a record and weights that disagree can fail in any way
         raise misfit(spec) from error

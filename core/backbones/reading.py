@@ -46,7 +46,9 @@ def decoded_side(side: int) -> int:
 
 def pixels_of(image: Image.Image, side: int) -> Pixels:
     """The whole picture squashed to [side, side, 3]: a crop could lose the subject."""
-    return np.asarray(image.resize((side, side), Image.Resampling.BICUBIC))
+    # Across, then down, as an export does. In one call Pillow picks the order, by its version.
+    narrowed = image.resize((side, image.height), Image.Resampling.BICUBIC)
+    return np.asarray(narrowed.resize((side, side), Image.Resampling.BICUBIC))
 
 
 class Reader:

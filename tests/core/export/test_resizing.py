@@ -10,7 +10,7 @@ from handful.core.backbones.sessions import open_session
 from handful.core.export.resizing import squashed
 from handful.core.images.decoding import decode
 
-SIZES = [(1, 1), (32, 32), (224, 224), (256, 256), (464, 348), (9, 700), (1301, 1283), (1925, 2000)]
+SIZES = [(1, 1), (32, 32), (224, 224), (256, 256), (464, 348), (700, 9), (1301, 1283), (1925, 2000)]
 
 
 @pytest.mark.parametrize("size", SIZES, ids=str)

@@ -1,0 +1,41 @@
+"""What speed costs in accuracy, and how well an export agrees with the app. In per cent."""
+
+from pathlib import Path
+
+import numpy as np
+
+from handful.core.backbones.catalogue import CATALOGUE
+from handful.core.backbones.cpu import CpuBackbone
+from handful.core.backbones.preparing import prepared_graph
+from handful.core.evaluation.datasets import read_dataset
+from handful.core.evaluation.inputs import read_embeddings
+from handful.core.evaluation.protocol import Protocol, make_plan
+from handful.core.jobs import UNWATCHED
+from handful.core.learning.learner import Learner
+from handful.core.learning.method import METHODS
+
+PROTOCOL = Protocol(draws=3, base_images=40, test_images=40)
+
+
+def across_runtimes(folder: str) -> dict[str, float]:
+    """The last session's accuracy, for each runtime that teaches and each that is then asked."""
+    spec, plan = CATALOGUE["default"], make_plan(read_dataset(Path(folder)), PROTOCOL)
+    embedded = {}
+    for runtime in ("float32", "int8"):
+        graph = prepared_graph(spec, UNWATCHED, float32=runtime == "float32")
+        embedded[runtime], _ = read_embeddings(CpuBackbone(spec, graph), plan.sources, UNWATCHED)
+    scores: dict[str, list[float]] = {}
+    assert plan.base is not None
+    for teacher, taught in embedded.items():
+        base = Learner(METHODS["default"])
+        base.fit_base(taught[plan.base.train.rows], plan.base.train.labels)
+        for draw, sessions in enumerate(plan.draws):
+            learner = base.fork()
+            for session in sessions:
+                learner.learn(taught[session.train.rows], session.train.labels)
+            rows = np.concatenate([session.test.rows for session in plan.sessions(draw)])
+            labels = np.concatenate([session.test.labels for session in plan.sessions(draw)])
+            for asker, asked in embedded.items():
+                right = learner.head.judge(asked[rows]).best == labels
+                scores.setdefault(f"{teacher}, {asker}", []).append(100 * right.mean())
+    return {runtimes: float(np.mean(draws)) for runtimes, draws in scores.items()}

@@ -1,0 +1,94 @@
+"""Writing a project's model as one ONNX file, checked against the app before it is kept."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from handful.core.arrays import Pixels
+from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.child import run_in_child
+from handful.core.backbones.preparing import prepared_graph
+from handful.core.backbones.reading import decoded_side, pixels_of
+from handful.core.backbones.sessions import open_session
+from handful.core.backbones.spec import BackboneSpec
+from handful.core.errors import HandfulError
+from handful.core.files import written_whole
+from handful.core.images.decoding import decode
+from handful.core.jobs import UNWATCHED, Job
+from handful.core.learning.head import Head, least_familiarity
+
+MOST_CHECKED = 24
+TOLERANCE = 0.05  # in a score or a familiarity; a GPU's float16 needs this much
+
+
+def export_onnx(
+    path: Path,
+    backbone: Backbone,
+    head: Head,
+    names: Sequence[str],
+    strictness: float,
+    pictures: Sequence[bytes],
+    job: Job = UNWATCHED,
+) -> int:
+    """Write the file, and return on how many pictures it was seen to answer as the app does.
+
+    `pictures` are image files' contents, such as a project's copies of its examples.
+    """
+    # The export carries the arithmetic nearest to the app's own, so that close calls go alike.
+    graph = prepared_graph(backbone.spec, job, float32=backbone.on_gpu)
+    arguments = graph, backbone.spec, head, tuple(names), strictness
+    model = run_in_child(_assembled, *arguments, stage="Building the model", job=job)
+    checked = _test_pictures(pictures, decoded_side(backbone.spec.side))
+    _check(model, checked, backbone, head, strictness, job)
+    with written_whole(path) as scratch:
+        scratch.write_bytes(model)
+    return len(checked)
+
+
+def _assembled(
+    graph: Path, spec: BackboneSpec, head: Head, names: Sequence[str], strictness: float, job: Job
+) -> bytes:
+    from handful.core.export.assembling import assemble
+
+    return assemble(graph, spec, head, names, strictness).SerializeToString()
+
+
+def _test_pictures(contents: Sequence[bytes], side: int) -> list[Pixels]:
+    """Some of `contents`, and blotches of several sizes: a base model has no pictures."""
+    random = np.random.default_rng(0)
+    chosen = random.permutation(len(contents))[:MOST_CHECKED]
+    images = [decode(contents[index], side) for index in chosen]
+    for size in ((32, 32), (400, 260), (150, 500)):
+        images.append(Image.fromarray(random.integers(0, 256, (5, 5, 3), np.uint8)).resize(size))
+    return [np.asarray(image) for image in images]
+
+
+def _check(
+    model: bytes,
+    pictures: list[Pixels],
+    backbone: Backbone,
+    head: Head,
+    strictness: float,
+    job: Job,
+) -> None:
+    session = open_session(model)
+    for done, picture in enumerate(pictures):
+        job.step("Checking the model against the app", done, len(pictures))
+        scores, label, familiarity = (
+            out[0] for out in session.run(None, {"images": picture[None]})
+        )
+        pixels = pixels_of(Image.fromarray(picture), backbone.spec.side)
+        app = head.judge(backbone.embed(pixels[None]), strictness)
+        best, expected = app.best[0], app.familiarity[0]
+        agrees = np.abs(scores - app.probabilities[0]).max() <= TOLERANCE
+        if scores.argmax() == best:  # otherwise, with scores so alike, it is a tie
+            agrees &= abs(familiarity - expected) <= TOLERANCE
+            if abs(expected - least_familiarity(strictness)) > TOLERANCE:
+                agrees &= label == (best if app.known[0] else -1)
+        if not agrees:
+            raise HandfulError(
+                "The exported model did not answer as the app does, so it was not saved. "
+                "Update onnxruntime, or set HANDFUL_DEVICE to cpu, and try again."
+            )

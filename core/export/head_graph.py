@@ -1,0 +1,51 @@
+"""`Head.judge` as ONNX nodes."""
+
+import numpy as np
+
+from handful.core.arrays import TINY
+from handful.core.backbones.graphs import Graph
+from handful.core.learning.head import Head, least_familiarity
+from handful.core.learning.linear import Linear
+
+UNKNOWN = -1
+
+
+def add_head(g: Graph, embeddings: str, head: Head, strictness: float) -> None:
+    """From [N, D], make "scores" [N, K], "label" [N] and "familiarity" [N]."""
+    layers, method, centre = head.layers, head.layers.method, head.foundation.centre
+    centred = embeddings if centre is None else g("Sub", embeddings, _single(centre))
+    whitened = _linear(g, _linear(g, centred, head.foundation.transform), layers.whitening)
+    features = transformed = _unit(g, whitened)
+    if method.projection != "none":
+        given = whitened if method.transform == "none" else transformed
+        features = _unit(g, g("Tanh", _linear(g, given, layers.projection)))
+
+    after_transform, after_projection = map(_single, head.prototypes)
+    cosines = g("Gemm", features, after_projection, transB=1)
+    cosines = g("Abs", cosines) if method.even_scores else cosines
+    scores = g("Softmax", g("Mul", cosines, _single(head.sharpness * head.lifts)), name="scores")
+    best = g("ArgMax", scores, axis=1, keepdims=0)
+
+    products = g("Mul", transformed, g("Gather", after_transform, best))
+    closeness = g("ReduceSum", products, [1], keepdims=0)
+    floor, span = (
+        g("Gather", _single(x), best) for x in (head.floors, head.typicals - head.floors)
+    )
+    familiarity = g("Div", g("Sub", closeness, floor), span, name="familiarity")
+    known = g("GreaterOrEqual", familiarity, float(least_familiarity(strictness)))
+    g("Where", known, best, UNKNOWN, name="label")
+
+
+def _linear(g: Graph, x: str, layer: Linear) -> str:
+    mapped = x if layer.dense is None else g("MatMul", x, _single(layer.dense))
+    if layer.down is None or layer.up is None or not layer.down.size:
+        return mapped
+    return g("Add", mapped, g("MatMul", g("MatMul", x, _single(layer.down)), _single(layer.up)))
+
+
+def _unit(g: Graph, x: str) -> str:
+    return g("Div", x, g("Max", g("ReduceL2", x, [1]), TINY))
+
+
+def _single(array: np.ndarray) -> np.ndarray:
+    return np.asarray(array, np.float32)
