@@ -11,6 +11,7 @@ from handful.core.snapshots import Accuracy
 class Skipped:
     path: str
     reason: str
+    failed: bool = True  # False when it was left out on purpose
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Lesson:
 
     groups: tuple[Group, ...]
     skipped: tuple[Skipped, ...] = ()
+    backbone: str = ""  # the fingerprint of the one that embedded it
 
 
 class Concern(StrEnum):
@@ -94,6 +96,7 @@ class Prediction:
     # With the embedding, `Project.rejudge` can answer again without reading the file.
     embedding: Floats | None = field(default=None, repr=False, compare=False)
     thumbnail: bytes | None = field(default=None, repr=False)  # JPEG, if asked for
+    backbone: str = field(default="", repr=False)  # the fingerprint of the one that embedded it
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,65 @@
+"""What is worth telling the user about a lesson, given the head that it would make."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import PurePath
+
+import numpy as np
+
+from handful.core.actions.refitting import Fitter
+from handful.core.learning import concerns
+from handful.core.learning.fitting import Fit
+from handful.core.names import name_key
+from handful.core.results import Advice, Concern, Group, Lesson
+from handful.core.storage.state import ImageRow, Role, State
+
+
+def advise(lesson: Lesson, fitter: Fitter, after: State, fit: Fit) -> tuple[Advice, ...]:
+    shots = after.having(Role.SHOT)
+    strays = {(shots[row].class_id, shots[row].digest) for row in concerns.strays(fit).tolist()}
+    rivals = concerns.rivals(fit)
+    homes: dict[bytes, list[int]] = defaultdict(list)
+    older: dict[int, list[ImageRow]] = defaultdict(list)
+    for image in after.images:
+        homes[image.digest].append(image.class_id)
+        if image.id < fitter.store.state.next_id and image.role != Role.HELD_OUT:
+            older[image.class_id].append(image)
+
+    advice = []
+    for number, group in enumerate(lesson.groups):
+        if not group.shots:
+            continue
+        row = after.by_key[name_key(group.name)]
+        for index, shot in enumerate(group.shots):
+            if others := [home for home in homes[shot.digest] if home != row.id]:
+                other = after.classes[after.places[others[0]]].name
+                message = f"The same picture is in '{other}' too. Keep it in one class."
+                advice.append(Advice(Concern.TWO_CLASSES, number, index, message))
+            elif (row.id, shot.digest) in strays:
+                message = f"This looks unlike the other examples of '{row.name}'."
+                advice.append(Advice(Concern.STRAY, number, index, message))
+        for index, message in _duplicates(group, older[row.id], fitter, after):
+            advice.append(Advice(Concern.DUPLICATE, number, index, message))
+        if (rival := int(rivals[after.places[row.id]])) >= 0:
+            message = (
+                f"'{row.name}' may be confused with '{after.classes[rival].name}'. "
+                "Add examples that show how they differ."
+            )
+            advice.append(Advice(Concern.CONFUSABLE, number, None, message))
+    return tuple(advice)
+
+
+def _duplicates(
+    group: Group, older: list[ImageRow], fitter: Fitter, state: State
+) -> Iterator[tuple[int, str]]:
+    earlier = [(image.source, image.digest) for image in older]
+    listing = earlier + [(shot.source, shot.digest) for shot in group.shots]
+    embeddings = np.vstack([fitter.labelled(state, older)[0], *(s.embedding for s in group.shots)])
+    twins = concerns.earlier_twins(embeddings, len(older), fitter.background)
+    for index in np.flatnonzero(twins >= 0).tolist():
+        source, digest = listing[twins[index]]
+        twin = PurePath(source).name or "an example of the base model"
+        if digest == group.shots[index].digest:
+            yield index, f"The class has this picture already, as {twin}. It counts once."
+        else:
+            yield index, f"Nearly the same as {twin}. It adds little, and flatters the accuracy."

@@ -1,0 +1,51 @@
+"""Signs of trouble among the shots: strays, near-duplicates and classes that look alike."""
+
+import numpy as np
+
+from handful.core.arrays import Floats, Ints, softmax, unit
+from handful.core.learning.fitting import Fit
+
+STRAY = 0.5  # of the closeness that is usual in its class
+TWIN = 0.975  # of the way from an unrelated picture to an identical one
+RIVAL_SHARE = 0.15  # of the probability that a class's own shots give away
+RIVAL_FAMILIARITY = 0.95
+_ROWS_AT_ONCE = 512
+
+
+def strays(fit: Fit) -> Ints:
+    """The rows of shots far from the rest of their class. Of two shots, neither is the stray."""
+    trials = fit.trials
+    closeness = trials.own(trials.closeness) - fit.head.floors[trials.labels]
+    usual = np.full(len(closeness), -np.inf)
+    for label in np.flatnonzero(np.bincount(trials.labels) > 2):
+        usual[trials.labels == label] = np.median(closeness[trials.labels == label])
+    return trials.rows[(usual > 0) & (closeness < STRAY * usual)]
+
+
+def rivals(fit: Fit) -> Ints:
+    """For each class, the one that it is likely to be confused with, or -1."""
+    head, trials = fit.head, fit.trials
+    classes = np.arange(len(head.means))
+    tried = np.bincount(trials.labels, minlength=len(classes))
+    shares = np.zeros((len(classes), len(classes)), np.float32)
+    np.add.at(shares, trials.labels, softmax(head.sharpness * trials.cosines * head.lifts))
+    risk = shares / (np.maximum(tried, 1)[:, None] * RIVAL_SHARE)
+    # A class with no shot to leave out is judged by how well its prototype would pass for another.
+    prototypes = head.prototypes[0]
+    risk[tried == 0] = head.familiarity(prototypes[tried == 0] @ prototypes.T, classes)
+    risk[tried == 0] /= RIVAL_FAMILIARITY
+    np.fill_diagonal(risk, 0)
+    return np.where(risk.max(axis=1) >= 1, risk.argmax(axis=1), -1)
+
+
+def earlier_twins(embeddings: Floats, first: int, background: Floats) -> Ints:
+    """For each row from `first` on, an earlier row that is nearly the same picture, or -1."""
+    directions = unit(embeddings)
+    unrelated = float((directions @ unit(background).T).mean()) if len(background) else 0.0
+    twins = []
+    for start in range(first, len(directions), _ROWS_AT_ONCE):
+        block = directions[start : start + _ROWS_AT_ONCE]
+        cosines = np.tril(block @ directions[: start + len(block)].T, start - 1)
+        close = cosines.max(axis=1) > unrelated + TWIN * (1 - unrelated)
+        twins.append(np.where(close, cosines.argmax(axis=1), -1))
+    return np.concatenate(twins)

@@ -1,0 +1,60 @@
+"""Few-shot episodes and the losses that both papers train on. Needs torch."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from handful.core.arrays import Ints
+
+Layer = Callable[[Tensor], Tensor]
+
+
+def sample_episodes(
+    labels: Ints, ways: int, shots: int, queries: int, rng: np.random.Generator
+) -> Iterator[tuple[Ints, Ints]]:
+    """Endless rows of support [ways, shots] and queries [ways, queries]; no row is in both.
+
+    A class with too few images repeats some. Classes of one image take no part.
+    """
+    members = [np.flatnonzero(labels == label) for label in np.unique(labels)]
+    members = [rows for rows in members if len(rows) > 1]
+    while True:
+        support, asked = [], []
+        for way in rng.choice(len(members), min(ways, len(members)), replace=False):
+            rows = rng.permutation(members[way])
+            cut = min(shots, len(rows) - 1)
+            support.append(np.resize(rows[:cut], shots))
+            asked.append(np.resize(rows[cut:], queries))
+        yield np.stack(support), np.stack(asked)
+
+
+def log_zeta(similarities: Tensor, zeta: int, alpha: float) -> Tensor:
+    """The log of EPRC's Eq. 11 or 12, whose softmax is the probability of Eq. 10.
+
+    zeta 1 = exp(alpha s);  zeta 2 = sigmoid(alpha (s - 1/2)) + sigmoid(alpha (-s - 1/2)).
+    """
+    if zeta == 1:
+        return alpha * similarities
+    return torch.logaddexp(
+        functional.logsigmoid(alpha * (similarities - 0.5)),
+        functional.logsigmoid(alpha * (-similarities - 0.5)),
+    )
+
+
+def episode_loss(support: Tensor, queries: Tensor, layer: Layer, zeta: int, alpha: float) -> Tensor:
+    """Cross-entropy of queries [W, Q, d] against the means of support [W, S, d], by cosine."""
+    ways, asked = queries.shape[:2]
+    prototypes = functional.normalize(layer(support.mean(dim=1)).float(), dim=-1)
+    features = functional.normalize(layer(queries.flatten(0, 1)).float(), dim=-1)
+    truth = torch.arange(ways * asked, device=queries.device) // asked
+    return functional.cross_entropy(log_zeta(features @ prototypes.T, zeta, alpha), truth)
+
+
+def projection_loss(
+    support: Tensor, queries: Tensor, projection: Layer, zeta: int, alpha: float
+) -> Tensor:
+    """EPRC's meta-training loss, Eq. 7 to 12: similarities are cos(tanh(Proj(.)), tanh(Proj(.)))."""
+    return episode_loss(support, queries, lambda x: torch.tanh(projection(x)), zeta, alpha)

@@ -1,0 +1,101 @@
+"""One session: from what is known to a calibrated head."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from handful.core.arrays import Floats, Ints
+from handful.core.jobs import UNWATCHED, Job
+from handful.core.learning.calibration import Trials, calibrate
+from handful.core.learning.head import Head
+from handful.core.learning.knowledge import Knowledge
+from handful.core.learning.linear import Linear
+from handful.core.learning.method import Method
+from handful.core.learning.projection import fine_tune
+from handful.core.learning.spaces import Foundation, SessionLayers, projection_input
+from handful.core.learning.whitening import session_whitening
+
+MOST_FOLDS = 10
+BASE_WEIGHT = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    head: Head
+    trials: Trials
+
+
+def fit_head(
+    method: Method,
+    foundation: Foundation,
+    knowledge: Knowledge,
+    job: Job = UNWATCHED,
+    previous: Head | None = None,
+) -> Fit:
+    """The result depends on `knowledge` alone, not on the edits that led to it.
+
+    `previous`, the head before the newest session, saves a cumulative method replaying them all.
+    """
+    moved = knowledge.through(foundation)
+    layers = fit_layers(method, foundation, moved, job, previous)
+    # Replaying every session for every fold would take minutes, so those trials go untuned.
+    trial_method = replace(method, tuning_steps=0) if method.cumulative else method
+    trials = _leave_out(trial_method, foundation, moved, job)
+    return Fit(calibrate(foundation, layers, knowledge, knowledge.means(), trials), trials)
+
+
+def fit_layers(
+    method: Method, foundation: Foundation, moved: Knowledge, job: Job, previous: Head | None = None
+) -> SessionLayers:
+    """`moved` is knowledge that has been through the foundation."""
+    start = foundation.projection
+    if method.cumulative and previous is not None:
+        start = previous.layers.projection
+    elif method.cumulative:
+        for session in np.unique(moved.sessions)[:-1]:
+            start = _fit_layers(method, foundation, moved.until(session), start, job)[0].projection
+    return _fit_layers(method, foundation, moved, start, job)[0]
+
+
+def _fit_layers(
+    method: Method, foundation: Foundation, known: Knowledge, start: Linear, job: Job
+) -> tuple[SessionLayers, Floats]:
+    """The layers and class means, for knowledge that has been through the foundation."""
+    means = known.means()
+    sizes = known.counts[known.labels]
+    residuals = (known.shots - means[known.labels])[sizes > 1]
+    # The more images the foundation saw, the less a session's shots should bend it.
+    inertia = 1 + method.session_whitening * BASE_WEIGHT * min(
+        foundation.images / means.shape[1], 2
+    )
+    whitening = session_whitening(
+        residuals, float((1 - 1 / sizes).sum()), method.session_whitening / inertia
+    )
+    if method.projection != "none" and len(known.shots):
+        replayed = projection_input(method, whitening(means))
+        start = fine_tune(start, replayed, method.tuning_steps, method.tuning_rate, job)
+    return SessionLayers(method, whitening, start), means
+
+
+def _folds(knowledge: Knowledge) -> Ints:
+    """Each shot's fold: its place in its class. -1 for a class's only image."""
+    order = np.argsort(knowledge.labels, kind="stable")
+    ranked = knowledge.labels[order]
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order)) - np.searchsorted(ranked, ranked)
+    return np.where(knowledge.counts[knowledge.labels] > 1, places % MOST_FOLDS, -1)
+
+
+def _leave_out(method: Method, foundation: Foundation, known: Knowledge, job: Job) -> Trials:
+    """Score each shot with the whitening, projection and prototypes all fitted without it."""
+    folds = _folds(known)
+    parts = [Trials.none(known.classes)]
+    for fold in range(folds.max(initial=-1) + 1):
+        job.step("Checking the new head", fold, folds.max() + 1)
+        rows = np.flatnonzero(folds == fold)
+        rest = known.keeping(folds != fold)
+        layers, means = _fit_layers(method, foundation, rest, foundation.projection, job)
+        parts.append(
+            Trials.of(layers, means, rest.counts, known.shots[rows], known.labels[rows], rows)
+        )
+    return Trials.joined(parts)

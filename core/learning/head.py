@@ -1,0 +1,76 @@
+"""The head: embeddings in, scores and verdicts out. Predicting never changes it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from handful.core.arrays import Bools, Floats, Ints, softmax, unit
+from handful.core.learning.spaces import Foundation, SessionLayers
+from handful.core.snapshots import Stage
+
+DEFAULT_STRICTNESS = 0.5
+
+
+def least_familiarity(strictness: float) -> float:
+    """The familiarity under which an image is unknown."""
+    return -np.inf if strictness == 0 else strictness
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    probabilities: Floats  # [N, K]
+    best: Ints
+    confidence: Floats  # the chance that `best` is right, if the image is of a known class
+    familiarity: Floats  # 0 is like an unrelated picture, 1 like a typical one of the class
+    known: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class Head:
+    foundation: Foundation
+    layers: SessionLayers
+    means: Floats  # [K, D]: the stored prototypes, before any layer
+    lifts: Floats  # [K]: makes up for the noise that lengthens a mean of few shots
+    sharpness: float  # scores to logits
+    floors: Floats  # [K]: the cosine of an unrelated picture to each class, after the transform
+    typicals: Floats  # [K]: the cosine of its own pictures there
+
+    @cached_property
+    def prototypes(self) -> tuple[Floats, Floats]:
+        """Unit prototypes [K, d] after the transform, and after the projection."""
+        return self.spaces(self.means)
+
+    def spaces(self, embeddings: Floats) -> tuple[Floats, Floats]:
+        """Unit vectors [N, d] after the transform, and after the projection."""
+        return self.layers(self.foundation(embeddings))
+
+    def prototypes_at(self, stage: Stage) -> Floats:
+        if stage == Stage.BACKBONE:
+            return unit(self.means)
+        return self.prototypes[stage == Stage.PROJECTION]
+
+    def features(self, embeddings: Floats) -> Floats:
+        """Unit vectors in the space where images are scored."""
+        return self.spaces(embeddings)[1]
+
+    def scores(self, embeddings: Floats) -> Floats:
+        """[N, K]: the cosine to each prototype, times the class's lift."""
+        return self._scores(self.features(embeddings))
+
+    def judge(self, embeddings: Floats, strictness: float = DEFAULT_STRICTNESS) -> Verdicts:
+        transformed, features = self.spaces(embeddings)
+        probabilities = softmax(self.sharpness * self._scores(features))
+        best = probabilities.argmax(axis=1)
+        closeness = (transformed * self.prototypes[0][best]).sum(axis=1)
+        familiarity = self.familiarity(closeness, best)
+        known = familiarity >= least_familiarity(strictness)
+        return Verdicts(probabilities, best, probabilities.max(axis=1), familiarity, known)
+
+    def familiarity(self, closeness: Floats, classes: Ints) -> Floats:
+        """Rescale cosines to `classes`, taken after the transform, from floor to typical."""
+        return (closeness - self.floors[classes]) / (self.typicals - self.floors)[classes]
+
+    def _scores(self, features: Floats) -> Floats:
+        cosines = features @ self.prototypes[1].T
+        return (np.abs(cosines) if self.layers.method.even_scores else cosines) * self.lifts

@@ -1,0 +1,78 @@
+"""The product's learning, driven with bare embeddings."""
+
+import copy
+from dataclasses import replace
+
+import numpy as np
+
+from handful.core.arrays import Floats, Ints
+from handful.core.jobs import UNWATCHED, Job
+from handful.core.learning.fitting import fit_head
+from handful.core.learning.founding import fit_foundation
+from handful.core.learning.head import Head
+from handful.core.learning.knowledge import Knowledge
+from handful.core.learning.method import Method
+from handful.core.learning.spaces import Foundation
+from handful.core.learning.whitening import class_means
+
+
+class Learner:
+    """Takes one session at a time. Labels run from 0, in the order in which classes arrive.
+
+    `background` holds embeddings of pictures of nothing. Only the unknown rule uses it.
+    """
+
+    head: Head
+
+    def __init__(self, method: Method, seed: int = 0, background: Floats | None = None) -> None:
+        self._method, self._seed, self._background = method, seed, background
+        self._foundation = Foundation()
+        self._knowledge: Knowledge | None = None
+
+    def fit_base(
+        self,
+        embeddings: Floats,
+        labels: Ints,
+        job: Job = UNWATCHED,
+        projection: Floats | None = None,
+    ) -> None:
+        """Session 0. `projection`, [D, d], is one that was meta-trained with its backbone."""
+        self._foundation = fit_foundation(
+            self._method, embeddings, labels, self._seed, projection, job
+        )
+        counts = np.bincount(labels)
+        knowledge = replace(
+            self._nothing(embeddings),
+            sessions=np.zeros_like(counts),
+            founder_means=class_means(embeddings, labels),
+            founders=counts,
+        )
+        self._fit(knowledge, None, job)
+
+    def learn(self, embeddings: Floats, labels: Ints, job: Job = UNWATCHED) -> None:
+        known = self._knowledge or self._nothing(embeddings)
+        added = max(0, int(labels.max()) + 1 - known.classes)
+        session = known.sessions.max(initial=0) + 1
+        knowledge = replace(
+            known,
+            sessions=np.pad(known.sessions, (0, added), constant_values=session),
+            founder_means=np.pad(known.founder_means, ((0, added), (0, 0))),
+            founders=np.pad(known.founders, (0, added)),
+            shots=np.concatenate([known.shots, embeddings]),
+            labels=np.concatenate([known.labels, labels]),
+        )
+        only_new = known.classes > 0 and labels.min() >= known.classes
+        self._fit(knowledge, self.head if only_new else None, job)
+
+    def fork(self) -> "Learner":
+        """A learner that goes on from here by itself."""
+        return copy.copy(self)
+
+    def _nothing(self, like: Floats) -> Knowledge:
+        vectors, numbers = like[:0], np.zeros(0, np.int64)
+        background = vectors if self._background is None else self._background
+        return Knowledge(numbers, vectors, numbers, vectors, numbers, background)
+
+    def _fit(self, knowledge: Knowledge, previous: Head | None, job: Job) -> None:
+        self.head = fit_head(self._method, self._foundation, knowledge, job, previous).head
+        self._knowledge = knowledge

@@ -1,0 +1,57 @@
+"""How well a head does on images that had no part in it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from handful.core.arrays import Floats, Ints
+from handful.core.learning.calibration import Trials
+from handful.core.learning.fitting import Fit
+from handful.core.learning.head import Head, least_familiarity
+
+STRICTNESSES = tuple(step / 20 for step in range(21))
+
+
+@dataclass(frozen=True, eq=False)
+class Scorecard:
+    tallies: Ints  # [K, 3]: correct, images, and how many of those are leave-one-out
+    trade_offs: Floats  # [strictness, 2]: known kept, unseen refused; NaN where nothing shows it
+
+    @classmethod
+    def blank(cls) -> "Scorecard":
+        return cls(np.zeros((0, 3), np.int64), np.full((len(STRICTNESSES), 2), np.nan, np.float32))
+
+
+def score(fit: Fit, held_out: Floats, labels: Ints) -> Scorecard:
+    """Score each class on its held-out images or, if it has none, on its left-out shots."""
+    head, classes = fit.head, len(fit.head.means)
+    left_out = fit.trials.only(~np.isin(fit.trials.labels, labels))
+    held = Trials.of(
+        head.layers,
+        head.foundation(head.means),
+        np.ones(classes, np.int64),
+        head.foundation(held_out),
+        labels,
+        np.arange(len(labels)),
+    )
+    trials = Trials.joined([held, left_out])
+    scores = trials.cosines * head.lifts
+    right = scores.argmax(axis=1) == trials.labels
+    tallies = [
+        np.bincount(counted, minlength=classes)
+        for counted in (trials.labels[right], trials.labels, left_out.labels)
+    ]
+    trade_offs = Scorecard.blank().trade_offs
+    if len(scores):
+        trade_offs[:, 0] = _answered(head, trials, scores)
+    if len(scores) and classes > 1:
+        scores[np.arange(len(scores)), trials.labels] = -np.inf
+        trade_offs[:, 1] = 1 - _answered(head, trials, scores)
+    return Scorecard(np.stack(tallies, axis=1), trade_offs)
+
+
+def _answered(head: Head, trials: Trials, scores: Floats) -> Floats:
+    """The share that would get an answer at each strictness."""
+    best = scores.argmax(axis=1)
+    familiarity = head.familiarity(trials.closeness[np.arange(len(best)), best], best)
+    return np.array([(familiarity >= least_familiarity(at)).mean() for at in STRICTNESSES], "f4")

@@ -1,0 +1,56 @@
+"""Closed forms for the transform: play down the ways in which images of one class differ."""
+
+import numpy as np
+
+from handful.core.arrays import TINY, Floats, Ints
+from handful.core.learning.linear import IDENTITY, Linear
+
+
+def class_sums(vectors: Floats, labels: Ints, classes: int) -> tuple[Floats, Ints]:
+    """Each class's sum, [K, d], and count, [K]."""
+    counts = np.bincount(labels, minlength=classes)
+    sums = np.zeros((classes, vectors.shape[1]), np.float32)
+    order = np.argsort(labels, kind="stable")
+    for label, rows in enumerate(np.split(order, np.cumsum(counts)[:-1])):
+        sums[label] = vectors[rows].sum(axis=0)
+    return sums, counts
+
+
+def class_means(vectors: Floats, labels: Ints) -> Floats:
+    sums, counts = class_sums(vectors, labels, int(labels.max()) + 1)
+    return sums / np.maximum(counts, 1).astype(np.float32)[:, None]
+
+
+def base_whitening(residuals: Floats, shrinkage: float) -> Floats:
+    """The [D, D] inverse square root of the within-class covariance, shrunk to its diagonal.
+
+    Shrinking to the diagonal makes it blind to the scale of each part of an embedding.
+    """
+    variances = np.square(residuals).mean(axis=0)
+    # A unit that hardly fires on the base classes must not be magnified without bound.
+    scales = 1 / np.sqrt(variances + 0.01 * np.median(variances) + 1e-4 * variances.mean() + TINY)
+    scaled = residuals * scales
+    spreads, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
+    shrunk = (1 - shrinkage) * np.maximum(spreads, 0) + shrinkage
+    return (scales[:, None] * ((axes / np.sqrt(shrunk)) @ axes.T)).astype(np.float32)
+
+
+def session_whitening(residuals: Floats, freedom: float, strength: float) -> Linear:
+    """(I + strength * R'R / v) ** -1/2, where v is the variance that one residual carries.
+
+    Few shots bend a few directions and leave the rest alone; many approach full whitening.
+    """
+    energy = float(np.square(residuals).sum())
+    if strength == 0 or freedom <= 0 or energy < TINY:
+        return IDENTITY
+    scaled = residuals * np.float32(np.sqrt(strength * freedom / energy))
+    count, width = scaled.shape
+    if count < width:
+        spreads, mixes = np.linalg.eigh(scaled @ scaled.T)
+        kept = spreads > 1e-3 * strength
+        axes = scaled.T @ (mixes[:, kept] / np.sqrt(spreads[kept]))
+    else:
+        spreads, axes = np.linalg.eigh(scaled.T @ scaled)
+        kept = spreads > 1e-3 * strength
+        axes = axes[:, kept]
+    return IDENTITY.plus(axes, (axes * (1 / np.sqrt(1 + spreads[kept]) - 1)).T)

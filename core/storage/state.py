@@ -1,0 +1,112 @@
+"""What a project holds at one revision, as plain immutable rows."""
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from handful.core.errors import HandfulError
+from handful.core.names import name_key
+
+DIGEST_BYTES = 16
+
+
+class Role(StrEnum):
+    SHOT = "shot"
+    FOUNDER = "founder"  # the foundation learned from it, so it can never be left out
+    HELD_OUT = "held out"
+
+
+class ClassRow(NamedTuple):
+    id: int
+    name: str
+    session: int
+    # The founders of a base model's class travel only as their mean and their digests.
+    carried_mean: bytes = b""
+    carried_digests: bytes = b""
+
+    @property
+    def carried(self) -> int:
+        return len(self.carried_digests) // DIGEST_BYTES
+
+
+class ImageRow(NamedTuple):
+    id: int
+    class_id: int
+    session: int
+    role: Role
+    source: str  # empty for an image of a base model, which has no picture either
+    digest: bytes
+
+
+class FiguresRow(NamedTuple):
+    """How a session scored just before the next one began."""
+
+    id: int  # the session's number
+    base_correct: int
+    base_images: int
+    base_left_out: int
+    new_correct: int
+    new_images: int
+    new_left_out: int
+
+
+@dataclass(frozen=True)
+class State:
+    classes: tuple[ClassRow, ...] = ()  # by session, then id: the order of the head's scores
+    images: tuple[ImageRow, ...] = ()  # by id
+    figures: tuple[FiguresRow, ...] = ()
+    next_id: int = 1
+
+    @cached_property
+    def places(self) -> dict[int, int]:
+        """From a class's id to its place among the head's scores."""
+        return {row.id: place for place, row in enumerate(self.classes)}
+
+    @cached_property
+    def by_key(self) -> dict[str, ClassRow]:
+        return {name_key(row.name): row for row in self.classes}
+
+    @cached_property
+    def learned(self) -> tuple[ImageRow, ...]:
+        return tuple(image for image in self.images if image.role != Role.HELD_OUT)
+
+    @cached_property
+    def learned_digests(self) -> frozenset[bytes]:
+        """Of every image that helped to make a prototype."""
+        carried = b"".join(row.carried_digests for row in self.classes)
+        return frozenset(
+            [carried[at : at + DIGEST_BYTES] for at in range(0, len(carried), DIGEST_BYTES)]
+            + [image.digest for image in self.learned]
+        )
+
+    @cached_property
+    def sessions(self) -> tuple[int, ...]:
+        numbers = {row.session for row in self.classes} | {row.session for row in self.learned}
+        return tuple(sorted(numbers))
+
+    def having(self, role: Role) -> list[ImageRow]:
+        return [image for image in self.images if image.role == role]
+
+    def named(self, name: str) -> ClassRow:
+        if (row := self.by_key.get(name_key(name))) is None:
+            raise HandfulError(f"There is no class called '{name}'. Check its spelling.")
+        return row
+
+    def without_examples(self) -> list[ClassRow]:
+        stocked = {image.class_id for image in self.learned}
+        return [row for row in self.classes if not row.carried and row.id not in stocked]
+
+    def without_classes(self, ids: set[int]) -> "State":
+        return replace(
+            self,
+            classes=tuple(row for row in self.classes if row.id not in ids),
+            images=tuple(image for image in self.images if image.class_id not in ids),
+        )
+
+    def until(self, session: int) -> "State":
+        """What is left today of what had been taught by the end of `session`."""
+        early = (row for row in self.images if row.session <= session or row.role == Role.HELD_OUT)
+        state = replace(self, images=tuple(early))
+        late = [row for row in self.classes if row.session > session] + state.without_examples()
+        return state.without_classes({row.id for row in late})

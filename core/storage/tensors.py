@@ -1,0 +1,95 @@
+"""The head, its foundation and its scorecard as safetensors bytes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors.numpy import load, save
+
+from handful.core.arrays import Floats
+from handful.core.learning.head import Head
+from handful.core.learning.linear import Linear
+from handful.core.learning.method import Method
+from handful.core.learning.scorecard import Scorecard
+from handful.core.learning.spaces import Foundation, SessionLayers
+
+Arrays = Mapping[str, NDArray[Any]]
+
+_HALF = np.dtype("<f2")
+_FACTORS = ("dense", "down", "up")
+_FOUNDATION_NUMBERS = ("images", "trials", "likeness", "sharpness")
+_HEAD_ARRAYS = ("means", "lifts", "floors", "typicals")
+
+
+def pack_vectors(embeddings: Floats) -> bytes:
+    """Half precision: its rounding is far below any backbone's own."""
+    limit = np.finfo(_HALF).max
+    return embeddings.clip(-limit, limit).astype(_HALF).tobytes()
+
+
+def unpack_vectors(data: bytes, width: int) -> Floats:
+    return np.frombuffer(data, _HALF).reshape(-1, width).astype(np.float32)
+
+
+def _pack(values: Mapping[str, Any]) -> bytes:
+    return save(
+        {key: np.array(value, order="C") for key, value in values.items() if value is not None}
+    )
+
+
+def _factors(name: str, layer: Linear) -> dict[str, Floats | None]:
+    return {f"{name}.{factor}": getattr(layer, factor) for factor in _FACTORS}
+
+
+def _layer(name: str, arrays: Arrays) -> Linear:
+    return Linear(*(arrays.get(f"{name}.{factor}") for factor in _FACTORS))
+
+
+def pack_foundation(foundation: Foundation) -> bytes:
+    return _pack(
+        {name: getattr(foundation, name) for name in ("centre", *_FOUNDATION_NUMBERS)}
+        | _factors("transform", foundation.transform)
+        | _factors("projection", foundation.projection)
+    )
+
+
+def unpack_foundation(data: bytes) -> Foundation:
+    arrays = load(data)
+    return Foundation(
+        centre=arrays.get("centre"),
+        transform=_layer("transform", arrays),
+        projection=_layer("projection", arrays),
+        **{name: arrays[name].item() for name in _FOUNDATION_NUMBERS},
+    )
+
+
+def pack_head(head: Head) -> bytes:
+    return _pack(
+        {name: getattr(head, name) for name in ("sharpness", *_HEAD_ARRAYS)}
+        | _factors("whitening", head.layers.whitening)
+        | _factors("projection", head.layers.projection)
+    )
+
+
+def unpack_head(data: bytes, method: Method, foundation: Foundation, classes: int) -> Head:
+    arrays = load(data)
+    if any(len(arrays[name]) != classes for name in _HEAD_ARRAYS):
+        raise ValueError("The head is of other classes.")
+    return Head(
+        foundation=foundation,
+        layers=SessionLayers(method, _layer("whitening", arrays), _layer("projection", arrays)),
+        sharpness=arrays["sharpness"].item(),
+        **{name: arrays[name] for name in _HEAD_ARRAYS},
+    )
+
+
+def pack_scorecard(scorecard: Scorecard) -> bytes:
+    return _pack(vars(scorecard))
+
+
+def unpack_scorecard(data: bytes, classes: int) -> Scorecard:
+    scorecard = Scorecard(**load(data))
+    if scorecard.tallies.shape != (classes, 3):
+        raise ValueError("The scorecard is of other classes.")
+    return scorecard
