@@ -4,8 +4,10 @@ from pathlib import Path
 
 import numpy as np
 
+from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import CATALOGUE
 from handful.core.backbones.cpu import CpuBackbone
+from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.preparing import prepared_graph
 from handful.core.evaluation.datasets import read_dataset
 from handful.core.evaluation.inputs import read_embeddings
@@ -20,10 +22,16 @@ PROTOCOL = Protocol(draws=3, base_images=40, test_images=40)
 def across_runtimes(folder: str) -> dict[str, float]:
     """The last session's accuracy, for each runtime that teaches and each that is then asked."""
     spec, plan = CATALOGUE["default"], make_plan(read_dataset(Path(folder)), PROTOCOL)
-    embedded = {}
-    for runtime in ("float32", "int8"):
-        graph = prepared_graph(spec, UNWATCHED, float32=runtime == "float32")
-        embedded[runtime], _ = read_embeddings(CpuBackbone(spec, graph), plan.sources, UNWATCHED)
+    backbones: dict[str, Backbone] = {
+        name: CpuBackbone(spec, prepared_graph(spec, UNWATCHED, float32=name == "float32"))
+        for name in ("float32", "int8")
+    }
+    if (best := load_backbone(spec, may_download=False)).on_gpu:
+        backbones["GPU"] = best
+    embedded = {
+        name: read_embeddings(backbone, plan.sources, UNWATCHED)[0]
+        for name, backbone in backbones.items()
+    }
     scores: dict[str, list[float]] = {}
     assert plan.base is not None
     for teacher, taught in embedded.items():

@@ -183,7 +183,7 @@ def gpu(space: Workspace) -> Lines:
 @row
 def accuracy(space: Workspace) -> Lines:
     for name in ("grocery", "cifar100"):
-        scores = fresh("accuracy.across_runtimes", space.data / name)
+        scores = fresh("accuracy.across_runtimes", space.data / name, HANDFUL_DEVICE="auto")
         plain = scores.pop("float32, float32")
         for runtimes, score in scores.items():
             yield Line(

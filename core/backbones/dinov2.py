@@ -57,7 +57,7 @@ def read_transformer(spec: BackboneSpec, weights: Path) -> Transformer:
     tensors = {name: value.astype(np.float32) for name, value in load_file(weights).items()}
     kernel = tensors["patch_embed.proj.weight"]
     width, _, _, patch_side = kernel.shape
-    mean, std = (np.tile(np.float32(values), patch_side**2) for values in (spec.mean, spec.std))
+    mean, std = np.tile(np.array([spec.mean, spec.std], np.float32), patch_side**2)
     patches = Linear(
         kernel.transpose(2, 3, 1, 0).reshape(-1, width), tensors["patch_embed.proj.bias"]
     )
@@ -99,4 +99,4 @@ def _resized(positions: Floats, rows: int) -> Floats:
     """Position embeddings for another grid. Pillow's bicubic filter is the one timm uses."""
     planes = positions.T.reshape(positions.shape[1], math.isqrt(len(positions)), -1)
     resized = [Image.fromarray(p).resize((rows, rows), Image.Resampling.BICUBIC) for p in planes]
-    return np.stack(resized).reshape(len(planes), -1).T
+    return np.array(resized).reshape(len(planes), -1).T

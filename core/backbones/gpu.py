@@ -59,7 +59,7 @@ class GpuBackbone(Backbone):
         return self._run(pixels, 1, lambda cpu: cpu.regions(pixels))
 
     def _run(self, pixels: Pixels, output: int, instead: Callable[[Backbone], Floats]) -> Floats:
-        pictures = torch.from_numpy(np.require(pixels, requirements="CW"))
+        pictures = torch.from_numpy(np.require(pixels, requirements=["C", "W"]))
         with self._lock:
             while self._stand_in is None:
                 try:

@@ -1,6 +1,7 @@
 """Every backbone as a torch module: what a GPU runs, and what the CPU's graphs must match."""
 
 import math
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -53,13 +54,15 @@ def _timm(spec: BackboneSpec, weights: Path) -> nn.Module:
     import timm
 
     size = {"img_size": spec.side} if spec.family == "dinov2" else {}
-    return timm.create_model(
-        spec.architecture,
-        pretrained=True,
-        pretrained_cfg_overlay={"file": str(weights), "custom_load": False},
-        num_classes=0,
-        **{**spec.arguments, **size},
+    create = partial(
+        timm.create_model, spec.architecture, num_classes=0, **{**spec.arguments, **size}
     )
+    if spec.arguments:
+        with torch.device("meta"):
+            if sum(part.numel() for part in create().parameters()) > weights.stat().st_size:
+                raise ValueError("the record asks for a far larger network than its weights")
+    overlay = {"file": str(weights), "custom_load": False}
+    return create(pretrained=True, pretrained_cfg_overlay=overlay)
 
 
 def _read_dinov2(body: Any, images: Tensor, spec: BackboneSpec) -> tuple[Tensor, Tensor]:

@@ -3,6 +3,7 @@
 import functools
 import os
 from pathlib import Path
+from typing import TypeAlias
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read when the library starts
 
@@ -11,7 +12,7 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()  # for builds that do not read the variable
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 _CPU = ["CPUExecutionProvider"]
 # The graph c = MatMulInteger(uint8[16, 16] a, int8[16, 16] b). Importing onnx to write it is slow.

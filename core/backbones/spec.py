@@ -68,7 +68,9 @@ class BackboneSpec:
     def from_record(cls, record: Any) -> Self:
         """Read a record that may come from anyone's file."""
         try:
-            fields = {k: tuple(v) if isinstance(v, list) else v for k, v in record.items()}
+            fields: dict[str, Any] = {
+                k: tuple(v) if isinstance(v, list) else v for k, v in record.items()
+            }
             fields["taps"] = tuple(Tap(*tap) for tap in fields.get("taps", ()))
             spec = cls(**fields)
             if spec._is_sound():
