@@ -39,6 +39,7 @@ class Controller(QObject):
     device_changed = Signal(str)
     notice = Signal(str, str, object)  # text, tone, offer
     page_requested = Signal(str, object)  # key, images or None
+    files_skipped = Signal(object)  # while building a base
     examples_offered = Signal(str, object)  # a class's name, images for it
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -88,13 +89,13 @@ class Controller(QObject):
     def undo(self) -> None:
         news = f"Undone: {self.snapshot and self.snapshot.undo}."
         self.submit(
-            "Undoing", lambda project, _: project.undo(), on_done=lambda _: self.notify(news)
+            "Undoing", lambda project, job: project.undo(job), on_done=lambda _: self.notify(news)
         )
 
     def redo(self) -> None:
         news = f"Redone: {self.snapshot and self.snapshot.redo}."
         self.submit(
-            "Redoing", lambda project, _: project.redo(), on_done=lambda _: self.notify(news)
+            "Redoing", lambda project, job: project.redo(job), on_done=lambda _: self.notify(news)
         )
 
     def go_to(self, page: str, images: "list[ImageLike] | None" = None) -> None:
@@ -105,7 +106,7 @@ class Controller(QObject):
         def opened(job: Job) -> "Project":
             from handful.core.project import Project
 
-            return Project.open(path)
+            return Project.open(path, may_download=False)
 
         return self.switch_project(f"Opening {path.name}", opened)
 
@@ -117,7 +118,7 @@ class Controller(QObject):
         def created(job: Job) -> "Project":
             from handful.core.project import Project
 
-            return Project.create(path, job=job, **arguments)
+            return Project.create(path, may_download=False, job=job, **arguments)
 
         return self.switch_project(f"Creating {path.name}", created, then)
 
@@ -135,6 +136,8 @@ class Controller(QObject):
 
         def adopt(obtained: "tuple[Project, Snapshot]") -> None:
             self._replace_project(*obtained)
+            if skipped := obtained[0].skipped:
+                self.files_skipped.emit(skipped)
             if then is not None:
                 then()
 
@@ -149,7 +152,7 @@ class Controller(QObject):
 
         def work(project: "Project", job: Job) -> str | NeedsDownload:
             try:
-                return project.load_backbone(job, may_download=False).device
+                return project.load_backbone(job).device
             except NeedsDownload as need:
                 if ask:
                     raise

@@ -5,10 +5,10 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QMimeData
 from PySide6.QtGui import QImage
 
+from handful.core.bases import SUFFIX
 from handful.core.errors import HandfulError
 from handful.core.images.sources import ImageLike, Source, digest
 
-PROJECT_SUFFIX = ".handful"
 NO_PICTURES = "There are no pictures in that. Drop image files, or folders of them."
 _UNCOMPRESSED = 100  # as a PNG quality; compressing a photo would hold up the window
 
@@ -23,7 +23,7 @@ def local_paths(mime: QMimeData) -> list[Path]:
 
 def project_in(mime: QMimeData) -> Path | None:
     paths = local_paths(mime)
-    return paths[0] if len(paths) == 1 and paths[0].suffix.lower() == PROJECT_SUFFIX else None
+    return paths[0] if len(paths) == 1 and paths[0].suffix.lower() == SUFFIX else None
 
 
 def images_in(mime: QMimeData) -> list[ImageLike]:

@@ -71,6 +71,7 @@ class MainWindow(QMainWindow):
         self.rail.chosen.connect(self.show_page)
         controller.page_requested.connect(self.show_page)
         controller.examples_offered.connect(self._teach_examples)
+        controller.files_skipped.connect(lambda skipped: self._teach_page.report_skipped(skipped))
         controller.project_changed.connect(self._show_project)
         controller.notice.connect(self.toast.say)
         controller.downloads.wanted.connect(self._ask_to_download)
@@ -83,6 +84,10 @@ class MainWindow(QMainWindow):
     @property
     def start_page(self) -> StartPage:
         return cast(StartPage, self.pages.page("home"))
+
+    @property
+    def _teach_page(self) -> "TeachPage":
+        return cast("TeachPage", self.pages.page("teach"))
 
     def show_page(self, key: str, images: list[ImageLike] | None = None) -> None:
         try:
@@ -169,7 +174,7 @@ class MainWindow(QMainWindow):
 
     def _teach_examples(self, name: str, images: list[ImageLike]) -> None:
         self.show_page("teach")
-        cast("TeachPage", self.pages.page("teach")).receive(images, name)
+        self._teach_page.receive(images, name)
 
     def _ask_to_download(self, spec: BackboneSpec, answer: Callable[[bool], object]) -> None:
         self.toast.hide()

@@ -26,7 +26,7 @@ def no_leaked_threads():
 
 
 @pytest.fixture
-def open_window(qtbot, no_leaked_threads):
+def open_window(qtbot, caplog, no_leaked_threads):
     """Opens windows that share their settings, as runs of the program do."""
     from handful.app.window import MainWindow
 
@@ -47,6 +47,8 @@ def open_window(qtbot, no_leaked_threads):
         window.close()
         window.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    # The worker turns a bug into a message for the user, which a test might not look at.
+    assert [record.message for record in caplog.get_records("call") if record.exc_info] == []
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ class HeatmapFeed:
             sessions = [one.number for one in project.snapshot().sessions if one.classes_seen]
             if not sessions:
                 return None
-            return project.heatmap(stage, session if session in sessions else None)
+            return project.heatmap(stage, session if session in sessions else None, job)
 
         if self._task is not None:
             self._task.abandon()

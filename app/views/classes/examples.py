@@ -107,7 +107,7 @@ class ExamplesDialog(QDialog):
         controller = self._controller
         controller.submit(
             "Removing examples",
-            lambda project, job: project.remove_examples(ids),
+            lambda project, job: project.remove_examples(ids, job),
             on_done=lambda _: controller.notify_undoable(
                 f"Removed {counted(len(ids), 'example')}."
             ),

@@ -156,7 +156,7 @@ class ClassPanel(QFrame):
         if info := self._selected():
             self._controller.submit(
                 "Deleting",
-                lambda project, job: project.delete(info.name),
+                lambda project, job: project.delete(info.name, job),
                 on_done=lambda _: self._controller.notify_undoable(f"Deleted “{info.name}”."),
             )
 

@@ -58,9 +58,8 @@ def _answers(project: Project, images: list[ImageLike], job: Job) -> Iterator[li
 def _rejudged(project: Project, answers: list[Answer]) -> Iterator[list[tuple[Answer, Prediction]]]:
     for start in range(0, len(answers), REJUDGED_AT_ONCE):
         chunk = answers[start : start + REJUDGED_AT_ONCE]
-        if project.head is not None:
-            fresh = project.rejudge([answer.prediction for answer in chunk])
-            yield list(zip(chunk, fresh, strict=True))
+        fresh = project.rejudge([answer.prediction for answer in chunk])
+        yield list(zip(chunk, fresh, strict=True))
 
 
 class ClassifyPage(Page):
@@ -120,9 +119,7 @@ class ClassifyPage(Page):
     def show_snapshot(self, snapshot: Snapshot) -> None:
         before, self._snapshot = self._snapshot, snapshot
         self.strictness.show_snapshot(snapshot)
-        if not snapshot.classes or (before and before.backbone != snapshot.backbone):
-            self.clear()
-        elif self.grid.items and before and before.revision != snapshot.revision:
+        if self.grid.items and before and before.revision != snapshot.revision:
             self._rejudge()
         self._show_state()
 
@@ -173,6 +170,9 @@ class ClassifyPage(Page):
         )
 
     def _update(self, changes: list[tuple[Answer, Prediction]]) -> None:
+        if any(not (prediction.best or prediction.error) for _, prediction in changes):
+            self.clear()  # the classes, or the backbone that these were embedded with, are gone
+            return
         for answer, prediction in changes:
             self._kinds[_kind(answer.prediction)] -= 1
             self._kinds[_kind(prediction)] += 1

@@ -3,10 +3,10 @@
 from typing import TYPE_CHECKING
 
 from handful.app.controller import Controller
-from handful.app.drops import PROJECT_SUFFIX
 from handful.app.views.start.backbone_choice import BackboneChoice
 from handful.app.widgets import dialogs
 from handful.app.widgets.text import Label
+from handful.core.bases import SUFFIX
 from handful.core.errors import HandfulError
 from handful.core.snapshots import Snapshot
 
@@ -39,11 +39,11 @@ def export_onnx(window: "MainWindow") -> None:
 
 def export_base(window: "MainWindow") -> None:
     controller = window.controller
-    name = f"{_snapshot(controller).path.stem} base{PROJECT_SUFFIX}"
+    name = f"{_snapshot(controller).path.stem} base{SUFFIX}"
     if path := dialogs.choose_destination(window, "Export as a base model", name):
         controller.submit(
             "Exporting",
-            lambda project, job: project.export_base(path),
+            lambda project, job: project.export_base(path, job),
             on_done=lambda _: controller.notify(f"Exported {path}. It holds no pictures or paths."),
         )
 

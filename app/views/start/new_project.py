@@ -6,26 +6,21 @@ from pathlib import Path
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from handful.app.controller import Controller
-from handful.app.drops import PROJECT_SUFFIX
 from handful.app.settings import settings
 from handful.app.views.start.backbone_choice import BackboneChoice
 from handful.app.widgets import dialogs
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import Part, column, row
 from handful.app.widgets.text import ElidedLabel, Label, set_tone, tooltip
+from handful.core.bases import SUFFIX
+from handful.core.learning.method import SUMMARIES
 
-METHODS = {
-    "default": "Default: the most accurate",
-    "cosine": "Cosine: plain prototypes, the usual baseline",
-    "feature-transform": "Feature transform: as in its paper",
-    "eprc": "EPRC: as in its paper",
-}
 _NOT_IN_FILE_NAMES = '/\\:*?"<>|'
 
 
 def unused_path(folder: Path, name: str) -> Path:
     names = (name if number == 1 else f"{name} {number}" for number in count(1))
-    return next(path for each in names if not (path := folder / f"{each}{PROJECT_SUFFIX}").exists())
+    return next(path for each in names if not (path := folder / f"{each}{SUFFIX}").exists())
 
 
 class NewProjectDialog(dialogs.Dialog):
@@ -45,8 +40,8 @@ class NewProjectDialog(dialogs.Dialog):
         backbone = method = None
         if choices:
             backbone, method = BackboneChoice(controller), QComboBox()
-            for key, text in METHODS.items():
-                method.addItem(text, key)
+            for key, summary in SUMMARIES.items():
+                method.addItem(f"{key}: {summary}", key)
             body += [
                 column(Label("Backbone", "strong"), backbone, spacing=6),
                 column(Label("Method", "strong"), method, spacing=5),
@@ -63,10 +58,7 @@ class NewProjectDialog(dialogs.Dialog):
         self._check()
 
     def path(self) -> Path:
-        return (
-            self._folder
-            / f"{self.name.text().strip().removesuffix(PROJECT_SUFFIX)}{PROJECT_SUFFIX}"
-        )
+        return self._folder / f"{self.name.text().strip().removesuffix(SUFFIX)}{SUFFIX}"
 
     def choices(self) -> dict[str, str]:
         if self.backbone is None or self.method is None:

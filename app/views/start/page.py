@@ -9,7 +9,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 
 from handful.app.controller import Controller
-from handful.app.drops import PROJECT_SUFFIX
 from handful.app.settings import recent_projects
 from handful.app.views.page import Page
 from handful.app.views.start.new_project import NewProjectDialog, unused_path
@@ -19,7 +18,7 @@ from handful.app.widgets.layout import STRETCH, column, empty_out, holding, row,
 from handful.app.widgets.notices import Offer
 from handful.app.widgets.text import ElidedLabel, Label, counted, tooltip
 from handful.core.backbones.catalogue import CATALOGUE
-from handful.core.bases import bundled_bases, is_base_model
+from handful.core.bases import SUFFIX, bundled_bases, is_base_model
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
 from handful.core.places import data_dir
@@ -119,13 +118,13 @@ class StartPage(Page):
 
     def receive(self, images: list[ImageLike]) -> None:
         first = images[0]
-        if isinstance(first, Path) and first.suffix.lower() == PROJECT_SUFFIX:
+        if isinstance(first, Path) and first.suffix.lower() == SUFFIX:
             self.open_file(first)
         else:
             self.start_empty(then=lambda: self.controller.go_to("teach", images))
 
     def choose_project(self) -> None:
-        kinds = f"Projects and base models (*{PROJECT_SUFFIX});;All files (*)"
+        kinds = f"Projects and base models (*{SUFFIX});;All files (*)"
         if path := dialogs.choose_file(self, "Open a project or base model", kinds):
             self.open_file(path)
 
@@ -152,7 +151,8 @@ class StartPage(Page):
 
             folder = data_dir() / "sample"
             drawn.append(draw_sample(folder, job))
-            return Project.create(unused_path(folder, "Sample"), folder=drawn[-1].base, job=job)
+            path = unused_path(folder, "Sample")
+            return Project.create(path, folder=drawn[-1].base, may_download=False, job=job)
 
         self.controller.switch_project(
             "Making the sample", create, then=lambda: self.sample_opened.emit(drawn[-1])

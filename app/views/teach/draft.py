@@ -1,7 +1,7 @@
 """A class as it is being put together, before it is taught."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from handful.app.drops import NO_PICTURES
 from handful.core.errors import HandfulError
@@ -9,7 +9,7 @@ from handful.core.images.finding import ClassFolder, find_classes, find_images
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
 from handful.core.project import Project
-from handful.core.results import Advice, Group, Lesson, Shot, Skipped
+from handful.core.results import Advice, Group, Lesson, Shot
 
 CHUNK = 16  # images between chances for other work
 
@@ -17,6 +17,7 @@ CHUNK = 16  # images between chances for other work
 @dataclass(eq=False)
 class Draft:
     name: str
+    backbone: str = ""  # the fingerprint of the one that embedded its first shots
     shots: list[Shot] = field(default_factory=list)
     tests: list[Shot] = field(default_factory=list)
     advice: list[tuple[Shot | None, str]] = field(default_factory=list)
@@ -35,7 +36,7 @@ class Draft:
 
 
 def lesson_of(drafts: Sequence[Draft]) -> Lesson:
-    return Lesson(tuple(draft.group() for draft in drafts))
+    return Lesson(tuple(draft.group() for draft in drafts), backbone=drafts[0].backbone)
 
 
 def hand_out(advice: Sequence[Advice], lesson: Lesson, drafts: Sequence[Draft]) -> None:
@@ -48,7 +49,7 @@ def hand_out(advice: Sequence[Advice], lesson: Lesson, drafts: Sequence[Draft]) 
 
 def read_in_chunks(
     project: Project, images: Sequence[ImageLike], name: str | None, job: Job
-) -> Iterator[tuple[Group, tuple[Skipped, ...]]]:
+) -> Iterator[Lesson]:
     """Embed dropped images a few at a time, so that their thumbnails arrive as they are read."""
     if name is None:
         classes = find_classes(images, job)
@@ -68,4 +69,4 @@ def read_in_chunks(
                 shots = tuple(shot for group in lesson.groups for shot in group.shots)
                 done += len(chunk)
                 halves = (shots, ()) if sources is one.train else ((), shots)
-                yield Group(one.name, *halves), lesson.skipped
+                yield replace(lesson, groups=(Group(one.name, *halves),))

@@ -96,12 +96,14 @@ class LessonEditor(QWidget):
         self._names.setStringList([info.name for info in snapshot.classes])
         self._show_fate()
 
-    def draft_for(self, name: str) -> Draft:
+    def draft_for(self, name: str, backbone: str) -> Draft:
         """Where dropped images of that name belong. A pasted one joins the class in view."""
         if not name and self.drafts:
             return self.current
         key = name_key(name)
-        return next((one for one in self.drafts if name_key(one.name) == key), Draft(name))
+        return next(
+            (one for one in self.drafts if name_key(one.name) == key), Draft(name, backbone)
+        )
 
     def add(self, draft: Draft, group: Group) -> None:
         draft.add(group)

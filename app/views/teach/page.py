@@ -20,7 +20,7 @@ from handful.app.widgets.text import ElidedLabel, counted
 from handful.app.worker import Task
 from handful.core.images.sources import ImageLike
 from handful.core.names import name_key
-from handful.core.results import Advice, Group, Skipped, TeachReport
+from handful.core.results import Advice, Lesson, Skipped, TeachReport
 from handful.core.snapshots import Snapshot
 
 ADVICE_DELAY = 200  # milliseconds after the last edit
@@ -100,14 +100,14 @@ class TeachPage(Page):
         self._reading.append(task)
         self._show_state()
 
-    def _take(self, drafts: dict[str, Draft], chunk: tuple[Group, tuple[Skipped, ...]]) -> None:
-        group, skipped = chunk
-        self._report_skipped(skipped)
+    def _take(self, drafts: dict[str, Draft], chunk: Lesson) -> None:
+        (group,) = chunk.groups
+        self.report_skipped(chunk.skipped)
         if not group.shots and not group.tests:
             return
         is_first = not drafts
         if group.name not in drafts:
-            drafts[group.name] = self.editor.draft_for(group.name)
+            drafts[group.name] = self.editor.draft_for(group.name, chunk.backbone)
         elif drafts[group.name] not in self.editor.drafts:
             return  # left out while it was still being read
         self.editor.add(drafts[group.name], group)
@@ -116,7 +116,7 @@ class TeachPage(Page):
             self.editor.name.setFocus()
             self.editor.name.selectAll()
 
-    def _report_skipped(self, skipped: tuple[Skipped, ...]) -> None:
+    def report_skipped(self, skipped: tuple[Skipped, ...]) -> None:
         if skipped:
             self._skipped += skipped
             offer = ("Show why", self._list_skipped) if len(self._skipped) > 1 else None
@@ -163,7 +163,7 @@ class TeachPage(Page):
             self.editor.show_advice()
 
         self._advising = self.controller.submit(
-            "", lambda project, job: project.advise(lesson), on_done=show
+            "", lambda project, job: project.advise(lesson, job), on_done=show
         )
 
     def _accept_name(self) -> None:
@@ -200,7 +200,7 @@ class TeachPage(Page):
 
     def _show_outcome(self, report: TeachReport) -> None:
         self.editor.clear()
-        self._report_skipped(report.skipped)
+        self.report_skipped(report.skipped)
         classify = partial(self.controller.go_to, "classify")
         self.learned.say(outcome.what_was_learned(report), "good", ("Classify", classify))
         if report.losses:

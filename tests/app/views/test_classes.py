@@ -74,12 +74,13 @@ def test_a_change_by_another_program_shows_up(window, panel, two_colours):
     with Project.open(two_colours) as project:
         project.rename("red", "crimson")
     wait_until(lambda: class_names(window) == ["crimson", "green"])
-    assert "crimson" in window.menus.undo.text()
+    assert window.menus.undo.text() == "&Undo Rename red"
 
 
 def test_markup_in_a_name_stays_text(window, panel):
     name = "<b>R&D</b>"
     rename(window, name)
+    window.controller.submit("", lambda project, job: project.rename(name, f"{name}!"))
     for entry in PAGES:
         window.show_page(entry.key)
         settle(window)
