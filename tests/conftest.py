@@ -6,7 +6,12 @@ import main  # noqa: F401  (registers the `handful` package)
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 
-pytest_plugins = ["tests.support.backbones", "tests.support.data", "tests.support.window"]
+pytest_plugins = [
+    "tests.support.backbones",
+    "tests.support.data",
+    "tests.support.review",
+    "tests.support.window",
+]
 
 
 @pytest.fixture(scope="session", autouse=True)
