@@ -28,6 +28,9 @@ PAGES = (
     PageEntry(
         "classify", "Classify", "classify.page:ClassifyPage", beside_classes=True, tone="classify"
     ),
+    PageEntry("review", "Review", "review.page:ReviewPage", tone="classify"),
+    PageEntry("camera", "Camera", "review.camera_page:CameraPage"),
+    PageEntry("evaluate", "Evaluate", "review.evaluate_page:EvaluatePage"),
     PageEntry("accuracy", "Accuracy", "charts.accuracy_page:AccuracyPage", beside_classes=True),
     PageEntry("heatmap", "Heatmap", "charts.heatmap_page:HeatmapPage"),
 )

@@ -1,0 +1,172 @@
+"""`sort`, `review`, `correct`, `discover`, `explain` and `report`."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from handful.app.cli.console import (
+    Commands,
+    opened,
+    percent,
+    plain,
+    print_table,
+    project_command,
+    report_skipped,
+    say,
+    terminal_job,
+)
+from handful.core.errors import HandfulError
+from handful.core.files import written_whole
+from handful.core.outputs.tables import save_csv, save_jsonl, write_csv, write_jsonl
+
+STATUSES = ("predicted", "unknown", "decided", "unreadable", "waiting")
+FORMATS = ("table", "csv", "jsonl")
+
+
+def register(commands: Commands) -> None:
+    sort = project_command(commands, "sort", "classify a large folder for review; resumes", _sort)
+    sort.add_argument(
+        "paths", metavar="PATH", nargs="*", help="folders, zips or images; none: the whole review"
+    )
+    sort.add_argument("--into", metavar="FOLDER", type=Path, help="copy into a folder per class")
+    sort.add_argument("--csv", metavar="FILE", type=Path, help="save a spreadsheet")
+    sort.add_argument("--jsonl", metavar="FILE", type=Path, help="save JSON lines")
+
+    review = project_command(commands, "review", "list sorted images, least certain first", _review)
+    review.add_argument("--status", choices=STATUSES, action="append", default=[])
+    review.add_argument("--class", dest="name", metavar="CLASS")
+    review.add_argument("--limit", type=int, metavar="N")
+    review.add_argument("--format", choices=FORMATS, default="table")
+    review.add_argument("--clear", action="store_true", help="empty the list; teaching stays")
+
+    correct = project_command(commands, "correct", "decide the class of some images", _correct)
+    correct.add_argument("paths", metavar="PATH", nargs="+")
+    decision = correct.add_mutually_exclusive_group(required=True)
+    decision.add_argument("--name", metavar="CLASS", help="an existing class, or a new one")
+    decision.add_argument("--confirm", action="store_true", help="each image's nearest class")
+
+    discover = project_command(commands, "discover", "group the review's unknown images", _discover)
+    discover.add_argument("--format", choices=FORMATS, default="table")
+
+    explain = project_command(commands, "explain", "show why an image gets its answer", _explain)
+    explain.add_argument("image", metavar="IMAGE")
+    explain.add_argument(
+        "--overlay", metavar="OUT.png", type=Path, help="save the regions that drove the match"
+    )
+
+    report = project_command(commands, "report", "write a one-file HTML report", _report)
+    report.add_argument("out", metavar="OUT.html", type=Path)
+
+
+def _sort(options: argparse.Namespace) -> int:
+    from handful.core.actions.creating import export_target
+    from handful.core.outputs.folders import copy_into_folders
+    from handful.core.results import Skipped
+    from handful.core.review.results import Result
+
+    tables = [
+        (save, export_target(path, suffix))
+        for save, path, suffix in (
+            (save_csv, options.csv, ".csv"),
+            (save_jsonl, options.jsonl, ".jsonl"),
+        )
+        if path
+    ]
+    job = terminal_job()
+    with opened(options) as project:
+        results = project.review.sort(options.paths or None, job)
+    if not len(results):
+        raise HandfulError("The review is empty. Give a folder to sort.")
+    for save, path in tables:
+        save(path, Result._fields, results)
+    skipped = tuple(Skipped(one.path, one.error) for one in results if one.error)
+    if options.into:
+        copies = copy_into_folders(results, options.into, job)
+        skipped = copies.skipped
+        say(f"Copied: {copies.copied:,}. Already there: {copies.already_there:,}.")
+    unknown = sum(one.status == "unknown" for one in results)
+    print_table(("class", "images"), [*results.class_counts().items(), ("(unknown)", unknown)])
+    return report_skipped(skipped)
+
+
+def _review(options: argparse.Namespace) -> int:
+    from handful.core.review.results import Result, Status
+
+    with opened(options) as project:
+        if options.clear:
+            project.review.clear()
+            return 0
+        name = options.name and project.store.state.named(options.name).name
+        results = project.review.results(terminal_job())
+    if not len(results):
+        say("The review is empty. Add a folder with `handful sort`.")
+    rows = results.rows(*(Status[status.upper()] for status in options.status), name=name)
+    listed = map(results.at, results.least_certain_first(rows)[: options.limit].tolist())
+    if options.format == "table":
+        print_table(
+            Result._fields, ((*one[:3], percent(one.confidence), *one[4:]) for one in listed)
+        )
+    else:
+        (write_csv if options.format == "csv" else write_jsonl)(sys.stdout, Result._fields, listed)
+    return 0
+
+
+def _correct(options: argparse.Namespace) -> int:
+    job = terminal_job()
+    with opened(options) as project:
+        if options.confirm:
+            report = project.review.confirm(options.paths, job)
+        else:
+            report = project.correct(options.paths, options.name, job)
+    names = ", ".join((*report.created, *report.extended))
+    say(f"Learned {report.examples:,} for {names}." if names else "Those were decided so already.")
+    return report_skipped(report.skipped)
+
+
+def _discover(options: argparse.Namespace) -> int:
+    with opened(options) as project:
+        groups = list(enumerate(project.review.discover(terminal_job()), 1))
+    if not groups:
+        say("The review's unknown images form no groups. Sort more, or raise the strictness.")
+    if options.format == "table":
+        print_table(
+            ("group", "images", "nearest", "most typical"),
+            ((number, len(one.paths), one.nearest, one.paths[0]) for number, one in groups),
+        )
+    else:
+        rows = ((number, one.nearest, path) for number, one in groups for path in one.paths)
+        write = write_csv if options.format == "csv" else write_jsonl
+        write(sys.stdout, ("group", "nearest", "path"), rows)
+    return 0
+
+
+def _explain(options: argparse.Namespace) -> int:
+    from handful.core.actions.creating import refuse_existing
+    from handful.core.review.explanation import explain
+
+    if options.overlay:
+        refuse_existing(options.overlay)  # it could be one of the user's pictures
+    with opened(options) as project:
+        found = explain(project, options.image, terminal_job(), regions=bool(options.overlay))
+    print(plain(f"Answer: {found.prediction.label or '(unknown)'}\n"))
+    matches = found.prediction.matches
+    print_table(("class", "confidence"), ((one.name, percent(one.confidence)) for one in matches))
+    if found.neighbours:
+        print()
+        print_table(
+            ("nearest example", "class", "cosine"),
+            ((one.source, one.name, f"{one.cosine:.2f}") for one in found.neighbours),
+        )
+    if found.overlay is not None:
+        with written_whole(options.overlay) as scratch:
+            found.overlay.save(scratch, "PNG")
+    return 0
+
+
+def _report(options: argparse.Namespace) -> int:
+    from handful.core.outputs.report import save_report
+
+    with opened(options) as project:
+        save_report(project, options.out, terminal_job())
+    say(f"Wrote {options.out}.")
+    return 0

@@ -1,0 +1,140 @@
+"""Groups of alike unknown images, each offered as a new class."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QKeyEvent, QPainter, QShortcut
+from PySide6.QtWidgets import QCompleter, QLineEdit, QListView, QWidget
+
+from handful.app.theme import font, theme
+from handful.app.views.review.pictures import Loader, thumbnails
+from handful.app.widgets.dialogs import Dialog
+from handful.app.widgets.layout import Card, row
+from handful.app.widgets.lists import ItemView, ThumbnailGrid, Tile
+from handful.app.widgets.painting import paint_rounded, paint_thumbnail
+from handful.app.widgets.text import Label, counted, paint_text
+from handful.core.review.discovery import Discovery
+
+OFFERED = 30  # of a group's most typical images: enough to teach, and few enough to check
+
+
+class _GroupList(ItemView[int]):
+    def __init__(self, dialog: "DiscoverDialog", pictures: Loader[bytes]) -> None:
+        super().__init__(QSize(230, 60), one_column=True)
+        self._dialog, self._pictures = dialog, pictures
+        self.setSelectionMode(QListView.SelectionMode.SingleSelection)
+        self.setFixedWidth(250)
+
+    def describe(self, item: int) -> str:
+        group = self._dialog.groups[item]
+        return counted(len(group.paths), "image") + (
+            f", near {group.nearest}" if group.nearest else ""
+        )
+
+    def paint_item(
+        self, painter: QPainter, area: QRectF, item: int, *, selected: bool, hovered: bool
+    ) -> None:
+        if selected or hovered:
+            paint_rounded(painter, area, theme.colour("accent_soft" if selected else "hover"), 10)
+        picture = self._pictures.get(self._dialog.groups[item].paths[0])
+        paint_thumbnail(painter, QRectF(area.left() + 6, area.top() + 6, 48, 48), picture)
+        line = QRectF(area.left() + 64, area.top() + 10, area.width() - 70, 20)
+        name = self._dialog.names[item].strip()
+        tone = "accent" if name else "text"
+        paint_text(painter, line, name or f"Group {item + 1}", font(bold=True), tone)
+        paint_text(painter, line.translated(0, 20), self.describe(item), font("small"), "muted")
+
+
+class DiscoverDialog(Dialog):
+    """Gives `on_teach` the ticked images of every group that was named: one session."""
+
+    def __init__(
+        self,
+        parent: QWidget,
+        groups: Sequence[Discovery],
+        class_names: Sequence[str],
+        on_teach: Callable[[dict[str, list[str]]], object],
+    ) -> None:
+        self.groups = groups
+        self.names = [""] * len(groups)
+        self._ticked = [set(group.paths[:OFFERED]) for group in groups]
+        self._place = 0
+        self.grid = ThumbnailGrid(self._tile, side=104, lines=0)
+        self.grid.setSelectionMode(QListView.SelectionMode.SingleSelection)
+        self._pictures = thumbnails(self.grid)
+        self.list = _GroupList(self, self._pictures)
+        self.field = QLineEdit()
+        self.field.setPlaceholderText("Name this group to teach it, or leave it out")
+        completer = QCompleter(list(class_names), self.field)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        self.field.setCompleter(completer)
+        self._tally = Label(look="muted")
+        hint = Label(
+            "Name the groups that are classes. Click a picture that doesn't belong to leave it "
+            "out. The ticked ones are taught, and the model sorts the rest.",
+            "muted",
+            wrap=True,
+        )
+        detail = Card(row((self.field, 1), self._tally), self.grid, margins=10)
+        detail.setFixedHeight(max(280, parent.window().height() - 270))
+        title = f"{counted(len(groups), 'group')} among the unknown images"
+        super().__init__(parent, title, "Teach", hint, row(self.list, (detail, 1)), width=980)
+        self._pictures.loaded.connect(self.grid.viewport().update)
+        self._pictures.loaded.connect(self.list.viewport().update)
+        self.list.set_items(range(len(groups)))
+        self.list.selectionModel().currentRowChanged.connect(lambda now: self._show(now.row()))
+        self.list.clicked.connect(lambda: self.field.setFocus())
+        self.grid.pressed.connect(lambda index: self.toggle(index.row()))
+        space = QShortcut("Space", self.grid, context=Qt.ShortcutContext.WidgetShortcut)
+        space.activated.connect(lambda: self.toggle(max(self.grid.currentIndex().row(), 0)))
+        self.field.textEdited.connect(self._rename)
+        self.accepted.connect(lambda: on_teach(self.lesson()))
+        self.list.select_row(0)
+        self.field.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter goes on to the next group, so that naming one doesn't end the visit."""
+        last = len(self.groups) - 1
+        entered = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.field.hasFocus()
+        if (entered and self._place < last) or event.key() == Qt.Key.Key_Down:
+            self.list.select_row(min(self._place + 1, last))
+        elif event.key() == Qt.Key.Key_Up:
+            self.list.select_row(max(self._place - 1, 0))
+        else:
+            super().keyPressEvent(event)
+
+    def lesson(self) -> dict[str, list[str]]:
+        lesson: dict[str, list[str]] = {}
+        for name, ticked in zip(self.names, self._ticked, strict=True):
+            if name.strip() and ticked:
+                lesson.setdefault(name.strip(), []).extend(sorted(ticked))
+        return lesson
+
+    def toggle(self, place: int) -> None:
+        self._ticked[self._place] ^= {self.grid.items[place]}
+        self._update()
+
+    def _tile(self, path: str) -> Tile:
+        badge = "check" if path in self._ticked[self._place] else ""
+        return Tile(self._pictures.get(path), tone="accent", badge=badge, tip=path)
+
+    def _show(self, place: int) -> None:
+        self._place = place
+        self.field.setText(self.names[place])
+        self.grid.set_items(self.groups[place].paths)
+        self.grid.scrollToTop()
+        self._update()
+
+    def _rename(self, name: str) -> None:
+        self.names[self._place] = name
+        self._update()
+
+    def _update(self) -> None:
+        self._tally.setText(
+            f"{len(self._ticked[self._place]):,} of {len(self.grid.items):,} ticked"
+        )
+        classes = len(self.lesson())
+        self.action_button.setText(f"Teach {counted(classes, 'class')}" if classes else "Teach")
+        self.action_button.setEnabled(classes > 0)
+        self.grid.viewport().update()
+        self.list.viewport().update()

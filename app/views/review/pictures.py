@@ -1,0 +1,98 @@
+"""Pictures read from the originals as they come into sight, so that none needs storing."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Generic, TypeVar
+
+from PIL import Image
+from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtGui import QImage
+
+from handful.core.images.decoding import THUMBNAIL_SIDE, decode, thumbnail
+from handful.core.images.sources import UnreadableImage, source_at
+
+T = TypeVar("T")
+
+PREVIEW_SIDE = 1400
+
+
+def as_qimage(image: Image.Image) -> QImage:
+    pixels = image.tobytes()
+    borrowed = QImage(pixels, *image.size, 3 * image.width, QImage.Format.Format_RGB888)
+    return borrowed.convertToFormat(QImage.Format.Format_RGB32)
+
+
+class Loader(QObject, Generic[T]):
+    """Keeps the last `keep` pictures. Asks that scrolled out of sight are forgotten unread."""
+
+    loaded = Signal()
+
+    def __init__(
+        self, parent: QObject, make: Callable[[bytes], T], keep: int, at_once: int
+    ) -> None:
+        super().__init__(parent)
+        self._make, self._keep, self._at_once = make, keep, at_once
+        self._ready: OrderedDict[str, T | None] = OrderedDict()
+        self._wanted: dict[str, None] = {}
+        self._reading: dict[str, Future[T | None]] = {}
+        self._pool = pool = ThreadPoolExecutor(2, thread_name_prefix="pictures")
+        self.destroyed.connect(lambda: pool.shutdown(wait=False, cancel_futures=True))
+        # Polled, since a signal from the pool could arrive after the page has gone.
+        self._timer = QTimer(self, interval=25)
+        self._timer.timeout.connect(self._collect)
+
+    def get(self, path: str) -> T | None:
+        """The picture if it is ready. If not, `loaded` follows."""
+        if path in self._ready:
+            self._ready.move_to_end(path)
+            return self._ready[path]
+        if path not in self._reading:
+            self._wanted.pop(path, None)
+            self._wanted[path] = None
+            if len(self._wanted) > self._keep // 4 + 1:
+                del self._wanted[next(iter(self._wanted))]
+            if not self._timer.isActive():
+                self._timer.start()
+                QTimer.singleShot(0, self, self._collect)
+        return None
+
+    def forget(self) -> None:
+        self._ready.clear()
+
+    def _collect(self) -> None:
+        finished = [path for path, future in self._reading.items() if future.done()]
+        for path in finished:
+            self._ready[path] = self._reading.pop(path).result()
+        while len(self._ready) > self._keep:
+            self._ready.popitem(last=False)
+        while self._wanted and len(self._reading) < self._at_once:
+            path, _ = self._wanted.popitem()
+            self._reading[path] = self._pool.submit(_read, path, self._make)
+        if not self._reading:
+            self._timer.stop()
+        if finished:
+            self.loaded.emit()
+
+
+def _read(path: str, make: Callable[[bytes], T]) -> T | None:
+    try:
+        return make(source_at(path).read())
+    except UnreadableImage:
+        return None
+
+
+def thumbnails(parent: QObject) -> Loader[bytes]:
+    def make(content: bytes) -> bytes:
+        return thumbnail(decode(content, THUMBNAIL_SIDE // 2 + 20))
+
+    return Loader(parent, make, keep=1500, at_once=12)
+
+
+def previews(parent: QObject) -> Loader[QImage]:
+    def make(content: bytes) -> QImage:
+        image = decode(content, PREVIEW_SIDE // 2)
+        image.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+        return as_qimage(image)
+
+    return Loader(parent, make, keep=3, at_once=1)

@@ -1,0 +1,179 @@
+"""One image, large, with the reasons for its answer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QShortcut
+from PySide6.QtWidgets import QDialog, QWidget
+
+from handful.app.controller import Controller
+from handful.app.theme import font
+from handful.app.views.review.parts import MatchBars, Picture
+from handful.app.views.review.pictures import as_qimage, previews
+from handful.app.widgets.controls import button
+from handful.app.widgets.layout import STRETCH, Card, column, holding, row
+from handful.app.widgets.painting import paint_thumbnail
+from handful.app.widgets.text import ElidedLabel, Label, paint_text, set_tone, tooltip
+from handful.app.worker import Task
+from handful.core.errors import HandfulError
+from handful.core.jobs import Job
+from handful.core.review.explanation import Explanation, Neighbour, explain
+
+if TYPE_CHECKING:
+    from handful.core.project import Project
+
+NEIGHBOURS = 4
+
+
+class _Neighbours(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.neighbours: Sequence[Neighbour] = ()
+        self.setFixedHeight(82)
+
+    def set_neighbours(self, neighbours: Sequence[Neighbour]) -> None:
+        self.neighbours = neighbours
+        lines = (
+            f"{one.name}: {Path(one.source).name} (cosine {one.cosine:.2f})" for one in neighbours
+        )
+        self.setToolTip(tooltip("\n".join(lines)))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        step = (self.width() + 6) / NEIGHBOURS
+        with QPainter(self) as painter:
+            for place, one in enumerate(self.neighbours):
+                paint_thumbnail(painter, QRectF(place * step, 0, step - 6, 64), one.thumbnail, 6)
+                caption = QRectF(place * step, 65, step - 6, 17)
+                paint_text(painter, caption, one.name, font("small"), "muted")
+
+
+class Preview(Card):
+    """Stacked beside a grid, or `wide` with the picture on the left."""
+
+    def __init__(self, controller: Controller, *, wide: bool = False) -> None:
+        self.picture = Picture()
+        self.verdict = ElidedLabel(look="heading")
+        self.file_name = ElidedLabel(look="small")
+        self.matches = MatchBars(numbered=not wide)
+        self.neighbours = _Neighbours()
+        self.note = Label(look="small", wrap=True)
+        self.why = button("Why?", self.refresh, icon="eye")
+        self.why.setCheckable(True)
+        self.why.setToolTip(tooltip("Light up the regions that drove the match (E)"))
+        heading = row((column(self.verdict, self.file_name, spacing=0), 1), self.why)
+        facts = column(heading, self.matches, self.note, self.neighbours)
+        if wide:
+            facts.addStretch()
+            side = holding(facts)
+            side.setFixedWidth(300)
+            super().__init__(row((self.picture, 1), side, spacing=16))
+        else:
+            super().__init__((self.picture, 1), facts, margins=12)
+        self.path: str | None = None
+        self._controller = controller
+        self._decision: str | None = None
+        self._overlay: QImage | None = None
+        self._task: Task | None = None
+        self._pictures = previews(self)
+        self._pictures.loaded.connect(self._show_picture)
+        # An arrow key held down passes many images that nobody looks at.
+        self._pause = QTimer(self, singleShot=True, interval=60)
+        self._pause.timeout.connect(self._ask)
+        self.show_image(None)
+
+    def show_image(self, path: str | None, decision: str | None = None) -> None:
+        if path is not None and (path, decision) == (self.path, self._decision):
+            return
+        self._decision = decision
+        if path != self.path or path is None:
+            self.path, self._overlay = path, None
+            self.verdict.setText("" if path else "No image selected")
+            set_tone(self.verdict, "")
+            self.file_name.setText(Path(path).name if path else "")
+            self.file_name.setToolTip(tooltip(path or ""))
+            self.note.setText("")
+            self.matches.set_matches(())
+            self.neighbours.set_neighbours(())
+            self.why.setEnabled(path is not None)
+        self.refresh()
+
+    def refresh(self) -> None:
+        self.stop()
+        self._show_picture()
+        if self.path is not None:
+            self._pause.start()
+
+    def stop(self) -> None:
+        self._pause.stop()
+        if self._task is not None:
+            self._task.abandon()
+
+    def _show_picture(self) -> None:
+        overlay = self._overlay if self.why.isChecked() else None
+        self.picture.set_image(overlay or (self._pictures.get(self.path) if self.path else None))
+
+    def _ask(self) -> None:
+        path, regions = self.path, self.why.isChecked()
+        if path is None or self._controller.snapshot is None:
+            return
+
+        def work(project: "Project", job: Job) -> tuple[Explanation, QImage | None]:
+            try:
+                found = explain(project, path, job, neighbours=NEIGHBOURS, regions=regions)
+            except HandfulError as error:  # browsing is no moment to ask about a download
+                raise HandfulError(str(error)) from error
+            return found, found.overlay and as_qimage(found.overlay)
+
+        self._task = self._controller.submit("", work, on_done=self._explain, on_error=self._fail)
+
+    def _explain(self, answer: tuple[Explanation, QImage | None]) -> None:
+        explanation, self._overlay = answer
+        label = explanation.prediction.label
+        self.verdict.setText(self._decision or label or "Unknown")
+        set_tone(self.verdict, "good" if self._decision else "classify" if label else "warning")
+        self.matches.set_matches(explanation.prediction.matches, label is not None)
+        self.neighbours.set_neighbours(explanation.neighbours)
+        self.note.setText(
+            "Nearest taught examples"
+            if explanation.neighbours
+            else "Examples that you teach will show here. A base model carries no pictures."
+        )
+        self._show_picture()
+
+    def _fail(self, error: HandfulError) -> None:
+        self.verdict.setText(self._decision or "No answer")
+        set_tone(self.verdict, "")
+        self.note.setText(str(error))
+
+
+class ExplainDialog(QDialog):
+    """A window-sized look at one image. Left and right step through `paths`."""
+
+    def __init__(
+        self, parent: QWidget, controller: Controller, paths: Sequence[str], place: int = 0
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Handful")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.preview = Preview(controller, wide=True)
+        self.place, self._paths = place, paths
+        self._position = Label(look="muted")
+        back = button("Previous", lambda: self._step(-1), icon="left")
+        onward = button("Next", lambda: self._step(1), icon="right")
+        close = button("Close", self.reject)
+        bar = row(back, onward, self._position, STRETCH, close)
+        self.setLayout(column((self.preview, 1), bar, margins=14, spacing=10))
+        keys = {"Left": back, "Right": onward, "E": self.preview.why, "Space": close}
+        for key, target in keys.items():
+            QShortcut(key, self).activated.connect(target.click)
+        self.finished.connect(self.preview.stop)
+        self.resize(parent.window().size() * 0.9)
+        self._step(0)
+
+    def _step(self, by: int) -> None:
+        self.place = min(max(self.place + by, 0), len(self._paths) - 1)
+        self._position.setText(f"{self.place + 1:,} of {len(self._paths):,}")
+        self.preview.show_image(self._paths[self.place])

@@ -1,0 +1,67 @@
+"""Finding groups of alike images, each of which may be a class that nobody has taught yet."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from handful.core.arrays import Floats, Ints, unit
+from handful.core.jobs import UNWATCHED, Job
+
+# Where the bar for joining lies, from near neighbours (0) to strangers (1). It errs towards
+# splitting: two groups can be given one name, while a mixed group must be picked apart.
+LOOSENESS = 0.25
+SMALLEST_GROUP = 4
+MOST_LINKED = 3000  # linking takes the square of this in time and memory
+_CHUNK = 1024
+
+
+@dataclass(frozen=True)
+class Discovery:
+    paths: tuple[str, ...]  # the most typical first
+    nearest: str | None  # the class that most of them come closest to
+
+
+def group_alike(count: int, features: Callable[[Ints], Floats], job: Job = UNWATCHED) -> list[Ints]:
+    """Groups of the numbers below `count`: the largest first, each from its most typical member.
+
+    `features` gives the vectors of some of them. Past `MOST_LINKED` a sample is linked,
+    and each of the rest joins the nearest group that it clears the bar for.
+    """
+    if count < SMALLEST_GROUP:
+        return []
+    job.step("Grouping images")
+    sample = np.sort(np.random.default_rng(0).permutation(count)[:MOST_LINKED])
+    vectors = unit(features(sample))
+    linked, bar = _link(vectors)
+    kept = np.flatnonzero(np.bincount(linked) >= SMALLEST_GROUP)
+    if not len(kept):
+        return []
+    # A dot product with a mean of unit vectors is the mean cosine to its members.
+    means = np.stack([vectors[linked == label].mean(axis=0) for label in kept])
+    nearest, likeness = np.empty(count, np.int64), np.empty(count, np.float32)
+    for start in range(0, count, _CHUNK):
+        job.step("Grouping images", start, count)
+        places = np.arange(start, min(start + _CHUNK, count))
+        cosines = unit(features(places)) @ means.T
+        nearest[places], likeness[places] = cosines.argmax(axis=1), cosines.max(axis=1)
+    ranked = np.argsort(-likeness, kind="stable")
+    ranked = ranked[likeness[ranked] >= bar]
+    groups = (ranked[nearest[ranked] == group] for group in range(len(kept)))
+    return sorted((g for g in groups if len(g) >= SMALLEST_GROUP), key=len, reverse=True)
+
+
+def _link(vectors: Floats) -> tuple[Ints, float]:
+    """Average linkage: a label for each vector, and the least mean cosine at which groups join.
+
+    The bar comes from the vectors themselves, since every backbone and head has its own scale.
+    """
+    from scipy.cluster.hierarchy import fcluster, linkage
+    from scipy.spatial.distance import squareform
+
+    distances = np.maximum(1 - vectors @ vectors.T, 0)
+    rank = max(SMALLEST_GROUP - 1, len(vectors) // 200)
+    near = np.median(np.partition(distances, rank, axis=1)[:, rank])
+    pairs = squareform(distances, checks=False)
+    reach = float(near + LOOSENESS * max(np.median(pairs) - near, 0)) + 1e-5
+    return fcluster(linkage(pairs, "average"), reach, "distance"), 1 - reach
