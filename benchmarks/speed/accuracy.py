@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from handful.core.arrays import Floats
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import CATALOGUE
 from handful.core.backbones.cpu import CpuBackbone
@@ -11,7 +12,7 @@ from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.preparing import prepared_graph
 from handful.core.evaluation.datasets import read_dataset
 from handful.core.evaluation.inputs import read_embeddings
-from handful.core.evaluation.protocol import Protocol, make_plan
+from handful.core.evaluation.protocol import Plan, Protocol, make_plan
 from handful.core.jobs import UNWATCHED
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import METHODS
@@ -32,6 +33,10 @@ def across_runtimes(folder: str) -> dict[str, float]:
         name: read_embeddings(backbone, plan.sources, UNWATCHED)[0]
         for name, backbone in backbones.items()
     }
+    return last_session_accuracy(plan, embedded)
+
+
+def last_session_accuracy(plan: Plan, embedded: dict[str, Floats]) -> dict[str, float]:
     scores: dict[str, list[float]] = {}
     assert plan.base is not None
     for teacher, taught in embedded.items():

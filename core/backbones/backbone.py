@@ -17,7 +17,3 @@ class Backbone(ABC):
     @abstractmethod
     def embed(self, pixels: Pixels, *, alone: bool = True) -> Floats:
         """[N, side, side, 3] to [N, width]. A call that is `alone` may use every core."""
-
-    @abstractmethod
-    def regions(self, pixels: Pixels) -> Floats:
-        """[N, side, side, 3] to the features of each part of a picture, [N, rows, cols, depth]."""

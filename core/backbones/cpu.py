@@ -32,10 +32,9 @@ class CpuBackbone(Backbone):
         self._many_cores: Future[Session] | None = None
 
     def embed(self, pixels: Pixels, *, alone: bool = True) -> Floats:
-        return _run(self._quickest() if alone else self._one_core, "embedding", pixels)
-
-    def regions(self, pixels: Pixels) -> Floats:
-        return _run(self._quickest(), "regions", pixels)
+        session = self._quickest() if alone else self._one_core
+        answers = [session.run(["embedding"], {"pixels": one[None]})[0] for one in pixels]
+        return np.concatenate(answers)
 
     def _quickest(self) -> Session:
         """The session for a lone caller, which is opened in the background on first need."""
@@ -45,7 +44,3 @@ class CpuBackbone(Backbone):
             opener.shutdown(wait=False)
         ready = self._many_cores.done() and self._many_cores.exception() is None
         return self._many_cores.result() if ready else self._one_core
-
-
-def _run(session: Session, output: str, pixels: Pixels) -> Floats:
-    return np.concatenate([session.run([output], {"pixels": one[None]})[0] for one in pixels])

@@ -116,4 +116,4 @@ def _timm_config(name: str, job: Job) -> dict[str, Any]:
 def _measure_width(spec: BackboneSpec, job: Job) -> int:
     from handful.core.backbones.networks import blank, build_network
 
-    return build_network(spec, weights.kept_path(spec.sha256))(blank(spec, 1))[0].shape[1]
+    return build_network(spec, weights.kept_path(spec.sha256))(blank(spec, 1)).shape[1]

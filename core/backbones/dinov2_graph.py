@@ -44,18 +44,12 @@ def dinov2_graph(net: Transformer, spec: BackboneSpec) -> onnx.ModelProto:
         for token, span in (("class", (0, 1)), ("patches", (prefix, prefix + rows * rows))):
             if (token, number) in wanted - tapped.keys():
                 tapped[token, number] = writer.rows(x, *span)
-    normed = [writer.normed(tapped[tap.token, tap.block]) for tap in spec.taps]
-    parts = [g("ReduceMean", tokens, [0]) for tokens in normed]
-    patches = [n for n, tap in zip(normed, spec.taps, strict=True) if tap.token == "patches"][-1]
-    final = Linear(writer.turn.T * net.norm_scale, net.norm_shift)
-    embedding = g("Add", g("MatMul", g("Concat", *parts, axis=0), final.weight), final.bias)
-    weighted = g("Mul", embedding, [[float(tap.weight)] for tap in spec.taps])
+    parts = [g("ReduceMean", writer.normed(tapped[t.token, t.block]), [0]) for t in spec.taps]
+    normed = g("MatMul", g("Concat", *parts, axis=0), writer.turn.T * net.norm_scale)
+    weighted = g("Mul", g("Add", normed, net.norm_shift), [[float(t.weight)] for t in spec.taps])
     g("Reshape", weighted, [1, spec.width], name="embedding")
-    regions = writer.linear(patches, final)
-    g("Reshape", regions, [1, rows, rows, writer.width], name="regions")
     return g.model(
-        {"pixels": (UINT8, [1, spec.side, spec.side, 3])},
-        {"embedding": (FLOAT, [1, spec.width]), "regions": (FLOAT, [1, rows, rows, writer.width])},
+        {"pixels": (UINT8, [1, spec.side, spec.side, 3])}, {"embedding": (FLOAT, [1, spec.width])}
     )
 
 
@@ -109,19 +103,19 @@ class _Writer:
     def block(self, x: str, rounded: str, memory: Memory, block: Block) -> str:
         g = self.g
         seen = self._attention(self._fixed(rounded, block.queries), memory)
-        x = g("Add", x, self.linear(seen, self._mix(block)))
+        x = g("Add", x, self._linear(seen, self._mix(block)))
         hidden = self._hidden(self._fixed(self.rounded_norm(x), block.expand), block)
-        return g("Add", x, self.linear(hidden, self._contract(block)))
+        return g("Add", x, self._linear(hidden, self._contract(block)))
 
     def fine_block(self, x: str, memory: Memory, block: Block) -> str:
         """The same block for one token, with inputs of 16 bits."""
-        g, fine = self.g, functools.partial(self.linear, fine=True)
+        g, fine = self.g, functools.partial(self._linear, fine=True)
         seen = self._attention(fine(self.normed(x), self._from_tokens(block.queries)), memory)
         x = g("Add", x, fine(seen, self._mix(block)))
         hidden = self._hidden(fine(self.normed(x), self._from_tokens(block.expand)), block)
         return g("Add", x, fine(hidden, self._contract(block)))
 
-    def linear(self, x: str, layer: Linear, fine: bool = False) -> str:
+    def _linear(self, x: str, layer: Linear, fine: bool = False) -> str:
         """A layer whose input has no known range. If `fine`, what rounding lost goes in too."""
         g = self.g
         weight, steps = map(g.constant, _rounded(layer))

@@ -12,7 +12,7 @@ import numpy as np
 
 from handful.core.arrays import Floats
 from handful.core.backbones.backbone import Backbone
-from handful.core.backbones.processor import cores
+from handful.core.backbones.processor import cores, quiet_blas
 from handful.core.backbones.reading import Order, Reader, pixels_of
 from handful.core.images.sources import Source
 from handful.core.jobs import UNWATCHED, Job
@@ -83,7 +83,8 @@ def embed_sources(
                     running.extend(islice(tasks, 1))
                 done += len(batch)
                 job.step(STAGE, done, total)
-                yield batch
+                with quiet_blas:
+                    yield batch
         finally:
             pool.shutdown(cancel_futures=True)
 

@@ -47,23 +47,17 @@ class GpuBackbone(Backbone):
         # Other networks may overflow float16, or do things that a CUDA graph cannot record.
         self._tuned = cuda and spec.family == "dinov2"
         self._network = build_network(spec, weights)
-        self._step: Callable[[Tensor], tuple[Tensor, Tensor]] | None = None
+        self._step: Callable[[Tensor], Tensor] | None = None
         self._lock = threading.Lock()
         if self.embed(blank(spec, 1).numpy()).shape[1] != spec.width:
             raise misfit(spec)
 
     def embed(self, pixels: Pixels, *, alone: bool = True) -> Floats:
-        return self._run(pixels, 0, lambda cpu: cpu.embed(pixels, alone=alone))
-
-    def regions(self, pixels: Pixels) -> Floats:
-        return self._run(pixels, 1, lambda cpu: cpu.regions(pixels))
-
-    def _run(self, pixels: Pixels, output: int, instead: Callable[[Backbone], Floats]) -> Floats:
         pictures = torch.from_numpy(np.require(pixels, requirements=["C", "W"]))
         with self._lock:
             while self._stand_in is None:
                 try:
-                    return self._run_on_gpu(pictures, output)
+                    return self._run_on_gpu(pictures)
                 except RuntimeError as error:
                     short_of_memory = "out of memory" in str(error).lower()
                 self._step = None
@@ -71,22 +65,20 @@ class GpuBackbone(Backbone):
                     self._batch //= 2
                 else:
                     self._give_way()
-        return instead(self._stand_in)
+        return self._stand_in.embed(pixels, alone=alone)
 
     @torch.inference_mode()
-    def _run_on_gpu(self, pictures: Tensor, output: int) -> Floats:
+    def _run_on_gpu(self, pictures: Tensor) -> Floats:
         self._step = self._step or self._make_step()
-        results = [
-            self._step(part)[output][: len(part)].cpu() for part in pictures.split(self._batch)
-        ]
+        results = [self._step(part)[: len(part)].cpu() for part in pictures.split(self._batch)]
         return np.concatenate([result.numpy() for result in results], dtype=np.float32)
 
-    def _make_step(self) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
+    def _make_step(self) -> Callable[[Tensor], Tensor]:
         network = self._network.to(self._gpu, torch.float16 if self._tuned else torch.float32)
         slots = blank(self.spec, self._batch).to(self._gpu)
         forward = _recorded(lambda: network(slots)) if self._tuned else lambda: network(slots)
 
-        def step(pictures: Tensor) -> tuple[Tensor, Tensor]:
+        def step(pictures: Tensor) -> Tensor:
             slots[: len(pictures)].copy_(pictures)
             return forward()
 
@@ -99,15 +91,15 @@ class GpuBackbone(Backbone):
         del self._network
 
 
-def _recorded(forward: Callable[[], tuple[Tensor, Tensor]]) -> Callable[[], tuple[Tensor, Tensor]]:
+def _recorded(forward: Callable[[], Tensor]) -> Callable[[], Tensor]:
     """`forward` as one CUDA graph: launching its kernels from Python takes longer than they run."""
     forward()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph, capture_error_mode="thread_local"):
-        outputs = forward()
+        embeddings = forward()
 
-    def replay() -> tuple[Tensor, Tensor]:
+    def replay() -> Tensor:
         graph.replay()
-        return outputs
+        return embeddings
 
     return replay

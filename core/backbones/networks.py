@@ -1,6 +1,5 @@
 """Every backbone as a torch module: what a GPU runs, and what the CPU's graphs must match."""
 
-import math
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from handful.core.backbones.weights import misfit
 
 
 class Network(nn.Module):
-    """uint8 pixels [N, side, side, 3] to embeddings [N, width] and regions [N, h, w, depth]."""
+    """uint8 pixels [N, side, side, 3] to embeddings [N, width]."""
 
     def __init__(self, spec: BackboneSpec, body: nn.Module) -> None:
         super().__init__()
@@ -23,10 +22,9 @@ class Network(nn.Module):
         self.mean = nn.Buffer(255 * torch.tensor(spec.mean).view(3, 1, 1))
         self.scale = nn.Buffer(1 / (255 * torch.tensor(spec.std).view(3, 1, 1)))
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, pixels: Tensor) -> Tensor:
         images = (pixels.permute(0, 3, 1, 2).to(self.mean.dtype) - self.mean) * self.scale
-        read = {"dinov2": _read_dinov2, "timm": _read_timm, "scratch": _read_scratch}
-        return read[self.spec.family](self.body, images, self.spec)
+        return _tapped(self.body, images, self.spec) if self.spec.taps else self.body(images)
 
 
 def build_network(spec: BackboneSpec, weights: Path) -> Network:
@@ -65,33 +63,13 @@ def _timm(spec: BackboneSpec, weights: Path) -> nn.Module:
     return create(pretrained=True, pretrained_cfg_overlay=overlay)
 
 
-def _read_dinov2(body: Any, images: Tensor, spec: BackboneSpec) -> tuple[Tensor, Tensor]:
+def _tapped(body: Any, images: Tensor, spec: BackboneSpec) -> Tensor:
     tokens = body._pos_embed(body.patch_embed(images))
-    after = {}
+    spans = {"class": slice(1), "patches": slice(body.num_prefix_tokens, None)}
+    parts = {}
     for number, block in enumerate(body.blocks[: spec.depth], start=1):
-        after[number] = tokens = block(tokens)
-    parts = []
-    for token, number, weight in spec.taps:
-        span = slice(1) if token == "class" else slice(body.num_prefix_tokens, None)
-        normed = body.norm(after[number][:, span])
-        parts.append(weight * normed.mean(1))
-        if token == "patches":
-            patches = normed
-    return torch.cat(parts, 1), patches.unflatten(1, body.patch_embed.grid_size)
-
-
-def _read_timm(body: Any, images: Tensor, spec: BackboneSpec) -> tuple[Tensor, Tensor]:
-    features = body.forward_features(images)
-    embeddings = body.forward_head(features, pre_logits=True)
-    if features.ndim == 3:  # tokens, of which any class tokens come first
-        rows = math.isqrt(features.shape[1])
-        return embeddings, features[:, -rows * rows :].unflatten(1, (rows, rows))
-    if features.ndim == 2:
-        return embeddings, features[:, None, None]
-    channels_last = getattr(body, "output_fmt", "NCHW") == "NHWC"
-    return embeddings, features if channels_last else features.permute(0, 2, 3, 1)
-
-
-def _read_scratch(body: Any, images: Tensor, spec: BackboneSpec) -> tuple[Tensor, Tensor]:
-    features = body.layers(images)
-    return body.pool(features), features.permute(0, 2, 3, 1)
+        tokens = block(tokens)
+        for tap in spec.taps:
+            if tap.block == number:
+                parts[tap] = tap.weight * body.norm(tokens[:, spans[tap.token]]).mean(1)
+    return torch.cat([parts[tap] for tap in spec.taps], 1)

@@ -1,6 +1,6 @@
 """The one-off work that turns weights into an ONNX graph for the CPU.
 
-A graph takes one picture, "pixels", and gives "embedding" and "regions". It is the same on every
+A graph takes one picture, "pixels", and gives "embedding". It is the same on every
 processor, and it is the backbone that an exported model carries.
 """
 
@@ -69,7 +69,7 @@ def _traced(spec: BackboneSpec, weights: Path) -> bytes:
         build_network(spec, weights),
         (blank(spec, 1),),
         input_names=["pixels"],
-        output_names=["embedding", "regions"],
+        output_names=["embedding"],
         opset_version=TRACED_OPSET,
     )
     assert program is not None

@@ -4,6 +4,9 @@ import ctypes
 import os
 import platform
 import sys
+import threading
+from functools import cached_property
+from typing import Any
 
 from handful.core.errors import HandfulError
 
@@ -13,6 +16,38 @@ def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+class QuietBlas:
+    """Keeps NumPy to one thread for as long as any `with` block on it is open.
+
+    After each product NumPy's idle threads spin for a while, on cores that the backbone needs.
+    """
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+
+    @cached_property
+    def _libraries(self) -> Any:
+        from threadpoolctl import ThreadpoolController
+
+        return ThreadpoolController()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = self._libraries.limit(limits=1, user_api="blas")
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+quiet_blas = QuietBlas()
 
 
 def may_have_gpu() -> bool:

@@ -95,7 +95,7 @@ class BackboneSpec:
             and _whole(self.width, 1, LARGEST_WIDTH)
             and _whole(self.side, 8, LARGEST_SIDE)
             and _whole(self.download_bytes, 0, 1 << 40)
-            and (self.family != "dinov2" or 0 < len(self.taps) <= 64)
+            and (0 < len(self.taps) <= 64 if self.family == "dinov2" else not self.taps)
             and all(
                 token in ("class", "patches") and _whole(block, 1, 64) and 0 < weight <= 100
                 for token, block, weight in self.taps

@@ -33,11 +33,9 @@ def on_cpu(spec):
 
 def assert_matches_torch(backbone, pixels, cosine):
     network = build_network(backbone.spec, kept_path(backbone.spec.sha256))
-    ours = backbone.embed(pixels), backbone.regions(pixels)
-    for found, plain in zip(ours, network(torch.tensor(pixels)), strict=True):
-        assert found.shape == plain.shape and found.dtype == np.float32
-        found, plain = (unit(np.reshape(x, (len(pixels), -1))) for x in (found, plain.numpy()))
-        assert (found * plain).sum(axis=1).min() > cosine
+    found, plain = backbone.embed(pixels), network(torch.tensor(pixels)).numpy()
+    assert found.shape == plain.shape and found.dtype == np.float32
+    assert (unit(found) * unit(plain)).sum(axis=1).min() > cosine
 
 
 @pytest.mark.parametrize("size", [16, 64, 384, 768])
