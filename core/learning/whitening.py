@@ -28,7 +28,7 @@ def base_whitening(residuals: Floats, shrinkage: float) -> Floats:
     """
     variances = np.square(residuals).mean(axis=0)
     # A unit that hardly fires on the base classes must not be magnified without bound.
-    scales = 1 / np.sqrt(variances + 0.01 * np.median(variances) + 1e-4 * variances.mean() + TINY)
+    scales = 1 / np.sqrt(variances + 2e-4 * variances.mean() + TINY)
     scaled = residuals * scales
     spreads, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
     shrunk = (1 - shrinkage) * np.maximum(spreads, 0) + shrinkage
