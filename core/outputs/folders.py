@@ -37,6 +37,12 @@ def safe_name(name: str) -> str:
     return f"_{name}" if not name or _DEVICE.match(name) else name
 
 
+def _file_name(original: Path) -> str:
+    if re.fullmatch(r"\.\w{1,10}", original.suffix):
+        return safe_name(original.stem) + original.suffix
+    return safe_name(original.name)
+
+
 def numbered(stem: str, suffix: str = "") -> Iterator[str]:
     yield stem + suffix
     for number in itertools.count(2):
@@ -94,9 +100,7 @@ def copy_into_folders(results: Results, folder: Path, job: Job = UNWATCHED) -> C
         except UnreadableImage as error:
             skipped.append(Skipped(result.path, str(error)))
             continue
-        original = Path(result.path)
-        name = safe_name(original.stem) + _FORBIDDEN.sub("_", original.suffix[:20])
-        wanted = folder / folders[result.label] / name
+        wanted = folder / folders[result.label] / _file_name(Path(result.path))
         try:
             wanted.parent.mkdir(parents=True, exist_ok=True)
             same_name = namesakes.pop(str(wanted), None) or _Namesakes(wanted)

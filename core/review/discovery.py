@@ -22,18 +22,24 @@ class Discovery:
     nearest: str | None  # the class that most of them come closest to
 
 
-def group_alike(count: int, features: Callable[[Ints], Floats], job: Job = UNWATCHED) -> list[Ints]:
+def group_alike(
+    count: int,
+    features: Callable[[Ints], Floats],
+    prototypes: Floats | None = None,
+    job: Job = UNWATCHED,
+) -> list[Ints]:
     """Groups of the numbers below `count`: the largest first, each from its most typical member.
 
     `features` gives the vectors of some of them. Past `MOST_LINKED` a sample is linked,
     and each of the rest joins the nearest group that it clears the bar for.
+    Known classes' `prototypes` show how far apart classes lie, even if these images are all of one.
     """
     if count < SMALLEST_GROUP:
         return []
     job.step("Grouping images")
     sample = np.sort(np.random.default_rng(0).permutation(count)[:MOST_LINKED])
     vectors = unit(features(sample))
-    linked, bar = _link(vectors)
+    linked, bar = _link(vectors, prototypes)
     kept = np.flatnonzero(np.bincount(linked) >= SMALLEST_GROUP)
     if not len(kept):
         return []
@@ -51,7 +57,7 @@ def group_alike(count: int, features: Callable[[Ints], Floats], job: Job = UNWAT
     return sorted((g for g in groups if len(g) >= SMALLEST_GROUP), key=len, reverse=True)
 
 
-def _link(vectors: Floats) -> tuple[Ints, float]:
+def _link(vectors: Floats, prototypes: Floats | None) -> tuple[Ints, float]:
     """Average linkage: a label for each vector, and the least mean cosine at which groups join.
 
     The bar comes from the vectors themselves, since every backbone and head has its own scale.
@@ -63,5 +69,8 @@ def _link(vectors: Floats) -> tuple[Ints, float]:
     rank = max(SMALLEST_GROUP - 1, len(vectors) // 200)
     near = np.median(np.partition(distances, rank, axis=1)[:, rank])
     pairs = squareform(distances, checks=False)
-    reach = float(near + LOOSENESS * max(np.median(pairs) - near, 0)) + 1e-5
+    far = max(near, np.median(pairs))
+    if prototypes is not None and len(prototypes) > 1:
+        far = max(far, np.median(squareform(1 - prototypes @ prototypes.T, checks=False)))
+    reach = float(near + LOOSENESS * (far - near)) + 1e-5  # copies join despite rounding
     return fcluster(linkage(pairs, "average"), reach, "distance"), 1 - reach

@@ -20,6 +20,7 @@ from handful.core.results import Skipped, TeachReport
 from handful.core.review.discovery import Discovery, group_alike
 from handful.core.review.ledger import Ledger
 from handful.core.review.results import Results, Status
+from handful.core.snapshots import Stage
 from handful.core.storage.review_table import Outcome, ReviewTable, as_stored
 
 if TYPE_CHECKING:
@@ -99,7 +100,8 @@ class Review:
             return embeddings if head is None else head.features(embeddings)
 
         discoveries = []
-        for group in group_alike(len(unknown), features, job):
+        prototypes = None if head is None else head.prototypes_at(Stage.PROJECTION)
+        for group in group_alike(len(unknown), features, prototypes, job):
             rows = unknown[group]
             nearest = (
                 None if head is None else results.names[np.bincount(results.best[rows]).argmax()]

@@ -46,4 +46,5 @@ def two_colours(tmp_path, tiny_backbone):
     with Project.create(path, backbone=tiny_backbone) as project:
         shots = {c: write_swatches(tmp_path / "shots", c, 6, 10 + len(c)) for c in ("red", "green")}
         project.teach(shots)
+        project.set_strictness(0.8)  # the tiny backbone finds yellow rather like red
     return path

@@ -151,8 +151,10 @@ class ReviewPage(Page):
 
     def _ended(self, finished: list[None]) -> None:
         self._run = None
-        self._paused = self._paused or not finished
-        if self.results is None:
+        if not finished and not self._paused:
+            self._paused = True
+            self._start()  # read no more images, but show where they stand
+        elif self.results is None:
             # Even a review that can't be read must be possible to clear.
             self._tools.show()
             self._body.setCurrentIndex(1)
@@ -204,7 +206,8 @@ class ReviewPage(Page):
             "to go": results.count(Status.WAITING),
         }
         self.summary.setText("  ·  ".join(f"{n:,} {kind}" for kind, n in counts.items() if n))
-        self.resume_button.setVisible(self._paused and counts["to go"] > 0)
+        stale = self._run is None and results.revision != self._revision
+        self.resume_button.setVisible(self._paused and (counts["to go"] > 0 or stale))
 
     def _follow_selection(self) -> None:
         if self._filling or self.results is None:

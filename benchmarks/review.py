@@ -1,0 +1,128 @@
+"""What corrections and discovery achieve on Grocery's test photos, through the Python API.
+
+python benchmarks/review.py GROCERY_FOLDER
+"""
+
+import argparse
+import random
+import runpy
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+runpy.run_path(str(Path(__file__).resolve().parents[1] / "main.py"))  # registers `handful`
+
+from handful.core.images.finding import ClassFolder, find_classes  # noqa: E402
+from handful.core.project import Project  # noqa: E402
+from handful.core.review.results import Status  # noqa: E402
+
+SHOTS, ROUNDS, EACH_ROUND, WITHHELD = 5, 10, 10, 10
+STRICTNESSES = (0.5, 0.7)
+
+
+def truth(path: str) -> str:
+    return Path(path).parent.name
+
+
+def started(
+    folder: str, classes: list[ClassFolder], draw: random.Random, withheld: int = 0
+) -> tuple[Project, set[str]]:
+    """The Grocery base and a few shots of the other products; and the names of those withheld."""
+    project = Project.create(Path(folder, "project.handful"), base="grocery")
+    known = {one.name for one in project.snapshot().classes}
+    new = [one for one in classes if one.name not in known]
+    draw.shuffle(new)
+    project.teach({one.name: draw.sample(one.train, SHOTS) for one in new[withheld:]})
+    return project, {one.name for one in new[:withheld]}
+
+
+def corrections(classes: list[ClassFolder], seed: int, *, in_order: bool) -> dict[str, float]:
+    """Half the photos are reviewed. The other half is only ever scored."""
+    draw = random.Random(seed)
+    photos = [source for one in classes for source in one.test]
+    draw.shuffle(photos)
+    with tempfile.TemporaryDirectory() as folder, started(folder, classes, draw)[0] as project:
+        apart = project.classify(photos[::2])
+        results = project.review.sort(photos[1::2])
+
+        def accuracies() -> list[float]:
+            return [
+                100 * np.mean([one.best == truth(one.path) for one in project.rejudge(apart)]),
+                100 * np.mean([(one.label or one.best) == truth(one.path) for one in results]),
+            ]
+
+        before, wrong = accuracies(), 0
+        for _ in range(ROUNDS):
+            rows = results.least_certain_first(results.rows(Status.PREDICTED, Status.UNKNOWN))
+            chosen = rows[:EACH_ROUND] if in_order else draw.sample(sorted(rows), EACH_ROUND)
+            lesson: dict[str, list[str]] = {}
+            for one in map(results.at, chosen):
+                lesson.setdefault(truth(one.path), []).append(one.path)
+                wrong += one.best != truth(one.path)
+            project.correct(lesson)
+            results = project.review.results()
+        after = accuracies()
+    return {
+        "accuracy before, other photos": before[0],
+        "gain, other photos": after[0] - before[0],
+        "gain, reviewed folder": after[1] - before[1],
+        "of the 100, were wrong": wrong,
+    }
+
+
+def discovery(classes: list[ClassFolder], seed: int) -> list[dict[str, float]]:
+    """A class is found if it makes up more than half of some group."""
+    figures = []
+    with tempfile.TemporaryDirectory() as folder:
+        project, withheld = started(folder, classes, random.Random(seed), WITHHELD)
+        with project:
+            project.review.sort([source for one in classes for source in one.test])
+            for strictness in STRICTNESSES:
+                project.set_strictness(strictness)
+                results = project.review.results()
+                groups = [Counter(map(truth, one.paths)) for one in project.review.discover()]
+                tops = [(*group.most_common(1)[0], group.total()) for group in groups]
+                found = [top for top in tops if top[0] in withheld and 2 * top[1] > top[2]]
+                refused = [one.label is None for one in results if truth(one.path) in withheld]
+                figures.append(
+                    {
+                        "withheld classes found": len({name for name, _, _ in found}),
+                        "groups offered": len(groups),
+                        "of them, withheld classes": len(found),
+                        "purity of those": purity(found),
+                        "purity of all groups": purity(tops),
+                        "withheld photos unknown, %": 100 * np.mean(refused),
+                    }
+                )
+    return figures
+
+
+def purity(tops: list[tuple[str, int, int]]) -> float:
+    return 100 * sum(most for _, most, _ in tops) / max(sum(size for _, _, size in tops), 1)
+
+
+def show(title: str, draws: list[dict[str, float]]) -> None:
+    print(f"\n{title}")
+    for measure in draws[0]:
+        values = [draw[measure] for draw in draws]
+        print(f"  {measure:32}{np.mean(values):6.1f} ± {np.std(values):.1f}", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", help="Grocery, with its train and test halves")
+    parser.add_argument("--draws", type=int, default=5)
+    options = parser.parse_args()
+    classes, seeds = find_classes([options.folder]), range(options.draws)
+    for title, in_order in (("least certain first", True), ("at random", False)):
+        draws = [corrections(classes, seed, in_order=in_order) for seed in seeds]
+        show(f"{ROUNDS * EACH_ROUND} corrections, {title}", draws)
+    found = [discovery(classes, seed) for seed in seeds]
+    for place, strictness in enumerate(STRICTNESSES):
+        show(f"Discovery at strictness {strictness}", [draw[place] for draw in found])
+
+
+if __name__ == "__main__":
+    main()
