@@ -2,29 +2,25 @@
 
 import os
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QEventLoop, Qt, QTimer
-from PySide6.QtWidgets import QApplication
 
-from handful.app import launch
+from handful.app.launch import build_window
 
 
 def _in_window(scenario: Callable[[Any], Any]) -> Any:
-    """Start the program as usual, and run `scenario` in place of its endless event loop."""
-
-    def instead(_: object) -> Any:
-        (window,) = (one for one in QApplication.topLevelWidgets() if hasattr(one, "painted"))
-        try:
-            return scenario(window)
-        finally:
-            window.close()
-
-    QApplication.exec = instead
-    return launch.open_window(None)
+    window = build_window()
+    sys.excepthook = sys.__excepthook__
+    window.show()
+    try:
+        return scenario(window)
+    finally:
+        window.close()
 
 
 def _until(condition: Callable[[], object]) -> tuple[float, float]:
