@@ -6,7 +6,7 @@ import numpy as np
 
 from handful.core.arrays import Floats, Ints
 from handful.core.learning.head import Head
-from handful.core.review.results import Results, Status
+from handful.core.review.results import MATCHES, Results, Status
 from handful.core.storage.review_table import Entry, Outcome
 
 
@@ -29,8 +29,8 @@ class Ledger:
         self._digests = [entry.digest for entry in entries]
         self._errors = [entry.error for entry in entries]
         self.status = np.array([_first_status(entry, backbone) for entry in entries], np.int64)
-        self._best = np.full(len(entries), -1, np.int64)
-        self._confidence = np.zeros(len(entries), np.float32)
+        self._nearest = np.full((len(entries), MATCHES), -1, np.int64)
+        self._chances = np.zeros((len(entries), MATCHES), np.float32)
 
     def holds(self, path: str) -> bool:
         return path in self._rows
@@ -45,7 +45,11 @@ class Ledger:
 
     def judge(self, rows: Ints, embeddings: Floats, head: Head, strictness: float) -> None:
         verdicts = head.judge(embeddings, strictness)
-        self._best[rows], self._confidence[rows] = verdicts.best, verdicts.confidence
+        left, each = verdicts.probabilities.copy(), np.arange(len(rows))
+        for rank in range(min(MATCHES, left.shape[1])):  # quicker than sorting every class
+            best = left.argmax(axis=1)
+            self._nearest[rows, rank], self._chances[rows, rank] = best, left[each, best]
+            left[each, best] = -1
         self.status[rows] = np.where(verdicts.known, Status.PREDICTED, Status.UNKNOWN)
 
     def results(self, decisions: Mapping[bytes, str]) -> Results:
@@ -54,17 +58,21 @@ class Ledger:
         places = {name: place for place, name in enumerate(names)}
         taught: dict[bytes | None, int] = {key: places[name] for key, name in decisions.items()}
         decided = np.array([taught.get(digest, -1) for digest in self._digests], np.int64)
-        answered = np.where(self.status == Status.PREDICTED, self._best, -1)
+        answered = np.where(self.status == Status.PREDICTED, self._nearest[:, 0], -1)
+        status = np.where(decided >= 0, Status.DECIDED, self.status)
+        open_question = np.isin(status, (Status.UNKNOWN, Status.PREDICTED))
+        certainty = np.where(open_question, self._chances[:, 0], 10 - status)
         return Results(
             revision=self.revision,
             names=names,
             paths=self.paths,
             digests=tuple(self._digests),
             errors=tuple(self._errors),
-            status=np.where(decided >= 0, Status.DECIDED, self.status),
+            status=status,
             label=np.where(decided >= 0, decided, answered),
-            best=self._best.copy(),
-            confidence=self._confidence.copy(),
+            nearest=self._nearest.copy(),
+            chances=self._chances.copy(),
+            order=np.argsort(certainty, kind="stable"),
             included=np.ones(len(self.paths), bool),
         )
 

@@ -3,12 +3,14 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from handful.core.arrays import Bools, Floats, Ints
+from handful.core.results import Match
+
+MATCHES = 3
 
 
 class Status(IntEnum):
@@ -39,9 +41,18 @@ class Results:
     errors: tuple[str | None, ...] = field(repr=False)
     status: Ints = field(repr=False)
     label: Ints = field(repr=False)  # -1 for none
-    best: Ints = field(repr=False)  # -1 for none
-    confidence: Floats = field(repr=False)
+    nearest: Ints = field(repr=False)  # [N, MATCHES], the best first; -1 for none
+    chances: Floats = field(repr=False)  # [N, MATCHES]
+    order: Ints = field(repr=False)  # of all rows, the least certain first
     included: Bools = field(repr=False)  # `only` narrows this
+
+    @property
+    def best(self) -> Ints:
+        return self.nearest[:, 0]
+
+    @property
+    def confidence(self) -> Floats:
+        return self.chances[:, 0]
 
     def __len__(self) -> int:
         return int(self.included.sum())
@@ -60,6 +71,10 @@ class Results:
             self.errors[row],
         )
 
+    def matches(self, row: int) -> tuple[Match, ...]:
+        pairs = zip(self.nearest[row].tolist(), self.chances[row].tolist(), strict=True)
+        return tuple(Match(self.names[place], chance) for place, chance in pairs if place >= 0)
+
     def only(self, paths: Collection[str]) -> "Results":
         wanted = set(paths)
         return replace(self, included=np.array([path in wanted for path in self.paths], bool))
@@ -73,7 +88,9 @@ class Results:
 
     def least_certain_first(self, rows: Ints) -> Ints:
         """The order in which corrections teach the most. Settled and unread images come last."""
-        return rows[np.argsort(self._rank[rows], kind="stable")]
+        chosen = np.zeros(len(self.paths), bool)
+        chosen[rows] = True
+        return self.order[chosen[self.order]]
 
     def confirmable(self, rows: Ints) -> Ints:
         return rows[(self.best[rows] >= 0) & (self.status[rows] != Status.DECIDED)]
@@ -85,8 +102,3 @@ class Results:
         """How many images bear each label, for the labels in use."""
         counts = np.bincount(self.label[self.included & (self.label >= 0)])
         return {name: int(count) for name, count in zip(self.names, counts, strict=False) if count}
-
-    @cached_property
-    def _rank(self) -> Floats:
-        open_question = np.isin(self.status, (Status.UNKNOWN, Status.PREDICTED))
-        return np.where(open_question, self.confidence, np.float32(10) - self.status)

@@ -8,21 +8,20 @@ from PySide6.QtWidgets import QWidget
 from handful.app.controller import Controller
 from handful.app.views.review.class_picker import ClassPicker
 from handful.app.views.review.grid import ReviewGrid
-from handful.app.views.review.parts import MATCHES, left_out
-from handful.app.views.review.preview import Preview
+from handful.app.views.review.parts import left_out
 from handful.app.widgets import dialogs
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import row
 from handful.app.widgets.text import ElidedLabel, counted, tooltip
 from handful.core.arrays import Ints
-from handful.core.results import TeachReport
-from handful.core.review.results import Results, Status
+from handful.core.results import Match, TeachReport
+from handful.core.review.results import MATCHES, Results, Status
 
 
 class Corrections(QWidget):
-    def __init__(self, controller: Controller, grid: ReviewGrid, preview: Preview) -> None:
+    def __init__(self, controller: Controller, grid: ReviewGrid) -> None:
         super().__init__()
-        self._controller, self._grid, self._preview = controller, grid, preview
+        self._controller, self._grid = controller, grid
         self._saving = 0
         self.hint = ElidedLabel(look="muted")
         self.confirm_button = button(
@@ -68,7 +67,7 @@ class Corrections(QWidget):
     def ask_for_class(self) -> None:
         snapshot, rows = self._controller.snapshot, self._selection()
         if snapshot is not None and len(rows):
-            likely = [match.name for match in self._preview.matches.matches]
+            likely = [match.name for match in self._matches()]
             names = [*likely, *sorted((one.name for one in snapshot.classes), key=str.casefold)]
             title = f"Move {counted(len(rows), 'image')} to"
             ClassPicker(self, title, names, partial(self._move_rows, rows)).open()
@@ -88,8 +87,12 @@ class Corrections(QWidget):
             dialogs.ask_text(self, title, "", "Teach", partial(self._move_rows, rows))
 
     def _take_match(self, place: int) -> None:
-        if place < len(matches := self._preview.matches.matches):
+        if place < len(matches := self._matches()):
             self._move_rows(self._selection(), matches[place].name)
+
+    def _matches(self) -> tuple[Match, ...]:
+        current, results = self._grid.current_row(), self._grid.results
+        return () if current is None or results is None else results.matches(current)
 
     def _selection(self) -> Ints:
         rows, results = self._grid.selected_rows(), self._grid.results

@@ -12,6 +12,7 @@ from handful.core.arrays import Ints
 from handful.core.review.results import Results, Status
 
 MOST_SPANS = 500  # Qt's selections take the square of this
+MOST_ANNOUNCED = 2000
 
 
 class ReviewGrid(ThumbnailGrid[int]):
@@ -41,7 +42,7 @@ class ReviewGrid(ThumbnailGrid[int]):
 
     def selected_rows(self) -> Ints:
         chosen = np.zeros(len(self.rows), bool)
-        for span in self.selectionModel().selection():
+        for span in self.selectionModel().selection().toList():
             chosen[span.top() : span.bottom() + 1] = True
         return self.rows[chosen]
 
@@ -52,7 +53,8 @@ class ReviewGrid(ThumbnailGrid[int]):
 
     def selection_end(self) -> int:
         """The place after the last selected tile, or 0."""
-        return max((span.bottom() + 1 for span in self.selectionModel().selection()), default=0)
+        spans = self.selectionModel().selection().toList()
+        return max((span.bottom() + 1 for span in spans), default=0)
 
     def sight_end(self) -> int:
         """The place after the last tile in sight."""
@@ -62,6 +64,13 @@ class ReviewGrid(ThumbnailGrid[int]):
     def current_row(self) -> int | None:
         place = self.currentIndex().row()
         return self.items[place] if place >= 0 and self.selectionModel().hasSelection() else None
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        """For screen readers Qt visits every tile that changed, which is slow past thousands."""
+        if sum(span.height() for span in selected.toList() + deselected.toList()) < MOST_ANNOUNCED:
+            super().selectionChanged(selected, deselected)
+        else:
+            self.viewport().update()
 
     def _select(self, places: Ints, current: int) -> None:
         model, selection = self.model(), QItemSelection()
@@ -85,7 +94,9 @@ class ReviewGrid(ThumbnailGrid[int]):
         picture = self.thumbnails.get(path)
         if status == Status.DECIDED or row in self.deciding:
             name = self.deciding.get(row, label or "")
-            return Tile(picture, name, "Your decision", None, "good", "check", f"{name}\n{path}")
+            saved = status == Status.DECIDED and name == label
+            detail = "Your decision" if saved else "Saving…"
+            return Tile(picture, name, detail, None, "good", "check", f"{name}\n{path}")
         tip = f"{best or 'No answer yet'} {percent(confidence)}\n{path}"
         if status == Status.PREDICTED:
             return Tile(picture, label or "", percent(confidence), confidence, tip=tip)

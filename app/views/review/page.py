@@ -41,7 +41,7 @@ class ReviewPage(Page):
         self._revision: int | None = None
         self._filling = False
         self.grid, self.filters, self.preview = ReviewGrid(), Filters(), Preview(controller)
-        self.corrections = Corrections(controller, self.grid, self.preview)
+        self.corrections = Corrections(controller, self.grid)
         self.exports = ExportMenu(self, controller)
         self.summary = ElidedLabel(look="muted")
         self.summary.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
@@ -62,7 +62,7 @@ class ReviewPage(Page):
             "review",
             "Drop a folder of photos to sort",
             "Thousands are fine. Check the least certain ones, and the model learns from each "
-            "correction. Your originals are never changed, and you can stop and come back.",
+            "correction. Your originals are never changed.",
             tone="classify",
         )
         zone.chosen.connect(self.receive)
@@ -214,9 +214,10 @@ class ReviewPage(Page):
             return
         self.corrections.show_selection()
         current = self.grid.current_row()
-        result = None if current is None else self.results.at(current)
-        decision = result.label if result and result.status == "decided" else None
-        self.preview.show_image(result.path if result else None, decision)
+        if current is None:
+            self.preview.show_image(None)
+        else:
+            self.preview.show_result(self.results.at(current), self.results.matches(current))
 
     def _choose_folder(self) -> None:
         if folder := dialogs.choose_folder(self):

@@ -11,8 +11,7 @@ from handful.app.theme import theme
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import counted
 from handful.core.results import Match, Skipped
-
-MATCHES = 3
+from handful.core.review.results import MATCHES
 
 
 def left_out(skipped: Sequence[Skipped]) -> str:

@@ -19,12 +19,15 @@ from handful.app.widgets.text import ElidedLabel, Label, paint_text, set_tone, t
 from handful.app.worker import Task
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
+from handful.core.results import Match
 from handful.core.review.explanation import Explanation, Neighbour, explain
+from handful.core.review.results import Result
 
 if TYPE_CHECKING:
     from handful.core.project import Project
 
 NEIGHBOURS = 4
+_TONES = {"decided": "good", "predicted": "classify", "unknown": "warning", "unreadable": "danger"}
 
 
 class _Neighbours(QWidget):
@@ -60,6 +63,7 @@ class Preview(Card):
         self.matches = MatchBars(numbered=not wide)
         self.neighbours = _Neighbours()
         self.note = Label(look="small", wrap=True)
+        self.note.setMinimumHeight(self.note.fontMetrics().height())  # so that nothing jumps
         self.why = button("Why?", self.refresh, icon="eye")
         self.why.setCheckable(True)
         self.why.setToolTip(tooltip("Light up the regions that drove the match (E)"))
@@ -74,7 +78,7 @@ class Preview(Card):
             super().__init__((self.picture, 1), facts, margins=12)
         self.path: str | None = None
         self._controller = controller
-        self._decision: str | None = None
+        self._answered = False
         self._overlay: QImage | None = None
         self._task: Task | None = None
         self._pictures = previews(self)
@@ -84,21 +88,23 @@ class Preview(Card):
         self._pause.timeout.connect(self._ask)
         self.show_image(None)
 
-    def show_image(self, path: str | None, decision: str | None = None) -> None:
-        if path is not None and (path, decision) == (self.path, self._decision):
-            return
-        self._decision = decision
-        if path != self.path or path is None:
-            self.path, self._overlay = path, None
-            self.verdict.setText("" if path else "No image selected")
-            set_tone(self.verdict, "")
-            self.file_name.setText(Path(path).name if path else "")
-            self.file_name.setToolTip(tooltip(path or ""))
-            self.note.setText("")
-            self.matches.set_matches(())
-            self.neighbours.set_neighbours(())
-            self.why.setEnabled(path is not None)
+    def show_image(self, path: str | None) -> None:
+        self.path, self._overlay, self._answered = path, None, False
+        self._show_verdict("" if path else "No image selected", "", ())
+        self.file_name.setText(Path(path).name if path else "")
+        self.file_name.setToolTip(tooltip(path or ""))
+        self.note.setText("" if path else "Click one, or press an arrow key.")
+        self.neighbours.set_neighbours(())
+        self.why.setEnabled(path is not None)
         self.refresh()
+
+    def show_result(self, result: Result, matches: Sequence[Match]) -> None:
+        """With the answer at hand, only the reasons have to wait for the worker."""
+        if result.path != self.path:
+            self.show_image(result.path)
+        self._answered = True
+        title = result.label or result.status.capitalize()
+        self._show_verdict(title, _TONES.get(result.status, ""), matches)
 
     def refresh(self) -> None:
         self.stop()
@@ -129,12 +135,16 @@ class Preview(Card):
 
         self._task = self._controller.submit("", work, on_done=self._explain, on_error=self._fail)
 
+    def _show_verdict(self, title: str, tone: str, matches: Sequence[Match]) -> None:
+        self.verdict.setText(title)
+        set_tone(self.verdict, tone)
+        self.matches.set_matches(matches, known=tone == "classify")
+
     def _explain(self, answer: tuple[Explanation, QImage | None]) -> None:
         explanation, self._overlay = answer
-        label = explanation.prediction.label
-        self.verdict.setText(self._decision or label or "Unknown")
-        set_tone(self.verdict, "good" if self._decision else "classify" if label else "warning")
-        self.matches.set_matches(explanation.prediction.matches, label is not None)
+        if not self._answered:
+            label, matches = explanation.prediction.label, explanation.prediction.matches
+            self._show_verdict(label or "Unknown", "classify" if label else "warning", matches)
         self.neighbours.set_neighbours(explanation.neighbours)
         self.note.setText(
             "Nearest taught examples"
@@ -144,8 +154,6 @@ class Preview(Card):
         self._show_picture()
 
     def _fail(self, error: HandfulError) -> None:
-        self.verdict.setText(self._decision or "No answer")
-        set_tone(self.verdict, "")
         self.note.setText(str(error))
 
 

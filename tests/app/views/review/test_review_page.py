@@ -71,7 +71,7 @@ def test_the_keyboard_confirms_moves_and_goes_on(window, page):
 
 def test_the_preview_explains_and_its_matches_can_be_chosen(window, page):
     page.filters.choose("red")
-    wait_until(lambda: page.preview.matches.matches and page.preview.picture.image)
+    wait_until(lambda: page.preview.neighbours.neighbours and page.preview.picture.image)
     plain, path = page.preview.picture.image, page.preview.path
     assert {one.name for one in page.preview.neighbours.neighbours} == {"red"}
     press(page, Qt.Key.Key_E)
