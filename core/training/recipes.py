@@ -1,21 +1,25 @@
 """How each paper trains its backbone. Free of heavy imports."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from handful.core.errors import HandfulError
+from handful.core.learning.method import METHODS, Method
+from handful.core.settings import setting_name, with_settings
 
+MEAN, STD = 0.5, 0.25  # of pixels in 0..1; the first batch norm absorbs a data set's own
 SMALL_SIDE = 32  # CIFAR's; larger images get a larger network and random zooming
 
 
-def _setting(default: Any, about: str, *allowed: Any, meta: bool = False) -> Any:
+def _setting(default: Any, about: str, *allowed: Any) -> Any:
     """`allowed` is the choices for a text, or the lowest and highest number."""
-    return field(default=default, metadata={"about": about, "allowed": allowed, "meta": meta})
+    return field(default=default, metadata={"about": about, "allowed": allowed})
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are section 4.1 of the feature-transformation paper."""
+    """Pre-training. The defaults are section 4.1 of the feature-transformation paper."""
 
     architecture: str = _setting("resnet20", "the network", "resnet12", "resnet18", "resnet20")
     scale: float = _setting(1.0, "channels, as a multiple of the paper's", 0.01, 4)
@@ -26,17 +30,17 @@ class Recipe:
     epochs: int = _setting(100, "pre-training epochs", 1, 10_000)
     batch: int = _setting(128, "images in one step, over all rotations and processes", 4, 16_384)
     rate: float = _setting(0.1, "first learning rate of pre-training", 1e-6, 10)
-    annealing: str = _setting("steps", "how the learning rate falls", "steps", "cosine")
-    step_factor: float = _setting(0.5, "its factor after each fifth of the epochs", 0.001, 1)
+    annealing: str = _setting(
+        "stairs",
+        "how the rate falls: along a cosine in five stairs, by half at each stair, or smoothly",
+        "stairs",
+        "halving",
+        "cosine",
+    )
     weight_decay: float = _setting(5e-4, "weight decay", 0, 1)
     mixup_epochs: int = _setting(0, "epochs of manifold mix-up", 0, 10_000)
     mixup_rate: float = _setting(0.01, "first learning rate of mix-up", 1e-6, 10)
     seed: int = _setting(0, "seed of weights, order and augmentation", 0, 2**31)
-    episodes: int = _setting(0, "episodes that meta-train the backbone", 0, 10**7, meta=True)
-    episode_ways: int = _setting(60, "classes in such an episode", 2, 1000, meta=True)
-    episode_shots: int = _setting(5, "its support images per class", 1, 1000, meta=True)
-    episode_queries: int = _setting(64, "its query images per class", 1, 1000, meta=True)
-    meta_rate: float = _setting(0.01, "first learning rate of meta-training", 1e-6, 10, meta=True)
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -47,13 +51,42 @@ class Recipe:
             elif allowed and not allowed[0] <= value <= allowed[1]:
                 raise HandfulError(f"Choose {setting.name} from {allowed[0]} to {allowed[1]}.")
 
-    def pretraining(self) -> dict[str, Any]:
-        """The settings that decide the backbone before any meta-training."""
-        return {
-            setting.name: getattr(self, setting.name)
-            for setting in fields(self)
-            if not setting.metadata["meta"]
-        }
+
+@dataclass(frozen=True)
+class System:
+    """A paper's whole system. The method's `meta_` settings train the backbone too."""
+
+    recipe: Recipe
+    method: Method
+
+    @property
+    def meta_trains(self) -> bool:
+        return projects_embeddings(self.method) and self.method.meta_episodes > 0
+
+    @property
+    def brief(self) -> str:
+        recipe = self.recipe
+        parts = [f"{recipe.epochs:,} epochs" + " with rotation" * recipe.rotation]
+        parts += [f"{recipe.mixup_epochs:,} of mix-up"] * bool(recipe.mixup_epochs)
+        parts += [f"{self.method.meta_episodes:,} episodes"] * self.meta_trains
+        return ", then ".join(parts)
+
+    def with_settings(self, assignments: Sequence[str]) -> "System":
+        own = [setting.name for setting in fields(Recipe)]
+        ours = [text for text in assignments if setting_name(text) in own]
+        theirs = [text for text in assignments if text not in ours]
+        return System(with_settings(self.recipe, ours), ablated(self.method, theirs, own))
+
+
+def projects_embeddings(method: Method) -> bool:
+    """Whether the method is EPRC's chain, whose projection can be trained with a backbone."""
+    return method.transform == "none" and method.projection == "gaussian"
+
+
+def ablated(method: Method, assignments: Iterable[str], also: Iterable[str] = ()) -> Method:
+    """`with_settings`, except that zeta 1, which is not even, also stops scoring as if it were."""
+    changed = with_settings(method, assignments, also)
+    return replace(changed, even_scores=False) if changed.zeta == 1 else changed
 
 
 _EPRC = Recipe(
@@ -66,38 +99,36 @@ _EPRC = Recipe(
     rate=0.01,
     annealing="cosine",
     mixup_epochs=100,
-    episodes=100_000,
 )
 
-RECIPES = {
-    "feature-transform": {"paper": Recipe(), "short": Recipe(epochs=20)},
+SYSTEMS = {
+    "feature-transform": {
+        "paper": System(Recipe(), METHODS["feature-transform"]),
+        "short": System(Recipe(epochs=20), METHODS["feature-transform"]),
+    },
     "eprc": {
-        "paper": _EPRC,
-        # A tenth of the steps, at ten times the rate.
-        "short": replace(
-            _EPRC,
-            epochs=80,
-            batch=512,
-            rate=0.1,
-            mixup_epochs=20,
-            episodes=2000,
-            episode_queries=10,
+        "paper": System(_EPRC, replace(METHODS["eprc"], meta_episodes=100_000, meta_queries=64)),
+        # An eighth of the pre-training steps, at ten times the rate.
+        "short": System(
+            replace(_EPRC, epochs=100, batch=512, rate=0.1, mixup_epochs=25),
+            replace(METHODS["eprc"], meta_episodes=2000, meta_queries=10),
         ),
     },
 }
 SCHEDULES = ("paper", "short")
 
 
-def recipe_for(method: str, schedule: str = "paper", side: int = SMALL_SIDE) -> Recipe:
-    """A paper's recipe as it sets it for images of this size."""
-    if method not in RECIPES or schedule not in SCHEDULES:
+def system_for(method: str, schedule: str = "paper", side: int = SMALL_SIDE) -> System:
+    """A paper's system as it sets it up for images of this size."""
+    if method not in SYSTEMS or schedule not in SCHEDULES:
         raise HandfulError(
-            f"Choose the method from {', '.join(RECIPES)} "
+            f"Choose the method from {', '.join(SYSTEMS)} "
             f"and the schedule from {', '.join(SCHEDULES)}."
         )
-    recipe = replace(RECIPES[method][schedule], side=side)
-    if side <= SMALL_SIDE:
-        return recipe
-    if method == "feature-transform":
-        return replace(recipe, architecture="resnet18")
-    return replace(recipe, episode_queries=min(16, recipe.episode_queries))
+    system = SYSTEMS[method][schedule]
+    recipe, head = replace(system.recipe, side=side), system.method
+    if side > SMALL_SIDE and method == "feature-transform":
+        recipe = replace(recipe, architecture="resnet18")
+    elif side > SMALL_SIDE:
+        head = replace(head, meta_queries=min(16, head.meta_queries))
+    return System(recipe, head)

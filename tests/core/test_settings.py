@@ -6,8 +6,8 @@ from handful.core.training.recipes import Recipe
 
 
 def test_values_take_the_type_of_their_setting():
-    changed = with_settings(Recipe(), ["epochs=3", "step-factor = 0.1", "rotation=True"])
-    assert changed == Recipe(epochs=3, step_factor=0.1, rotation=True)
+    changed = with_settings(Recipe(), ["epochs=3", "mixup-rate = 0.1", "rotation=True"])
+    assert changed == Recipe(epochs=3, mixup_rate=0.1, rotation=True)
 
 
 @pytest.mark.parametrize(

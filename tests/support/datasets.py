@@ -24,3 +24,10 @@ def write_dataset(folder, classes=8, train=10, test=4, *, ordered=True):
     if ordered:
         (folder / "class_order.txt").write_text("\n".join(names))
     return folder
+
+
+TOY_EPRC = (
+    *("scale=0.05", "side=16", "epochs=3", "batch=32", "mixup_epochs=2"),
+    *("meta_episodes=3", "meta_shots=2", "meta_queries=2", "projection_width=16"),
+    *("tuning_steps=10", "rate=0.02"),
+)
