@@ -10,6 +10,7 @@ import numpy as np
 
 from handful.core.arrays import TINY, Floats, Ints, softmax, unit
 from handful.core.jobs import UNWATCHED, Job
+from handful.core.learning.whitening import class_means
 
 SHARPNESS = 16  # of a softmax over cosines, as in TEEN and CEC
 
@@ -20,10 +21,13 @@ class Answers(NamedTuple):
 
 
 class Rival(ABC):
-    """Labels are 0..K-1 in order of arrival. The first session counts as the base."""
+    """Labels are 0..K-1 in order of arrival. Without a base, the first session serves."""
 
     def __init__(self, seed: int = 0) -> None:
         self.seed = seed
+
+    def learn_base(self, inputs: Any, labels: Ints, job: Job = UNWATCHED) -> None:
+        self.learn(inputs, labels, job)
 
     @abstractmethod
     def learn(self, inputs: Any, labels: Ints, job: Job = UNWATCHED) -> None: ...
@@ -36,12 +40,8 @@ class Rival(ABC):
         return copy.copy(self)
 
 
-def class_means(embeddings: Floats, labels: Ints) -> Floats:
-    return np.stack([embeddings[labels == label].mean(0) for label in np.unique(labels)])
-
-
 def fit_logistic(embeddings: Floats, labels: Ints, strength: float = 1.0) -> tuple[Floats, Floats]:
-    """Weights [K, d] and biases [K] of scikit-learn's logistic regression, whose C is `strength`."""
+    """Weights [K, d] and biases [K] of a logistic regression whose C is `strength`."""
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression
 
@@ -64,7 +64,7 @@ class PrototypeRival(Rival):
     base_classes = 0
 
     def learn(self, inputs: Floats, labels: Ints, job: Job = UNWATCHED) -> None:
-        means = class_means(inputs, labels)
+        means = class_means(inputs, labels - labels.min())
         if self.base_classes:
             self.prototypes = np.concatenate([self.prototypes, means])
         else:
@@ -143,22 +143,21 @@ class Grand(PrototypeRival):
         import torch
         from torch import nn
 
-        random = np.random.default_rng(self.seed)
-        members = [np.flatnonzero(labels == label) for label in range(self.base_classes)]
-        ways, width = min(self.WAYS, len(members)), embeddings.shape[1]
-        truth = torch.arange(ways).repeat_interleave(self.QUERIES)
+        from handful.core.learning.episodes import sample_episodes
+
+        random, width = np.random.default_rng(self.seed), embeddings.shape[1]
+        episodes = sample_episodes(labels, self.WAYS, 1, self.QUERIES, random)
+        count = self.EPISODES if np.bincount(labels).max() > 1 else 0
         torch.manual_seed(self.seed)
         self.perceptron = nn.Sequential(
             nn.Linear(width, self.HIDDEN), nn.ReLU(), nn.Linear(self.HIDDEN, self.HIDDEN)
         )
         optimiser = torch.optim.Adam(self.perceptron.parameters(), 1e-3, weight_decay=5e-4)
-        for episode in range(self.EPISODES):
-            job.step("Training GRAND", episode, self.EPISODES)
-            classes = random.choice(len(members), ways, replace=False)
-            rows = [np.resize(random.permutation(members[it]), 1 + self.QUERIES) for it in classes]
-            drawn = embeddings[np.stack(rows)]
-            shots, queries = drawn[:, 0], drawn[:, 1:].reshape(-1, width)
-            kept = (random.random((2, ways)) >= self.DROPPED) / (1 - self.DROPPED)
+        for done, (support, asked) in zip(range(count), episodes, strict=False):
+            job.step("Training GRAND", done, count)
+            shots, queries = embeddings[support.ravel()], embeddings[asked.ravel()]
+            truth = torch.arange(len(shots)).repeat_interleave(self.QUERIES)
+            kept = (random.random((2, len(shots))) >= self.DROPPED) / (1 - self.DROPPED)
             views = torch.stack([SHARPNESS * self._cosines(queries, shots, it) for it in kept])
             chances = views.softmax(-1)
             sharpened = nn.functional.normalize(chances.mean(0).detach() ** 2, p=1)
@@ -221,12 +220,12 @@ class Logistic(LinearRival):
 
 
 class Fetril(LinearRival):
-    """Stands in for an old class with the most similar new class's embeddings, moved to its mean."""
+    """An old class is stood in for by the most similar new class, moved to the old mean."""
 
     old_means: tuple[Floats, ...] = ()
 
     def training_set(self, embeddings: Floats, labels: Ints) -> tuple[Floats, Ints]:
-        means = class_means(embeddings, labels)
+        means = class_means(embeddings, labels - labels.min())
         own = [embeddings[labels == label] for label in np.unique(labels)]
         nearest = [int((unit(means) @ mean).argmax()) for mean in self.old_means]
         groups = [
