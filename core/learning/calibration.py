@@ -1,91 +1,97 @@
-"""Setting the lifts, the confidence and the unknown rule from images scored as strangers."""
+"""Setting the lifts, the confidence and the unknown rule from trials, with no negative examples.
 
-import dataclasses
-from collections.abc import Sequence
-from dataclasses import dataclass
+A class's *likeness* is the cosine between two of its images. With it, the cosine between an image
+and a prototype of n others follows for every n, so one number serves classes of all sizes.
+"""
+
+import math
+from dataclasses import replace
 
 import numpy as np
 
-from handful.core.arrays import Bools, Floats, Ints
+from handful.core.arrays import Floats, Ints
 from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.spaces import Foundation, SessionLayers
+from handful.core.learning.trials import Trials
+
+USUAL_LIKENESS = 0.4  # until trials say otherwise
+LEAST_LIKENESS = 0.15  # bounds the lifts
+MOST_LIKENESS = 0.8  # a burst of near-identical shots says little of the next picture
+HIGHEST_FLOOR = 0.999
+POOL_PRIOR = 1  # how many trials the usual likeness counts for
+CLASS_PRIOR = 8  # how many trials the pooled likeness counts for in each class
+_SHARPNESSES = np.geomspace(1, 400, 49, dtype=np.float32)
+_RIVALS = 32  # further classes take next to no probability
 
 
-@dataclass(frozen=True, eq=False)
-class Trials:
-    """N images, each scored by layers and prototypes that it had no part in."""
+def calibrate(
+    foundation: Foundation, layers: SessionLayers, knowledge: Knowledge, trials: Trials
+) -> Head:
+    counts, ones = knowledge.counts, np.ones(knowledge.classes, np.float32)
+    head = Head(foundation, layers, knowledge.means(), ones, 1.0, 0 * ones, ones)
+    usual = foundation.likeness if foundation.trials else USUAL_LIKENESS
 
-    rows: Ints  # [N], into the shots
-    labels: Ints  # [N]
-    support: Ints  # [N]: how many images made its own class's prototype
-    closeness: Floats  # [N, K]: cosines after the transform
-    cosines: Floats  # [N, K]: cosines after the projection
+    likeness = _pooled(_likenesses(trials.own(trials.cosines), trials.support), usual)
+    lifts = (math.sqrt(likeness) / _expected_cosine(likeness, counts)) ** layers.method.norm_correction
 
-    @classmethod
-    def none(cls, classes: int) -> "Trials":
-        rows, table = np.zeros(0, np.int64), np.zeros((0, classes), np.float32)
-        return cls(rows, rows, rows, table, table)
+    floors = 0 * ones
+    if len(knowledge.background):
+        unrelated = head.spaces(knowledge.background)[0] @ head.prototypes[0].T
+        floors = unrelated.mean(axis=0).clip(0, HIGHEST_FLOOR)
+    headroom = 1 - floors
+    own = (trials.own(trials.closeness) - floors[trials.labels]) / headroom[trials.labels]
+    each = _likenesses(own, trials.support)
+    priors = np.where(knowledge.founders > 0, usual, _pooled(each, usual))
+    sums, tried = (np.bincount(trials.labels, weights, len(counts)) for weights in (each, None))
+    likenesses = ((sums + CLASS_PRIOR * priors) / (tried + CLASS_PRIOR)).clip(0.05, MOST_LIKENESS)
+    typicals = floors + headroom * _expected_cosine(likenesses, counts)
 
-    @classmethod
-    def of(
-        cls,
-        layers: SessionLayers,
-        means: Floats,
-        counts: Ints,
-        vectors: Floats,
-        labels: Ints,
-        rows: Ints,
-    ) -> "Trials":
-        closeness, cosines = (
-            asked @ prototypes.T
-            for asked, prototypes in zip(layers(vectors), layers(means), strict=True)
-        )
-        if layers.method.even_scores:
-            cosines = np.abs(cosines)
-        return cls(rows, labels, counts[labels], closeness, cosines)
-
-    @classmethod
-    def joined(cls, parts: Sequence["Trials"]) -> "Trials":
-        names = [field.name for field in dataclasses.fields(cls)]
-        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
-
-    def only(self, kept: Bools) -> "Trials":
-        return Trials(*(column[kept] for column in vars(self).values()))
-
-    def own(self, table: Floats) -> Floats:
-        return table[np.arange(len(table)), self.labels]
+    sharpness = _sharpness(trials, lifts, foundation)
+    sharpness = min(sharpness, layers.method.most_sharpness)
+    return replace(head, lifts=lifts, sharpness=sharpness, floors=floors, typicals=typicals)
 
 
-def reach(likeness, support):
-    return np.sqrt(support * likeness**2 / (1 + (support - 1) * likeness)).astype(np.float32)
+def measured(foundation: Foundation, trials: Trials) -> Foundation:
+    """The foundation, with what trials on the base classes showed."""
+    likeness = _pooled(_likenesses(trials.own(trials.closeness), trials.support), USUAL_LIKENESS)
+    sharpness = _sharpness(trials, np.ones(trials.cosines.shape[1], np.float32), foundation)
+    return replace(foundation, trials=len(trials.labels), likeness=likeness, sharpness=sharpness)
 
 
-def likeness_of(cosines, support):
-    c2 = np.square(np.clip(cosines, 0.01, 1))
-    b = c2 * (support - 1)
-    return (b + np.sqrt(b * b + 4 * support * c2)) / (2 * support)
+def _expected_cosine(likeness: float | Floats, support: Ints) -> Floats:
+    """Between an image and the mean of `support` others of its class."""
+    return (likeness * np.sqrt(support / (1 + (support - 1) * likeness))).astype(np.float32)
 
 
-def calibrate(foundation, layers, knowledge, means, trials):
-    counts = knowledge.counts
-    own = likeness_of(trials.own(trials.closeness), trials.support)
-    prior = foundation.likeness if foundation.trials else 0.5
-    likeness = max(0.2, (own.sum() + 5 * prior) / (len(own) + 5))
-    lifts = (np.sqrt(likeness) / reach(likeness, counts)) ** layers.method.norm_correction
-    return Head(
-        foundation,
-        layers,
-        means,
-        lifts.astype(np.float32),
-        20.0,
-        np.zeros(len(counts), np.float32),
-        reach(likeness, counts),
-    )
+def _likenesses(cosines: Floats, support: Ints) -> Floats:
+    """The inverse of `_expected_cosine`."""
+    squared = np.square(cosines.clip(0, 1))
+    pull = squared * (support - 1)
+    return (pull + np.sqrt(pull * pull + 4 * support * squared)) / (2 * support)
 
 
-def measured(foundation, trials):
-    own = likeness_of(trials.own(trials.closeness), trials.support)
-    return dataclasses.replace(
-        foundation, trials=len(own), likeness=float(own.mean()), sharpness=20.0
-    )
+def _pooled(likenesses: Floats, usual: float) -> float:
+    mean = (likenesses.sum() + POOL_PRIOR * usual) / (len(likenesses) + POOL_PRIOR)
+    return max(LEAST_LIKENESS, float(mean))
+
+
+def _sharpness(trials: Trials, lifts: Floats, foundation: Foundation) -> float:
+    """The softmax scale that best explains the trials, averaged over a log-normal prior.
+
+    The prior matters when a few trials are all right, which alone would mean total certainty.
+    """
+    if foundation.trials:
+        expected, spread = foundation.sharpness, 0.15
+    else:
+        expected, spread = 5 + 6 * math.log(len(lifts)), 0.5
+    expected *= float(np.mean(lifts**-2))
+    logs = np.log(_SHARPNESSES)
+    belief = -0.5 * np.square((logs - math.log(expected)) / spread)
+    scores = trials.cosines * lifts
+    own, leading = trials.own(scores), np.sort(scores, axis=1)[:, -_RIVALS:]
+    gaps, behind = leading - leading[:, -1:], float((leading[:, -1] - own).sum())
+    for place, scale in enumerate(_SHARPNESSES):
+        belief[place] -= scale * behind + np.log(np.exp(scale * gaps).sum(axis=1)).sum()
+    weights = np.exp(belief - belief.max())
+    return math.exp(weights @ logs / weights.sum())

@@ -6,17 +6,18 @@ import numpy as np
 
 from handful.core.arrays import Floats, Ints
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.learning.calibration import Trials, calibrate
+from handful.core.learning.calibration import calibrate
 from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.linear import Linear
 from handful.core.learning.method import Method
 from handful.core.learning.projection import fine_tune
 from handful.core.learning.spaces import Foundation, SessionLayers, projection_input
+from handful.core.learning.trials import Trials
 from handful.core.learning.whitening import session_whitening
 
 MOST_FOLDS = 10
-BASE_WEIGHT = 1.0
+BASE_WEIGHT = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ def fit_head(
     # Replaying every session for every fold would take minutes, so those trials go untuned.
     trial_method = replace(method, tuning_steps=0) if method.cumulative else method
     trials = _leave_out(trial_method, foundation, moved, job)
-    return Fit(calibrate(foundation, layers, knowledge, knowledge.means(), trials), trials)
+    return Fit(calibrate(foundation, layers, knowledge, trials), trials)
 
 
 def fit_layers(

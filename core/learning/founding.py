@@ -6,10 +6,11 @@ import numpy as np
 
 from handful.core.arrays import Floats, Ints
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.learning.calibration import Trials, measured
+from handful.core.learning.calibration import measured
 from handful.core.learning.linear import IDENTITY, Linear
 from handful.core.learning.method import Method
 from handful.core.learning.spaces import Foundation, SessionLayers
+from handful.core.learning.trials import Trials
 from handful.core.learning.whitening import base_whitening, class_means
 
 MOST_TRIALS = 3000

@@ -40,8 +40,8 @@ class Method:
     ways: int = 60
     shots: int = 5
     queries: int = 5
-    transform_rate: float = 0.1
-    temperature: float = 16.0
+    transform_rate: float = 0.03
+    temperature: float = 30.0
     session_whitening: float = 2.5  # how far each session's shots bend the transform
 
     # The projection, meta-trained on the base classes
@@ -51,17 +51,18 @@ class Method:
     meta_ways: int = 60
     meta_shots: int = 5
     meta_queries: int = 5
-    meta_rate: float = 0.1
+    meta_rate: float = 0.003
     zeta: int = 2
     alpha: float = 10.0
 
     # The projection, fine-tuned at every session
     tuning_steps: int = 5
-    tuning_rate: float = 0.2
+    tuning_rate: float = 0.5
     cumulative: bool = False  # go on from the last session, not from the meta-trained projection
 
     # Scoring
     norm_correction: float = 1.0
+    most_sharpness: float = 27.0  # shots are more like each other than like later pictures
     even_scores: bool = False  # rank by zeta 2 as in Eq. 14, so that opposites match
 
     def __post_init__(self) -> None:
@@ -82,6 +83,7 @@ _COSINE = Method(
     session_whitening=0.0,
     projection="none",
     norm_correction=0.0,
+    most_sharpness=400.0,
 )
 
 METHODS: Mapping[str, Method] = {
@@ -96,6 +98,7 @@ METHODS: Mapping[str, Method] = {
         shots=1,
         queries=15,
         transform_rate=0.01,
+        temperature=16.0,
     ),
     "eprc": dataclasses.replace(
         _COSINE,

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from handful.core.arrays import Floats, Ints
-from handful.core.learning.calibration import Trials
 from handful.core.learning.fitting import Fit
 from handful.core.learning.head import Head, least_familiarity
+from handful.core.learning.trials import Trials
 
 STRICTNESSES = tuple(step / 20 for step in range(21))
 
