@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction, QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QAbstractButton
 
-from handful.app.theme import theme
+from handful.app.theme import Colours, theme
 from handful.resources import ROOT
 
 
@@ -19,6 +19,24 @@ def _renderer(name: str, colour: str) -> QSvgRenderer:
 
 def paint_icon(painter: QPainter, area: QRectF, name: str, tone: str = "text") -> None:
     _renderer(name, theme.colour(tone).name()).render(painter, area)
+
+
+@functools.cache
+def _icon(name: str, tone: str, checked: str, side: int, gap: int, colours: Colours) -> QIcon:
+    icon, mode, state = QIcon(), QIcon.Mode, QIcon.State
+    for each_tone, each_mode, each_state in (
+        (tone, mode.Normal, state.Off),
+        (checked, mode.Normal, state.On),
+        ("faint", mode.Disabled, state.Off),
+    ):
+        for scale in (1, 2, 3):
+            pixmap = QPixmap(QSize(side + gap, side) * scale)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                area = QRectF(0, 0, side * scale, side * scale)
+                _renderer(name, getattr(colours, each_tone)).render(painter, area)
+            icon.addPixmap(pixmap, each_mode, each_state)
+    return icon
 
 
 class ThemedIcon(QObject):
@@ -34,24 +52,11 @@ class ThemedIcon(QObject):
         gap: int = 0,  # before the text, which a style sheet can't set
     ) -> None:
         super().__init__(target)
-        self._target, self._name, self._tone, self._checked = target, name, tone, checked
-        self._size = QSize(side + gap, side)
+        self._target, self._recipe = target, (name, tone, checked, side, gap)
         if isinstance(target, QAbstractButton):
-            target.setIconSize(self._size)
+            target.setIconSize(QSize(side + gap, side))
         theme.changed.connect(self._draw)
         self._draw()
 
     def _draw(self) -> None:
-        icon = QIcon()
-        for scale in (1, 2, 3):
-            icon.addPixmap(self._pixmap(self._tone, scale))
-            icon.addPixmap(self._pixmap(self._checked, scale), state=QIcon.State.On)
-            icon.addPixmap(self._pixmap("faint", scale), QIcon.Mode.Disabled)
-        self._target.setIcon(icon)
-
-    def _pixmap(self, tone: str, scale: int) -> QPixmap:
-        pixmap = QPixmap(self._size * scale)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            paint_icon(painter, QRectF(0, 0, pixmap.height(), pixmap.height()), self._name, tone)
-        return pixmap
+        self._target.setIcon(_icon(*self._recipe, theme.colours))

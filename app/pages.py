@@ -33,6 +33,10 @@ PAGES = (
     PageEntry("evaluate", "Evaluate", "review.evaluate_page:EvaluatePage"),
     PageEntry("accuracy", "Accuracy", "charts.accuracy_page:AccuracyPage", beside_classes=True),
     PageEntry("heatmap", "Heatmap", "charts.heatmap_page:HeatmapPage"),
+    PageEntry(
+        "benchmark", "Benchmark", "research.benchmark_page:BenchmarkPage", needs_project=False
+    ),
+    PageEntry("train", "Train", "research.train_page:TrainPage", needs_project=False),
 )
 
 

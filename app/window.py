@@ -78,6 +78,7 @@ class MainWindow(QMainWindow):
         controller.downloads.failed.connect(partial(commands.explain_failed_download, self))
         self.start_page.sample_opened.connect(self.guide.begin)
         self.painted.connect(self._import_pages)
+        self.pages_imported.connect(self.pages.build_ahead)
         self._restore_layout()
         self._show_project()
 

@@ -101,7 +101,7 @@ class ItemView(QListView, Generic[T]):
             self._rows.removeRows(len(items), surplus)
         self.items = list(items)
         if surplus < 0:
-            self._rows.insertRows(self._rows.rowCount(), -surplus)
+            self._rows.insertRows(0, -surplus)  # at the end, Qt takes quadratic time
         self.viewport().update()
 
     def insert_items(self, position: int, items: Sequence[T]) -> None:

@@ -116,10 +116,10 @@ def test_the_layout_and_recent_projects_are_remembered(open_window, two_colours)
     first = open_window()
     first.open_file(two_colours)
     settle(first)
-    first.resize(first.width(), 640)
+    first.resize(first.width(), 670)
     first.close()
     second = open_window()
-    assert second.height() == 640
+    assert second.height() == 670
     click(second.start_page.recent.itemAt(0).widget())
     settle(second)
     assert class_names(second) == ["green", "red"]
@@ -134,7 +134,7 @@ def test_every_page_fits_a_small_screen(project_window):
         settle(project_window)
         least = project_window.minimumSizeHint()
         assert least.width() <= 1280, entry.key
-        assert least.height() <= 660, entry.key  # 720, less a title bar and a task bar
+        assert least.height() <= 640, entry.key  # 720, less a title bar and a task bar
 
 
 def test_the_work_in_hand_shows_its_progress_and_can_be_cancelled(project_window):

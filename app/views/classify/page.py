@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
+from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QStackedWidget
 
 from handful.app.controller import Controller
@@ -13,6 +14,7 @@ from handful.app.drops import NO_PICTURES
 from handful.app.views.classify.answers import Answer, AnswerGrid
 from handful.app.views.classify.strictness import StrictnessSlider
 from handful.app.views.page import Page
+from handful.app.views.review.preview import ExplainDialog
 from handful.app.widgets.controls import button
 from handful.app.widgets.drop_zone import DropZone
 from handful.app.widgets.layout import Card, column, holding, row
@@ -97,7 +99,11 @@ class ClassifyPage(Page):
             tone="classify",
         )
         more = DropZone(
-            "classify", INVITATION, "The newest come first.", tone="classify", compact=True
+            "classify",
+            INVITATION,
+            "The newest come first. Double-click one to see why.",
+            tone="classify",
+            compact=True,
         )
         bar = row((self.summary, 1), self.teach_button, self.clear_button, spacing=2)
         self._results = holding(column(more, bar, (self.grid, 1), spacing=6))
@@ -114,6 +120,7 @@ class ClassifyPage(Page):
         for zone in (self._welcome, more):
             zone.chosen.connect(self.receive)
         self.strictness.chosen.connect(self._set_strictness)
+        self.grid.activated.connect(self._explain)
         self.grid.selectionModel().selectionChanged.connect(self._show_state)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
@@ -182,6 +189,14 @@ class ClassifyPage(Page):
 
     def _set_strictness(self, value: float) -> None:
         self.controller.submit("", lambda project, job: project.set_strictness(value))
+
+    def _explain(self, index: QModelIndex) -> None:
+        chosen = self.grid.items[index.row()].source
+        if chosen.content is not None:
+            self.controller.notify("To see why, save the pasted image and drop the file.", "accent")
+            return
+        paths = [one.source.path for one in self.grid.items if one.source.content is None]
+        ExplainDialog(self, self.controller, paths, paths.index(chosen.path)).open()
 
     def _teach_selected(self) -> None:
         self.controller.go_to("teach", [answer.source for answer in self.grid.selected_items()])

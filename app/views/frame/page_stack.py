@@ -1,5 +1,6 @@
 """The pages, each built when first wanted and brought up to date only while in sight."""
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from handful.app.controller import Controller
@@ -8,6 +9,8 @@ from handful.app.views.page import Page
 from handful.core.snapshots import Snapshot
 
 _ENTRIES = {entry.key: entry for entry in PAGES}
+BUILT_AHEAD = ("teach", "accuracy", "heatmap")  # building and showing one at once would stall
+PAUSE_MILLISECONDS = 80
 
 
 class PageStack(QStackedWidget):
@@ -24,8 +27,15 @@ class PageStack(QStackedWidget):
             page = self._pages[key] = _ENTRIES[key].load()(self._controller)
             for child in page.findChildren(QWidget):
                 child.setAcceptDrops(False)  # a text field would swallow a dropped file's path
+            page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             self.addWidget(page)
         return self._pages[key]
+
+    def build_ahead(self) -> None:
+        """One page now, and the others after pauses."""
+        if key := next((key for key in BUILT_AHEAD if key not in self._pages), None):
+            self.page(key)
+            QTimer.singleShot(PAUSE_MILLISECONDS, self, self.build_ahead)
 
     def bring_up(self, key: str) -> Page:
         page = self.page(key)
@@ -38,7 +48,7 @@ class PageStack(QStackedWidget):
         return page
 
     def discard_project_pages(self) -> None:
-        for key in [key for key in self._pages if _ENTRIES[key].needs_project]:
+        for key in [key for key in self._drawn if _ENTRIES[key].needs_project]:
             page = self._pages.pop(key)
             self.removeWidget(page)
             page.deleteLater()

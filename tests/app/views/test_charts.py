@@ -98,7 +98,7 @@ def test_a_saved_picture_follows_the_theme(window, charts, key, tmp_path, monkey
         with Image.open(tmp_path / "chart.png") as picture:
             assert picture.width == 2 * page.chart.width()
             assert np.asarray(picture).std() > 5
-            brightness[mode] = np.asarray(picture).mean()
+            brightness[mode] = np.asarray(picture)[-1, -1].mean()
     assert brightness["dark"] < 128 < brightness["light"]
 
 

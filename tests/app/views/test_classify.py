@@ -1,9 +1,19 @@
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 
 from handful.app.views.classify.answers import verdict
 from tests.support.review import write_swatches
-from tests.support.window import carrying, class_names, click, drag, drop, settle, wait_until
+from tests.support.window import (
+    carrying,
+    class_names,
+    click,
+    dialog_of,
+    drag,
+    drop,
+    settle,
+    wait_until,
+)
 
 
 @pytest.fixture
@@ -80,3 +90,12 @@ def test_without_classes_a_drop_is_offered_to_teach(window, tiny_backbone, tmp_p
     click(window.toast.offer_button)
     settle(window)
     assert len(window.pages.page("teach").editor.grid.items) == 1
+
+
+def test_a_card_opens_its_explanation(window, page, tmp_path):
+    drop(window, one(tmp_path, "red"), one(tmp_path, "green"))
+    settle(window)
+    page.grid.select_row(1)
+    QTest.keyClick(page.grid, Qt.Key.Key_Return)
+    settle(window)
+    assert dialog_of(window).place == 1
