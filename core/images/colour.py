@@ -1,38 +1,14 @@
-"""Any pixel format to 8-bit sRGB, as a viewer would show it."""
+"""Colour profiles and transparency to opaque sRGB, as a viewer would show it."""
 
 import functools
 import io
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 if TYPE_CHECKING:
     from PIL.ImageCms import ImageCmsTransform
-
-# Files don't say how many of their bits a sensor filled: floats to 1, or 8, 10, 12, 14, 16 bits.
-_WHITE_LEVELS = (1, 255, 1023, 4095, 16383, 65535)
-_SAMPLES = 1_000_000
-
-
-def eight_bit(values: NDArray[np.generic]) -> Image.Image:
-    """Deep grey `[H, W]` or colour `[H, W, 3]` values, neither clipped white nor left black."""
-    stride = int((values.size / _SAMPLES) ** 0.5) + 1
-    sample = values[::stride, ::stride].astype(np.float64)
-    sample = sample[np.isfinite(sample)]
-    # Quantiles, so that a few hot or dead pixels don't set the range.
-    low, high = np.quantile(sample, (1e-4, 1 - 1e-4), method="nearest") if sample.size else (0, 1)
-    white = next((level for level in _WHITE_LEVELS if high <= level), None)
-    if white is None or low < -0.05 * abs(high):
-        black, span = low, high - low
-    else:
-        black, span = 0, white if high >= white / 4 else high
-    pixels = np.empty(values.shape, np.uint8)
-    for top in range(0, len(values), 256):  # in strips, to spare a float copy of a huge picture
-        strip = (values[top : top + 256].astype(np.float64) - black) * (255 / (span or 1))
-        pixels[top : top + 256] = np.nan_to_num(strip).clip(0, 255).round()
-    return Image.fromarray(pixels)
 
 
 @functools.lru_cache(maxsize=16)

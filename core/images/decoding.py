@@ -7,11 +7,11 @@ import threading
 import warnings
 from contextlib import nullcontext
 
-import numpy as np
-from PIL import ExifTags, Image, ImageFile
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
-from handful.core.images.colour import eight_bit, in_srgb
-from handful.core.images.formats import MAX_PIXELS, MAX_SIDE, format_of
+from handful.core.images import depth
+from handful.core.images.colour import in_srgb
+from handful.core.images.formats import MAX_PIXELS, check_size, format_of, too_large
 from handful.core.images.sources import UnreadableImage
 
 COPY_SIDE = 320  # the shorter side of the copy that a project keeps
@@ -22,10 +22,7 @@ if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 warnings.filterwarnings("ignore", f".*limit of {MAX_PIXELS} ", Image.DecompressionBombWarning)
 
-_TOO_LARGE = (
-    f"The picture is past the limit of {MAX_PIXELS // 10**6} megapixels "
-    f"or {MAX_SIDE:,} pixels a side. Save a smaller copy."
-)
+_JPEG_END = b"\xff\xd9"
 _HUGE_PIXELS = 40_000_000
 _one_huge_picture = threading.Lock()
 
@@ -76,11 +73,11 @@ def decode(content: bytes, side: int) -> Image.Image:
         )
     _load_plugin(kind)
     try:
-        return _decoded(content, kind, side)
+        return _decoded_jpeg(content, side) if kind == "JPEG" else _decoded(content, kind, side)
     except UnreadableImage:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise UnreadableImage(_TOO_LARGE) from error
+        raise too_large() from error
     except MemoryError as error:
         raise UnreadableImage("There is not enough free memory to read it.") from error
     except Exception as error:  # decoders answer damage with almost any kind of error
@@ -89,10 +86,31 @@ def decode(content: bytes, side: int) -> Image.Image:
         ) from error
 
 
+def _decoded_jpeg(content: bytes, side: int) -> Image.Image:
+    try:
+        return _decoded(content, "JPEG", side)
+    except OSError:
+        # Some cameras leave out the end marker. The picture is whole if no pixel depends on
+        # what follows the last byte.
+        ended = _decoded(content + _JPEG_END, "JPEG", side)
+        if ended != _decoded(content + b"\x55\xa7" * 64 + _JPEG_END, "JPEG", side):
+            raise
+        return ended
+
+
+def _opened(content: bytes, kind: str) -> Image.Image:
+    try:
+        return Image.open(io.BytesIO(content), formats=[kind])
+    except UnidentifiedImageError:
+        if kind != "TIFF":
+            raise
+    with _one_huge_picture:
+        return depth.scientific_tiff(content)
+
+
 def _decoded(content: bytes, kind: str, side: int) -> Image.Image:
-    opened = Image.open(io.BytesIO(content), formats=[kind])
-    if opened.width * opened.height > MAX_PIXELS or max(opened.size) > MAX_SIDE:
-        raise UnreadableImage(_TOO_LARGE)
+    opened = _opened(content, kind)
+    check_size(*opened.size)
     huge = opened.width * opened.height > _HUGE_PIXELS
     # For HEIF a draft is the embedded preview, which is too coarse at its own size.
     opened.draft(None, (side, side) if kind == "JPEG" else (2 * side, 2 * side))
@@ -117,37 +135,19 @@ def _turn(loaded: Image.Image) -> Image.Transpose | None:
         return None
 
 
-def _plain(opened: ImageFile.ImageFile, content: bytes) -> Image.Image:
+def _plain(opened: Image.Image, content: bytes) -> Image.Image:
     """Load the pixels, in one of the 8-bit modes that `in_srgb` takes."""
-    deep_colour = opened.mode == "RGB" and any("RGB;16" in str(tile.args) for tile in opened.tile)
+    if isinstance(opened, ImageFile.ImageFile):
+        if opened.mode.startswith(("I", "F")):
+            return depth.deep_grey(opened)
+        if opened.format in ("PNG", "TIFF") and depth.is_deep_colour(opened):
+            return depth.deep_colour(opened, content)
     opened.load()
-    if opened.mode.startswith(("I", "F")):
-        return eight_bit(np.asarray(opened))
-    if deep_colour and (high := np.asarray(opened)).max() < 64:
-        return eight_bit(high.astype(np.uint16) << 8 | np.asarray(_low_bytes(content)))
     if opened.has_transparency_data and opened.mode not in ("LA", "RGBA"):
         return opened.convert("RGBA")
     if opened.mode in ("L", "LA", "RGB", "RGBA", "CMYK"):
         return opened
     return opened.convert("L" if opened.mode == "1" else "RGB")
-
-
-def _low_bytes(content: bytes) -> Image.Image:
-    """Pillow keeps the high byte of 16-bit colour. Told the other byte order, it keeps the low."""
-
-    def swapped(layout: str) -> str:
-        return "RGB;16L" if layout == "RGB;16B" else "RGB;16B"
-
-    image = Image.open(io.BytesIO(content))
-    image.tile = [
-        tile._replace(
-            args=(swapped(tile.args[0]), *tile.args[1:])
-            if isinstance(tile.args, tuple)
-            else swapped(str(tile.args))
-        )
-        for tile in image.tile
-    ]
-    return image
 
 
 def _jpeg(image: Image.Image, scale: float, quality: int, subsampling: str) -> bytes:

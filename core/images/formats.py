@@ -2,8 +2,11 @@
 
 import re
 
+from handful.core.errors import HandfulError
+
 MAX_PIXELS = 300_000_000
 MAX_SIDE = 200_000
+MAX_PIXEL_BYTES = 4 * MAX_PIXELS
 MAX_FILE_BYTES = 1_000_000_000
 
 HEADER_BYTES = 48
@@ -43,6 +46,22 @@ ARCHIVE_SUFFIXES = _suffixes("7z bz2 gz rar tar tgz xz zip")
 PICTURE_SUFFIXES = READABLE_SUFFIXES | _suffixes(
     "czi dcm dds dib emf eps exr fit fits hdr ico jxl jxr lif nd2 pcx qoi svg tga wmf xcf"
 )
+
+
+class UnreadableImage(HandfulError):
+    """The message is the cause, without the path."""
+
+
+def too_large() -> UnreadableImage:
+    return UnreadableImage(
+        f"The picture is past the limit of {MAX_PIXELS // 10**6} megapixels, {MAX_SIDE:,} pixels "
+        f"a side or {MAX_PIXEL_BYTES / 1e9:g} GB unpacked. Save a smaller copy."
+    )
+
+
+def check_size(width: int, height: int, unpacked: int = 0) -> None:
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE or unpacked > MAX_PIXEL_BYTES:
+        raise too_large()
 
 
 def format_of(header: bytes) -> str | None:

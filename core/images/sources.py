@@ -15,17 +15,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
-from handful.core.errors import HandfulError
 from handful.core.images.formats import MAX_FILE_BYTES
+from handful.core.images.formats import UnreadableImage as UnreadableImage
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 ImageLike: TypeAlias = "str | os.PathLike[str] | Source | Image"
-
-
-class UnreadableImage(HandfulError):
-    """The message is the cause, without the path."""
 
 
 @contextmanager

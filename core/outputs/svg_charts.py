@@ -49,7 +49,9 @@ def accuracy_chart(sessions: Sequence[SessionInfo]) -> str:
     for column, (title, colour) in enumerate(_SERIES.items()):
         points = []
         for session in sessions:
-            shares = [one and one.value for one in (session.all, session.base, session.new)]
+            shares = [
+                one.value if one else None for one in (session.all, session.base, session.new)
+            ]
             if (share := [*shares, session.harmonic][column]) is not None:
                 points.append((x_of(session.number), y_of(share), f"{title}: {share:.1%}"))
         if not points:
@@ -85,7 +87,7 @@ def heatmap_chart(heatmap: Heatmap) -> str:
         parts.append(_text(0, 0, name, more=f"{size} {turn}"))
     for edge in (np.flatnonzero(np.diff(heatmap.sessions)) + 1) * cell:
         cross = f"M{left + edge:.1f} 8v{side}M{left} {8 + edge:.1f}h{side}"
-        parts.append(f'<path d="{cross}" stroke="#181b26" stroke-opacity=".45" stroke-width=".6"/>')
+        parts.append(f'<path d="{cross}" stroke="#181b26" stroke-opacity=".7"/>')
     bar = np.linspace(1, -1, 128)[:, None]
     parts.append(_coloured(bar, f'x="848" y="8" width="14" height="{side}"'))
     for cosine in (1, 0.5, 0, -0.5, -1):

@@ -65,7 +65,8 @@ class CameraPage(Page):
         self.captured: ThumbnailGrid[Source] = ThumbnailGrid(
             lambda source: Tile(source.content, tip=source.path), side=84, lines=0
         )
-        self.cameras = QComboBox(visible=False)
+        self.cameras = QComboBox()
+        self.cameras.hide()
         self.cameras.activated.connect(
             lambda place: self._with_feed(lambda f: f.start_camera(place))
         )
@@ -178,7 +179,7 @@ class CameraPage(Page):
             self._refresh.start()
 
     def _show_frame(self) -> None:
-        frame, snapshot = self.feed and self.feed.frame(), self.controller.snapshot
+        frame, snapshot = self.feed.frame() if self.feed else None, self.controller.snapshot
         if frame is None or snapshot is None:
             return
         if self.picture.image is None:

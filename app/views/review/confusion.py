@@ -50,6 +50,7 @@ class ConfusionMatrix(Plot):
         self.addItem(self._image)
         self.addItem(self._marker, ignoreBounds=True)
         self.invertY(True)
+        self.plotItem.layout.setContentsMargins(0, 8, 8, 0)  # room for the outermost labels
         self.getAxis("left").setWidth(NAME_WIDTH + 10)
         self.scene().sigMouseClicked.connect(self._click)
 
@@ -73,7 +74,7 @@ class ConfusionMatrix(Plot):
         self._marker.setRect(left, true, width, 1)
 
     def recolour(self) -> None:
-        self._marker.setPen(pg.mkPen(theme.colour("text"), width=1.5))
+        self._marker.setPen(pg.mkPen(theme.colour("text"), width=1))
         if not self._names:
             return
         true, answered = np.nonzero(self._counts)

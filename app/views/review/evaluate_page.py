@@ -72,7 +72,7 @@ class EvaluatePage(Page):
         panes.addWidget(Card(hint, (self.matrix, 1), margins=12))
         panes.addWidget(Card(row(self.caption, margins=(6, 4, 6, 0)), (self.images, 1), margins=8))
         panes.setStretchFactor(1, 1)
-        panes.setSizes([330, 560, 250])
+        panes.setSizes([360, 530, 250])
         summary = row(self.headline, 6, (self.detail, 1))
         self._body = QStackedWidget()
         self._body.addWidget(zone)
@@ -97,7 +97,7 @@ class EvaluatePage(Page):
         name, answer = self._classes[true].name, self._classes[answered].name
         paths = self._cells.get((true, answered), ())
         verdict = "answered rightly" if true == answered else f"taken for {answer}"
-        self._show_images(f"{name}: {len(paths):,} {verdict}", [(p, true, answered) for p in paths])
+        self._show_images(f"{name}\n{len(paths):,} {verdict}", [(p, true, answered) for p in paths])
 
     def table(self) -> Table:
         classes, cells = self._classes, self._cells
@@ -168,7 +168,7 @@ class EvaluatePage(Page):
         images = [(p, t, a) for (t, a), paths in self._cells.items() if t == true for p in paths]
         images.sort(key=lambda image: (image[2] == true, image[2]))
         wrong = sum(answered != true for _, _, answered in images)
-        self._show_images(f"{one.name}: {wrong:,} of {len(images):,} mistaken", images)
+        self._show_images(f"{one.name}\n{wrong:,} of {len(images):,} mistaken", images)
 
     def _show_images(self, caption: str, images: list[tuple[str, int, int]]) -> None:
         self.caption.setText(caption)
@@ -190,7 +190,8 @@ class EvaluatePage(Page):
         assert self.evaluation is not None
         lines = [f"{name}: no class has this name." for name in self.evaluation.foreign]
         lines += [f"{one.path}: {one.reason}" for one in self.evaluation.skipped]
-        text = QPlainTextEdit("\n".join(lines), readOnly=True, minimumHeight=320)
+        text = QPlainTextEdit("\n".join(lines), readOnly=True)
+        text.setMinimumHeight(320)
         dialog = dialogs.Dialog(self, "Not scored", "Close", text, width=760)
         dialog.cancel_button.hide()
         dialog.open()

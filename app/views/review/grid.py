@@ -51,6 +51,10 @@ class ReviewGrid(ThumbnailGrid[int]):
         flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
         self.selectionModel().setCurrentIndex(self.model().index(place, 0), flag)
 
+    def go_to(self, row: int) -> None:
+        if row != self.current_row() and row in self.items:
+            self.select_only(self.items.index(row))
+
     def selection_end(self) -> int:
         """The place after the last selected tile, or 0."""
         spans = self.selectionModel().selection().toList()

@@ -111,8 +111,10 @@ class ReviewPage(Page):
 
     def enlarge(self) -> None:
         if self.results is not None and self.grid.current_row() is not None:
-            paths = [self.results.paths[each] for each in self.grid.items]
+            rows = self.grid.items
+            paths = [self.results.paths[each] for each in rows]
             dialog = ExplainDialog(self, self.controller, paths, self.grid.currentIndex().row())
+            dialog.finished.connect(lambda: self.grid.go_to(rows[dialog.place]))
             dialog.open()
 
     def _offer(self, groups: tuple[Discovery, ...]) -> None:

@@ -131,7 +131,7 @@ class Preview(Card):
                 found = explain(project, path, job, neighbours=NEIGHBOURS, regions=regions)
             except HandfulError as error:  # browsing is no moment to ask about a download
                 raise HandfulError(str(error)) from error
-            return found, found.overlay and as_qimage(found.overlay)
+            return found, as_qimage(found.overlay) if found.overlay else None
 
         self._task = self._controller.submit("", work, on_done=self._explain, on_error=self._fail)
 

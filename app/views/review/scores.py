@@ -11,7 +11,7 @@ from handful.app.widgets.painting import paint_rounded
 from handful.app.widgets.text import Label, counted, paint_text, percent, tooltip
 from handful.core.results import ClassScore
 
-_COLUMN = 58
+_COLUMN = 54
 _MEANINGS = {
     "Precision": "Of the images answered as this class, the share that truly are",
     "Recall": "Of this class's images, the share answered as it",
@@ -27,7 +27,7 @@ class ScoreList(ItemView[ClassScore]):
     def heading(self) -> QBoxLayout:
         labels = [Label(title, "small") for title in _MEANINGS]
         for label in labels:
-            label.setFixedWidth(_COLUMN)
+            label.setMinimumWidth(_COLUMN)
             label.setAlignment(Qt.AlignmentFlag.AlignRight)
             label.setToolTip(tooltip(_MEANINGS[label.text()]))
         margins = (8, 4, SCROLL_BAR_ROOM + 6, 0)
@@ -42,7 +42,7 @@ class ScoreList(ItemView[ClassScore]):
     ) -> None:
         if selected or hovered:
             paint_rounded(painter, area, theme.colour("accent_soft" if selected else "hover"), 7)
-        paint_text(painter, area.adjusted(8, 0, -3 * _COLUMN + 8, 0), item.name, font("small"))
+        paint_text(painter, area.adjusted(8, 0, -3 * _COLUMN + 12, 0), item.name, font("small"))
         figures = f"{item.images:,}", percent(item.recall), percent(item.precision)
         for place, figure in enumerate(figures):
             cell = area.adjusted(0, 0, -6 - place * _COLUMN, 0)

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pillow_heif
 import pytest
+import tifffile
 from PIL import Image, ImageCms, ImageOps
 
 from handful.core.images.decoding import decode, reduced_copy, thumbnail
@@ -108,6 +109,35 @@ def test_deep_grey_matches_its_8_bit_copy(clean, dtype, black, white):
     grey = clean.getchannel("R")
     values = (black + np.asarray(grey) / 255 * (white - black)).astype(dtype)
     assert gap(decode(saved(Image.fromarray(values), "TIFF"), 224), grey) < 1
+
+
+@pytest.mark.parametrize(
+    ("dtype", "white", "bands", "options"),
+    [
+        ("float32", 1, "RGB", {}),
+        ("float64", 255, "RGB", {"compression": "lzw", "predictor": True}),
+        ("uint16", 4095, "RGB", {}),
+        ("uint16", 4095, "RGB", {"compression": "zlib", "byteorder": ">"}),
+        ("float64", 1, "R", {}),
+        ("float16", 1, "R", {}),
+        ("uint32", 2**32 - 1, "R", {}),
+    ],
+)
+def test_scientific_tiffs_match_their_8_bit_copies(clean, dtype, white, bands, options):
+    image, buffer = clean if bands == "RGB" else clean.getchannel(bands), io.BytesIO()
+    values = (np.asarray(image) / 255 * white).astype(dtype)
+    tifffile.imwrite(buffer, values, photometric="rgb" if bands == "RGB" else None, **options)
+    assert gap(decode(buffer.getvalue(), 224), image) < 1
+
+
+@pytest.mark.parametrize("progressive", [False, True])
+def test_a_jpeg_may_lack_its_end_marker_but_not_its_pixels(real_data, progressive):
+    photo = decode((real_data("formats") / "mixed" / "sugarshack.mpo").read_bytes(), 480)
+    content = saved(photo, "JPEG", progressive=progressive)
+    assert decode(content[:-2], 224) == decode(content, 224)
+    for length in range(1000, len(content) // 2, 997):
+        with pytest.raises(UnreadableImage, match="cut short"):
+            decode(content[:length], 480)
 
 
 def test_missing_values_and_a_hot_pixel_do_not_set_the_range():

@@ -36,7 +36,7 @@ def test_a_cell_opens_its_images(window, page, labelled):
     matrix = page.matrix
     spot = matrix.mapFromScene(matrix.getViewBox().mapViewToScene(QPointF(green + 0.5, red + 0.5)))
     QTest.mouseClick(matrix.viewport(), Qt.MouseButton.LeftButton, pos=spot)
-    assert page.caption.text() == "red: 1 taken for green"
+    assert page.caption.text() == "red\n1 taken for green"
     assert [colour_of(path) for path, _, _ in page.images.items] == ["green"]
 
 
