@@ -32,7 +32,7 @@ def register(commands: Commands) -> None:
     add(
         "--backbone",
         default="default",
-        help="a catalogue or timm name, a training run or one of its weights files, or a base model",
+        help="a catalogue or timm name, a training run or a weights file in it, or a base model",
     )
     add(
         "--method",

@@ -159,6 +159,9 @@ def _summary(plan: Plan) -> str:
         new = sum(len(session.names) for session in sessions)
         parts.append(f"{new} new ({shots}) in {len(sessions)} session{'s' * (len(sessions) > 1)}")
     scored = sum(len(session.test.rows) for session in plan.sessions(0))
-    parts.append(f"{scored:,} {'validation' if plan.protocol.validation else 'test'} images")
+    kind = (
+        "validation images, classes weighted alike" if plan.protocol.validation else "test images"
+    )
+    parts.append(f"{scored:,} {kind}")
     parts.append(f"mean ± standard deviation of {draws} draws" if draws > 1 else "one draw")
     return "; ".join(parts)

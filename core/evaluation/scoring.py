@@ -88,10 +88,12 @@ def _measure(learner: Rival, plan: Plan, seen: Sequence[Session], inputs: Any) -
     labels = np.concatenate([session.test.labels for session in seen])
     answers = learner.answer(inputs[np.concatenate([session.test.rows for session in seen])])
     correct, new = answers.best == labels, labels >= (len(plan.base.names) if plan.base else 0)
-    measures = {"all": 100 * correct.mean()}
+    # A fifth of a large base class must not outweigh a fifth of a small new one.
+    weights = 1 / np.bincount(labels)[labels] if plan.protocol.validation else np.ones(len(labels))
+    measures = {"all": 100 * float(np.average(correct, weights=weights))}
     for name, images in (("base", ~new), ("new", new)):
         if images.any():
-            measures[name] = 100 * correct[images].mean()
+            measures[name] = 100 * float(np.average(correct[images], weights=weights[images]))
     if "base" in measures and "new" in measures:
         measures["harmonic"] = harmonic_mean(measures["base"], measures["new"])
     if (confidence := answers.confidence) is not None:

@@ -53,6 +53,8 @@ def test_figures_are_those_worked_out_by_hand():
     assert last.calibration_error_new.draws == pytest.approx([0.4, 0.1])
     assert curve.drop.draws == pytest.approx([75 - 400 / 6, 75 - 500 / 6])
     assert curve.average.mean == pytest.approx(75)
+    validation = Plan("", Protocol(validation=True), (), base, draws)
+    assert score("", Parrot(), validation, answers).sessions[1].all.draws == (62.5, 87.5)
 
 
 def test_methods_and_rivals_run_through_the_same_sessions(data, tiny_backbone):
