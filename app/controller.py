@@ -45,6 +45,7 @@ class Controller(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.snapshot: Snapshot | None = None
+        self.opening: Task | None = None  # the latest task to open or create a project
         self.worker = Worker("project", self)
         self.side_worker = Worker("side", self)  # hours of training must not hold up teaching
         self.downloads = Downloads(self)
@@ -141,7 +142,8 @@ class Controller(QObject):
             if then is not None:
                 then()
 
-        return self._start(self.worker, Task(title, work, on_done=adopt))
+        self.opening = self._start(self.worker, Task(title, work, on_done=adopt))
+        return self.opening
 
     def close_project(self) -> None:
         self._replace_project(None, None)

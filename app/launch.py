@@ -51,6 +51,8 @@ def open_window(project: Path | None) -> int:
 def build_window() -> "MainWindow":
     """Set this process up for the window, and make it."""
     _start_qt()
+    from PySide6.QtGui import QPixmapCache
+
     from handful.app.theme import theme
     from handful.app.window import MainWindow
     from handful.app.worker import unexpected
@@ -58,6 +60,7 @@ def build_window() -> "MainWindow":
     # Painting takes the interpreter lock back hundreds of times a frame. At the usual 5 ms
     # a busy worker would make every one of those a wait.
     sys.setswitchinterval(0.0002)
+    QPixmapCache.setCacheLimit(96 * 1024)  # kilobytes: a 4K screen full of thumbnails
     _keep_log()
     theme.install()
     window = MainWindow()

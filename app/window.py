@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import QByteArray, QMimeData, QPoint, QRect, Qt, QTimer, Signal
+from PySide6.QtCore import QByteArray, QMimeData, QPoint, QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QCloseEvent,
     QDragEnterEvent,
@@ -42,6 +42,8 @@ from handful.resources import ROOT
 if TYPE_CHECKING:
     from handful.app.views.teach.page import TeachPage
 
+FIRST_SIZE = QSize(1360, 840)
+
 
 class MainWindow(QMainWindow):
     painted = Signal()  # once, when it is first on screen
@@ -74,6 +76,7 @@ class MainWindow(QMainWindow):
         controller.files_skipped.connect(lambda skipped: self._teach_page.report_skipped(skipped))
         controller.project_changed.connect(self._show_project)
         controller.notice.connect(self.toast.say)
+        controller.snapshot_changed.connect(self.toast.drop_good_news)
         controller.downloads.wanted.connect(self._ask_to_download)
         controller.downloads.failed.connect(partial(commands.explain_failed_download, self))
         self.start_page.sample_opened.connect(self.guide.begin)
@@ -157,7 +160,9 @@ class MainWindow(QMainWindow):
         geometry, splitter = saved.value("geometry"), saved.value("splitter")
         if not (isinstance(geometry, QByteArray) and self.restoreGeometry(geometry)):
             room = self.screen().availableSize()
-            self.resize(min(1360, room.width()), min(840, room.height()))
+            self.resize(FIRST_SIZE.boundedTo(room * 0.9))
+            if room.height() < FIRST_SIZE.height():
+                self.setWindowState(Qt.WindowState.WindowMaximized)
         if not (isinstance(splitter, QByteArray) and self._splitter.restoreState(splitter)):
             self._splitter.setSizes([290, 900])
 

@@ -135,16 +135,14 @@ def _colour(hue: float, lightness: float, saturation: float) -> str:
 
 def _picture(drawing: Drawing, chance: random.Random) -> Image.Image:
     side, hue = SIDE * OVERSAMPLING, chance.random()
-    subject = Image.new("RGBA", (side, side))
+    size = round(side * chance.uniform(0.66, 0.88))
+    subject = Image.new("RGBA", (size, size))
     drawing(
         _Pen(subject), _colour(hue, 0.56, 0.72), _colour(hue + chance.uniform(0.1, 0.3), 0.4, 0.6)
     )
     if chance.random() < 0.5:
         subject = subject.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
-    size = round(side * chance.uniform(0.66, 0.88))
-    subject = subject.rotate(chance.uniform(-20, 20), Image.Resampling.BILINEAR).resize(
-        (size, size)
-    )
+    subject = subject.rotate(chance.uniform(-20, 20))
     picture = Image.new("RGB", (side, side), _colour(hue + chance.uniform(0.35, 0.65), 0.86, 0.55))
     picture.paste(
         subject, (chance.randint(0, side - size), chance.randint(0, side - size)), subject

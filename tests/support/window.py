@@ -39,6 +39,7 @@ def open_window(qtbot, caplog, no_leaked_threads):
         windows.append(window)
         with qtbot.waitSignal(window.pages_imported, timeout=PATIENCE_SECONDS * 1000):
             window.show()
+        window.showNormal()
         window.activateWindow()
         return window
 

@@ -6,21 +6,9 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from handful.app.controller import Controller
 from handful.app.widgets.controls import Glyph, icon_button
 from handful.app.widgets.layout import STRETCH, holding, row
+from handful.app.widgets.progress import SETTLE_MILLISECONDS, show_progress, stage_in_words
 from handful.app.widgets.text import ElidedLabel, Label
 from handful.app.worker import Task
-from handful.core.jobs import Progress
-
-SETTLE_MILLISECONDS = 120  # work that is over sooner would only make the bar flicker
-BAR_STEPS = 1000
-
-
-def describe(title: str, progress: Progress | None) -> str:
-    if progress is None:
-        return f"{title}…"
-    words = title if progress.stage == title else f"{title} · {progress.stage}"
-    if progress.stage.startswith("Downloading") and progress.total:
-        return f"{progress.stage} · {progress.done / 1e6:.0f} of {progress.total / 1e6:.0f} MB"
-    return f"{words} · {progress.done:,} of {progress.total:,}" if progress.total else f"{words}…"
 
 
 class StatusBar(QStatusBar):
@@ -75,12 +63,11 @@ class StatusBar(QStatusBar):
         if task is None:
             self.activity.setText(f"All changes saved in {snapshot.path}" if snapshot else "")
         else:
-            done, total = (task.progress.done, task.progress.total) if task.progress else (0, 0)
-            self._bar.setMaximum(BAR_STEPS if total else 0)
-            self._bar.setValue(BAR_STEPS * done // max(total, 1))
-            words = describe(task.title, task.progress)
-            more = f"  (+{len(tasks) - 1} more)" if len(tasks) > 1 else ""
-            self.activity.setText("Cancelling…" if task.cancelled.is_set() else words + more)
+            show_progress(self._bar, task)
+            more = f"{len(tasks) - 1} more to do" if len(tasks) > 1 else ""
+            self.activity.setText(
+                " · ".join(filter(None, (task.title, stage_in_words(task), more)))
+            )
         self._chip.setVisible(snapshot is not None)
         if snapshot is None:
             self.engine.clear()

@@ -29,6 +29,11 @@ class Toast(Banner):
         else:
             self._fade.stop()
 
+    def drop_good_news(self) -> None:
+        """After another change, its Undo would take back the wrong thing."""
+        if self._fade.isActive():
+            self.hide()
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
             self._place()

@@ -7,17 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget
 
 from handful.app.controller import Controller
 from handful.app.settings import recent_projects
 from handful.app.views.page import Page
 from handful.app.views.start.new_project import NewProjectDialog, unused_path
+from handful.app.views.start.waiting import Waiting
 from handful.app.widgets import dialogs
 from handful.app.widgets.controls import CardButton, Glyph, button
 from handful.app.widgets.layout import STRETCH, column, empty_out, holding, row, scrolling
 from handful.app.widgets.notices import Offer
 from handful.app.widgets.text import ElidedLabel, Label, counted, tooltip
 from handful.core.backbones.catalogue import CATALOGUE
+from handful.core.backbones.weights import NeedsDownload, needs_download
 from handful.core.bases import SUFFIX, bundled_bases, is_base_model
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
@@ -105,7 +108,11 @@ class StartPage(Page):
         )
         content.setMaximumWidth(WIDEST)
         centred = row(STRETCH, (content, 100), STRETCH, spacing=0)
-        self.setLayout(column(scrolling(column(STRETCH, centred, STRETCH, STRETCH, margins=28))))
+        body, self.waiting = QStackedWidget(), Waiting(controller)
+        body.addWidget(scrolling(column(STRETCH, centred, STRETCH, STRETCH, margins=28)))
+        body.addWidget(self.waiting)
+        self.waiting.needed.connect(lambda needed: body.setCurrentIndex(int(needed)))
+        self.setLayout(column(body))
 
     def showEvent(self, event: QShowEvent) -> None:
         empty_out(self.recent)
@@ -149,6 +156,8 @@ class StartPage(Page):
             from handful.core.project import Project
             from handful.core.sample import draw_sample
 
+            if needs_download(spec := CATALOGUE["default"]):
+                raise NeedsDownload(spec)  # ask now, rather than after the drawing
             folder = data_dir() / "sample"
             drawn.append(draw_sample(folder, job))
             path = unused_path(folder, "Sample")

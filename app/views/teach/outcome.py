@@ -22,7 +22,9 @@ def _quoted(names: Sequence[str]) -> str:
 def what_was_learned(report: TeachReport) -> str:
     deeds = [f"learned {_quoted(report.created)}"] if report.created else []
     deeds += [f"added to {_quoted(report.extended)}"] if report.extended else []
-    done = " and ".join(deeds) or "learned nothing new"
+    if not deeds:
+        return "Nothing changed: the project already has those pictures."
+    done = " and ".join(deeds)
     return f"Session {report.session} {done}, from {counted(report.examples, 'example')}."
 
 
