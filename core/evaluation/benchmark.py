@@ -46,7 +46,11 @@ def run_benchmark(benchmark: Benchmark, job: Job = UNWATCHED) -> Report:
         contender_for(label, benchmark.settings, trained.method) for label in dict.fromkeys(labels)
     ]
     dataset = read_dataset(benchmark.data, job)
-    plan = make_plan(dataset, benchmark.protocol)
+    protocol = benchmark.protocol
+    leading = tuple(images.name for images in dataset.classes[: len(trained.classes)])
+    if protocol.base_classes is None and not protocol.classes and leading == trained.classes != ():
+        protocol = replace(protocol, base_classes=len(leading))
+    plan = make_plan(dataset, protocol)
     _check_fairness(trained, contenders, plan)
     backbone = _load(trained, job)
     embeddings, unreadable = read_embeddings(backbone, plan.sources, job)

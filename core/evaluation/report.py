@@ -26,7 +26,7 @@ class Figure:
         return cls(statistics.fmean(draws), spread, draws)
 
     def text(self, digits: int = 2) -> str:
-        spread = "" if self.spread is None else f" ± {self.spread:.{digits}f}"
+        spread = f" ± {self.spread:.{digits}f}" if self.spread else ""
         return f"{self.mean:.{digits}f}{spread}"
 
 
@@ -94,19 +94,21 @@ def _text(figure: Figure | None, digits: int = 2) -> str:
     return "-" if figure is None else figure.text(digits)
 
 
-def summary_row(curve: Curve) -> list[str]:
+def summary_row(curve: Curve, digits: int = 2) -> list[str]:
     """The cells under `SUMMARY_HEADER` and `CALIBRATION_HEADER`."""
     first, last = curve.sessions[0], curve.sessions[-1]
     figures = first.all, last.all, last.base, last.new, last.harmonic, curve.average, curve.drop
     errors = last.calibration_error, last.calibration_error_new
-    return [curve.method, *map(_text, figures), *(_text(error, 3) for error in errors)]
+    return [curve.method, *(_text(it, digits) for it in figures), *(_text(it, 3) for it in errors)]
 
 
-def published_row(entry: Published) -> list[str]:
+def published_row(entry: Published, digits: int = 2) -> list[str]:
     curve = entry.accuracy
     ends = (curve[0], curve[-1], statistics.fmean(curve)) if curve else (None,) * 3
-    first, last, average = ("-" if value is None else f"{value:.2f}" for value in ends)
-    return [entry.label, first, last, "-", "-", "-", average, f"{entry.drop:.2f}", "-", "-"]
+    first, last, average, drop = (
+        "-" if value is None else f"{value:.{digits}f}" for value in (*ends, entry.drop)
+    )
+    return [entry.label, first, last, "-", "-", "-", average, drop, "-", "-"]
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> str:

@@ -1,0 +1,89 @@
+"""What to benchmark."""
+
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QLineEdit, QWidget
+
+from handful.app.views.research.fields import FolderField, choice, number, titled
+from handful.app.widgets import dialogs
+from handful.app.widgets.layout import STRETCH, column, holding, row
+from handful.app.widgets.text import Label, tooltip
+from handful.core.backbones.catalogue import CATALOGUE
+from handful.core.bases import bundled_bases
+from handful.core.errors import HandfulError
+from handful.core.evaluation.benchmark import Benchmark
+from handful.core.evaluation.contenders import CONTENDERS, USUAL
+from handful.core.evaluation.protocol import Protocol
+
+ANOTHER = ""
+
+
+class BenchmarkForm(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.data = FolderField("benchmark/data", "Folder of the data set")
+        self.backbone = choice(
+            [
+                *((f"{spec.title} ({name})", name) for name, spec in CATALOGUE.items()),
+                *((it.title, it.name) for it in bundled_bases() if it.backbone not in CATALOGUE),
+                ("A training run…", ANOTHER),
+            ]
+        )
+        self.backbone.setCurrentIndex(self.backbone.findData("default"))
+        self.backbone.activated.connect(self._choose_run)
+        self.methods = {name: QCheckBox(name, checked=name in USUAL) for name in CONTENDERS}
+        boxes = QGridLayout(verticalSpacing=3, horizontalSpacing=4)  # type: ignore[call-overload]
+        for place, (name, box) in enumerate(self.methods.items()):
+            box.setToolTip(tooltip(CONTENDERS[name]))
+            boxes.addWidget(box, place // 2, place % 2)
+        self.base_classes = number(-1, -1, 100_000, "Usual")
+        self.ways = number(0, 0, 100_000, "Usual")
+        self.shots = number(Protocol.shots, 1, 100_000)
+        self.draws = number(Protocol.draws, 1, 100)
+        self.settings = QLineEdit(placeholderText="name=value name=value")
+        self.validation = QCheckBox("Score a validation split")
+        self.validation.setToolTip(
+            tooltip("A fifth of the training images stands in for the test images. Tune on this.")
+        )
+        self.setLayout(
+            column(
+                titled("Data set", self.data, "CIFAR-100, miniImageNet, CUB, or train/ and test/"),
+                titled("Backbone", self.backbone),
+                column(Label("Methods", "small"), holding(column(boxes)), spacing=3),
+                row(
+                    (titled("Base classes", self.base_classes, "0 starts empty"), 1),
+                    (titled("Ways", self.ways, "New classes in each session"), 1),
+                ),
+                row(
+                    (titled("Shots", self.shots, "Images taught for each new class"), 1),
+                    (titled("Draws", self.draws, "Repeats, each with other shots"), 1),
+                ),
+                titled("Method settings", self.settings, "Ablations, such as alpha=5"),
+                self.validation,
+                STRETCH,
+            )
+        )
+
+    def offer_backbone(self, title: str, backbone: str) -> None:
+        if self.backbone.findData(backbone) < 0:
+            self.backbone.insertItem(self.backbone.count() - 1, title, backbone)
+        self.backbone.setCurrentIndex(self.backbone.findData(backbone))
+
+    def benchmark(self) -> Benchmark:
+        methods = tuple(name for name, box in self.methods.items() if box.isChecked())
+        if self.data.folder is None or not methods:
+            raise HandfulError("Choose a data set's folder and at least one method.")
+        protocol = Protocol(
+            base_classes=None if self.base_classes.value() < 0 else self.base_classes.value(),
+            ways=self.ways.value() or None,
+            shots=self.shots.value(),
+            draws=self.draws.value(),
+            validation=self.validation.isChecked(),
+        )
+        settings = tuple(self.settings.text().split())
+        return Benchmark(self.data.folder, self.backbone.currentData(), methods, settings, protocol)
+
+    def _choose_run(self) -> None:
+        if self.backbone.currentData() == ANOTHER:
+            if folder := dialogs.choose_folder(self, "Choose the folder of a training run"):
+                self.offer_backbone(folder.name, str(folder))
+            else:
+                self.backbone.setCurrentIndex(self.backbone.findData("default"))
