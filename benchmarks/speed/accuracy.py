@@ -1,8 +1,11 @@
 """What speed costs in accuracy, and how well an export agrees with the app. In per cent."""
 
+import random
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from handful.core.arrays import Floats
 from handful.core.backbones.backbone import Backbone
@@ -10,14 +13,18 @@ from handful.core.backbones.catalogue import CATALOGUE
 from handful.core.backbones.cpu import CpuBackbone
 from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.preparing import prepared_graph
+from handful.core.backbones.sessions import open_session
 from handful.core.evaluation.datasets import read_dataset
 from handful.core.evaluation.inputs import read_embeddings
 from handful.core.evaluation.protocol import Plan, Protocol, make_plan
+from handful.core.images.finding import find_classes
 from handful.core.jobs import UNWATCHED
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import METHODS
+from handful.core.project import Project
 
 PROTOCOL = Protocol(draws=3, base_images=40, test_images=40)
+SMALL_PHOTOS, LARGE_PHOTOS = 500, 300
 
 
 def across_runtimes(folder: str) -> dict[str, float]:
@@ -52,3 +59,38 @@ def last_session_accuracy(plan: Plan, embedded: dict[str, Floats]) -> dict[str, 
                 right = learner.head.judge(asked[rows]).best == labels
                 scores.setdefault(f"{teacher}, {asker}", []).append(100 * right.mean())
     return {runtimes: float(np.mean(draws)) for runtimes, draws in scores.items()}
+
+
+def export_agreement(folder: str, work: str) -> dict[str, float]:
+    """Labels shared by the app and its export, with five shots of every class."""
+    classes, path = find_classes([folder]), Path(work, "agreement.handful")
+    photos = random.Random(0).sample([one.path for it in classes for one in it.test], SMALL_PHOTOS)
+    enlarged = [Path(work, f"enlarged-{index}.jpg") for index in range(LARGE_PHOTOS)]
+    for photo, copy in zip(photos, enlarged, strict=False):
+        Image.open(photo).resize((1600, 1200)).save(copy, quality=92)
+    path.unlink(missing_ok=True)
+    with Project.create(path) as project:
+        project.teach({one.name: one.train[:5] for one in classes})
+        project.export_onnx(path.with_suffix(".onnx"))
+        session, labels = (
+            open_session(path.with_suffix(".onnx"), 1),
+            [*(c.name for c in classes), None],
+        )
+
+        def agreement(files: Sequence[str | Path], draft: bool) -> float:
+            same = 0
+            for answer in project.classify(files):
+                image = Image.open(answer.path)
+                if draft:
+                    image.draft(None, (320, 320))
+                (label,) = session.run(
+                    ["label"], {"images": np.asarray(image.convert("RGB"))[None]}
+                )[0]
+                same += labels[label] == answer.label
+            return 100 * same / len(files)
+
+        return {
+            f"{SMALL_PHOTOS} photos": agreement(photos, draft=False),
+            f"{LARGE_PHOTOS} enlarged, with draft": agreement(enlarged, draft=True),
+            f"{LARGE_PHOTOS} enlarged, without": agreement(enlarged, draft=False),
+        }

@@ -189,3 +189,10 @@ def accuracy(space: Workspace) -> Lines:
             yield Line(
                 f"Accuracy on {name}, taught and tested: {runtimes}", score, "float32", plain, "%"
             )
+
+
+@row
+def export(space: Workspace) -> Lines:
+    shares = fresh("accuracy.export_agreement", space.data / "grocery", space.folder)
+    for photos, share in shares.items():
+        yield Line(f"Export agrees with the app, {photos}", share, unit="%")

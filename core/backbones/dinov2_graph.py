@@ -17,6 +17,7 @@ from handful.core.backbones.dinov2 import NORM_EPSILON, Block, Linear, Transform
 from handful.core.backbones.graphs import FLOAT, UINT8, Graph
 from handful.core.backbones.spec import BackboneSpec
 
+MIDDLE = np.uint8(128)  # stands for 0
 NORMED_STEP = 3.8 / 127  # a normed, rotated token is close to Gaussian: clip at 3.8 deviations
 HIDDEN_GROUP = 16  # the hidden layer's rotation cannot be folded away, so it is done in groups
 
@@ -93,7 +94,7 @@ class _Writer:
         return self.g("RMSNormalization", x, np.ones(self.width, np.float32), epsilon=NORM_EPSILON)
 
     def rounded_norm(self, x: str) -> str:
-        return self.g("QuantizeLinear", self.normed(x), NORMED_STEP, np.uint8(128))
+        return self.g("QuantizeLinear", self.normed(x), NORMED_STEP, MIDDLE)
 
     def keys_and_values(self, rounded: str, block: Block) -> Memory:
         turned = Linear(block.values.weight @ self._per_head, block.values.bias @ self._per_head)
@@ -105,7 +106,7 @@ class _Writer:
         seen = self._attention(self._fixed(rounded, block.queries), memory)
         x = g("Add", x, self._linear(seen, self._mix(block)))
         hidden = self._hidden(self._fixed(self.rounded_norm(x), block.expand), block)
-        return g("Add", x, self._linear(hidden, self._contract(block)))
+        return g("Add", x, self._by_token(hidden, self._contract(block)))
 
     def fine_block(self, x: str, memory: Memory, block: Block) -> str:
         """The same block for one token, with inputs of 16 bits."""
@@ -131,18 +132,30 @@ class _Writer:
         kept = g("DequantizeLinear", *g.several("DynamicQuantizeLinear", 3, x))
         return g("Add", y, product(g("Sub", x, kept)))
 
+    def _by_token(self, x: str, layer: Linear) -> str:
+        """A layer whose input is rounded on a scale for each token: one can dwarf the rest."""
+        g = self.g
+        reach = g("Max", g("ReduceMax", x, [1]), g("Neg", g("ReduceMin", x, [1])), TINY)
+        column = g("Div", reach, 127.0)
+        steps = g("Reshape", column, [-1])
+        rounded = g("QuantizeLinear", x, steps, g("Expand", MIDDLE, g("Shape", steps)), axis=0)
+        weight = self._stepped(*_rounded(layer))
+        sums = g("Gemm", g("DequantizeLinear", rounded, 1.0, MIDDLE), weight)
+        return g("Add", g("Mul", sums, column), layer.bias)
+
     def _fixed(self, rounded: str, layer: Linear) -> str:
         """A layer after `rounded_norm`. ONNX Runtime fuses this into one integer product."""
         g = self.g
         weight, steps = _rounded(self._from_tokens(layer))
         bias_steps = steps * NORMED_STEP
         bias = np.rint(layer.bias / bias_steps).astype(np.int32)
-        return g(
-            "Gemm",
-            g("DequantizeLinear", rounded, NORMED_STEP, np.uint8(128)),
-            g("DequantizeLinear", weight, steps, np.zeros(len(steps), np.int8), axis=1),
-            g("DequantizeLinear", bias, bias_steps, np.zeros(len(steps), np.int32), axis=0),
-        )
+        x = g("DequantizeLinear", rounded, NORMED_STEP, MIDDLE)
+        return g("Gemm", x, self._stepped(weight, steps), self._stepped(bias, bias_steps))
+
+    def _stepped(self, counts: NDArray[np.signedinteger], steps: Floats) -> str:
+        """Whole numbers times each output's step."""
+        zeros = np.zeros(len(steps), counts.dtype)
+        return self.g("DequantizeLinear", counts, steps, zeros, axis=counts.ndim - 1)
 
     def _by_head(self, x: str) -> str:
         shape = [-1, self.net.heads, self.width // self.net.heads]

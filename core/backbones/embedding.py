@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
@@ -47,7 +47,7 @@ def embed_sources(
     pictures: bool = False,
     thumbnails: bool = False,
     cache: bool = True,
-) -> Iterator[list[Embedded]]:
+) -> Generator[list[Embedded], None, None]:
     """Yield a result for every source, in order, about ten times a second.
 
     Each core takes a few pictures all the way from file to embedding, so no core waits for
