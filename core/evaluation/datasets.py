@@ -29,6 +29,16 @@ def read_dataset(folder: Path, job: Job = UNWATCHED) -> DataSet:
     if not folder.is_dir():
         raise HandfulError(f"There is no folder {folder}. Give the folder that holds the data set.")
     job.step("Reading the data set")
+    dataset = _benchmark(folder) or _folders(folder, job)
+    if len(dataset.classes) < 2:
+        raise HandfulError(
+            f"{folder} holds fewer than two classes. Give a whole benchmark, or a folder with "
+            "train/ and test/ halves, each with one folder of images per class."
+        )
+    return dataset
+
+
+def _benchmark(folder: Path) -> DataSet | None:
     for usual_name, marker, read in (
         ("cifar-100-python", "meta", _cifar),
         ("miniimagenet", "split/train.csv", _mini_imagenet),
@@ -42,7 +52,7 @@ def read_dataset(folder: Path, job: Job = UNWATCHED) -> DataSet:
                     raise HandfulError(
                         f"Could not read the data set in {root}: {error}. Unpack it again."
                     ) from error
-    return _folders(folder, job)
+    return None
 
 
 def _with_usual_base(name: str, classes: Iterable[ClassFolder], side: int | None) -> DataSet:
@@ -57,11 +67,6 @@ def _cifar(root: Path) -> DataSet:
 
 def _folders(folder: Path, job: Job) -> DataSet:
     classes = find_classes([folder], job)
-    if len(classes) < 2:
-        raise HandfulError(
-            f"{folder} holds fewer than two classes. Give a folder with train/ and test/ halves, "
-            "each with one folder of images per class."
-        )
     if len(classes) == 100 and (classes[0].name, classes[-1].name) == ("apple", "worm"):
         return _with_usual_base(CIFAR, classes, 32)
     if (folder / "class_order.txt").is_file():
@@ -83,11 +88,12 @@ def _mini_imagenet(root: Path) -> DataSet:
         table = root / "split" / f"{half}.csv"
         with table.open(newline="", encoding="utf-8-sig") as file:
             rows = csv.DictReader(file)
+            rows.fieldnames = [title.strip().lower() for title in rows.fieldnames or ()]
             for row in rows:
                 name, label = ((row.get(key) or "").strip() for key in ("filename", "label"))
                 if name and label:
                     images.append((label, half == "train", root / "images" / name))
-                elif any(row.values()):
+                elif any(str(cell or "").strip() for cell in row.values()):
                     raise HandfulError(
                         f"Line {rows.line_num} of {table} has no filename or no label. "
                         "Save it with commas, under the header filename,label."

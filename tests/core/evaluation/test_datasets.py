@@ -70,6 +70,12 @@ def test_mini_imagenets_classes_arrive_in_the_order_of_its_table(tmp_path):
     assert (pixels.shape, unreadable) == ((1, 84, 84, 3), {})
 
 
+def test_a_table_may_be_typed_loosely(tmp_path):
+    write_mini_imagenet(tmp_path, [], [])
+    (tmp_path / "split" / "train.csv").write_text("Filename, Label\na.jpg, n1\n  \n,\nb.jpg,n2\n")
+    assert [names(each.train) for each in read_dataset(tmp_path).classes] == [["a.jpg"], ["b.jpg"]]
+
+
 def test_a_table_with_other_separators_names_the_line(tmp_path):
     write_mini_imagenet(tmp_path, [], [])
     (tmp_path / "split" / "train.csv").write_text("filename;label\na.jpg;n1\n")
