@@ -19,7 +19,6 @@ from handful.core.project import Project  # noqa: E402
 from handful.core.review.results import Status  # noqa: E402
 
 SHOTS, ROUNDS, EACH_ROUND, WITHHELD = 5, 10, 10, 10
-STRICTNESSES = (0.5, 0.7)
 
 
 def truth(path: str) -> str:
@@ -72,31 +71,25 @@ def corrections(classes: list[ClassFolder], seed: int, *, in_order: bool) -> dic
     }
 
 
-def discovery(classes: list[ClassFolder], seed: int) -> list[dict[str, float]]:
+def discovery(classes: list[ClassFolder], seed: int) -> dict[str, float]:
     """A class is found if it makes up more than half of some group."""
-    figures = []
     with tempfile.TemporaryDirectory() as folder:
         project, withheld = started(folder, classes, random.Random(seed), WITHHELD)
         with project:
-            project.review.sort([source for one in classes for source in one.test])
-            for strictness in STRICTNESSES:
-                project.set_strictness(strictness)
-                results = project.review.results()
-                groups = [Counter(map(truth, one.paths)) for one in project.review.discover()]
-                tops = [(*group.most_common(1)[0], group.total()) for group in groups]
-                found = [top for top in tops if top[0] in withheld and 2 * top[1] > top[2]]
-                refused = [one.label is None for one in results if truth(one.path) in withheld]
-                figures.append(
-                    {
-                        "withheld classes found": len({name for name, _, _ in found}),
-                        "groups offered": len(groups),
-                        "of them, withheld classes": len(found),
-                        "purity of those": purity(found),
-                        "purity of all groups": purity(tops),
-                        "withheld photos unknown, %": 100 * np.mean(refused),
-                    }
-                )
-    return figures
+            results = project.review.sort([source for one in classes for source in one.test])
+            groups = [Counter(map(truth, one.paths)) for one in project.review.discover()]
+    tops = [(*group.most_common(1)[0], group.total()) for group in groups]
+    found = [top for top in tops if top[0] in withheld and 2 * top[1] > top[2]]
+    refused = [one.label is None for one in results if truth(one.path) in withheld]
+    return {
+        "withheld classes found": len({name for name, _, _ in found}),
+        "of them, in the first 20 groups": len({top[0] for top in tops[:20] if top in found}),
+        "groups offered": len(groups),
+        "groups of withheld classes": len(found),
+        "purity of those": purity(found),
+        "purity of all groups": purity(tops),
+        "withheld photos answered unknown": 100 * np.mean(refused),
+    }
 
 
 def purity(tops: list[tuple[str, int, int]]) -> float:
@@ -107,7 +100,7 @@ def show(title: str, draws: list[dict[str, float]]) -> None:
     print(f"\n{title}")
     for measure in draws[0]:
         values = [draw[measure] for draw in draws]
-        print(f"  {measure:32}{np.mean(values):6.1f} ± {np.std(values):.1f}", flush=True)
+        print(f"  {measure:34}{np.mean(values):6.1f} ± {np.std(values):.1f}", flush=True)
 
 
 def main() -> None:
@@ -119,9 +112,7 @@ def main() -> None:
     for title, in_order in (("least certain first", True), ("at random", False)):
         draws = [corrections(classes, seed, in_order=in_order) for seed in seeds]
         show(f"{ROUNDS * EACH_ROUND} corrections, {title}", draws)
-    found = [discovery(classes, seed) for seed in seeds]
-    for place, strictness in enumerate(STRICTNESSES):
-        show(f"Discovery at strictness {strictness}", [draw[place] for draw in found])
+    show(f"Discovery, {WITHHELD} classes withheld", [discovery(classes, seed) for seed in seeds])
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ def register(commands: Commands) -> None:
     decision.add_argument("--name", metavar="CLASS", help="an existing class, or a new one")
     decision.add_argument("--confirm", action="store_true", help="each image's nearest class")
 
-    discover = project_command(commands, "discover", "group the review's unknown images", _discover)
+    discover = project_command(commands, "discover", "group the unfamiliar images", _discover)
     discover.add_argument("--format", choices=FORMATS, default="table")
 
     explain = project_command(commands, "explain", "show why an image gets its answer", _explain)
@@ -82,7 +82,8 @@ def _sort(options: argparse.Namespace) -> int:
     skipped = tuple(Skipped(one.path, one.error) for one in results if one.error)
     if options.into:
         copies = copy_into_folders(results, options.into, job)
-        skipped = copies.skipped
+        reason = "This earlier copy now has another label. Delete it, or sort into a new folder."
+        skipped = (*copies.skipped, *(Skipped(str(path), reason) for path in copies.misplaced))
         say(f"Copied: {copies.copied:,}. Already there: {copies.already_there:,}.")
     unknown = sum(one.status == "unknown" for one in results)
     print_table(("class", "images"), [*results.class_counts().items(), ("(unknown)", unknown)])
@@ -127,7 +128,7 @@ def _discover(options: argparse.Namespace) -> int:
     with opened(options) as project:
         groups = list(enumerate(project.review.discover(terminal_job()), 1))
     if not groups:
-        say("The review's unknown images form no groups. Sort more, or raise the strictness.")
+        say("No group was found: that takes four alike images that the model barely knows.")
     if options.format == "table":
         print_table(
             ("group", "images", "nearest", "most typical"),

@@ -29,6 +29,7 @@ class CopyReport:
     copied: int
     already_there: int
     skipped: tuple[Skipped, ...]
+    misplaced: tuple[Path, ...]  # copies from an earlier run, under a label that no longer holds
 
 
 def safe_name(name: str) -> str:
@@ -64,15 +65,14 @@ class _Namesakes:
 
     def __init__(self, wanted: Path) -> None:
         self._paths = map(wanted.with_name, numbered(wanted.stem, wanted.suffix))
-        self._contents: set[bytes] = set()
+        self._contents: set[bytes | None] = set()
 
     def add(self, content: bytes, content_digest: bytes) -> Path | None:
         """Write under the first free name, unless the same picture is there already."""
         while content_digest not in self._contents:
             path = next(self._paths)
             if os.path.lexists(path):
-                with suppress(UnreadableImage):
-                    self._contents.add(digest(source_at(str(path)).read()))
+                self._contents.add(_digest_of(path))
                 continue
             stream = path.open("xb")
             try:
@@ -91,7 +91,11 @@ def copy_into_folders(results: Results, folder: Path, job: Job = UNWATCHED) -> C
     folders = _folder_names(results.names)
     namesakes: dict[str, _Namesakes] = {}
     rows = results.rows().tolist()
-    copied, skipped = 0, []
+    earlier: dict[bytes | None, list[Path]] = {}
+    for path in (path for name in folders.values() for path in (folder / name).glob("*")):
+        job.step("Looking through the folder")
+        earlier.setdefault(_digest_of(path), []).append(path)
+    copied, skipped, misplaced = 0, [], []
     for done, row in enumerate(rows):
         job.step("Copying images", done, len(rows))
         result = results.at(row)
@@ -111,6 +115,8 @@ def copy_into_folders(results: Results, folder: Path, job: Job = UNWATCHED) -> C
                 f"Could not write {wanted}: {error.strerror or error}. {advice} and copy again; "
                 "the originals are untouched."
             ) from error
+        copies = earlier.pop(results.digests[row], ())
+        misplaced += [path for path in copies if path.parent != wanted.parent]
         if copy != wanted:
             namesakes[str(wanted)] = same_name
         if copy is not None:
@@ -118,7 +124,14 @@ def copy_into_folders(results: Results, folder: Path, job: Job = UNWATCHED) -> C
             with suppress(OSError):  # a member of a zip has no times of its own
                 status = file_at(result.path).stat()
                 os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
-    return CopyReport(folder, copied, len(rows) - copied - len(skipped), tuple(skipped))
+    present = len(rows) - copied - len(skipped)
+    return CopyReport(folder, copied, present, tuple(skipped), tuple(misplaced))
+
+
+def _digest_of(path: Path) -> bytes | None:
+    with suppress(UnreadableImage):
+        return digest(source_at(str(path)).read())
+    return None
 
 
 def _reviewed_content(results: Results, row: int) -> bytes:

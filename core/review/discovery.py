@@ -11,6 +11,8 @@ from handful.core.jobs import UNWATCHED, Job
 # Where the bar for joining lies, from near neighbours (0) to strangers (1). It errs towards
 # splitting: two groups can be given one name, while a mixed group must be picked apart.
 LOOSENESS = 0.25
+# A new kind of yoghurt passes for a known one, but only just: look under this familiarity too.
+UNFAMILIAR = 0.75
 SMALLEST_GROUP = 4
 MOST_LINKED = 3000  # linking takes the square of this in time and memory
 _CHUNK = 1024

@@ -31,6 +31,7 @@ class Ledger:
         self.status = np.array([_first_status(entry, backbone) for entry in entries], np.int64)
         self._nearest = np.full((len(entries), MATCHES), -1, np.int64)
         self._chances = np.zeros((len(entries), MATCHES), np.float32)
+        self._familiarity = np.zeros(len(entries), np.float32)
 
     def holds(self, path: str) -> bool:
         return path in self._rows
@@ -50,6 +51,7 @@ class Ledger:
             best = left.argmax(axis=1)
             self._nearest[rows, rank], self._chances[rows, rank] = best, left[each, best]
             left[each, best] = -1
+        self._familiarity[rows] = verdicts.familiarity
         self.status[rows] = np.where(verdicts.known, Status.PREDICTED, Status.UNKNOWN)
 
     def results(self, decisions: Mapping[bytes, str]) -> Results:
@@ -60,8 +62,13 @@ class Ledger:
         decided = np.array([taught.get(digest, -1) for digest in self._digests], np.int64)
         answered = np.where(self.status == Status.PREDICTED, self._nearest[:, 0], -1)
         status = np.where(decided >= 0, Status.DECIDED, self.status)
-        open_question = np.isin(status, (Status.UNKNOWN, Status.PREDICTED))
-        certainty = np.where(open_question, self._chances[:, 0], 10 - status)
+        confidence = self._chances[:, 0]
+        certainty = np.select(
+            [status == Status.PREDICTED, status == Status.UNKNOWN],
+            # Among few classes even a stranger has a confident nearest one.
+            [confidence, np.minimum(confidence, 0.5)],
+            default=10 - status,
+        )
         return Results(
             revision=self.revision,
             names=names,
@@ -72,6 +79,7 @@ class Ledger:
             label=np.where(decided >= 0, decided, answered),
             nearest=self._nearest.copy(),
             chances=self._chances.copy(),
+            familiarity=self._familiarity.copy(),
             order=np.argsort(certainty, kind="stable"),
             included=np.ones(len(self.paths), bool),
         )

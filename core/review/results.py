@@ -43,6 +43,7 @@ class Results:
     label: Ints = field(repr=False)  # -1 for none
     nearest: Ints = field(repr=False)  # [N, MATCHES], the best first; -1 for none
     chances: Floats = field(repr=False)  # [N, MATCHES]
+    familiarity: Floats = field(repr=False)  # what the unknown rule goes by
     order: Ints = field(repr=False)  # of all rows, the least certain first
     included: Bools = field(repr=False)  # `only` narrows this
 

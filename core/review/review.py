@@ -17,7 +17,7 @@ from handful.core.images.finding import find_images
 from handful.core.images.sources import source_at
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.results import Skipped, TeachReport
-from handful.core.review.discovery import Discovery, group_alike
+from handful.core.review.discovery import UNFAMILIAR, Discovery, group_alike
 from handful.core.review.ledger import Ledger
 from handful.core.review.results import Results, Status
 from handful.core.snapshots import Stage
@@ -91,23 +91,26 @@ class Review:
         return replace(report, skipped=report.skipped + unread)
 
     def discover(self, job: Job = UNWATCHED) -> tuple[Discovery, ...]:
-        """Groups of alike images among the unknown ones, each of which may be a new class."""
+        """Groups of alike images among the unknown and the barely known, the strangest first."""
         results, head = self.results(job), self._project.head
-        unknown = results.rows(Status.UNKNOWN)
+        predicted = results.rows(Status.PREDICTED)
+        barely_known = predicted[results.familiarity[predicted] < UNFAMILIAR]
+        doubted = np.union1d(results.rows(Status.UNKNOWN), barely_known)
 
         def features(places: Ints) -> Floats:
-            embeddings = self._embeddings(self._current(), unknown[places])
+            embeddings = self._embeddings(self._current(), doubted[places])
             return embeddings if head is None else head.features(embeddings)
 
-        discoveries = []
         prototypes = None if head is None else head.prototypes_at(Stage.PROJECTION)
-        for group in group_alike(len(unknown), features, prototypes, job):
-            rows = unknown[group]
-            nearest = (
-                None if head is None else results.names[np.bincount(results.best[rows]).argmax()]
+        groups = [doubted[group] for group in group_alike(len(doubted), features, prototypes, job)]
+        groups.sort(key=lambda rows: results.familiarity[rows].mean())
+        return tuple(
+            Discovery(
+                tuple(results.paths[row] for row in rows),
+                None if head is None else results.names[np.bincount(results.best[rows]).argmax()],
             )
-            discoveries.append(Discovery(tuple(results.paths[row] for row in rows), nearest))
-        return tuple(discoveries)
+            for rows in groups
+        )
 
     def clear(self) -> None:
         """Empty the list. What was taught from it stays taught."""

@@ -87,7 +87,8 @@ class CameraPage(Page):
         # Frames are fetched when there is time to show one, however fast they come.
         self._refresh = QTimer(self, singleShot=True, interval=15)
         self._refresh.timeout.connect(self._show_frame)
-        QShortcut("Delete", self.captured).activated.connect(self._discard)
+        delete = QShortcut("Delete", self.captured, context=Qt.ShortcutContext.WidgetShortcut)
+        delete.activated.connect(self._discard)
         self._show_captured([])
         self.stop()
 

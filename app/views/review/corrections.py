@@ -17,6 +17,8 @@ from handful.core.arrays import Ints
 from handful.core.results import Match, TeachReport
 from handful.core.review.results import MATCHES, Results, Status
 
+WORTH_ASKING = 300  # images in one decision
+
 
 class Corrections(QWidget):
     def __init__(self, controller: Controller, grid: ReviewGrid) -> None:
@@ -102,6 +104,17 @@ class Corrections(QWidget):
         self._decide(dict.fromkeys(rows.tolist(), name))
 
     def _decide(self, names: dict[int, str]) -> None:
+        if len(names) < WORTH_ASKING:
+            self._save(names)
+            return
+        text = (
+            "The project keeps a small copy of each, so this takes time and room. "
+            "Images that the model labelled are exported under their labels without it."
+        )
+        title = f"Teach {counted(len(names), 'image')}?"
+        dialogs.confirm(self, title, text, "Teach", partial(self._save, names))
+
+    def _save(self, names: dict[int, str]) -> None:
         grid = self._grid
         if names and grid.results is not None:
             lesson: dict[str, list[str]] = {}

@@ -70,14 +70,14 @@ class DiscoverDialog(Dialog):
         self.field.setCompleter(completer)
         self._tally = Label(look="muted")
         hint = Label(
-            "Name the groups that are classes. Click a picture that doesn't belong to leave it "
-            "out. The ticked ones are taught, and the model sorts the rest.",
+            "Name a group as a new class, or as one that you have. Click a picture that doesn't "
+            "belong to leave it out. The ticked ones are taught, and the model sorts the rest.",
             "muted",
             wrap=True,
         )
         detail = Card(row((self.field, 1), self._tally), self.grid, margins=10)
         detail.setFixedHeight(max(280, parent.window().height() - 270))
-        title = f"{counted(len(groups), 'group')} among the unknown images"
+        title = f"{counted(len(groups), 'group')} among the unfamiliar images"
         super().__init__(parent, title, "Teach", hint, row(self.list, (detail, 1)), width=980)
         self._pictures.loaded.connect(self.grid.viewport().update)
         self._pictures.loaded.connect(self.list.viewport().update)

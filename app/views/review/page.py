@@ -79,7 +79,9 @@ class ReviewPage(Page):
         for part in (holding(column()), zone, holding(column(bar, (panes, 1), spacing=10))):
             self._body.addWidget(part)
         discover = button("Discover", self.discover, icon="sparkle")
-        discover.setToolTip(tooltip("Group the unknown images by likeness, to find new classes"))
+        discover.setToolTip(
+            tooltip("Group unknown and unfamiliar images by likeness, to find new classes")
+        )
         export = button("Export", icon="export")
         export.setMenu(self.exports)
         add = button("Add folder…", self._choose_folder, icon="folder")
@@ -104,7 +106,7 @@ class ReviewPage(Page):
 
     def discover(self) -> None:
         self.controller.submit(
-            "Grouping the unknown images",
+            "Grouping the unfamiliar images",
             lambda project, job: project.review.discover(job),
             on_done=self._offer,
         )
@@ -124,8 +126,8 @@ class ReviewPage(Page):
             DiscoverDialog(self, groups, names, self.corrections.teach).open()
         else:
             self.controller.notify(
-                "The unknown images form no groups. A stricter setting for unknown, on the "
-                "Classify page, gives more images to group.",
+                "No group was found: that takes four alike images that the model barely knows. "
+                "To make a class yourself, select its images and choose New class.",
                 "accent",
             )
 

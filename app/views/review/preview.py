@@ -105,6 +105,9 @@ class Preview(Card):
         self._answered = True
         title = result.label or result.status.capitalize()
         self._show_verdict(title, _TONES.get(result.status, ""), matches)
+        if result.error:
+            self.stop()
+            self.note.setText(result.error)
 
     def refresh(self) -> None:
         self.stop()

@@ -68,6 +68,14 @@ def test_nothing_is_overwritten_or_copied_twice(project, pile, tmp_path):
     assert (again.copied, again.already_there, files(tmp_path / "out")) == (0, 4 * EACH, copies)
 
 
+def test_an_earlier_copy_under_an_old_label_is_pointed_out(project, pile, tmp_path):
+    assert copy_into_folders(project.review.sort([pile]), tmp_path / "out").misplaced == ()
+    project.correct([pile / "blue 0.png"], "blue")
+    report = copy_into_folders(project.review.results(), tmp_path / "out")
+    stale = sorted((tmp_path / "out" / "_unknown").glob("blue*"))
+    assert (sorted(report.misplaced), report.copied) == (stale, EACH)
+
+
 def test_a_file_that_changed_or_vanished_is_named(project, pile, tmp_path):
     results = project.review.sort([pile / "red 0.png", pile / "red 1.png"])
     shutil.copy(pile / "blue 0.png", pile / "red 0.png")

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
+from handful.app.views.review import corrections
 from handful.app.widgets import dialogs
 from handful.core.project import Project
 from handful.core.review.results import Status
@@ -40,7 +41,8 @@ def press(page, key, modifier=Qt.KeyboardModifier.NoModifier):
 
 def test_a_dropped_folder_fills_the_grid_least_certain_first(page):
     *answered, broken = shown(page)
-    confidences = [result.confidence for result in answered]
+    confidences = [result.confidence for result in answered[2 * EACH :]]
+    assert {result.status for result in answered[: 2 * EACH]} == {"unknown"}
     assert (len(answered), broken.status) == (4 * EACH, "unreadable")
     assert confidences == sorted(confidences)
     wait_until(lambda: page.grid.thumbnails.get(answered[0].path))
@@ -67,6 +69,24 @@ def test_the_keyboard_confirms_moves_and_goes_on(window, page):
     settle(window)
     assert page.results.count(Status.DECIDED) == 1
     assert page.grid.deciding == {}
+
+
+def test_a_large_selection_is_taught_only_after_asking(window, page, monkeypatch):
+    monkeypatch.setattr(corrections, "WORTH_ASKING", EACH)
+    page.filters.choose("red")
+    page.grid.selectAll()
+    click(page.corrections.confirm_button)
+    settle(window)
+    assert page.results.count(Status.DECIDED) == 0
+    click(dialog_of(window).action_button)
+    settle(window)
+    assert page.results.count(Status.DECIDED) == EACH
+
+
+def test_an_unreadable_file_shows_its_cause(page):
+    page.filters.choose((Status.UNREADABLE,))
+    assert "damaged" in page.preview.note.text()
+    assert not page.corrections.confirm_button.isEnabled()
 
 
 def test_the_preview_explains_and_its_matches_can_be_chosen(window, page):
