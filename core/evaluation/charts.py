@@ -52,7 +52,7 @@ def save_accuracy_chart(report: Report, published: Sequence[Published], path: Pa
         if entry.accuracy:
             panels[0].plot(entry.accuracy, "--", linewidth=1, label=entry.label)
     panels[0].set_ylabel("Accuracy, per cent")
-    canvas.legend(*panels[0].get_legend_handles_labels(), loc="outside right", frameon=False)
+    canvas.legend(*panels[0].get_legend_handles_labels(), loc="outside right center", frameon=False)
     _save(canvas, report, path)
 
 
@@ -70,7 +70,7 @@ def save_collapse_chart(report: Report, curves: Sequence[Curve], path: Path) -> 
     spread.plot(numbers, [0] * len(numbers), "k--")
     mean.set_title("Mean centred cosine between prototypes")
     spread.set_title("Its standard deviation over the pairs")
-    canvas.legend(*mean.get_legend_handles_labels(), loc="outside right", frameon=False)
+    canvas.legend(*mean.get_legend_handles_labels(), loc="outside right center", frameon=False)
     _save(canvas, report, path)
 
 

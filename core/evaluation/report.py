@@ -136,9 +136,9 @@ def as_json(report: Report) -> str:
     return json.dumps(record, indent=2, default=str)
 
 
-def as_rows(report: Report) -> tuple[list[str], list[list[object]]]:
+def as_rows(report: Report) -> tuple[list[str], list[list[str | float | None]]]:
     """A header, and a row for each measured method, session and measure."""
-    rows: list[list[object]] = [
+    rows: list[list[str | float | None]] = [
         [curve.method, session.number, session.classes, measure, figure.mean, figure.spread]
         for curve in report.curves
         for session in curve.sessions

@@ -32,7 +32,7 @@ class Stepper:
     ) -> None:
         self._pixels, self._labels, self._hardware = pixels, labels, hardware
         self._objective = objective.train().to(hardware.device)
-        objective.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        objective.to(memory_format=torch.channels_last)
         on_cuda = hardware.device.type == "cuda"
         self._loss: Callable[[Tensor, Tensor], Tensor] = objective
         if hardware.processes > 1:

@@ -126,7 +126,7 @@ def _read(
     pixels, unreadable = read_pixels([it for images in classes for it in images.train], side, job)
     labels = np.repeat(np.arange(len(classes)), [len(images.train) for images in classes])
     if unreadable:
-        pixels, labels = (np.delete(array, list(unreadable), 0) for array in (pixels, labels))
+        pixels, labels = np.delete(pixels, [*unreadable], 0), np.delete(labels, [*unreadable])
     for empty in np.setdiff1d(np.arange(len(classes)), labels):
         raise HandfulError(f"{classes[empty].name} has no readable training image. Add some.")
     return pixels, labels, tuple(unreadable.values())

@@ -29,9 +29,11 @@ class BenchmarkForm(QWidget):
         )
         self.backbone.setCurrentIndex(self.backbone.findData("default"))
         self.backbone.activated.connect(self._choose_run)
-        self.methods = {name: QCheckBox(name, checked=name in USUAL) for name in CONTENDERS}
-        boxes = QGridLayout(verticalSpacing=3, horizontalSpacing=4)  # type: ignore[call-overload]
+        self.methods = {name: QCheckBox(name) for name in CONTENDERS}
+        boxes = QGridLayout()
+        boxes.setSpacing(4)
         for place, (name, box) in enumerate(self.methods.items()):
+            box.setChecked(name in USUAL)
             box.setToolTip(tooltip(CONTENDERS[name]))
             boxes.addWidget(box, place // 2, place % 2)
         self.base_classes = number(-1, -1, 100_000, "Usual")

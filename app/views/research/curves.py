@@ -102,7 +102,9 @@ class Curves(QWidget):
         self._measure = "all"
         self.boxes: list[QCheckBox] = []  # one for each row
         self.plot = CurvePlot()
-        self.table = QTreeWidget(rootIsDecorated=False, font=font("small"))
+        self.table = QTreeWidget()
+        self.table.setRootIsDecorated(False)
+        self.table.setFont(font("small"))
         self.table.setHeaderLabels(SUMMARY_HEADER)
         self.table.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -123,7 +125,9 @@ class Curves(QWidget):
         self.table.clear()
         self.boxes = []
         for place, (cells, origin, has_curve) in enumerate(rows):
-            box = QCheckBox(cells[0], checked=place < len(report.curves), enabled=has_curve)
+            box = QCheckBox(cells[0])
+            box.setChecked(place < len(report.curves))
+            box.setEnabled(has_curve)
             box.setFont(font("small"))
             box.setToolTip(tooltip(f"{cells[0]}\n{origin}"))
             box.toggled.connect(self._redraw)
