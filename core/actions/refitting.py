@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from handful.core.arrays import Floats, Ints
+from handful.core.backbones.processor import quiet_blas
 from handful.core.jobs import Job
 from handful.core.learning.fitting import Fit, fit_head, fit_layers
 from handful.core.learning.head import Head
@@ -74,8 +75,10 @@ class Fitter:
     def refit(self, state: State, job: Job, previous: Head | None = None) -> Refit:
         if not state.classes:
             return Refit(None, Scorecard.blank())
-        fit = fit_head(self.method, self.foundation, self.knowledge(state), job, previous)
-        return Refit(fit, score(fit, *self.labelled(state, state.having(Role.HELD_OUT))))
+        # Many small products: on a busy machine, threads that wait for each other cost tenfold.
+        with quiet_blas:
+            fit = fit_head(self.method, self.foundation, self.knowledge(state), job, previous)
+            return Refit(fit, score(fit, *self.labelled(state, state.having(Role.HELD_OUT))))
 
     def prototypes(self, state: State, job: Job) -> tuple[Floats, Floats, Floats]:
         """The class means, and unit prototypes after the transform and after the projection."""

@@ -33,6 +33,9 @@ def calibrate(
     usual = foundation.likeness if foundation.trials else USUAL_LIKENESS
 
     likeness = _pooled(_likenesses(trials.own(trials.cosines), trials.support), usual)
+    # New classes far looser than the base's are ones that the backbone separates poorly. Lifting
+    # them by their own looseness costs the base more than it wins.
+    likeness = max(likeness, foundation.likeness)
     lifts = (math.sqrt(likeness) / _expected_cosine(likeness, counts)) ** layers.method.norm_correction
 
     floors = 0 * ones

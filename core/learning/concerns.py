@@ -18,7 +18,8 @@ def strays(fit: Fit) -> Ints:
     closeness = trials.own(trials.closeness) - fit.head.floors[trials.labels]
     usual = np.full(len(closeness), -np.inf)
     for label in np.flatnonzero(np.bincount(trials.labels) > 2):
-        usual[trials.labels == label] = np.median(closeness[trials.labels == label])
+        own = np.sort(closeness[trials.labels == label])
+        usual[trials.labels == label] = own[len(own) // 2]
     return trials.rows[(usual > 0) & (closeness < STRAY * usual)]
 
 

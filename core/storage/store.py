@@ -204,9 +204,13 @@ class Store:
             self.refresh()
             history.forget_all_but(database, self.revision)
             _write_settings(database, {})
+        self.compact()
+        self.refresh()
+
+    def compact(self) -> None:
+        """Give the room of deleted rows back to the disk."""
         with plain_failures(self.path):
             self._database.execute("VACUUM")
-        self.refresh()
 
     def _write(self, database: sqlite3.Connection, change: Change) -> None:
         revision = self.revision if change.revision is None else change.revision
