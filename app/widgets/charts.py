@@ -5,7 +5,7 @@ from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
-from PySide6.QtGui import QImage, QMouseEvent, QRegion
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPen, QRegion
 from PySide6.QtWidgets import QMenu, QPushButton, QWidget
 
 from handful.app.controller import Controller
@@ -50,6 +50,10 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def recolour(self) -> None:
         """Called when the theme changes."""
+
+    def pen(self, colour: QColor, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
+        """pyqtgraph counts a line's width in device pixels, which is too thin on a dense screen."""
+        return pg.mkPen(colour, width=width * self.devicePixelRatioF(), style=style)
 
     def hover_text(self, x: float, y: float) -> str:
         """Plain text about this point of the data, or nothing."""

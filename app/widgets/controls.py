@@ -82,6 +82,7 @@ class Segments(QFrame):
     def __init__(self, titles: Sequence[str], current: int = 0) -> None:
         super().__init__()
         self.setProperty("look", "segments")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.buttons = [button(title, look="segment") for title in titles]
         self._group = QButtonGroup(self)
         for index, each in enumerate(self.buttons):

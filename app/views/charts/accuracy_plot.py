@@ -91,7 +91,7 @@ class AccuracyPlot(Plot):
             item.setZValue(-1)
             self.addItem(item)
         self.setMouseEnabled(x=False, y=False)
-        self.showGrid(y=True, alpha=0.7)
+        self.showGrid(y=True, alpha=1)
         self.getAxis("left").setWidth(42)
         self.getPlotItem().setContentsMargins(0, 8, 4, 0)
 
@@ -112,7 +112,7 @@ class AccuracyPlot(Plot):
         wash = series_colour("all")
         wash.setAlphaF(0.14)
         self._band.setBrush(wash)
-        self._whisker.setData(numbers[:1] * 2, lows[:1] + highs[:1], pen=pg.mkPen(wash, width=14))
+        self._whisker.setData(numbers[:1] * 2, lows[:1] + highs[:1], pen=self.pen(wash, 14))
         self._whisker.setVisible(len(scored) == 1)
         self._frame(min([lowest, *lows]))
 
@@ -140,10 +140,10 @@ class AccuracyPlot(Plot):
         self.curves[key].setData(
             np.array([one.number for one, _ in points], float),
             np.array([100 * value for _, value in points], float),
-            pen=pg.mkPen(colour, width=2.6 if key == "all" else 1.8, style=style),
+            pen=self.pen(colour, 2.6 if key == "all" else 1.8, style),
             symbol="o",
             symbolSize=8 if len(points) <= MOST_MARKERS else 4,
-            symbolPen=pg.mkPen(colour, width=1.6),
+            symbolPen=self.pen(colour, 1.6),
             symbolBrush=[
                 pg.mkBrush(hollow if is_estimated(one, key) else colour) for one, _ in points
             ],

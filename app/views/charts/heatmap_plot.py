@@ -17,7 +17,7 @@ from handful.app.widgets.text import paint_text
 from handful.core.snapshots import Heatmap
 
 LABEL_PITCH = 14  # pixels from one class name to the next, at the least
-MOST_BOUNDARIES = 40  # more would hide the cells
+MOST_BOUNDARIES = 24  # more would hide the cells
 
 
 def heatmap_table(heatmap: Heatmap) -> Table:
@@ -109,8 +109,9 @@ class HeatmapPlot(Plot):
 
     def recolour(self) -> None:
         self.image.setLookupTable(diverging_colours().getLookupTable(nPts=256, alpha=False))
-        self.boundaries.setPen(theme.colour("text", 0.55))
-        self._mark.setPen(theme.colour("text"), width=2)
+        for lines, width in ((self.boundaries, 1), (self._mark, 2)):
+            lines.setPen(self.pen(theme.colour("text"), width))
+            lines.setShadowPen(self.pen(theme.colour("surface"), width * 3))  # shows on any cell
 
     def hover_text(self, x: float, y: float) -> str:
         heatmap, line, place = self.heatmap, math.floor(y), math.floor(x)

@@ -7,7 +7,7 @@ from handful.app.controller import Controller
 from handful.app.widgets.controls import Glyph, icon_button
 from handful.app.widgets.layout import STRETCH, holding, row
 from handful.app.widgets.progress import SETTLE_MILLISECONDS, show_progress, stage_in_words
-from handful.app.widgets.text import ElidedLabel, Label
+from handful.app.widgets.text import ElidedLabel, Label, tooltip
 from handful.app.worker import Task
 
 
@@ -61,13 +61,14 @@ class StatusBar(QStatusBar):
         self._bar.setVisible(task is not None)
         self.cancel_button.setVisible(task is not None)
         if task is None:
-            self.activity.setText(f"All changes saved in {snapshot.path}" if snapshot else "")
+            self.activity.setText(f"All changes saved in {snapshot.path.name}" if snapshot else "")
         else:
             show_progress(self._bar, task)
             more = f"{len(tasks) - 1} more to do" if len(tasks) > 1 else ""
             self.activity.setText(
                 " · ".join(filter(None, (task.title, stage_in_words(task), more)))
             )
+        self.activity.setToolTip(tooltip(str(snapshot.path) if snapshot else ""))
         self._chip.setVisible(snapshot is not None)
         if snapshot is None:
             self.engine.clear()
