@@ -54,9 +54,8 @@ def train_backbone(
     if training.folder.resolve().is_relative_to(training.data.resolve()):
         raise HandfulError("The run would be saved among the images. Choose a folder elsewhere.")
     dataset = read_dataset(training.data, job)
-    if training.validation:
-        dataset = validation_split(dataset)
-    classes = dataset.classes[: base_count(dataset, training.base_classes) or None]
+    classes = _with_held_out(dataset, training.validation)
+    classes = classes[: base_count(dataset, training.base_classes) or None]
     system = system_for(training.method, training.schedule, dataset.side or _side_for(dataset))
     system = system.with_settings(training.settings)
     pixels, labels, skipped = _read(classes, system.recipe.side, job)
@@ -108,6 +107,14 @@ def write_base(run: Run, classes: tuple[ClassFolder, ...], credit: str, job: Job
         ) as project,
     ):
         project.export_base(run.base_file)
+
+
+def _with_held_out(dataset: DataSet, validation: bool) -> tuple[ClassFolder, ...]:
+    """A class without test images gives up some now: once trained on, none could score it."""
+    return tuple(
+        split if validation or (split.train and not whole.test) else whole
+        for whole, split in zip(dataset.classes, validation_split(dataset).classes, strict=True)
+    )
 
 
 def _side_for(dataset: DataSet) -> int:

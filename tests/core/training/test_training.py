@@ -101,10 +101,10 @@ def test_a_folder_with_other_files_is_left_alone(finished, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["base.handful"]
 
 
-def test_any_folder_of_classes_trains_and_a_bad_image_is_named(tmp_path):
+def test_any_folder_trains_with_some_images_held_out_and_a_bad_one_named(tmp_path):
     data = write_dataset(tmp_path / "data", 3, 4, 0, ordered=False) / "train"
-    (data / "class 1" / "0.png").write_bytes(b"not a picture")
+    (data / "class 1" / "bad.png").write_bytes(b"not a picture")
     training = Training(data, tmp_path / "run", settings=("epochs=1", "scale=0.25"))
     classes, skipped, _ = train_backbone(training)
-    assert len(classes) == 3
-    assert [it.path for it in skipped] == [str(data / "class 1" / "0.png")]
+    assert [(len(it.train), len(it.test)) for it in classes] == [(3, 1), (4, 1), (3, 1)]
+    assert [it.path for it in skipped] == [str(data / "class 1" / "bad.png")]
