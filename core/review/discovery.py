@@ -7,12 +7,14 @@ import numpy as np
 
 from handful.core.arrays import Floats, Ints, unit
 from handful.core.jobs import UNWATCHED, Job
+from handful.core.review.results import Results, Status
 
 # Where the bar for joining lies, from near neighbours (0) to strangers (1). It errs towards
 # splitting: two groups can be given one name, while a mixed group must be picked apart.
 LOOSENESS = 0.25
-# A new kind of yoghurt passes for a known one, but only just: look under this familiarity too.
-UNFAMILIAR = 0.75
+# A new kind of yoghurt passes for a known one, but only just. So images under this familiarity
+# are grouped with the unknown ones, and always this share of the least familiar.
+UNFAMILIAR, LEAST_FAMILIAR_SHARE = 0.75, 0.3
 SMALLEST_GROUP = 4
 MOST_LINKED = 3000  # linking takes the square of this in time and memory
 _CHUNK = 1024
@@ -22,6 +24,14 @@ _CHUNK = 1024
 class Discovery:
     paths: tuple[str, ...]  # the most typical first
     nearest: str | None  # the class that most of them come closest to
+
+
+def doubted_rows(results: Results) -> Ints:
+    rows = results.rows(Status.UNKNOWN, Status.PREDICTED)
+    familiarity = results.familiarity[rows]
+    doubted = (results.status[rows] == Status.UNKNOWN) | (familiarity < UNFAMILIAR)
+    doubted[np.argsort(familiarity)[: int(LEAST_FAMILIAR_SHARE * len(rows))]] = True
+    return rows[doubted]
 
 
 def group_alike(

@@ -17,7 +17,7 @@ from handful.core.images.finding import find_images
 from handful.core.images.sources import source_at
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.results import Skipped, TeachReport
-from handful.core.review.discovery import UNFAMILIAR, Discovery, group_alike
+from handful.core.review.discovery import Discovery, doubted_rows, group_alike
 from handful.core.review.ledger import Ledger
 from handful.core.review.results import Results, Status
 from handful.core.snapshots import Stage
@@ -91,11 +91,9 @@ class Review:
         return replace(report, skipped=report.skipped + unread)
 
     def discover(self, job: Job = UNWATCHED) -> tuple[Discovery, ...]:
-        """Groups of alike images among the unknown and the barely known, the strangest first."""
+        """Groups of alike images, unknown or barely known. The large and strange come first."""
         results, head = self.results(job), self._project.head
-        predicted = results.rows(Status.PREDICTED)
-        barely_known = predicted[results.familiarity[predicted] < UNFAMILIAR]
-        doubted = np.union1d(results.rows(Status.UNKNOWN), barely_known)
+        doubted = doubted_rows(results)
 
         def features(places: Ints) -> Floats:
             embeddings = self._embeddings(self._current(), doubted[places])
@@ -103,7 +101,7 @@ class Review:
 
         prototypes = None if head is None else head.prototypes_at(Stage.PROJECTION)
         groups = [doubted[group] for group in group_alike(len(doubted), features, prototypes, job)]
-        groups.sort(key=lambda rows: results.familiarity[rows].mean())
+        groups.sort(key=lambda rows: (results.familiarity[rows] - 1).sum())
         return tuple(
             Discovery(
                 tuple(results.paths[row] for row in rows),

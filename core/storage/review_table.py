@@ -112,6 +112,7 @@ class ReviewTable:
         with self._writing() as database:
             database.execute("DELETE FROM review_images")
             database.execute("DELETE FROM review_embeddings")
+        self._store.compact()
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:

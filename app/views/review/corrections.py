@@ -1,4 +1,4 @@
-"""The bar under the review grid, which turns the selection into decisions."""
+"""The bar over the review grid, which turns the selection into decisions."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -38,7 +38,7 @@ class Corrections(QWidget):
         ):
             each.setToolTip(tooltip(tip))
         buttons = self._new, self._move, self.confirm_button
-        self.setLayout(row((self.hint, 1), *buttons, margins=(6, 0, 2, 2)))
+        self.setLayout(row((self.hint, 1), *buttons, margins=(6, 2, 2, 2)))
         self.keys: dict[str, Callable[[], object]] = {
             "Return": self.confirm,
             "Enter": self.confirm,

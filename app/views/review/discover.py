@@ -26,22 +26,21 @@ class _GroupList(ItemView[int]):
         self.setFixedWidth(250)
 
     def describe(self, item: int) -> str:
-        group = self._dialog.groups[item]
-        return counted(len(group.paths), "image") + (
-            f", near {group.nearest}" if group.nearest else ""
-        )
+        nearest = self._dialog.groups[item].nearest
+        return f"Nearest: {nearest}" if nearest else "No class is near"
 
     def paint_item(
         self, painter: QPainter, area: QRectF, item: int, *, selected: bool, hovered: bool
     ) -> None:
         if selected or hovered:
             paint_rounded(painter, area, theme.colour("accent_soft" if selected else "hover"), 10)
-        picture = self._pictures.get(self._dialog.groups[item].paths[0])
+        group = self._dialog.groups[item]
+        picture = self._pictures.get(group.paths[0])
         paint_thumbnail(painter, QRectF(area.left() + 6, area.top() + 6, 48, 48), picture)
         line = QRectF(area.left() + 64, area.top() + 10, area.width() - 70, 20)
         name = self._dialog.names[item].strip()
         tone = "accent" if name else "text"
-        paint_text(painter, line, name or f"Group {item + 1}", font(bold=True), tone)
+        paint_text(painter, line, name or counted(len(group.paths), "image"), font(bold=True), tone)
         paint_text(painter, line.translated(0, 20), self.describe(item), font("small"), "muted")
 
 

@@ -70,7 +70,7 @@ class ReviewPage(Page):
         self._shown.addWidget(self.grid)
         self._shown.addWidget(EmptyState("search", "Nothing here", "No image fits this filter."))
         panes = QSplitter(childrenCollapsible=False, handleWidth=12)
-        panes.addWidget(Card((self._shown, 1), self.corrections, margins=8))
+        panes.addWidget(Card(self.corrections, (self._shown, 1), margins=8, spacing=4))
         panes.addWidget(self.preview)
         panes.setStretchFactor(0, 1)
         panes.setSizes([800, 340])

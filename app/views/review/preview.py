@@ -91,9 +91,9 @@ class Preview(Card):
     def show_image(self, path: str | None) -> None:
         self.path, self._overlay, self._answered = path, None, False
         self._show_verdict("" if path else "No image selected", "", ())
-        self.file_name.setText(Path(path).name if path else "")
+        self.file_name.setText(Path(path).name if path else "Click one, or press an arrow key.")
         self.file_name.setToolTip(tooltip(path or ""))
-        self.note.setText("" if path else "Click one, or press an arrow key.")
+        self.note.setText("")
         self.neighbours.set_neighbours(())
         self.why.setEnabled(path is not None)
         self.refresh()

@@ -152,6 +152,12 @@ def test_discovery_finds_the_untaught_colours(project, pile):
     assert groups == [["blue"] * EACH, ["yellow"] * EACH]
 
 
+def test_discovery_finds_a_class_that_passes_for_a_known_one(project, pile):
+    project.set_strictness(0)
+    assert project.review.sort([pile]).count(Status.UNKNOWN) == 0
+    assert {*map(colour_of, project.review.discover()[0].paths)} <= {"blue", "yellow"}
+
+
 def test_an_empty_project_can_begin_with_discovery(tmp_path, tiny_backbone, pile):
     with Project.create(tmp_path / "empty.handful", backbone=tiny_backbone) as project:
         assert project.review.sort([pile]).count(Status.UNKNOWN) == 4 * EACH
