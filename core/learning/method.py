@@ -61,7 +61,7 @@ class Method:
     cumulative: bool = False  # go on from the last session, not from the meta-trained projection
 
     # Scoring
-    norm_correction: float = 1.0
+    norm_correction: float = 1.25
     most_sharpness: float = 27.0  # shots are more like each other than like later pictures
     even_scores: bool = False  # rank by zeta 2 as in Eq. 14, so that opposites match
 
