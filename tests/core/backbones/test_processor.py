@@ -1,0 +1,40 @@
+import numpy as np
+import onnx
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from handful.core.backbones.graphs import UINT8, Graph
+from handful.core.backbones.processor import QuietBlas, may_have_gpu
+from handful.core.backbones.sessions import open_session
+from handful.core.errors import HandfulError
+
+
+def test_the_largest_8_bit_product_is_exact_on_this_processor():
+    g = Graph()
+    g("MatMulInteger", "x", np.full((64, 32), 127, np.int8), np.uint8(0), np.int8(0), name="y")
+    model = g.model({"x": (UINT8, [32, 64])}, {"y": (onnx.TensorProto.INT32, [32, 32])})
+    session = open_session(model.SerializeToString())
+    assert (session.run(None, {"x": np.full((32, 64), 255, np.uint8)})[0] == 64 * 255 * 127).all()
+
+
+def test_the_device_can_be_chosen(monkeypatch):
+    monkeypatch.setenv("HANDFUL_DEVICE", " CPU")
+    assert not may_have_gpu()
+    monkeypatch.setenv("HANDFUL_DEVICE", "abacus")
+    with pytest.raises(HandfulError, match="auto or cpu"):
+        may_have_gpu()
+
+
+def test_numpy_gets_its_threads_back_after_the_last_of_overlapping_runs():
+    def threads():
+        return {one["num_threads"] for one in threadpool_info() if one["user_api"] == "blas"}
+
+    if not threads():
+        pytest.skip("NumPy's BLAS has no thread setting here")
+    quiet = QuietBlas()
+    with threadpool_limits(2, "blas"):
+        with quiet:
+            with quiet:
+                assert threads() == {1}
+            assert threads() == {1}
+        assert threads() == {2}
