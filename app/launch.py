@@ -6,6 +6,7 @@ import logging
 import os
 import signal
 import sys
+from functools import partial
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
@@ -42,8 +43,12 @@ def open_window(project: Path | None) -> int:
         return 1
     from PySide6.QtWidgets import QApplication
 
+    from handful.app.widgets.turns import in_own_turn
+
     if project is not None:
-        window.painted.connect(lambda: window.open_file(project))
+        window.pages_imported.connect(
+            lambda: in_own_turn(window, partial(window.open_file, project))
+        )
     window.show()
     return QApplication.exec()
 

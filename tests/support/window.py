@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QDialog
 
 from handful.app.settings import settings
 from handful.app.theme import theme
+from handful.app.widgets import turns
 
 PATIENCE_SECONDS = 120
 
@@ -71,9 +72,11 @@ def wait_until(condition):
 
 
 def settle(window):
-    """Wait until both workers have nothing left to do."""
+    """Wait until the window and both workers have nothing left to do."""
     controller = window.controller
-    wait_until(lambda: not controller.worker.tasks and not controller.side_worker.tasks)
+    wait_until(
+        lambda: not (controller.worker.tasks or controller.side_worker.tasks or turns.waiting)
+    )
 
 
 def carrying(*paths):

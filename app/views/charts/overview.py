@@ -1,8 +1,8 @@
 """Both charts in small, to be watched while teaching."""
 
+from collections.abc import Callable
 from functools import cached_property, partial
 
-from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from handful.app.controller import Controller
@@ -14,9 +14,8 @@ from handful.app.views.charts.heatmap_plot import HeatmapChart
 from handful.app.widgets.controls import icon_button
 from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.text import Label, tooltip
+from handful.app.widgets.turns import in_own_turn
 from handful.core.snapshots import Heatmap, SessionInfo, Snapshot, Stage
-
-FRAME_MILLISECONDS = 30
 
 
 class ChartOverview(QWidget):
@@ -26,12 +25,11 @@ class ChartOverview(QWidget):
         super().__init__()
         self._controller = controller
         self._sessions: tuple[SessionInfo, ...] = ()
-        self._feed = HeatmapFeed(controller, self._draw_heatmap)
+        self._feed = HeatmapFeed(controller, self._take_heatmap)
+        self._cosines: Heatmap | None = None
         self._latest = Label(look="heading", tone="accent")
         self._latest.setToolTip(tooltip(DEFINITIONS["all"]))
         self._accuracy_place, self._heatmap_place = QStackedWidget(), QStackedWidget()
-        self._next_frame = QTimer(self, singleShot=True, interval=FRAME_MILLISECONDS)
-        self._next_frame.timeout.connect(self._draw_accuracy)
         cards = (
             self._card(
                 "accuracy", self._accuracy_place, Label("Accuracy", "heading"), self._latest
@@ -57,10 +55,17 @@ class ChartOverview(QWidget):
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self._sessions = snapshot.sessions
         self._feed.request(Stage.PROJECTION)
-        if self._accuracy_place.count():
-            self._draw_accuracy()
+        self._draw(self._accuracy_place, self._draw_accuracy)
+
+    def _take_heatmap(self, heatmap: Heatmap) -> None:
+        self._cosines = heatmap
+        self._draw(self._heatmap_place, self._draw_heatmap)
+
+    def _draw(self, place: QStackedWidget, draw: Callable[[], None]) -> None:
+        if place.count():
+            draw()
         else:
-            self._next_frame.start()
+            in_own_turn(self, draw)
 
     def _card(self, page: str, chart: QWidget, *heading: Label) -> Card:
         enlarge = icon_button("fit", "Show in full", partial(self._controller.go_to, page))
@@ -75,8 +80,9 @@ class ChartOverview(QWidget):
             self.accuracy.show_sessions(self._sessions)
         _put(self._accuracy_place, self.accuracy if scored else self._unmeasured)
 
-    def _draw_heatmap(self, heatmap: Heatmap) -> None:
-        self.heatmap.plot.show_heatmap(heatmap)
+    def _draw_heatmap(self) -> None:
+        assert self._cosines is not None
+        self.heatmap.plot.show_heatmap(self._cosines)
         _put(self._heatmap_place, self.heatmap)
 
 

@@ -1,16 +1,17 @@
 """The pages, each built when first wanted and brought up to date only while in sight."""
 
-from PySide6.QtCore import QTimer
+from functools import partial
+
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from handful.app.controller import Controller
 from handful.app.pages import PAGES
 from handful.app.views.page import Page
+from handful.app.widgets.turns import in_own_turn
 from handful.core.snapshots import Snapshot
 
 _ENTRIES = {entry.key: entry for entry in PAGES}
 BUILT_AHEAD = ("teach", "accuracy", "heatmap")  # building and showing one at once would stall
-PAUSE_MILLISECONDS = 80
 
 
 class PageStack(QStackedWidget):
@@ -32,10 +33,8 @@ class PageStack(QStackedWidget):
         return self._pages[key]
 
     def build_ahead(self) -> None:
-        """One page now, and the others after pauses."""
-        if key := next((key for key in BUILT_AHEAD if key not in self._pages), None):
-            self.page(key)
-            QTimer.singleShot(PAUSE_MILLISECONDS, self, self.build_ahead)
+        for key in BUILT_AHEAD:
+            in_own_turn(self, partial(self.page, key))
 
     def bring_up(self, key: str) -> Page:
         page = self.page(key)
