@@ -1,22 +1,20 @@
 """What corrections and discovery achieve on Grocery's test photos, through the Python API.
 
-python benchmarks/review.py GROCERY_FOLDER
+python -m benchmarks.review GROCERY_FOLDER
 """
 
 import argparse
 import random
-import runpy
 import tempfile
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 
-runpy.run_path(str(Path(__file__).resolve().parents[1] / "main.py"))  # registers `handful`
-
-from handful.core.images.finding import ClassFolder, find_classes  # noqa: E402
-from handful.core.project import Project  # noqa: E402
-from handful.core.review.results import Status  # noqa: E402
+import main  # noqa: F401  (registers the `handful` package)
+from handful.core.images.finding import ClassFolder, find_classes
+from handful.core.project import Project
+from handful.core.review.results import Status
 
 SHOTS, ROUNDS, EACH_ROUND, WITHHELD = 5, 10, 10, 10
 
@@ -103,7 +101,7 @@ def show(title: str, draws: list[dict[str, float]]) -> None:
         print(f"  {measure:34}{np.mean(values):6.1f} ± {np.std(values):.1f}", flush=True)
 
 
-def main() -> None:
+def run() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", help="Grocery, with its train and test halves")
     parser.add_argument("--draws", type=int, default=5)
@@ -116,4 +114,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    run()

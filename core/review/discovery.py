@@ -16,7 +16,7 @@ LOOSENESS = 0.25
 # are grouped with the unknown ones, and always this share of the least familiar.
 UNFAMILIAR, LEAST_FAMILIAR_SHARE = 0.75, 0.3
 SMALLEST_GROUP = 4
-MOST_LINKED = 3000  # linking takes the square of this in time and memory
+MOST_LINKED = 1800  # linking takes the square of this in time, holding the interpreter lock
 _CHUNK = 1024
 
 
