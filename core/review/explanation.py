@@ -55,9 +55,12 @@ def explain(
     if prediction.embedding is None or prediction.best is None or project.head is None:
         raise UnreadableImage(prediction.error)
     names = {one.id: one.name for one in project.snapshot().classes}
+    # A base model's class has no pictures, and the nearest that others have may be nothing like it.
+    least = project.head.scores(prediction.embedding[None]).max() / 2
     nearest = tuple(
         Neighbour(names[example.class_id], example.source, cosine, example.thumbnail)
         for example, cosine in project.nearest_examples(prediction.embedding, neighbours)
+        if cosine >= least
     )
     if not regions:
         return Explanation(prediction, nearest, None)

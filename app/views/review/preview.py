@@ -152,7 +152,7 @@ class Preview(Card):
         self.note.setText(
             "Nearest taught examples"
             if explanation.neighbours
-            else "Examples that you teach will show here. A base model carries no pictures."
+            else "No picture that you taught is close. A base model carries none."
         )
         self._show_picture()
 

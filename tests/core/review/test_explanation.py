@@ -21,6 +21,10 @@ def test_the_nearest_examples_are_of_the_class_and_in_order(project, pile):
     assert cosines == sorted(cosines, reverse=True)
 
 
+def test_examples_that_are_nothing_like_it_are_not_offered(project, pile):
+    assert len(explain(project, pile / "red 0.png", neighbours=12, regions=False).neighbours) == 6
+
+
 @pytest.mark.parametrize("turns", range(4))
 def test_the_overlay_lights_the_side_that_matches(project, turns):
     pixels = np.full((112, 112, 3), 128, np.uint8)
