@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from handful.app.cli.main import main
+from handful.core.backbones.catalogue import needs_download
 from handful.core.project import Project
 from handful.core.training.runs import Run
 from tests.support.data import CHECKOUT
@@ -78,3 +79,11 @@ def test_an_unreadable_image_is_named_while_the_rest_are_scored(tmp_path, tiny_b
     output = capsys.readouterr()
     assert "5 test images" in output.out
     assert "1.png" in output.err
+
+
+def test_the_bundled_resnet_carries_its_weights_and_its_test_figure(tmp_path):
+    with Project.create(tmp_path / "offline.handful", base="cifar100-resnet20") as project:
+        snapshot = project.snapshot()
+        assert not needs_download(project.backbone_spec)
+    assert (len(snapshot.classes), snapshot.method) == (60, "feature-transform")
+    assert snapshot.sessions[0].all.value > 0.7

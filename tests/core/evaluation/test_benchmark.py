@@ -10,6 +10,7 @@ from handful.core.evaluation.published import published_for
 from handful.core.evaluation.report import as_json, as_table
 from handful.core.evaluation.scoring import score
 from handful.core.learning.rivals import Answers, Rival
+from handful.core.training import forgetting
 from handful.core.training.training import Training, train_backbone
 from tests.support.datasets import TOY_EPRC, write_dataset
 
@@ -86,6 +87,14 @@ def test_a_run_brings_its_method_its_projection_and_a_heatmap_of_each_stage(data
     titles = ["After pre-training", "After meta-training", "After incremental training"]
     assert [stage.title for stage in eprc.stages] == titles
     assert eprc.stages[2].cosines.mean() < eprc.stages[1].cosines.mean()
+
+
+def test_the_forgetting_rivals_train_the_runs_own_network(data, run, monkeypatch):
+    monkeypatch.setattr(forgetting, "STEPS", 2)
+    backbone, methods = str(run / "pretrained.safetensors"), ("fine-tuning", "icarl")
+    report = run_benchmark(Benchmark(data, backbone, methods, protocol=Protocol(draws=1)))
+    assert [curve.method for curve in report.curves] == list(methods)
+    assert all(curve.sessions[0].all.mean > 50 for curve in report.curves)
 
 
 @pytest.mark.parametrize(
