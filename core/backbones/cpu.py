@@ -26,7 +26,7 @@ class CpuBackbone(Backbone):
     def __init__(self, spec: BackboneSpec, graph: Path) -> None:
         self.spec = spec
         self.device = "CPU (int8)" if spec.family == "dinov2" else "CPU"
-        self.runtime = graph.stem
+        self.runtime = graph.name.partition(".")[0]
         self._graph = graph
         self._one_core = open_session(graph, 1)
         self._many_cores: Future[Session] | None = None

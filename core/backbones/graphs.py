@@ -62,3 +62,15 @@ class Graph:
             ir_version=IR_VERSION,
             opset_imports=[helper.make_opsetid("", opset)],
         )
+
+
+def unsigned(constant: onnx.TensorProto) -> onnx.TensorProto:
+    """Shift signed 8-bit weights and their zero points alike, which changes no result.
+
+    With signed weights, ONNX Runtime's product overflows on x86 without VNNI. With unsigned ones
+    it is exact everywhere, and half as quick with VNNI.
+    """
+    if constant.data_type != onnx.TensorProto.INT8:
+        return constant
+    shifted = numpy_helper.to_array(constant).astype(np.int16) + 128
+    return numpy_helper.from_array(np.asarray(shifted, np.uint8), constant.name)

@@ -1,10 +1,11 @@
 """The one-off work that turns weights into an ONNX graph for the CPU.
 
-A graph takes one picture, "pixels", and gives "embedding". It is the same on every
+A graph takes one picture, "pixels", and gives "embedding". Its numbers are the same on every
 processor, and it is the backbone that an exported model carries.
 """
 
 from pathlib import Path
+from typing import Literal
 
 from handful.core.backbones.child import run_in_child
 from handful.core.backbones.spec import BackboneSpec
@@ -17,9 +18,13 @@ RECIPE = 2  # raise this whenever the same weights would give another graph
 TRACED_OPSET = 20
 
 
-def graph_path(spec: BackboneSpec, float32: bool = False) -> Path:
-    kind = "-float32" if float32 else ""
-    return cache_dir() / "graphs" / f"{spec.fingerprint}-{RECIPE}{kind}.onnx"
+Arithmetic = Literal["float32", "signed", "unsigned"]  # the last two give the same numbers
+
+
+def graph_path(spec: BackboneSpec, arithmetic: Arithmetic) -> Path:
+    """The name up to its first dot says which numbers the graph gives."""
+    suffix = {"float32": "-float32", "signed": "", "unsigned": ".unsigned"}[arithmetic]
+    return cache_dir() / "graphs" / f"{spec.fingerprint}-{RECIPE}{suffix}.onnx"
 
 
 def prepared_graph(
@@ -31,20 +36,25 @@ def prepared_graph(
     float32: bool = False,
 ) -> Path:
     """DINOv2 gets 8-bit products unless `float32`. Other networks are always float32."""
-    int8 = spec.family == "dinov2" and not float32
-    path = graph_path(spec, float32 and spec.family == "dinov2")
+    from handful.core.backbones.sessions import products_overflow
+
+    arithmetic: Arithmetic = "float32"
+    if spec.family == "dinov2" and not float32:
+        arithmetic = "unsigned" if products_overflow() else "signed"
+    path = graph_path(spec, arithmetic)
     if not path.is_file():
         source = obtain(spec, job, weights, may_download)
         stage = f"Preparing {spec.title} for this computer"
-        graph = run_in_child(_build, spec, source, int8, stage=stage, job=job)
+        graph = run_in_child(_build, spec, source, arithmetic, stage=stage, job=job)
         with written_whole(with_folder(path)) as scratch:
             scratch.write_bytes(graph)
     return path
 
 
-def _build(spec: BackboneSpec, weights: Path, int8: bool, job: Job) -> bytes:
+def _build(spec: BackboneSpec, weights: Path, arithmetic: Arithmetic, job: Job) -> bytes:
     try:
-        graph = _written(spec, weights) if int8 else _traced(spec, weights)
+        traced = arithmetic == "float32"
+        graph = _traced(spec, weights) if traced else _written(spec, weights, arithmetic)
         width = _width_of(graph, spec.side)
     except Exception as error:  # a record and weights that disagree can fail in any way
         raise misfit(spec) from error
@@ -53,11 +63,16 @@ def _build(spec: BackboneSpec, weights: Path, int8: bool, job: Job) -> bytes:
     return graph
 
 
-def _written(spec: BackboneSpec, weights: Path) -> bytes:
+def _written(spec: BackboneSpec, weights: Path, arithmetic: Arithmetic) -> bytes:
     from handful.core.backbones.dinov2 import read_transformer
     from handful.core.backbones.dinov2_graph import dinov2_graph
+    from handful.core.backbones.graphs import unsigned
 
-    return dinov2_graph(read_transformer(spec, weights), spec).SerializeToString()
+    model = dinov2_graph(read_transformer(spec, weights), spec)
+    if arithmetic == "unsigned":
+        for constant in model.graph.initializer:
+            constant.CopyFrom(unsigned(constant))
+    return model.SerializeToString()
 
 
 def _traced(spec: BackboneSpec, weights: Path) -> bytes:

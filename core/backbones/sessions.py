@@ -14,7 +14,6 @@ onnxruntime.disable_telemetry_events()  # for builds that do not read the variab
 
 Session: TypeAlias = onnxruntime.InferenceSession
 
-_CPU = ["CPUExecutionProvider"]
 # The graph c = MatMulInteger(uint8[16, 16] a, int8[16, 16] b). Importing onnx to write it is slow.
 _ONE_PRODUCT = bytes.fromhex(
     "08083a5e0a1a0a01610a0162120163220d4d61744d756c496e74656765723a001201675a130a0161120e0a0c"
@@ -25,27 +24,17 @@ _ONE_PRODUCT = bytes.fromhex(
 
 def open_session(model: Path | bytes, threads: int = 0) -> Session:
     """A session on the CPU, which any number of threads may run at once. 0 threads is all."""
-    options = _options(threads)
-    if products_overflow():
-        options.add_session_config_entry("session.x64quantprecision", "1")
-    return Session(model, options, providers=_CPU)
-
-
-@functools.cache
-def products_overflow() -> bool:
-    """Whether this processor's quickest 8-bit product overflows, as on x86 without VNNI.
-
-    The exact product that is then needed runs at half the speed of VNNI's.
-    """
-    largest = {"a": np.full((16, 16), 255, np.uint8), "b": np.full((16, 16), 127, np.int8)}
-    (sums,) = Session(_ONE_PRODUCT, _options(1), providers=_CPU).run(None, largest)
-    return bool((sums != 16 * 255 * 127).any())
-
-
-def _options(threads: int) -> onnxruntime.SessionOptions:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
     # Idle threads that spin would take the cores from decoding.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return options
+    return Session(model, options, providers=["CPUExecutionProvider"])
+
+
+@functools.cache
+def products_overflow() -> bool:
+    """Whether products with signed 8-bit weights overflow here, as on x86 without VNNI."""
+    largest = {"a": np.full((16, 16), 255, np.uint8), "b": np.full((16, 16), 127, np.int8)}
+    (sums,) = open_session(_ONE_PRODUCT, 1).run(None, largest)
+    return bool((sums != 16 * 255 * 127).any())

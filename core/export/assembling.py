@@ -4,11 +4,9 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import onnx
-from onnx import numpy_helper
 
-from handful.core.backbones.graphs import FLOAT, UINT8, Graph
+from handful.core.backbones.graphs import FLOAT, UINT8, Graph, unsigned
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.export.head_graph import add_head
 from handful.core.export.resizing import squashed
@@ -43,17 +41,6 @@ def _one_picture(backbone: onnx.GraphProto, spec: BackboneSpec) -> onnx.GraphPro
     g = Graph("picture/")
     g("Unsqueeze", squashed(g, "picture", spec.side), [0], name="pixels")
     g.nodes += backbone.node
-    g.constants += map(_unsigned, backbone.initializer)
+    g.constants += map(unsigned, backbone.initializer)
     g("Squeeze", "embedding", [0], name="picture/embedding")
     return g.body({"picture": (UINT8, ["H", "W", 3])}, {"picture/embedding": (FLOAT, [spec.width])})
-
-
-def _unsigned(constant: onnx.TensorProto) -> onnx.TensorProto:
-    """Shift signed 8-bit weights and their zero points alike, which changes no result.
-
-    With signed weights, ONNX Runtime's default product overflows on x86 without VNNI.
-    """
-    if constant.data_type != onnx.TensorProto.INT8:
-        return constant
-    shifted = numpy_helper.to_array(constant).astype(np.int16) + 128
-    return numpy_helper.from_array(np.asarray(shifted, np.uint8), constant.name)

@@ -3,18 +3,25 @@ import onnx
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from handful.core.backbones.graphs import UINT8, Graph
+from handful.core.backbones import sessions
+from handful.core.backbones.catalogue import resolve
+from handful.core.backbones.cpu import CpuBackbone
+from handful.core.backbones.preparing import prepared_graph
 from handful.core.backbones.processor import QuietBlas, may_have_gpu
-from handful.core.backbones.sessions import open_session
 from handful.core.errors import HandfulError
+from handful.core.jobs import UNWATCHED
+from tests.support.backbones import blotches
 
 
-def test_the_largest_8_bit_product_is_exact_on_this_processor():
-    g = Graph()
-    g("MatMulInteger", "x", np.full((64, 32), 127, np.int8), np.uint8(0), np.int8(0), name="y")
-    model = g.model({"x": (UINT8, [32, 64])}, {"y": (onnx.TensorProto.INT32, [32, 32])})
-    session = open_session(model.SerializeToString())
-    assert (session.run(None, {"x": np.full((32, 64), 255, np.uint8)})[0] == 64 * 255 * 127).all()
+def test_a_processor_without_vnni_gets_a_graph_of_the_same_numbers(tiny_backbone, monkeypatch):
+    spec, pixels = resolve(tiny_backbone), blotches(3, 56)
+    usual = CpuBackbone(spec, prepared_graph(spec, UNWATCHED))
+    monkeypatch.setattr(sessions, "products_overflow", lambda: True)
+    graph = prepared_graph(spec, UNWATCHED)
+    assert onnx.TensorProto.INT8 not in {
+        one.data_type for one in onnx.load(graph).graph.initializer
+    }
+    assert np.array_equal(CpuBackbone(spec, graph).embed(pixels), usual.embed(pixels))
 
 
 def test_the_device_can_be_chosen(monkeypatch):

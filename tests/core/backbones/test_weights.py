@@ -10,7 +10,7 @@ import pytest
 
 from handful.core.backbones.catalogue import needs_download, resolve
 from handful.core.backbones.loading import NeedsDownload, load_backbone
-from handful.core.backbones.preparing import graph_path
+from handful.core.backbones.preparing import prepared_graph
 from handful.core.backbones.weights import WrongWeights, kept_path, obtain
 from handful.core.errors import Cancelled, HandfulError
 from handful.core.jobs import UNWATCHED, Job
@@ -72,7 +72,7 @@ def test_weights_are_fetched_only_when_allowed_and_only_once(hub):
     assert not any("torch" in agent or "agent/" in agent for _, agent in hub.requests)
 
     hub.requests.clear()
-    graph_path(hub.spec).write_bytes(b"damaged")
+    prepared_graph(hub.spec, UNWATCHED).write_bytes(b"damaged")
     assert len(load_backbone(hub.spec, may_download=True).embed(blotches(1, 56))) == 1
     assert not needs_download(hub.spec) and not hub.requests
 
