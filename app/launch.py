@@ -77,9 +77,16 @@ def build_window() -> "MainWindow":
     sys.excepthook = report
     # Every change is already saved, and Python's own handler can't run while Qt is waiting.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    # Modules live for good; collections that walk them all would hold up the event loop.
-    window.pages_imported.connect(gc.freeze)
+    gc.set_threshold(700, 10, 3)  # full collections come sooner, and so have less to walk
+    gc.callbacks.append(_spare_survivors)
+    window.controller.project_changed.connect(gc.unfreeze)  # the old project's pages may go
     return window
+
+
+def _spare_survivors(phase: str, collection: dict[str, int]) -> None:
+    """A full collection stops every thread, for 70 ms if it walks 20,000 answers again."""
+    if phase == "stop" and collection["generation"] == 2:
+        gc.freeze()
 
 
 def _start_qt() -> None:

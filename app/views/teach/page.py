@@ -3,6 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
 from handful.app.controller import Controller
@@ -41,7 +42,6 @@ class TeachPage(Page):
         self.charts = ChartOverview(controller)
         self.learned, self.lost, self.skipped = Banner(), Banner(), Banner()
         self.teach_button = button("Teach", self._teach, icon="teach", look="primary")
-        self.teach_button.setShortcut("Ctrl+Return")
         self.discard_button = button("Discard", self._discard)
         self._summary = ElidedLabel(look="muted")
 
@@ -58,6 +58,8 @@ class TeachPage(Page):
         )
         footer = row((self._summary, 1), self.discard_button, self.teach_button)
         self._drafting = holding(column((self.editor, 1), footer, spacing=10))
+        for keys in ("Ctrl+Return", "Ctrl+Enter"):
+            QShortcut(keys, self._drafting).activated.connect(self.teach_button.click)
         self._body = QStackedWidget()
         for state in (self._welcome, self._overview, self._drafting):
             self._body.addWidget(state)

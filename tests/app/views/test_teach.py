@@ -48,7 +48,8 @@ def test_several_folders_make_one_session(window, page, blue, tmp_path):
     drop(window, tmp_path / "new")
     settle(window)
     assert page.teach_button.text() == "Teach 2 classes"
-    teach(window, page)
+    QTest.keyClick(page.editor.name, Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
+    settle(window)
     sessions = {info.name: info.session for info in window.controller.snapshot.classes}
     assert sessions["blue"] == sessions["yellow"] == sessions["red"] + 1
 
