@@ -26,7 +26,8 @@ class StageMap(QWidget):
     def show_stage(self, stage: StageHeatmap) -> None:
         self.title.setText(stage.title)
         self.overlap.setText(f"Mean |cosine| {stage.overlap:.3f}")
-        classes = stage.names, stage.sessions, stage.cosines
+        # At this size a line for every session would hide the cells, so only the base has one.
+        classes = stage.names, tuple(min(it, 1) for it in stage.sessions), stage.cosines
         self.plot.show_heatmap(Heatmap(Stage.PROJECTION, 0, *classes, (), None, None, None))
 
 
