@@ -195,6 +195,6 @@ class TestDownloads:
         assert window.toast.label.text() == "Could not download the backbone."
         click(window.toast.offer_button)
         click(dialog_of(window).action_button)
-        settle(window)
+        wait_until(lambda: window.controller.snapshot)
         assert window.controller.snapshot.backbone not in CATALOGUE
         assert hub.log == ["end"]

@@ -31,6 +31,12 @@ def _signed(number: float | None) -> str:
     return "–" if number is None else f"{number:.4f}".replace("-", "−")
 
 
+def nothing_to_compare() -> EmptyState:
+    return EmptyState(
+        "heatmap", "Nothing to compare yet", "The heatmap appears with a second class."
+    )
+
+
 class PairList(ItemView[Pair]):
     def __init__(self) -> None:
         super().__init__(QSize(200, 46), one_column=True)
@@ -79,11 +85,7 @@ class HeatmapPage(Page):
         side = holding(column(spread, (pairs, 1), spacing=10))
         side.setFixedWidth(280)
         self._body = QStackedWidget()
-        self._body.addWidget(
-            Card(
-                EmptyState("heatmap", "No classes yet", "Teach a few, and see how alike they are.")
-            )
-        )
+        self._body.addWidget(Card(nothing_to_compare()))
         self._body.addWidget(holding(row((Card(bar, (self.chart, 1)), 1), side, spacing=10)))
         subtitle = "How alike the classes are: the cosine between each pair of prototypes."
         self.arrange("Heatmap", subtitle, (self._body, 1), tools=(self.stages, self.saver))
@@ -95,8 +97,8 @@ class HeatmapPage(Page):
     def show_snapshot(self, snapshot: Snapshot) -> None:
         at_latest = self.session.value() == self.session.maximum() or not self._numbers
         self._numbers = [one.number for one in snapshot.sessions if one.classes_seen]
-        self._body.setCurrentIndex(bool(self._numbers))
-        self.stages.setEnabled(bool(self._numbers))
+        self._body.setCurrentIndex(len(snapshot.classes) > 1)
+        self.stages.setEnabled(len(snapshot.classes) > 1)
         self.saver.setEnabled(False)
         self.session.setMaximum(max(0, len(self._numbers) - 1))
         self.session.setEnabled(len(self._numbers) > 1)
@@ -116,7 +118,7 @@ class HeatmapPage(Page):
     def _show(self, heatmap: Heatmap) -> None:
         names = heatmap.names
         self.chart.plot.show_heatmap(heatmap)
-        self.saver.setEnabled(True)
+        self.saver.setEnabled(self.stages.isEnabled())
         self.caption.setText(f"Session {heatmap.session} · {counted(len(names), 'class')}")
         self.pairs.set_items([(names[a], names[b], cosine) for a, b, cosine in heatmap.confusable])
         self.centred.setText(_signed(heatmap.centred_mean))

@@ -10,6 +10,7 @@ from handful.app.views.charts.accuracy_page import no_accuracy_yet
 from handful.app.views.charts.accuracy_plot import AccuracyChart
 from handful.app.views.charts.figures import DEFINITIONS, accuracy_in_short
 from handful.app.views.charts.heatmap_feed import HeatmapFeed
+from handful.app.views.charts.heatmap_page import nothing_to_compare
 from handful.app.views.charts.heatmap_plot import HeatmapChart
 from handful.app.widgets.controls import icon_button
 from handful.app.widgets.layout import STRETCH, Card, row
@@ -52,6 +53,10 @@ class ChartOverview(QWidget):
     def _unmeasured(self) -> QWidget:
         return no_accuracy_yet()
 
+    @cached_property
+    def _alone(self) -> QWidget:
+        return nothing_to_compare()
+
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self._sessions = snapshot.sessions
         self._feed.request(Stage.PROJECTION)
@@ -83,7 +88,7 @@ class ChartOverview(QWidget):
     def _draw_heatmap(self) -> None:
         assert self._cosines is not None
         self.heatmap.plot.show_heatmap(self._cosines)
-        _put(self._heatmap_place, self.heatmap)
+        _put(self._heatmap_place, self.heatmap if len(self._cosines.names) > 1 else self._alone)
 
 
 def _put(place: QStackedWidget, widget: QWidget) -> None:

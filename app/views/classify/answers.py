@@ -28,6 +28,11 @@ def verdict(prediction: Prediction) -> str:
     return "Unreadable" if prediction.error else prediction.label or "Unknown"
 
 
+def _excuse(prediction: Prediction) -> str:
+    """An unknown picture gets no percentage: the best of a bad lot can still score 100%."""
+    return prediction.error or f"It fits none of the classes.\nThe nearest is “{prediction.best}”."
+
+
 class AnswerGrid(ItemView[Answer]):
     def __init__(self) -> None:
         super().__init__(CARD)
@@ -36,7 +41,8 @@ class AnswerGrid(ItemView[Answer]):
     def describe(self, item: Answer) -> str:
         prediction = item.prediction
         matches = [f"{match.name}: {percent(match.confidence, 1)}" for match in prediction.matches]
-        return "\n".join([verdict(prediction), prediction.path, prediction.error or "", *matches])
+        details = matches if prediction.label else [_excuse(prediction)]
+        return "\n".join([verdict(prediction), prediction.path, *details])
 
     def paint_item(
         self, painter: QPainter, area: QRectF, item: Answer, *, selected: bool, hovered: bool
@@ -57,13 +63,14 @@ class AnswerGrid(ItemView[Answer]):
             title.adjust(23, 0, 0, 0)
         paint_text(painter, title, verdict(prediction), font("heading", bold=True), tone)
         name = PurePath(prediction.path).name
-        detail = f"{name} · nearest classes:" if tone == "warning" else name
-        paint_text(painter, line.translated(0, 19), detail, font("small"), "muted")
-        if prediction.error:
+        paint_text(painter, line.translated(0, 19), name, font("small"), "muted")
+        if not prediction.label:
             painter.setPen(theme.colour("text"))
             room = QRectF(line.left(), line.top() + 48, line.width(), side - 46)
-            painter.drawText(room, Qt.TextFlag.TextWordWrap, prediction.error)
+            painter.drawText(room, Qt.TextFlag.TextWordWrap, _excuse(prediction))
+            return
         for rank, match in enumerate(prediction.matches[:MATCHES_SHOWN]):
             spot = QRectF(line.left(), line.top() + 46 + 30 * rank, line.width(), 28)
-            bar = "classify" if rank == 0 and prediction.label else "muted"
-            paint_match(painter, spot, match.name, match.confidence, bar)
+            paint_match(
+                painter, spot, match.name, match.confidence, "muted" if rank else "classify"
+            )

@@ -37,7 +37,8 @@ def test_each_image_gets_its_matches_and_the_newest_drop_comes_first(window, pag
     settle(window)
     assert verdicts(page) == ["green", "red", "Unreadable", "Unknown"]
     assert [match.name for match in page.grid.items[0].prediction.matches] == ["green", "red"]
-    assert page.grid.items[3].prediction.matches  # unknown, with the nearest class still shown
+    unknown = page.grid.items[3]
+    assert page.grid.describe(unknown).endswith(f"The nearest is “{unknown.prediction.best}”.")
     assert page.summary.text() == "4 pictures: 2 recognised, 1 unknown, 1 unreadable"
     assert class_names(window) == ["green", "red"]
 
