@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-NETWORK = "vit_small_patch14_reg4_dinov2"
+NETWORK = "vit_small_patch14_dinov2"
 SIDE, BATCH, CLASSES = 224, 16, 100
 MEAN, STD = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
 PROTOTYPES = np.random.default_rng(0).standard_normal((384, CLASSES), np.float32)

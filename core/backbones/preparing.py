@@ -1,6 +1,6 @@
 """The one-off work that turns weights into an ONNX graph for the CPU.
 
-A graph takes one picture, "pixels", and gives "embedding". Its numbers are the same on every
+A graph takes one picture, "pixels", and gives "embedding". Its weights are the same on every
 processor, and it is the backbone that an exported model carries.
 """
 
