@@ -143,7 +143,7 @@ def _info(options: argparse.Namespace) -> int:
             (
                 one.number,
                 one.classes_seen,
-                *(percent(group and group.value) for group in (one.base, one.new)),
+                *(percent(group.value if group else None) for group in (one.base, one.new)),
                 percent(one.harmonic),
                 percent(one.drop),
                 accuracy_text(one.all),

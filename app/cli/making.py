@@ -83,11 +83,8 @@ def _teach(options: argparse.Namespace) -> int:
             print(plain(f"{title}: {', '.join(names)}"))
     print(f"Accuracy: {accuracy_text(latest.all)}")
     for loss in report.losses:
-        print(
-            plain(
-                f"{loss.name} fell from {loss.before:.0%} to {loss.after:.0%} ({loss.images} images)"
-            )
-        )
+        fall = f"from {loss.before:.0%} to {loss.after:.0%} of {loss.images} images"
+        print(plain(f"{loss.name} fell {fall}"))
     return status
 
 

@@ -75,7 +75,7 @@ def copy_as_base(source: Store, target: Store, job: Job) -> None:
         raise HandfulError(f"{source.path.name} has no classes to make a base of. Teach it first.")
     if target.method not in (source.method, METHODS["cosine"]):
         raise HandfulError(
-            f"That base model was built with the method '{source.method.name}', and has no pictures "
+            f"That base model uses the method '{source.method.name}', and has no pictures "
             f"to learn '{target.method.name}' from. Build the base from its folder of images."
         )
     old, fitter = source.state, Fitter.of(source)

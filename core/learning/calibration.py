@@ -16,7 +16,8 @@ from handful.core.learning.spaces import Foundation, SessionLayers
 from handful.core.learning.trials import Trials
 
 USUAL_LIKENESS = 0.4  # until trials say otherwise
-LEAST_LIKENESS = 0.15  # bounds the lifts
+LEAST_LIKENESS = 0.15
+MOST_LIFT = 1.61  # past this, a class of one loose shot takes images from every other
 MOST_LIKENESS = 0.8  # a burst of near-identical shots says little of the next picture
 HIGHEST_FLOOR = 0.999
 POOL_PRIOR = 1  # how many trials the usual likeness counts for
@@ -36,7 +37,8 @@ def calibrate(
     # New classes far looser than the base's are ones that the backbone separates poorly. Lifting
     # them by their own looseness costs the base more than it wins.
     likeness = max(likeness, foundation.likeness)
-    lifts = (math.sqrt(likeness) / _expected_cosine(likeness, counts)) ** layers.method.norm_correction
+    shortfalls = math.sqrt(likeness) / _expected_cosine(likeness, counts)
+    lifts = np.minimum(shortfalls**layers.method.norm_correction, MOST_LIFT)
 
     floors = 0 * ones
     if len(knowledge.background):
@@ -50,8 +52,7 @@ def calibrate(
     likenesses = ((sums + CLASS_PRIOR * priors) / (tried + CLASS_PRIOR)).clip(0.05, MOST_LIKENESS)
     typicals = floors + headroom * _expected_cosine(likenesses, counts)
 
-    sharpness = _sharpness(trials, lifts, foundation)
-    sharpness = min(sharpness, layers.method.most_sharpness)
+    sharpness = min(_sharpness(trials, lifts, foundation), layers.method.most_sharpness)
     return replace(head, lifts=lifts, sharpness=sharpness, floors=floors, typicals=typicals)
 
 

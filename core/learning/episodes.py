@@ -56,5 +56,5 @@ def episode_loss(support: Tensor, queries: Tensor, layer: Layer, zeta: int, alph
 def projection_loss(
     support: Tensor, queries: Tensor, projection: Layer, zeta: int, alpha: float
 ) -> Tensor:
-    """EPRC's meta-training loss, Eq. 7 to 12: similarities are cos(tanh(Proj(.)), tanh(Proj(.)))."""
+    """EPRC's meta-training loss, Eq. 7 to 12: on cos(tanh(Proj(.)), tanh(Proj(.)))."""
     return episode_loss(support, queries, lambda x: torch.tanh(projection(x)), zeta, alpha)

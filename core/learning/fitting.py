@@ -17,7 +17,8 @@ from handful.core.learning.trials import Trials
 from handful.core.learning.whitening import session_whitening
 
 MOST_FOLDS = 10
-BASE_WEIGHT = 0.3
+BASE_WEIGHT = 0.3  # of a founder against a shot, in the whitening
+MOST_IMAGES_PER_DIMENSION = 2  # so that even a huge base can adapt to another domain
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +67,8 @@ def _fit_layers(
     sizes = known.counts[known.labels]
     residuals = (known.shots - means[known.labels])[sizes > 1]
     # The more images the foundation saw, the less a session's shots should bend it.
-    inertia = 1 + method.session_whitening * BASE_WEIGHT * min(
-        foundation.images / means.shape[1], 2
-    )
+    settled = min(foundation.images / means.shape[1], MOST_IMAGES_PER_DIMENSION)
+    inertia = 1 + method.session_whitening * BASE_WEIGHT * settled
     whitening = session_whitening(
         residuals, float((1 - 1 / sizes).sum()), method.session_whitening / inertia
     )

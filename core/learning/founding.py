@@ -24,7 +24,7 @@ def fit_foundation(
     projection: Floats | None = None,
     job: Job = UNWATCHED,
 ) -> Foundation:
-    """`labels` run from 0 without gaps. `projection`, [D, d], was meta-trained with its backbone."""
+    """`labels` run from 0 without gaps. A `projection`, [D, d], was meta-trained already."""
     rng = np.random.default_rng(seed)
     job.step("Learning the transform")
     foundation = _whitened(method, embeddings, labels)

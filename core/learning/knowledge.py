@@ -32,7 +32,7 @@ class Knowledge:
     def means(self) -> Floats:
         sums, _ = class_sums(self.shots, self.labels, self.classes)
         sums += self.founder_means * self.founders[:, None].astype(np.float32)
-        return sums / self.counts[:, None].astype(np.float32)
+        return np.divide(sums, self.counts[:, None], dtype=np.float32)
 
     def through(self, foundation: Foundation) -> "Knowledge":
         return replace(

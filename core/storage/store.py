@@ -56,6 +56,8 @@ class Store:
     is_base_model: bool
     undo_label: str | None
     redo_label: str | None
+    _head: Head | None
+    _foundation: Foundation | None
 
     def __init__(self, file: Path, destination: Path | None = None) -> None:
         """A file that is still being made has a `destination`, which messages name instead."""
@@ -252,10 +254,10 @@ class Store:
         self.scorecard = Scorecard.blank()
         if classes := len(self.state.classes):
             self.scorecard = tensors.unpack_scorecard(self.array("scorecard") or b"", classes)
-        self._head: Head | None = None
+        self._head = None
         if state is None or self.spec.fingerprint != self._fingerprint:
             self._fingerprint = self.spec.fingerprint
-            self._foundation: Foundation | None = None
+            self._foundation = None
             self._vectors: dict[bytes, bytes] = {}
         self.stamp = settings["stamp"]
 

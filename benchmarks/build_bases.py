@@ -1,0 +1,38 @@
+"""Rebuild the Grocery and CIFAR-100 base models: `python -m benchmarks.build_bases DATA`.
+
+Only training images go in. The held-out images that a base carries are set aside from them.
+"""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import main  # noqa: F401  (registers the `handful` package)
+from handful.app.cli.console import terminal_job
+from handful.core.bases import bundled_bases
+from handful.core.evaluation.datasets import read_dataset
+from handful.core.project import Project
+
+
+def build(data: Path, names: list[str]) -> None:
+    for base in bundled_bases():
+        if base.name not in names:
+            continue
+        classes = read_dataset(data / base.name).classes[: base.classes]
+        with (
+            TemporaryDirectory() as scratch,
+            Project.create(
+                Path(scratch, "base.handful"),
+                folder=[replace(one, test=()) for one in classes],
+                backbone=base.backbone,
+                credit=base.credit,
+                job=terminal_job(),
+            ) as project,
+        ):
+            project.export_base(base.path)
+        print(f"{base.path.name}: {base.path.stat().st_size / 1e6:.1f} MB")
+
+
+if __name__ == "__main__":
+    build(Path(sys.argv[1]), sys.argv[2:] or ["grocery", "cifar100"])
