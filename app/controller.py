@@ -31,6 +31,7 @@ class Callbacks(TypedDict, total=False):
     on_progress: Callable[[Progress], object]
     on_error: Callable[[HandfulError], object]
     on_end: Callable[[], object]
+    saves: bool
 
 
 class Controller(QObject):
@@ -90,13 +91,19 @@ class Controller(QObject):
     def undo(self) -> None:
         news = f"Undone: {self.snapshot and self.snapshot.undo}."
         self.submit(
-            "Undoing", lambda project, job: project.undo(job), on_done=lambda _: self.notify(news)
+            "Undoing",
+            lambda project, job: project.undo(job),
+            saves=True,
+            on_done=lambda _: self.notify(news),
         )
 
     def redo(self) -> None:
         news = f"Redone: {self.snapshot and self.snapshot.redo}."
         self.submit(
-            "Redoing", lambda project, job: project.redo(job), on_done=lambda _: self.notify(news)
+            "Redoing",
+            lambda project, job: project.redo(job),
+            saves=True,
+            on_done=lambda _: self.notify(news),
         )
 
     def go_to(self, page: str, images: "list[ImageLike] | None" = None) -> None:

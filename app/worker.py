@@ -35,6 +35,7 @@ class Task:
     on_progress: Callable[[Progress], object] | None = None
     on_error: Callable[[HandfulError], object] | None = None
     on_end: Callable[[], object] | None = None
+    saves: bool = False  # a decision of the user's, which closing waits for
     progress: Progress | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
     abandoned: bool = False
@@ -43,9 +44,10 @@ class Task:
         self.cancelled.set()
 
     def abandon(self) -> None:
-        """Cancel, and call nothing back: whoever asked is going away."""
+        """Call nothing back, as whoever asked is going away. Only a save still runs."""
         self.abandoned = True
-        self.cancel()
+        if not self.saves:
+            self.cancel()
 
 
 class Worker(QObject):
@@ -55,9 +57,7 @@ class Worker(QObject):
     def __init__(self, name: str, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.tasks: list[Task] = []  # not yet ended, as the window's thread sees them
-        self._queue: list[
-            tuple[Task, Generator[None, None, None], bool]
-        ] = []  # the flag: has it begun?
+        self._queue: list[tuple[Task, Generator[None, None, None], bool]] = []  # bool: begun
         self._wake = threading.Condition()
         self._stopping = False
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)

@@ -1,8 +1,10 @@
 """Rebuild the Grocery and CIFAR-100 base models: `python -m benchmarks.build_bases DATA`.
 
-Only training images go in. The held-out images that a base carries are set aside from them.
+A base learns from the training images, and carries some test images to be scored on. Images set
+aside from Grocery's training half would flatter it: they are near-copies of the rest.
 """
 
+import random
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +14,15 @@ import main  # noqa: F401  (registers the `handful` package)
 from handful.app.cli.console import terminal_job
 from handful.core.bases import bundled_bases
 from handful.core.evaluation.datasets import read_dataset
+from handful.core.images.sources import Source
 from handful.core.project import Project
+
+
+CARRIED_TESTS = 25  # of each class, at most
+
+
+def _spread(images: tuple[Source, ...]) -> tuple[Source, ...]:
+    return tuple(random.Random(0).sample(images, min(len(images), CARRIED_TESTS)))
 
 
 def build(data: Path, names: list[str]) -> None:
@@ -24,7 +34,7 @@ def build(data: Path, names: list[str]) -> None:
             TemporaryDirectory() as scratch,
             Project.create(
                 Path(scratch, "base.handful"),
-                folder=[replace(one, test=()) for one in classes],
+                folder=[replace(one, test=_spread(one.test)) for one in classes],
                 backbone=base.backbone,
                 credit=base.credit,
                 job=terminal_job(),

@@ -69,8 +69,16 @@ def new_file(
             refuse_existing(path)
 
 
-def copy_as_base(source: Store, target: Store, job: Job) -> None:
-    """Put all that `source` knows into session 0 of `target`, without pictures or paths."""
+def copy_as_base(
+    source: Store, path: Path, method: Method | None, job: Job, *, is_base_model: bool
+) -> None:
+    """Put all that `source` knows into session 0 of a new file, without pictures or paths."""
+    method = method or source.method
+    with new_file(path, source.spec, method, source.credit, is_base_model=is_base_model) as target:
+        _fill_from(source, target, job)
+
+
+def _fill_from(source: Store, target: Store, job: Job) -> None:
     if not source.state.classes:
         raise HandfulError(f"{source.path.name} has no classes to make a base of. Teach it first.")
     if target.method not in (source.method, METHODS["cosine"]):

@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.embedding import Embedded
 from handful.core.errors import HandfulError
 from handful.core.evaluation.metrics import accuracy
 from handful.core.images.finding import ClassFolder
@@ -21,6 +23,11 @@ def taught_head(store: Store) -> Head:
     if (head := store.head()) is None:
         raise HandfulError("The project has no classes yet. Teach it one first.")
     return head
+
+
+def unanswered(image: Embedded, backbone: Backbone) -> Prediction:
+    made = image.embedding, image.thumbnail, backbone.spec.fingerprint
+    return Prediction(image.source.path, None, None, None, image.error, (), *made)
 
 
 def answered(store: Store, predictions: Sequence[Prediction]) -> list[Prediction]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from handful.core.arrays import TINY
 from handful.core.backbones.graphs import Graph
-from handful.core.learning.head import Head, least_familiarity
+from handful.core.learning.head import FADING, FAINTEST, Head, least_familiarity
 from handful.core.learning.linear import Linear
 
 UNKNOWN = -1
@@ -23,8 +23,8 @@ def add_head(g: Graph, embeddings: str, head: Head, strictness: float) -> None:
     after_transform, after_projection = map(_single, head.prototypes)
     cosines = g("Gemm", features, after_projection, transB=1)
     cosines = g("Abs", cosines) if method.even_scores else cosines
-    scores = g("Softmax", g("Mul", cosines, _single(head.sharpness * head.lifts)), name="scores")
-    best = g("ArgMax", scores, axis=1, keepdims=0)
+    shares = g("Softmax", g("Mul", cosines, _single(head.sharpness * head.lifts)))
+    best = g("ArgMax", shares, axis=1, keepdims=0)
 
     products = g("Mul", transformed, g("Gather", after_transform, best))
     closeness = g("ReduceSum", products, [1], keepdims=0)
@@ -32,6 +32,8 @@ def add_head(g: Graph, embeddings: str, head: Head, strictness: float) -> None:
         g("Gather", _single(x), best) for x in (head.floors, head.typicals - head.floors)
     )
     familiarity = g("Div", g("Sub", closeness, floor), span, name="familiarity")
+    belonging = g("Div", g("Sub", familiarity, FADING[0]), FADING[1] - FADING[0])
+    g("Mul", shares, g("Unsqueeze", g("Clip", belonging, FAINTEST, 1.0), [1]), name="scores")
     known = g("GreaterOrEqual", familiarity, float(least_familiarity(strictness)))
     g("Where", known, best, UNKNOWN, name="label")
 

@@ -10,6 +10,9 @@ from handful.core.learning.spaces import Foundation, SessionLayers
 from handful.core.snapshots import Stage
 
 DEFAULT_STRICTNESS = 0.5
+# Between these familiarities confidence fades: a stranger is sure to be nearest to some class.
+FADING = (0.1, 0.4)
+FAINTEST = 0.01
 
 
 def least_familiarity(strictness: float) -> float:
@@ -19,9 +22,9 @@ def least_familiarity(strictness: float) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Verdicts:
-    probabilities: Floats  # [N, K]
+    probabilities: Floats  # [N, K]; what a row lacks of 1 is the chance of no class
     best: Ints
-    confidence: Floats  # the chance that `best` is right, if the image is of a known class
+    confidence: Floats  # the chance that `best` is right
     familiarity: Floats  # 0 is like an unrelated picture, 1 like a typical one of the class
     known: Bools
 
@@ -64,6 +67,8 @@ class Head:
         best = probabilities.argmax(axis=1)
         closeness = (transformed * self.prototypes[0][best]).sum(axis=1)
         familiarity = self.familiarity(closeness, best)
+        belonging = ((familiarity - FADING[0]) / (FADING[1] - FADING[0])).clip(FAINTEST, 1)
+        probabilities *= belonging[:, None]
         known = familiarity >= least_familiarity(strictness)
         return Verdicts(probabilities, best, probabilities.max(axis=1), familiarity, known)
 

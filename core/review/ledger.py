@@ -65,7 +65,7 @@ class Ledger:
         confidence = self._chances[:, 0]
         certainty = np.select(
             [status == Status.PREDICTED, status == Status.UNKNOWN],
-            # Among few classes even a stranger has a confident nearest one.
+            # Among few classes even an unknown look-alike has a confident nearest one.
             [confidence, np.minimum(confidence, 0.5)],
             default=10 - status,
         )

@@ -5,11 +5,11 @@ import json
 import secrets
 import sqlite3
 import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from safetensors import SafetensorError
 
@@ -23,6 +23,8 @@ from handful.core.storage import history, tensors
 from handful.core.storage.database import create_database, damaged, open_database, plain_failures
 from handful.core.storage.state import State
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 Pictures = Mapping[bytes, tuple[bytes, bytes]]  # digest -> thumbnail, picture
 
 
@@ -121,6 +123,18 @@ class Store:
         with self._decoding() as database:
             if _stamp(database) != self.stamp:
                 self._load(database, None)
+
+    def latest(
+        self,
+        action: Callable[Concatenate["Store", Arguments], Result],
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Result:
+        """Act on what the file holds now, starting again if another process gets in first."""
+        while True:
+            self.refresh()
+            with suppress(Outdated):
+                return action(self, *args, **kwargs)
 
     def state_at(self, revision: int) -> State:
         with self._current() as database:

@@ -104,3 +104,12 @@ def test_stopping_lets_a_paused_task_tidy_up_before_the_last_call(worker):
     wait_until(lambda: batches)
     worker.stop(lambda: order.append("closed"))
     assert order == ["tidied", "closed"]
+
+
+def test_stopping_still_saves_the_decisions_that_wait(worker):
+    order = []
+    worker.submit(Task("", forever))
+    worker.submit(Task("", lambda job: order.append("looked")))
+    worker.submit(Task("", lambda job: (job.step("Saving"), order.append("saved")), saves=True))
+    worker.stop(lambda: order.append("closed"))
+    assert order == ["saved", "closed"]

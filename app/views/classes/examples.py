@@ -108,6 +108,7 @@ class ExamplesDialog(QDialog):
         controller.submit(
             "Removing examples",
             lambda project, job: project.remove_examples(ids, job),
+            saves=True,
             on_done=lambda _: controller.notify_undoable(
                 f"Removed {counted(len(ids), 'example')}."
             ),

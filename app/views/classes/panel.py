@@ -148,7 +148,7 @@ class ClassPanel(QFrame):
                 info.name,
                 "Rename",
                 lambda name: self._controller.submit(
-                    "Renaming", lambda project, job: project.rename(info.name, name)
+                    "Renaming", lambda project, job: project.rename(info.name, name), saves=True
                 ),
             )
 
@@ -157,6 +157,7 @@ class ClassPanel(QFrame):
             self._controller.submit(
                 "Deleting",
                 lambda project, job: project.delete(info.name, job),
+                saves=True,
                 on_done=lambda _: self._controller.notify_undoable(f"Deleted “{info.name}”."),
             )
 

@@ -188,7 +188,7 @@ class ClassifyPage(Page):
         self._show_state()
 
     def _set_strictness(self, value: float) -> None:
-        self.controller.submit("", lambda project, job: project.set_strictness(value))
+        self.controller.submit("", lambda project, job: project.set_strictness(value), saves=True)
 
     def _explain(self, index: QModelIndex) -> None:
         chosen = self.grid.items[index.row()].source

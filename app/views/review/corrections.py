@@ -79,6 +79,7 @@ class Corrections(QWidget):
         self._controller.submit(
             f"Learning from {counted(sum(map(len, lesson.values())), 'image')}",
             lambda project, job: project.correct(lesson, job=job),
+            saves=True,
             on_done=self._report,
             on_end=self._saved,
         )

@@ -190,6 +190,7 @@ class TeachPage(Page):
         self.controller.submit(
             "Teaching",
             lambda project, job: project.teach(lesson, job=job),
+            saves=True,
             on_done=self._show_outcome,
             on_end=self._stop_teaching,
         )

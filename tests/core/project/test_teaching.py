@@ -34,6 +34,7 @@ def test_an_unknown_image_still_shows_its_nearest_class(taught_project):
     (answer,) = taught_project.classify(picture("blue", 0))
     assert answer.label is None
     assert answer.best in ("red", "green")
+    assert answer.confidence < 0.2
     taught_project.set_strictness(0)
     assert taught_project.rejudge([answer])[0].label == answer.best
 
@@ -146,9 +147,8 @@ def test_taught_pictures_never_score_the_project(empty_project, tmp_path):
 
 def test_a_kept_test_set_rescores_earlier_sessions(taught_project):
     taught_project.teach(pictures("blue", 5), "blue")
-    taught_project.add_tests(
-        {colour: pictures(colour, 7, 30) for colour in ("red", "green", "blue")}
-    )
+    tests = {colour: pictures(colour, 7, 30) for colour in ("red", "green", "blue")}
+    taught_project.evaluate(tests, keep=True)
     assert [one.all.images for one in taught_project.snapshot().sessions] == [14, 21]
 
 
