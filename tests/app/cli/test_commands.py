@@ -148,3 +148,15 @@ def test_daily_work_makes_no_connection_and_imports_neither_torch_nor_qt(
         result = subprocess.run(command, capture_output=True, text=True)
         assert result.returncode == 0, result.stderr
     assert "blue" in result.stdout
+
+
+def test_the_python_example_in_the_manual_runs(tmp_path, tiny_backbone, monkeypatch, capsys):
+    example = (CHECKOUT / "docs" / "commands.md").read_text("utf-8").split("```python")[1]
+    example = example.split("```")[0].replace(
+        '.handful")', f'.handful", backbone={tiny_backbone!r})'
+    )
+    monkeypatch.chdir(tmp_path)
+    class_folders(tmp_path / "photos", ("red", "green"), 3)
+    class_folders(tmp_path / "inbox", ["red"], 1, first=9)
+    exec(example, {})
+    assert "9.png red" in capsys.readouterr().out
