@@ -35,6 +35,7 @@ class Callbacks(TypedDict, total=False):
 
 
 class Controller(QObject):
+    project_closed = Signal()
     project_changed = Signal()  # another project, or none, is open
     snapshot_changed = Signal(object)
     device_changed = Signal(str)
@@ -197,6 +198,7 @@ class Controller(QObject):
             task.abandon()
         if (old := self._project) is not None:
             self.worker.submit(Task("", lambda _: old.close()))
+            self.project_closed.emit()
         self._project, self.snapshot = project, snapshot
         if snapshot is None:
             self._poll.stop()

@@ -79,7 +79,7 @@ def build_window() -> "MainWindow":
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     gc.set_threshold(700, 10, 3)  # full collections come sooner, and so have less to walk
     gc.callbacks.append(_spare_survivors)
-    window.controller.project_changed.connect(gc.unfreeze)  # the old project's pages may go
+    window.controller.project_closed.connect(gc.unfreeze)  # its pages may go
     return window
 
 
