@@ -17,7 +17,6 @@ from handful.core.evaluation.datasets import read_dataset
 from handful.core.images.sources import Source
 from handful.core.project import Project
 
-
 CARRIED_TESTS = 25  # of each class, at most
 
 

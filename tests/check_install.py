@@ -1,4 +1,4 @@
-"""Install the wheel, then the git URL, in a clean environment outside the checkout, and use them."""
+"""Install the wheel, then the git URL, in a clean environment elsewhere, and use them."""
 
 import json
 import os
@@ -31,7 +31,10 @@ from handful.app import launch
 build = launch.build_window
 def watched():
     window = build()
-    window.controller.snapshot_changed.connect(lambda shown: (print(len(shown.classes)), window.close()))
+    def leave(snapshot):
+        print(len(snapshot.classes))
+        window.close()
+    window.controller.snapshot_changed.connect(leave)
     return window
 launch.build_window = watched
 sys.argv[1:] = ["shop.handful"]

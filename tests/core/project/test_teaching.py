@@ -1,3 +1,4 @@
+import itertools
 import shutil
 from dataclasses import replace
 
@@ -115,16 +116,18 @@ def test_a_class_keeps_its_last_example(taught_project):
         taught_project.rename("red", "GREEN")
 
 
+def cancelled_at(stop):
+    steps = itertools.count(1)
+    job = Job(lambda _: next(steps) == stop and job.cancel.set())
+    return job
+
+
 def test_cancelling_at_any_step_leaves_the_project_as_it_was(taught_project):
-    before, steps = taught_project.snapshot(), []
+    before = taught_project.snapshot()
     lesson = taught_project.prepare(pictures("blue", 3), "blue")
     for stop in range(1, 100):
-        steps.clear()
-        job = Job(
-            lambda step, stop=stop: (steps.append(step), len(steps) == stop and job.cancel.set())
-        )  # noqa: B023
         try:
-            taught_project.teach(lesson, job=job)
+            taught_project.teach(lesson, job=cancelled_at(stop))
         except Cancelled:
             assert taught_project.snapshot() == before
         else:
