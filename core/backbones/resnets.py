@@ -8,9 +8,18 @@ from torch import Tensor, nn
 from handful.core.errors import HandfulError
 
 
+class _Convolution(nn.Conv2d):
+    def forward(self, input: Tensor) -> Tensor:
+        # oneDNN crashes on the gradient of a narrow strided 1x1 convolution; this is the same sum.
+        if self.training and input.is_cpu and self.kernel_size == (1, 1):
+            step = self.stride[0]
+            return nn.functional.conv2d(input[..., ::step, ::step], self.weight)
+        return super().forward(input)
+
+
 def _convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
     return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, padding=size // 2, bias=False),
+        _Convolution(inputs, outputs, size, stride, padding=size // 2, bias=False),
         nn.BatchNorm2d(outputs),
     )
 
