@@ -4,7 +4,7 @@ import numpy as np
 
 from handful.core.arrays import TINY
 from handful.core.backbones.graphs import Graph
-from handful.core.learning.head import FADING, FAINTEST, Head, least_familiarity
+from handful.core.learning.head import FADING, FAINTEST, FAR_BEHIND, Head, least_familiarity
 from handful.core.learning.linear import Linear
 
 UNKNOWN = -1
@@ -23,15 +23,17 @@ def add_head(g: Graph, embeddings: str, head: Head, strictness: float) -> None:
     after_transform, after_projection = map(_single, head.prototypes)
     cosines = g("Gemm", features, after_projection, transB=1)
     cosines = g("Abs", cosines) if method.even_scores else cosines
-    shares = g("Softmax", g("Mul", cosines, _single(head.sharpness * head.lifts)))
+    logits = g("Mul", cosines, _single(head.sharpness * head.lifts))
+    above_floor = g("Sub", g("Gemm", transformed, after_transform, transB=1), _single(head.floors))
+    familiarities = g("Div", above_floor, _single(head.typicals - head.floors))
+    if method.norm_correction:
+        behind = g("Sub", g("ReduceMax", familiarities, [1]), familiarities)
+        logits = g("Where", g("Greater", behind, FAR_BEHIND), -np.inf, logits)
+    shares = g("Softmax", logits)
     best = g("ArgMax", shares, axis=1, keepdims=0)
 
-    products = g("Mul", transformed, g("Gather", after_transform, best))
-    closeness = g("ReduceSum", products, [1], keepdims=0)
-    floor, span = (
-        g("Gather", _single(x), best) for x in (head.floors, head.typicals - head.floors)
-    )
-    familiarity = g("Div", g("Sub", closeness, floor), span, name="familiarity")
+    chosen = g("GatherElements", familiarities, g("Unsqueeze", best, [1]), axis=1)
+    familiarity = g("Squeeze", chosen, [1], name="familiarity")
     belonging = g("Div", g("Sub", familiarity, FADING[0]), FADING[1] - FADING[0])
     g("Mul", shares, g("Unsqueeze", g("Clip", belonging, FAINTEST, 1.0), [1]), name="scores")
     known = g("GreaterOrEqual", familiarity, float(least_familiarity(strictness)))

@@ -26,14 +26,15 @@ def strays(fit: Fit) -> Ints:
 def rivals(fit: Fit) -> Ints:
     """For each class, the one that it is likely to be confused with, or -1."""
     head, trials = fit.head, fit.trials
-    classes = np.arange(len(head.means))
-    tried = np.bincount(trials.labels, minlength=len(classes))
-    shares = np.zeros((len(classes), len(classes)), np.float32)
-    np.add.at(shares, trials.labels, softmax(head.sharpness * trials.cosines * head.lifts))
+    classes = len(head.means)
+    tried = np.bincount(trials.labels, minlength=classes)
+    shares = np.zeros((classes, classes), np.float32)
+    scores = head.plausible(trials.cosines * head.lifts, head.familiarities(trials.closeness))
+    np.add.at(shares, trials.labels, softmax(head.sharpness * scores))
     risk = shares / (np.maximum(tried, 1)[:, None] * RIVAL_SHARE)
     # A class with no shot to leave out is judged by how well its prototype would pass for another.
     prototypes = head.prototypes[0]
-    risk[tried == 0] = head.familiarity(prototypes[tried == 0] @ prototypes.T, classes)
+    risk[tried == 0] = head.familiarities(prototypes[tried == 0] @ prototypes.T)
     risk[tried == 0] /= RIVAL_FAMILIARITY
     np.fill_diagonal(risk, 0)
     return np.where(risk.max(axis=1) >= 1, risk.argmax(axis=1), -1)

@@ -13,6 +13,7 @@ DEFAULT_STRICTNESS = 0.5
 # Between these familiarities confidence fades: a stranger is sure to be nearest to some class.
 FADING = (0.1, 0.4)
 FAINTEST = 0.01
+FAR_BEHIND = 0.5
 
 
 def least_familiarity(strictness: float) -> float:
@@ -63,18 +64,29 @@ class Head:
 
     def judge(self, embeddings: Floats, strictness: float = DEFAULT_STRICTNESS) -> Verdicts:
         transformed, features = self.spaces(embeddings)
-        probabilities = softmax(self.sharpness * self._scores(features))
+        familiarities = self.familiarities(transformed @ self.prototypes[0].T)
+        scores = self.plausible(self._scores(features), familiarities)
+        probabilities = softmax(self.sharpness * scores)
         best = probabilities.argmax(axis=1)
-        closeness = (transformed * self.prototypes[0][best]).sum(axis=1)
-        familiarity = self.familiarity(closeness, best)
+        familiarity = familiarities[np.arange(len(best)), best]
         belonging = ((familiarity - FADING[0]) / (FADING[1] - FADING[0])).clip(FAINTEST, 1)
         probabilities *= belonging[:, None]
         known = familiarity >= least_familiarity(strictness)
         return Verdicts(probabilities, best, probabilities.max(axis=1), familiarity, known)
 
-    def familiarity(self, closeness: Floats, classes: Ints) -> Floats:
-        """Rescale cosines to `classes`, taken after the transform, from floor to typical."""
-        return (closeness - self.floors[classes]) / (self.typicals - self.floors)[classes]
+    def familiarities(self, closeness: Floats) -> Floats:
+        """Rescale cosines [N, K], taken after the transform, from floor to typical."""
+        return (closeness - self.floors) / (self.typicals - self.floors)
+
+    def plausible(self, scores: Floats, familiarities: Floats) -> Floats:
+        """Rule out each class that an image is far less familiar to than to some other.
+
+        Among close classes all scores are small, and a lifted class of quite another kind can win.
+        """
+        if not self.layers.method.norm_correction:
+            return scores
+        behind = familiarities.max(axis=1, keepdims=True) - familiarities
+        return np.where(behind > FAR_BEHIND, np.float32(-np.inf), scores)
 
     def _scores(self, features: Floats) -> Floats:
         cosines = features @ self.prototypes[1].T

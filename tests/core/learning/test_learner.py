@@ -131,3 +131,12 @@ def test_degenerate_shots_give_finite_answers(name):
 def test_a_senseless_setting_is_named(setting):
     with pytest.raises(HandfulError, match=next(iter(setting))):
         Method(**setting)
+
+
+def test_a_lifted_class_cannot_take_an_image_that_is_strange_to_it():
+    learner = Learner(replace(METHODS["default"], projection="none"))
+    learner.learn(np.eye(2, dtype=np.float32), np.arange(2))
+    head = replace(learner.head, lifts=np.float32([1, 6]), typicals=np.float32([1, 1]))
+    images = np.float32([[1, 0.2], [1, 0.7]])
+    assert head.scores(images).argmax(axis=1).tolist() == [1, 1]
+    assert head.judge(images).best.tolist() == [0, 1]
