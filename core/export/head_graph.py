@@ -24,10 +24,11 @@ def add_head(g: Graph, embeddings: str, head: Head, strictness: float) -> None:
     cosines = g("Gemm", features, after_projection, transB=1)
     cosines = g("Abs", cosines) if method.even_scores else cosines
     logits = g("Mul", cosines, _single(head.sharpness * head.lifts))
-    above_floor = g("Sub", g("Gemm", transformed, after_transform, transB=1), _single(head.floors))
+    closeness = g("Gemm", transformed, after_transform, transB=1)
+    above_floor = g("Sub", closeness, _single(head.floors))
     familiarities = g("Div", above_floor, _single(head.typicals - head.floors))
     if method.norm_correction:
-        behind = g("Sub", g("ReduceMax", familiarities, [1]), familiarities)
+        behind = g("Sub", g("ReduceMax", closeness, [1]), closeness)
         logits = g("Where", g("Greater", behind, FAR_BEHIND), -np.inf, logits)
     shares = g("Softmax", logits)
     best = g("ArgMax", shares, axis=1, keepdims=0)

@@ -29,7 +29,7 @@ def rivals(fit: Fit) -> Ints:
     classes = len(head.means)
     tried = np.bincount(trials.labels, minlength=classes)
     shares = np.zeros((classes, classes), np.float32)
-    scores = head.plausible(trials.cosines * head.lifts, head.familiarities(trials.closeness))
+    scores = head.plausible(trials.cosines * head.lifts, trials.closeness)
     np.add.at(shares, trials.labels, softmax(head.sharpness * scores))
     risk = shares / (np.maximum(tried, 1)[:, None] * RIVAL_SHARE)
     # A class with no shot to leave out is judged by how well its prototype would pass for another.

@@ -13,7 +13,7 @@ DEFAULT_STRICTNESS = 0.5
 # Between these familiarities confidence fades: a stranger is sure to be nearest to some class.
 FADING = (0.1, 0.4)
 FAINTEST = 0.01
-FAR_BEHIND = 0.5
+FAR_BEHIND = 0.4
 
 
 def least_familiarity(strictness: float) -> float:
@@ -64,11 +64,10 @@ class Head:
 
     def judge(self, embeddings: Floats, strictness: float = DEFAULT_STRICTNESS) -> Verdicts:
         transformed, features = self.spaces(embeddings)
-        familiarities = self.familiarities(transformed @ self.prototypes[0].T)
-        scores = self.plausible(self._scores(features), familiarities)
-        probabilities = softmax(self.sharpness * scores)
+        closeness = transformed @ self.prototypes[0].T
+        probabilities = softmax(self.sharpness * self.plausible(self._scores(features), closeness))
         best = probabilities.argmax(axis=1)
-        familiarity = familiarities[np.arange(len(best)), best]
+        familiarity = self.familiarities(closeness)[np.arange(len(best)), best]
         belonging = ((familiarity - FADING[0]) / (FADING[1] - FADING[0])).clip(FAINTEST, 1)
         probabilities *= belonging[:, None]
         known = familiarity >= least_familiarity(strictness)
@@ -78,14 +77,14 @@ class Head:
         """Rescale cosines [N, K], taken after the transform, from floor to typical."""
         return (closeness - self.floors) / (self.typicals - self.floors)
 
-    def plausible(self, scores: Floats, familiarities: Floats) -> Floats:
-        """Rule out each class that an image is far less familiar to than to some other.
+    def plausible(self, scores: Floats, closeness: Floats) -> Floats:
+        """Rule out each class whose cosine after the transform is far behind the greatest.
 
         Among close classes all scores are small, and a lifted class of quite another kind can win.
         """
         if not self.layers.method.norm_correction:
             return scores
-        behind = familiarities.max(axis=1, keepdims=True) - familiarities
+        behind = closeness.max(axis=1, keepdims=True) - closeness
         return np.where(behind > FAR_BEHIND, np.float32(-np.inf), scores)
 
     def _scores(self, features: Floats) -> Floats:

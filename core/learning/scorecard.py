@@ -35,24 +35,24 @@ def score(fit: Fit, held_out: Floats, labels: Ints) -> Scorecard:
         np.arange(len(labels)),
     )
     trials = Trials.joined([held, left_out])
-    scores, familiarities = trials.cosines * head.lifts, head.familiarities(trials.closeness)
-    right = head.plausible(scores, familiarities).argmax(axis=1) == trials.labels
+    scores, closeness = trials.cosines * head.lifts, trials.closeness
+    right = head.plausible(scores, closeness).argmax(axis=1) == trials.labels
     tallies = [
         np.bincount(counted, minlength=classes)
         for counted in (trials.labels[right], trials.labels, left_out.labels)
     ]
     trade_offs = Scorecard.blank().trade_offs
     if len(scores):
-        trade_offs[:, 0] = _answered(head, scores, familiarities)
+        trade_offs[:, 0] = _answered(head, scores, closeness)
     if len(scores) and classes > 1:
         own = np.arange(len(scores)), trials.labels
-        scores[own], familiarities[own] = -np.inf, familiarities.min() - 1
-        trade_offs[:, 1] = 1 - _answered(head, scores, familiarities)
+        scores[own], closeness[own] = -np.inf, -1
+        trade_offs[:, 1] = 1 - _answered(head, scores, closeness)
     return Scorecard(np.stack(tallies, axis=1), trade_offs)
 
 
-def _answered(head: Head, scores: Floats, familiarities: Floats) -> Floats:
+def _answered(head: Head, scores: Floats, closeness: Floats) -> Floats:
     """The share that would get an answer at each strictness."""
-    best = head.plausible(scores, familiarities).argmax(axis=1)
-    familiarity = familiarities[np.arange(len(best)), best]
+    best = head.plausible(scores, closeness).argmax(axis=1)
+    familiarity = head.familiarities(closeness)[np.arange(len(best)), best]
     return np.array([(familiarity >= least_familiarity(at)).mean() for at in STRICTNESSES], "f4")
