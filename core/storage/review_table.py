@@ -10,6 +10,7 @@ import numpy as np
 
 from handful.core.arrays import Floats, Ints
 from handful.core.errors import HandfulError
+from handful.core.storage.tensors import pack_vectors, unpack_vectors
 
 if TYPE_CHECKING:
     from handful.core.storage.store import Store
@@ -22,7 +23,6 @@ _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS review_embeddings (id INTEGER PRIMARY KEY, vector BLOB NOT NULL)",
     "CREATE TABLE IF NOT EXISTS review_version (id INTEGER PRIMARY KEY, version TEXT NOT NULL)",
 )
-_STORED = np.dtype("<f2")
 
 
 class Entry(NamedTuple):
@@ -42,8 +42,7 @@ class Outcome(NamedTuple):
 
 def as_stored(embeddings: Floats) -> Floats:
     """Rounded as the table rounds them, so that answers are the same after a restart."""
-    limit = np.finfo(_STORED).max
-    return embeddings.clip(-limit, limit).astype(_STORED).astype(np.float32)
+    return unpack_vectors(pack_vectors(embeddings), embeddings.shape[-1]).reshape(embeddings.shape)
 
 
 def _version(database: sqlite3.Connection) -> str:
@@ -74,11 +73,11 @@ class ReviewTable:
         query = f"SELECT id, vector FROM review_embeddings WHERE id IN ({','.join('?' * len(ids))})"
         with self._store.reading() as database:
             found = dict(map(tuple, database.execute(query, ids.tolist())))
-        missing = bytes(width * _STORED.itemsize)
+        missing = pack_vectors(np.zeros(width, np.float32))
         vectors = [found.get(each, missing) for each in ids.tolist()]
         if any(not isinstance(each, bytes) or len(each) != len(missing) for each in vectors):
             raise HandfulError("The stored review is damaged. Clear it, and add the images again.")
-        return np.frombuffer(b"".join(vectors), _STORED).reshape(-1, width).astype(np.float32)
+        return unpack_vectors(b"".join(vectors), width)
 
     def add(self, stamped_paths: Iterable[tuple[str, str, str | None]]) -> None:
         """Take (path, stamp, error). A known image starts over if it changed or was unreadable."""
@@ -101,7 +100,7 @@ class ReviewTable:
             database.executemany(
                 "REPLACE INTO review_embeddings SELECT id, ? FROM review_images WHERE path = ?",
                 [
-                    (each.embedding.astype(_STORED).tobytes(), each.path)
+                    (pack_vectors(each.embedding), each.path)
                     for each in outcomes
                     if each.embedding is not None
                 ],
