@@ -1,7 +1,6 @@
 """Opening the window, or saying why it can't open."""
 
 import ctypes
-import gc
 import logging
 import os
 import signal
@@ -15,6 +14,8 @@ from typing import TYPE_CHECKING
 from handful.core.places import log_dir
 
 if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
     from handful.app.window import MainWindow
 
 log = logging.getLogger(__name__)
@@ -55,9 +56,10 @@ def open_window(project: Path | None) -> int:
 
 def build_window() -> "MainWindow":
     """Set this process up for the window, and make it."""
-    _start_qt()
+    application = _start_qt()
     from PySide6.QtGui import QPixmapCache
 
+    from handful.app.collector import Collector
     from handful.app.theme import theme
     from handful.app.window import MainWindow
     from handful.app.worker import unexpected
@@ -68,6 +70,7 @@ def build_window() -> "MainWindow":
     QPixmapCache.setCacheLimit(96 * 1024)  # kilobytes: a 4K screen full of thumbnails
     _keep_log()
     theme.install()
+    collector = Collector(application)
     window = MainWindow()
 
     def report(kind: type[BaseException], error: BaseException, _: TracebackType | None) -> None:
@@ -77,19 +80,11 @@ def build_window() -> "MainWindow":
     sys.excepthook = report
     # Every change is already saved, and Python's own handler can't run while Qt is waiting.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    gc.set_threshold(700, 10, 3)  # full collections come sooner, and so have less to walk
-    gc.callbacks.append(_spare_survivors)
-    window.controller.project_closed.connect(gc.unfreeze)  # its pages may go
+    window.controller.project_closed.connect(collector.sweep_soon)  # its pages may go
     return window
 
 
-def _spare_survivors(phase: str, collection: dict[str, int]) -> None:
-    """A full collection stops every thread, for 70 ms if it walks 20,000 answers again."""
-    if phase == "stop" and collection["generation"] == 2:
-        gc.freeze()
-
-
-def _start_qt() -> None:
+def _start_qt() -> "QApplication":
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
     from PySide6.QtWidgets import QApplication
 
@@ -103,6 +98,7 @@ def _start_qt() -> None:
     application = QApplication(sys.argv[:1])
     qInstallMessageHandler(lambda _kind, _context, message: log.warning("Qt: %s", message))
     application.setApplicationName("Handful")
+    return application
 
 
 def _why_no_window() -> str:

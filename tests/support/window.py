@@ -9,11 +9,24 @@ from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog
 
+from handful.app.collector import Collector
 from handful.app.settings import settings
 from handful.app.theme import theme
 from handful.app.widgets import turns
 
 PATIENCE_SECONDS = 120
+
+
+@pytest.fixture(scope="session")
+def collector(qapp):
+    return Collector(qapp)
+
+
+@pytest.fixture(autouse=True)
+def collected_as_in_the_program(collector):
+    """For every test, since any test's threads could come upon an earlier test's widgets."""
+    yield
+    collector.collect()
 
 
 @pytest.fixture

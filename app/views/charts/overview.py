@@ -87,8 +87,10 @@ class ChartOverview(QWidget):
 
     def _draw_heatmap(self) -> None:
         assert self._cosines is not None
-        self.heatmap.plot.show_heatmap(self._cosines)
-        _put(self._heatmap_place, self.heatmap if len(self._cosines.names) > 1 else self._alone)
+        comparable = len(self._cosines.names) > 1
+        if comparable:
+            self.heatmap.plot.show_heatmap(self._cosines)
+        _put(self._heatmap_place, self.heatmap if comparable else self._alone)
 
 
 def _put(place: QStackedWidget, widget: QWidget) -> None:

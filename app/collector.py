@@ -1,0 +1,52 @@
+"""Python's cycle collector, kept on the window's thread.
+
+Left alone it runs on whichever thread is allocating, and destroys Qt's objects there. That thread
+then holds a lock of Qt's and waits for the interpreter's, the window's thread does the reverse,
+and the program hangs for good.
+"""
+
+import gc
+import threading
+
+from PySide6.QtCore import QObject, QTimer
+
+INTERVAL_MILLISECONDS = 50
+NEW_OBJECTS = 700  # fewer are not worth a collection
+WALKED_OBJECTS = 20_000  # a collection stops every thread, for about 3 ms at this size
+
+
+class Collector(QObject):
+    """Takes over collection for the rest of the process."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._walked = 0
+        self._sweep_wanted = False
+        gc.disable()
+        gc.callbacks.append(_spare_all_on_other_threads)
+        timer = QTimer(self, interval=INTERVAL_MILLISECONDS)
+        timer.timeout.connect(self.collect)
+        timer.start()
+
+    def collect(self) -> None:
+        """Objects that last are frozen, so that no collection walks 20,000 answers again."""
+        new_objects = gc.get_count()[0]
+        if self._sweep_wanted:
+            gc.unfreeze()
+        elif new_objects < NEW_OBJECTS:
+            return
+        gc.collect()
+        self._walked += new_objects
+        if self._sweep_wanted or self._walked >= WALKED_OBJECTS:
+            gc.freeze()
+            self._walked, self._sweep_wanted = 0, False
+
+    def sweep_soon(self) -> None:
+        """Have the next collection look at the frozen objects too."""
+        self._sweep_wanted = True
+
+
+def _spare_all_on_other_threads(phase: str, _: dict[str, int]) -> None:
+    """For libraries that call `gc.collect` themselves, as `torch.compile` does."""
+    if phase == "start" and threading.current_thread() is not threading.main_thread():
+        gc.freeze()
