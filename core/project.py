@@ -57,6 +57,7 @@ class Project:
         self._may_download = may_download
         self._backbone: Backbone | None = None
         self._snapshot: Snapshot | None = None
+        self._rehearsed: teaching.Taught | None = None
         self._cover = functools.cache(self.store.thumbnail)
 
     @classmethod
@@ -112,7 +113,7 @@ class Project:
 
     def close(self) -> None:
         self.store.close()
-        self._backbone = None
+        self._backbone = self._rehearsed = None
 
     def __enter__(self) -> Self:
         return self
@@ -185,9 +186,11 @@ class Project:
         """Strays, near-duplicates and likely confusions, found without teaching the lesson."""
         if not any(group.shots for group in lesson.groups):
             return ()
-        return self.store.latest(
-            lambda _: teaching.rehearse(self._fitter(job), lesson, job, correcting=False)
-        ).report.advice
+        earlier = self._rehearsed
+        self._rehearsed = self.store.latest(
+            lambda _: teaching.rehearse(self._fitter(job), lesson, job, earlier, correcting=False)
+        )
+        return self._rehearsed.report.advice
 
     def teach(
         self, images: "Labelled | Lesson", name: str | None = None, job: Job = UNWATCHED
@@ -295,8 +298,9 @@ class Project:
     ) -> TeachReport:
         self.store.refuse_base_model()
         lesson = images if isinstance(images, Lesson) else self.prepare(images, name, job)
+        earlier, self._rehearsed = self._rehearsed, None
         return self.store.latest(
-            lambda _: changing.learn(self._fitter(job), lesson, job, correcting=correcting)
+            lambda _: changing.learn(self._fitter(job), lesson, job, earlier, correcting=correcting)
         )
 
     def _fitter(self, job: Job) -> Fitter:

@@ -10,10 +10,12 @@ from handful.core.actions.refitting import Fitter
 from handful.core.learning import concerns
 from handful.core.learning.fitting import Fit
 from handful.core.names import name_key
+from handful.core.processor import quiet_blas
 from handful.core.results import Advice, Concern, Group, Lesson
 from handful.core.storage.state import ImageRow, Role, State
 
 
+@quiet_blas
 def advise(lesson: Lesson, fitter: Fitter, after: State, fit: Fit) -> tuple[Advice, ...]:
     shots = after.having(Role.SHOT)
     strays = {(shots[row].class_id, shots[row].digest) for row in concerns.strays(fit).tolist()}

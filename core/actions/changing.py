@@ -12,8 +12,10 @@ from handful.core.storage.state import State
 from handful.core.storage.store import Change, Store
 
 
-def learn(fitter: Fitter, lesson: Lesson, job: Job, *, correcting: bool) -> TeachReport:
-    taught = teaching.rehearse(fitter, lesson, job, correcting=correcting)
+def learn(
+    fitter: Fitter, lesson: Lesson, job: Job, earlier: teaching.Taught | None, *, correcting: bool
+) -> TeachReport:
+    taught = teaching.rehearse(fitter, lesson, job, earlier, correcting=correcting)
     if taught.report.created or taught.report.extended:
         taught.change.arrays["background"] = tensors.pack_vectors(fitter.background)
         _save(fitter.store, taught.change, taught.refit, job)
@@ -46,12 +48,15 @@ def keep_tests(store: Store, lesson: Lesson, job: Job) -> None:
 
 
 def travel(store: Store, step: int, job: Job) -> None:
-    """Undo with -1, redo with 1. The same rows give the same head, so heads aren't kept."""
+    """Undo with -1, redo with 1. The same rows give the same head, so the file keeps one."""
     if (store.undo_label if step < 0 else store.redo_label) is None:
         raise HandfulError(f"There is nothing to {'undo' if step < 0 else 'redo'}.")
     state = store.state_at(store.revision + step)
     change = Change(state=state, revision=store.revision + step)
-    _save(store, change, Fitter.of(store).refit(state, job), job)
+    if (recent := store.recent_heads.find(state)) is None:
+        _save(store, change, Fitter.of(store).refit(state, job), job)
+    else:
+        store.commit(replace(change, arrays=tensors.pack_fit(*recent)), recent[0])
 
 
 def _revise(store: Store, label: str, state: State, job: Job) -> None:

@@ -12,6 +12,7 @@ from handful.core.errors import HandfulError
 from handful.core.evaluation.metrics import accuracy, centred_cosines, harmonic_mean
 from handful.core.jobs import Job
 from handful.core.learning.scorecard import STRICTNESSES
+from handful.core.processor import quiet_blas
 from handful.core.snapshots import ClassInfo, Heatmap, SessionInfo, Snapshot, Stage, TradeOff
 from handful.core.storage.state import FiguresRow, Role
 from handful.core.storage.store import Store
@@ -81,6 +82,7 @@ def _sessions(store: Store) -> tuple[SessionInfo, ...]:
     return tuple(sessions)
 
 
+@quiet_blas
 def heatmap_of(store: Store, stage: Stage, session: int | None, job: Job) -> Heatmap:
     state, head = store.state, store.head()
     if head is None:

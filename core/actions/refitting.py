@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from handful.core.arrays import Floats, Ints
-from handful.core.backbones.processor import quiet_blas
 from handful.core.jobs import Job
 from handful.core.learning.fitting import Fit, fit_head, fit_layers
 from handful.core.learning.head import Head
@@ -15,6 +14,7 @@ from handful.core.learning.method import Method
 from handful.core.learning.scorecard import Scorecard, score
 from handful.core.learning.spaces import Foundation
 from handful.core.learning.whitening import class_sums
+from handful.core.processor import quiet_blas
 from handful.core.storage import tensors
 from handful.core.storage.state import FiguresRow, ImageRow, Role, State
 from handful.core.storage.store import Store
@@ -32,12 +32,7 @@ class Refit:
         return self.fit.head if self.fit else None
 
     def arrays(self) -> dict[str, bytes | None]:
-        if self.fit is None:
-            return {"head": None, "scorecard": None}
-        return {
-            "head": tensors.pack_head(self.fit.head),
-            "scorecard": tensors.pack_scorecard(self.scorecard),
-        }
+        return tensors.pack_fit(self.head, self.scorecard)
 
 
 @dataclass(frozen=True)
@@ -72,13 +67,12 @@ class Fitter:
         shots, labels = self.labelled(state, state.having(Role.SHOT))
         return Knowledge(sessions, means, counts, shots, labels, self.background)
 
+    @quiet_blas
     def refit(self, state: State, job: Job, previous: Head | None = None) -> Refit:
         if not state.classes:
             return Refit(None, Scorecard.blank())
-        # Many small products: on a busy machine, threads that wait for each other cost tenfold.
-        with quiet_blas:
-            fit = fit_head(self.method, self.foundation, self.knowledge(state), job, previous)
-            return Refit(fit, score(fit, *self.labelled(state, state.having(Role.HELD_OUT))))
+        fit = fit_head(self.method, self.foundation, self.knowledge(state), job, previous)
+        return Refit(fit, score(fit, *self.labelled(state, state.having(Role.HELD_OUT))))
 
     def prototypes(self, state: State, job: Job) -> tuple[Floats, Floats, Floats]:
         """The class means, and unit prototypes after the transform and after the projection."""

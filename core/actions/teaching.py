@@ -22,6 +22,16 @@ class Taught:
     change: Change
     refit: Refit
     report: TeachReport
+    stamp: int  # of the project that it was worked out for
+
+    def fits(self, change: Change, store: Store) -> bool:
+        """Whether `change` would give this very head. Names have no part in it."""
+        assert self.change.state is not None and change.state is not None
+        return (
+            self.stamp == store.stamp
+            and self.change.state.images == change.state.images
+            and self.change.embeddings == change.embeddings
+        )
 
 
 def with_content(change: Change, lesson: Lesson, store: Store) -> Change:
@@ -44,7 +54,10 @@ def with_content(change: Change, lesson: Lesson, store: Store) -> Change:
     )
 
 
-def rehearse(fitter: Fitter, lesson: Lesson, job: Job, *, correcting: bool) -> Taught:
+def rehearse(
+    fitter: Fitter, lesson: Lesson, job: Job, earlier: Taught | None, *, correcting: bool
+) -> Taught:
+    """An `earlier` rehearsal of the same pictures saves fitting the head again."""
     store, before = fitter.store, fitter.store.state
     if not any(group.shots for group in lesson.groups):
         raise nothing_readable(lesson)
@@ -53,8 +66,8 @@ def rehearse(fitter: Fitter, lesson: Lesson, job: Job, *, correcting: bool) -> T
     session = last if correcting and all_known else last + 1
     after = edits.with_groups(before, lesson.groups, session, correcting=correcting)
     if session > last and before.classes:
-        earlier = tuple(row for row in before.figures if row.id < last)
-        after = replace(after, figures=(*earlier, figures_of(before, store.scorecard, last)))
+        closed = tuple(row for row in before.figures if row.id < last)
+        after = replace(after, figures=(*closed, figures_of(before, store.scorecard, last)))
 
     added = [image for image in after.images if image.id >= before.next_id]
     touched = {image.class_id for image in added}
@@ -68,7 +81,8 @@ def rehearse(fitter: Fitter, lesson: Lesson, job: Job, *, correcting: bool) -> T
     fitter = replace(fitter, unsaved=change.embeddings)
     only_adds_classes = not extended and set(before.learned) <= set(after.learned)
     previous = store.head() if fitter.method.cumulative and only_adds_classes else None
-    refit = fitter.refit(after, job, previous)
+    refit = earlier.refit if earlier and earlier.fits(change, store) else None
+    refit = refit or fitter.refit(after, job, previous)
     assert refit.fit is not None
     report = TeachReport(
         session=session if added else last,
@@ -79,7 +93,7 @@ def rehearse(fitter: Fitter, lesson: Lesson, job: Job, *, correcting: bool) -> T
         advice=advise(lesson, fitter, after, refit.fit),
         skipped=lesson.skipped + homeless_tests(lesson, after),
     )
-    return Taught(change, refit, report)
+    return Taught(change, refit, report, store.stamp)
 
 
 def homeless_tests(lesson: Lesson, state: State) -> tuple[Skipped, ...]:

@@ -7,9 +7,9 @@ import numpy as np
 
 from handful.core.arrays import Floats, Pixels
 from handful.core.backbones.backbone import Backbone
-from handful.core.backbones.processor import cores
 from handful.core.backbones.sessions import Session, open_session
 from handful.core.backbones.spec import BackboneSpec
+from handful.core.processor import cores
 
 MOST_THREADS = 4  # for one picture; more cost as much in waiting as they gain
 

@@ -12,11 +12,11 @@ import numpy as np
 
 from handful.core.arrays import Floats
 from handful.core.backbones.backbone import Backbone
-from handful.core.backbones.processor import cores, quiet_blas
 from handful.core.backbones.reading import Order, Reader, pixels_of
 from handful.core.images.sources import Source
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.places import cache_dir
+from handful.core.processor import cores, quiet_blas
 
 __all__ = ["Embedded", "embed_sources", "pixels_of"]
 

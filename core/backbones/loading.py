@@ -2,10 +2,10 @@
 
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.preparing import prepared_graph
-from handful.core.backbones.processor import may_have_gpu
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.backbones.weights import NeedsDownload, check, obtain
 from handful.core.jobs import UNWATCHED, Job
+from handful.core.processor import may_have_gpu
 
 __all__ = ["Backbone", "NeedsDownload", "load_backbone"]
 

@@ -1,10 +1,11 @@
 """One session: from what is known to a calibrated head."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Ints
+from handful.core.arrays import Bools, Floats, Ints
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.calibration import calibrate
 from handful.core.learning.head import Head
@@ -14,9 +15,12 @@ from handful.core.learning.method import Method
 from handful.core.learning.projection import fine_tune
 from handful.core.learning.spaces import Foundation, SessionLayers, projection_input
 from handful.core.learning.trials import Trials
-from handful.core.learning.whitening import session_whitening
+from handful.core.learning.whitening import fewest_residuals, session_whitening
+from handful.core.processor import cores, quiet_blas
 
+CHECKING = "Checking the new head"
 MOST_FOLDS = 10
+MOST_FOLDS_AT_ONCE = 5  # each holds copies of the shots
 BASE_WEIGHT = 0.3  # of a founder against a shot, in the whitening
 MOST_IMAGES_PER_DIMENSION = 2  # so that even a huge base can adapt to another domain
 
@@ -38,12 +42,23 @@ def fit_head(
 
     `previous`, the head before the newest session, saves a cumulative method replaying them all.
     """
-    moved = knowledge.through(foundation)
-    layers = fit_layers(method, foundation, moved, job, previous)
     # Replaying every session for every fold would take minutes, so those trials go untuned.
     trial_method = replace(method, tuning_steps=0) if method.cumulative else method
-    trials = _leave_out(trial_method, foundation, moved, job)
-    return Fit(calibrate(foundation, layers, knowledge, trials), trials)
+    folds, unreported = _folds(knowledge), replace(job, on_progress=None)
+    # A core for each fold, since threads within one product mostly wait for each other.
+    with quiet_blas, ThreadPoolExecutor(min(cores(), MOST_FOLDS_AT_ONCE), "folds") as pool:
+        moved = knowledge.through(foundation)
+        checks = [
+            pool.submit(_leave_out, trial_method, foundation, moved, folds == fold, unreported)
+            for fold in range(folds.max(initial=-1) + 1)
+        ]
+        layers = fit_layers(method, foundation, moved, job, previous)
+        parts = [Trials.none(knowledge.classes)]
+        for done, check in enumerate(checks):
+            job.step(CHECKING, done, len(checks))
+            parts.append(check.result())
+        trials = Trials.joined(parts)
+        return Fit(calibrate(foundation, layers, knowledge, trials), trials)
 
 
 def fit_layers(
@@ -65,7 +80,7 @@ def _fit_layers(
     """The layers and class means, for knowledge that has been through the foundation."""
     means = known.means()
     sizes = known.counts[known.labels]
-    residuals = (known.shots - means[known.labels])[sizes > 1]
+    residuals = fewest_residuals(known.shots, known.labels, means, known.founders == 0)
     # The more images the foundation saw, the less a session's shots should bend it.
     settled = min(foundation.images / means.shape[1], MOST_IMAGES_PER_DIMENSION)
     inertia = 1 + method.session_whitening * BASE_WEIGHT * settled
@@ -87,16 +102,11 @@ def _folds(knowledge: Knowledge) -> Ints:
     return np.where(knowledge.counts[knowledge.labels] > 1, places % MOST_FOLDS, -1)
 
 
-def _leave_out(method: Method, foundation: Foundation, known: Knowledge, job: Job) -> Trials:
-    """Score each shot with the whitening, projection and prototypes all fitted without it."""
-    folds = _folds(known)
-    parts = [Trials.none(known.classes)]
-    for fold in range(folds.max(initial=-1) + 1):
-        job.step("Checking the new head", fold, folds.max() + 1)
-        rows = np.flatnonzero(folds == fold)
-        rest = known.keeping(folds != fold)
-        layers, means = _fit_layers(method, foundation, rest, foundation.projection, job)
-        parts.append(
-            Trials.of(layers, means, rest.counts, known.shots[rows], known.labels[rows], rows)
-        )
-    return Trials.joined(parts)
+def _leave_out(
+    method: Method, foundation: Foundation, known: Knowledge, left_out: Bools, job: Job
+) -> Trials:
+    """Score shots with the whitening, projection and prototypes all fitted without them."""
+    job.step(CHECKING)
+    rows, rest = np.flatnonzero(left_out), known.keeping(~left_out)
+    layers, means = _fit_layers(method, foundation, rest, foundation.projection, job)
+    return Trials.of(layers, means, rest.counts, known.shots[rows], known.labels[rows], rows)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handful.core.arrays import TINY, Floats, Ints
+from handful.core.arrays import TINY, Bools, Floats, Ints
 from handful.core.learning.linear import IDENTITY, Linear
 
 
@@ -35,12 +35,28 @@ def base_whitening(residuals: Floats, shrinkage: float) -> Floats:
     return (scales[:, None] * ((axes / np.sqrt(shrunk)) @ axes.T)).astype(np.float32)
 
 
+def fewest_residuals(shots: Floats, labels: Ints, means: Floats, balanced: Bools) -> Floats:
+    """Rows with the R'R of `shots - means[labels]`. The whitening takes the cube of their number.
+
+    A class is `balanced` if its mean is that of its shots. Its last row then folds into the rest.
+    """
+    last = np.zeros(len(means), np.int64)
+    last[labels] = np.arange(len(labels))
+    shares = 1 / (1 + np.sqrt(np.bincount(labels, minlength=len(means)), dtype=np.float32))
+    origins = means.copy()
+    origins[balanced] += shares[balanced, None] * (shots[last[balanced]] - means[balanced])
+    kept = np.delete(np.arange(len(labels)), last[balanced])
+    residuals = shots[kept]
+    residuals -= origins[labels[kept]]
+    return residuals
+
+
 def session_whitening(residuals: Floats, freedom: float, strength: float) -> Linear:
     """(I + strength * R'R / v) ** -1/2, where v is the variance that one residual carries.
 
     Few shots bend a few directions and leave the rest alone; many approach full whitening.
     """
-    energy = float(np.square(residuals).sum())
+    energy = float(np.einsum("ij,ij->i", residuals, residuals).sum())
     if strength == 0 or freedom <= 0 or energy < TINY:
         return IDENTITY
     scaled = residuals * np.float32(np.sqrt(strength * freedom / energy))

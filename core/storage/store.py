@@ -21,6 +21,7 @@ from handful.core.learning.scorecard import Scorecard
 from handful.core.learning.spaces import Foundation
 from handful.core.storage import history, tensors
 from handful.core.storage.database import create_database, damaged, open_database, plain_failures
+from handful.core.storage.recent_heads import RecentHeads
 from handful.core.storage.state import State
 
 Arguments = ParamSpec("Arguments")
@@ -58,6 +59,7 @@ class Store:
     is_base_model: bool
     undo_label: str | None
     redo_label: str | None
+    recent_heads: RecentHeads
     _head: Head | None
     _foundation: Foundation | None
 
@@ -207,13 +209,15 @@ class Store:
                 raise Outdated
             self._write(database, change)
             written = _stamp(database)
+        if self._head is not None:
+            self.recent_heads.add(self.state, self._head, self.scorecard)
         head = head if "head" in change.arrays else self._head
         with self._decoding() as database:
             ours = _stamp(database) == written
             self._load(database, change.state if ours else None)
             self._head = head if ours else None
             if "foundation" in change.arrays:
-                self._foundation = None
+                self._foundation, self.recent_heads = None, RecentHeads()
 
     def clear_history(self) -> None:
         with self.writing() as database:
@@ -273,6 +277,7 @@ class Store:
             self._fingerprint = self.spec.fingerprint
             self._foundation = None
             self._vectors: dict[bytes, bytes] = {}
+            self.recent_heads = RecentHeads()
         self.stamp = settings["stamp"]
 
     def _from_pictures(self, column: str, digest: bytes) -> bytes:

@@ -64,7 +64,14 @@ def unpack_foundation(data: bytes) -> Foundation:
     )
 
 
-def pack_head(head: Head) -> bytes:
+def pack_fit(head: Head | None, scorecard: Scorecard) -> dict[str, bytes | None]:
+    """The project's two arrays that every change to its classes replaces."""
+    if head is None:
+        return {"head": None, "scorecard": None}
+    return {"head": _pack_head(head), "scorecard": _pack(vars(scorecard))}
+
+
+def _pack_head(head: Head) -> bytes:
     return _pack(
         {name: getattr(head, name) for name in ("sharpness", *_HEAD_ARRAYS)}
         | _factors("whitening", head.layers.whitening)
@@ -82,10 +89,6 @@ def unpack_head(data: bytes, method: Method, foundation: Foundation, classes: in
         sharpness=arrays["sharpness"].item(),
         **{name: arrays[name] for name in _HEAD_ARRAYS},
     )
-
-
-def pack_scorecard(scorecard: Scorecard) -> bytes:
-    return _pack(vars(scorecard))
 
 
 def unpack_scorecard(data: bytes, classes: int) -> Scorecard:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import torch
 from torch import distributed
 
-from handful.core.backbones.processor import may_have_gpu
+from handful.core.processor import may_have_gpu
 
 
 @dataclass(frozen=True)

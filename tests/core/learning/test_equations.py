@@ -13,7 +13,12 @@ from handful.core.learning.learner import Learner
 from handful.core.learning.linear import IDENTITY, Linear
 from handful.core.learning.method import METHODS
 from handful.core.learning.projection import fine_tune, project
-from handful.core.learning.whitening import base_whitening, class_means, session_whitening
+from handful.core.learning.whitening import (
+    base_whitening,
+    class_means,
+    fewest_residuals,
+    session_whitening,
+)
 
 
 def normal(*shape, seed=0):
@@ -115,6 +120,16 @@ def test_session_whitening_is_the_inverse_square_root(count):
     layer = session_whitening(residuals, count, 2.5)(np.eye(12, dtype=np.float32))
     covariance = np.eye(12) + 2.5 * count * residuals.T @ residuals / np.square(residuals).sum()
     np.testing.assert_allclose(layer @ covariance @ layer, np.eye(12), atol=1e-3)
+
+
+def test_dropping_redundant_rows_keeps_the_scatter():
+    labels = np.array([0, 1, 0, 2, 1, 0, 3, 3, 1, 0])
+    shots, means = normal(10, 6), np.ones((5, 6), np.float32)
+    means[:3] = [shots[labels == label].mean(axis=0) for label in range(3)]
+    residuals = shots - means[labels]
+    fewer = fewest_residuals(shots, labels, means, balanced=np.arange(5) < 3)
+    assert len(fewer) == 7
+    np.testing.assert_allclose(fewer.T @ fewer, residuals.T @ residuals, atol=1e-5)
 
 
 def test_identical_shots_bend_nothing():

@@ -5,6 +5,7 @@ import os
 import platform
 import sys
 import threading
+from contextlib import ContextDecorator
 from functools import cached_property
 from typing import Any
 
@@ -18,10 +19,11 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-class QuietBlas:
+class QuietBlas(ContextDecorator):
     """Keeps NumPy to one thread for as long as any `with` block on it is open.
 
     After each product NumPy's idle threads spin for a while, on cores that the backbone needs.
+    And small products take ten times as long when their threads must be woken or wait for a core.
     """
 
     def __init__(self) -> None:

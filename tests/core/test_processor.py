@@ -7,9 +7,9 @@ from handful.core.backbones import sessions
 from handful.core.backbones.catalogue import resolve
 from handful.core.backbones.cpu import CpuBackbone
 from handful.core.backbones.preparing import prepared_graph
-from handful.core.backbones.processor import QuietBlas, may_have_gpu
 from handful.core.errors import HandfulError
 from handful.core.jobs import UNWATCHED
+from handful.core.processor import QuietBlas, may_have_gpu
 from tests.support.backbones import blotches
 
 
