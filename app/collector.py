@@ -12,15 +12,18 @@ from PySide6.QtCore import QObject, QTimer
 
 INTERVAL_MILLISECONDS = 50
 NEW_OBJECTS = 700  # fewer are not worth a collection
-WALKED_OBJECTS = 20_000  # a collection stops every thread, for about 3 ms at this size
+YOUNG_OBJECTS = 20_000  # a collection stops every thread, for about 3 ms at this size
 
 
 class Collector(QObject):
-    """Takes over collection for the rest of the process."""
+    """Takes over collection for the rest of the process.
+
+    Old objects, which may be 100,000 answers, are looked at only when `sweep_soon` asks.
+    """
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._walked = 0
+        self._young = 0
         self._sweep_wanted = False
         gc.disable()
         gc.callbacks.append(_spare_all_on_other_threads)
@@ -29,24 +32,19 @@ class Collector(QObject):
         timer.start()
 
     def collect(self) -> None:
-        """Objects that last are frozen, so that no collection walks 20,000 answers again."""
         new_objects = gc.get_count()[0]
-        if self._sweep_wanted:
-            gc.unfreeze()
-        elif new_objects < NEW_OBJECTS:
-            return
-        gc.collect()
-        self._walked += new_objects
-        if self._sweep_wanted or self._walked >= WALKED_OBJECTS:
-            gc.freeze()
-            self._walked, self._sweep_wanted = 0, False
+        if self._sweep_wanted or self._young + new_objects >= YOUNG_OBJECTS:
+            gc.collect(2 if self._sweep_wanted else 1)
+            self._young, self._sweep_wanted = 0, False
+        elif new_objects >= NEW_OBJECTS:
+            gc.collect(0)
+            self._young += new_objects
 
     def sweep_soon(self) -> None:
-        """Have the next collection look at the frozen objects too."""
         self._sweep_wanted = True
 
 
 def _spare_all_on_other_threads(phase: str, _: dict[str, int]) -> None:
-    """For libraries that call `gc.collect` themselves, as `torch.compile` does."""
-    if phase == "start" and threading.current_thread() is not threading.main_thread():
-        gc.freeze()
+    """For libraries that call `gc.collect` themselves, as torch may to record a CUDA graph."""
+    if threading.current_thread() is not threading.main_thread():
+        (gc.freeze if phase == "start" else gc.unfreeze)()

@@ -1,6 +1,7 @@
 """Opening the window, or saying why it can't open."""
 
 import ctypes
+import gc
 import logging
 import os
 import signal
@@ -80,6 +81,8 @@ def build_window() -> "MainWindow":
     sys.excepthook = report
     # Every change is already saved, and Python's own handler can't run while Qt is waiting.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    gc.freeze()  # modules stay for good, and would take a collection 70 ms to walk
+    window.pages_imported.connect(gc.freeze)
     window.controller.project_closed.connect(collector.sweep_soon)  # its pages may go
     return window
 

@@ -42,6 +42,7 @@ PAGES = (
 
 def import_pages(job: Job) -> None:
     importlib.import_module("handful.core.project")
+    importlib.import_module("handful.core.backbones.cpu")  # later, it would hold up the charts
     for entry in PAGES:
         job.step("Starting")
         with suppress(ImportError):  # reported if the page is ever wanted

@@ -3,6 +3,7 @@
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.preparing import prepared_graph
 from handful.core.backbones.spec import BackboneSpec
+from handful.core.backbones.torch_import import import_torch
 from handful.core.backbones.weights import NeedsDownload, check, obtain
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.processor import may_have_gpu
@@ -18,6 +19,7 @@ def load_backbone(
     if weights is not None:
         check(spec, weights)
     if may_have_gpu():
+        import_torch()
         from handful.core.backbones.gpu import GpuBackbone, find_gpu
 
         if (gpu := find_gpu()) is not None:

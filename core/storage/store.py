@@ -159,12 +159,15 @@ class Store:
 
     def array(self, name: str) -> bytes | None:
         with self._decoding() as database:
-            query = "SELECT checksum, data FROM arrays WHERE name = ?"
+            query = "SELECT checksum, rowid FROM arrays WHERE name = ?"
             if (found := database.execute(query, [name]).fetchone()) is None:
                 return None
-            if zlib.crc32(found[1]) != found[0]:
+            # Unlike a query, this copies the megabytes without holding the interpreter lock.
+            with database.blobopen("arrays", "data", found[1], readonly=True) as blob:
+                data = blob.read()
+            if zlib.crc32(data) != found[0]:
                 raise damaged(self.path)
-            return found[1]
+            return data
 
     def embeddings(self, digests: Sequence[bytes], unsaved: Mapping[bytes, bytes]) -> bytes:
         """Packed embeddings, end to end. Those in `unsaved` take the place of stored ones."""

@@ -42,12 +42,14 @@ def test_cycles_are_collected_without_being_asked():
     assert set(destroyed_on) == {"MainThread"}
 
 
-def test_what_lasts_is_walked_again_only_in_a_sweep(collector):
+def test_old_objects_are_walked_only_in_a_sweep(collector):
     destroyed_on = []
     lasting = in_a_cycle(destroyed_on), allocate()
     collector.collect()
     del lasting
-    gc.collect()
+    young = allocate()
+    collector.collect()
+    del young
     assert destroyed_on == []
     collector.sweep_soon()
     collector.collect()

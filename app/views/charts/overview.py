@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, partial
+from typing import TypeVar
 
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
@@ -18,9 +19,11 @@ from handful.app.widgets.text import Label, tooltip
 from handful.app.widgets.turns import in_own_turn
 from handful.core.snapshots import Heatmap, SessionInfo, Snapshot, Stage
 
+Chart = TypeVar("Chart", bound=QWidget)
+
 
 class ChartOverview(QWidget):
-    """Each chart is built in its own turn of the event loop, which together they would stall."""
+    """Each chart is built, and first drawn, in turns of its own: at once they would stall."""
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
@@ -40,14 +43,15 @@ class ChartOverview(QWidget):
             ),
         )
         self.setLayout(row(*((card, 1) for card in cards), spacing=10))
+        in_own_turn(self, lambda: self.accuracy, lambda: self.heatmap)
 
     @cached_property
     def accuracy(self) -> AccuracyChart:
-        return AccuracyChart()
+        return _kept_by(self._accuracy_place, AccuracyChart())
 
     @cached_property
     def heatmap(self) -> HeatmapChart:
-        return HeatmapChart(name_room=(110, 1))
+        return _kept_by(self._heatmap_place, HeatmapChart(name_room=(110, 1)))
 
     @cached_property
     def _unmeasured(self) -> QWidget:
@@ -91,6 +95,14 @@ class ChartOverview(QWidget):
         if comparable:
             self.heatmap.plot.show_heatmap(self._cosines)
         _put(self._heatmap_place, self.heatmap if comparable else self._alone)
+
+
+def _kept_by(place: QStackedWidget, chart: Chart) -> Chart:
+    """Out of sight until it is put there."""
+    chart.setParent(place)
+    chart.hide()
+    chart.ensurePolished()
+    return chart
 
 
 def _put(place: QStackedWidget, widget: QWidget) -> None:
