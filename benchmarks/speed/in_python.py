@@ -2,18 +2,16 @@
 
 import json
 import os
-import resource
 import statistics
 from pathlib import Path
 
-from benchmarks.speed.inputs import invented_lesson
-from benchmarks.speed.measuring import median, peak_megabytes, seconds
+from benchmarks.speed.measuring import median, seconds
 from handful.core.images.finding import find_images
 from handful.core.project import Project
 from handful.core.snapshots import Stage
 
 
-def _draw_charts(project: Project) -> None:
+def draw_charts(project: Project) -> None:
     project.snapshot()
     project.heatmap(Stage.PROJECTION)
 
@@ -37,10 +35,10 @@ def teach_photos(path: str, folder: str) -> float:
     photos, times = find_images([folder]), []
     with Project.open(path) as project:
         project.load_backbone()
-        _draw_charts(project)
+        draw_charts(project)
         for start in range(0, 25, 5):
             taught = seconds(lambda: project.teach(photos[start : start + 5], "new"))  # noqa: B023
-            times.append(taught + seconds(lambda: _draw_charts(project)))
+            times.append(taught + seconds(lambda: draw_charts(project)))
             project.undo()
     return statistics.median(times)
 
@@ -49,10 +47,10 @@ def head_update(path: str, folder: str) -> float:
     """Five embedded shots to a saved project and updated chart figures."""
     with Project.open(path) as project:
         lesson = project.prepare(find_images([folder])[:5], "new")
-        _draw_charts(project)
+        draw_charts(project)
 
         def once() -> float:
-            taken = seconds(lambda: project.teach(lesson)) + seconds(lambda: _draw_charts(project))
+            taken = seconds(lambda: project.teach(lesson)) + seconds(lambda: draw_charts(project))
             project.undo()
             return taken
 
@@ -70,23 +68,3 @@ def fast_backbone(task: str, path: str) -> dict[str, float]:
         taken = seconds(lambda: answers.extend(project.classify([file for file, _ in tests])))
     right = sum(answer.best == name for answer, (_, name) in zip(answers, tests, strict=True))
     return {"seconds": taken, "accuracy": 100 * right / len(tests)}
-
-
-def everyday_work(path: str, folder: str) -> dict[str, float]:
-    """Each kind of work on one project. `folder` is already in the embedding cache."""
-    size = Path(path).stat().st_size / 1e6
-    opened: list[Project] = []
-    times = {"open": seconds(lambda: opened.append(Project.open(path)) or opened[0].snapshot())}
-    with opened[0] as project:
-        lesson = invented_lesson(project, range(10**6, 10**6 + 1))
-        for name, work in {
-            "teach a class": lambda: (project.teach(lesson), _draw_charts(project)),
-            "undo": lambda: (project.undo(), _draw_charts(project)),
-            "evaluate 1,000 images": lambda: project.evaluate(folder),
-            "review 1,000 images": lambda: project.review.sort([folder]),
-            "discover among them": project.review.discover,
-            "export to ONNX": lambda: project.export_onnx(Path(path).with_suffix(".onnx")),
-        }.items():
-            times[name] = seconds(work)
-    peak = peak_megabytes(resource.getrusage(resource.RUSAGE_SELF))
-    return times | {"file": size, "peak memory": peak}

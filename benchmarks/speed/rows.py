@@ -11,6 +11,7 @@ from benchmarks.speed.workspace import Workspace
 
 SMALL, LARGE, ON_GPU = 1500, 200, 40_000
 STOCK = "stock loop"
+INTERFACES = {"command": "by_command", "Python": "in_python", "window": "in_window"}
 
 
 @dataclass(frozen=True)
@@ -140,6 +141,10 @@ def stalls(space: Workspace) -> Lines:
     yield Line("Longest stall: classifying 20,000 images", window["stall"])
     thousand = space.copy_of(space.invented_project(1000, 10))
     yield Line("Longest stall: heatmap of 1,000 classes", fresh("in_window.heatmap", thousand))
+    yield Line("Longest stall: importing torch for a GPU", fresh("in_window.torch_import"))
+    reviewing = _cold(space, "in_window.review", space.small_photos(100_000, distinct=1000))
+    for step, stall in reviewing.items():
+        yield Line(f"Longest stall: a review of 100,000 images, {step}", stall)
 
 
 @row
@@ -151,14 +156,17 @@ def memory(space: Workspace) -> Lines:
 
 @row
 def scaling(space: Workspace) -> Lines:
-    folder = space.small_photos(1000)
+    five, folder = space.small_photos(5) / "class 0", space.small_photos(1000)
     _classify(space, folder, cached=True)
     for classes, sessions in ((100, 10), (1000, 10), (200, 200)):
-        project = space.copy_of(space.invented_project(classes, sessions))
-        times = fresh("in_python.everyday_work", project, folder)
-        for work, taken in times.items():
-            unit = "MB" if work in ("file", "peak memory") else "s"
-            yield Line(f"{classes:,} classes in {sessions} sessions: {work}", taken, unit=unit)
+        original = space.invented_project(classes, sessions)
+        size = f"{classes:,} classes in {sessions} sessions"
+        yield Line(f"{size}: file", original.stat().st_size / 1e6, unit="MB")
+        for interface, function in INTERFACES.items():
+            times = fresh(f"large_projects.{function}", space.copy_of(original), five, folder)
+            for work, taken in times.items():
+                unit = "MB" if work == "peak memory" else "s"
+                yield Line(f"{size}: {work}, {interface}", taken, unit=unit)
 
 
 @row

@@ -46,7 +46,9 @@ class Workspace:
         return self.made(name, "inputs.invented_classes", classes, sessions)
 
     def copy_of(self, project: Path) -> Path:
-        return Path(shutil.copy(project, self.folder / "copy.handful"))
+        copy = Path(shutil.copy(project, self.folder / "copy.handful"))
+        os.sync()  # or the first save would wait for the copy to be written
+        return copy
 
     def weights(self) -> Path:
         return obtain(CATALOGUE["default"], UNWATCHED, None, may_download=True)
