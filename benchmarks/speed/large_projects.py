@@ -15,7 +15,7 @@ WORK = ("open", "teach a class", "undo", "evaluate", "review", "discover", "expo
 def by_command(path: str, five: str, folder: str) -> dict[str, float]:
     runs = [
         handful("info", path),
-        handful("teach", path, five, "--name", "new"),
+        handful("teach", path, five),
         handful("undo", path),
         handful("evaluate", path, folder),
         handful("sort", path, folder),
@@ -37,7 +37,7 @@ def in_python(path: str, five: str, folder: str) -> dict[str, float]:
         times += map(
             seconds,
             (
-                lambda: (project.teach(five, "new"), draw_charts(project)),
+                lambda: (project.teach(five), draw_charts(project)),
                 lambda: (project.undo(), draw_charts(project)),
                 lambda: project.evaluate(folder),
                 lambda: project.review.sort([folder]),

@@ -1,5 +1,6 @@
 """The rows of the benchmark. Each yields lines of the table."""
 
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -156,7 +157,8 @@ def memory(space: Workspace) -> Lines:
 
 @row
 def scaling(space: Workspace) -> Lines:
-    five, folder = space.small_photos(5) / "class 0", space.small_photos(1000)
+    five, folder = space.folder / "a new class", space.small_photos(1000)
+    shutil.copytree(space.small_photos(5) / "class 0", five, dirs_exist_ok=True)
     _classify(space, folder, cached=True)
     for classes, sessions in ((100, 10), (1000, 10), (200, 200)):
         original = space.invented_project(classes, sessions)

@@ -42,6 +42,7 @@ class Child:
 
     def __init__(self, **environment: str) -> None:
         self.progress: Progress | None = None
+        self._idle = True
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[2])],
             stdin=subprocess.PIPE,
@@ -55,6 +56,7 @@ class Child:
         """Return `function(*arguments, job)`, keeping that job's latest step in `progress`."""
         requests, replies = self._process.stdin, self._process.stdout
         assert requests and replies
+        self._idle = False
         try:
             pickle.dump((function, arguments), requests, protocol=5)
             requests.flush()
@@ -65,13 +67,22 @@ class Child:
                 "A background process stopped, perhaps for lack of memory. "
                 "Close other programs and try again."
             ) from error
+        self._idle = True
         if isinstance(reply, Exception):
             logging.getLogger(__name__).info("%s", "".join(getattr(reply, "__notes__", ())))
             raise reply
         return reply
 
+    def dismiss(self) -> None:
+        """Tell it to end, without waiting."""
+        assert self._process.stdin
+        if self._idle:  # Python can miss a signal that comes just as it starts to read
+            self._process.stdin.close()
+        else:
+            self._process.terminate()
+
     def stop(self) -> None:
-        self._process.terminate()
+        self.dismiss()
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(0.5)  # time to remove its half-written files
         self._process.kill()

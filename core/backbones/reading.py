@@ -80,6 +80,8 @@ class Reader:
 
     def close(self) -> None:
         for child in self._children.values():
+            child.dismiss()  # so that they end side by side
+        for child in self._children.values():
             child.stop()
         if self._cache:
             self._cache.close()

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 from handful.core.errors import HandfulError
@@ -48,7 +49,7 @@ class BackboneSpec:
     revision: str = ""
     download_bytes: int = 0
 
-    @property
+    @cached_property
     def fingerprint(self) -> str:
         """Equal for two records that give the same embeddings, whatever they are called."""
         record = self.to_record()

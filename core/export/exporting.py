@@ -18,6 +18,7 @@ from handful.core.files import written_whole
 from handful.core.images.decoding import decode
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.head import Head, least_familiarity
+from handful.core.processor import quiet_blas
 
 MOST_CHECKED = 24
 TOLERANCE = 0.05  # in a score or a familiarity; a GPU's float16 needs this much
@@ -65,6 +66,7 @@ def _test_pictures(contents: Sequence[bytes], side: int) -> list[Pixels]:
     return [np.asarray(image) for image in images]
 
 
+@quiet_blas
 def _check(
     model: bytes,
     pictures: list[Pixels],
