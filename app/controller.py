@@ -48,6 +48,8 @@ class Controller(QObject):
         super().__init__(parent)
         self.snapshot: Snapshot | None = None
         self.opening: Task | None = None  # the latest task to open or create a project
+        # Given what would close the project. The window asks first if pictures would be lost.
+        self.before_leaving: Callable[[Callable[[], object]], object] = lambda leave: leave()
         self.worker = Worker("project", self)
         self.side_worker = Worker("side", self)  # hours of training must not hold up teaching
         self.downloads = Downloads(self)
@@ -111,17 +113,17 @@ class Controller(QObject):
         """Show a page, and hand it images as if they had been dropped on it."""
         self.page_requested.emit(page, images)
 
-    def open_project(self, path: Path) -> Task:
+    def open_project(self, path: Path) -> None:
         def opened(job: Job) -> "Project":
             from handful.core.project import Project
 
             return Project.open(path, may_download=False)
 
-        return self.switch_project(f"Opening {path.name}", opened)
+        self.switch_project(f"Opening {path.name}", opened)
 
     def create_project(
         self, path: Path, then: Callable[[], object] | None = None, **arguments: Any
-    ) -> Task:
+    ) -> None:
         """Takes the keyword arguments of `Project.create`."""
 
         def created(job: Job) -> "Project":
@@ -129,14 +131,14 @@ class Controller(QObject):
 
             return Project.create(path, may_download=False, job=job, **arguments)
 
-        return self.switch_project(f"Creating {path.name}", created, then)
+        self.switch_project(f"Creating {path.name}", created, then)
 
     def switch_project(
         self,
         title: str,
         obtain: "Callable[[Job], Project]",
         then: Callable[[], object] | None = None,
-    ) -> Task:
+    ) -> None:
         """The open project stays open unless `obtain` succeeds."""
 
         def work(job: Job) -> "tuple[Project, Snapshot]":
@@ -150,11 +152,13 @@ class Controller(QObject):
             if then is not None:
                 then()
 
-        self.opening = self._start(self.worker, Task(title, work, on_done=adopt))
-        return self.opening
+        def start() -> None:
+            self.opening = self._start(self.worker, Task(title, work, on_done=adopt))
+
+        self.before_leaving(start)
 
     def close_project(self) -> None:
-        self._replace_project(None, None)
+        self.before_leaving(lambda: self._replace_project(None, None))
 
     def load_backbone(self, *, ask: bool = False) -> None:
         """Ahead of need, so that the first drop is quick. A download waits for the user's word."""

@@ -34,6 +34,7 @@ from handful.app.views.start.guide import Guide
 from handful.app.views.start.page import StartPage
 from handful.app.widgets import dialogs
 from handful.app.widgets.layout import column, holding, row
+from handful.app.widgets.text import counted
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.errors import HandfulError
 from handful.core.images.sources import ImageLike
@@ -68,8 +69,9 @@ class MainWindow(QMainWindow):
         self.overlay = DropOverlay(self)
         self.setAcceptDrops(True)
         self.setWindowIcon(QIcon(str(ROOT / "icons" / "logo.svg")))
-        self._on_screen = False
+        self._on_screen = self._may_discard = False
 
+        controller.before_leaving = self._ask_before_discarding
         self.rail.chosen.connect(self.show_page)
         controller.page_requested.connect(self.show_page)
         controller.examples_offered.connect(self._teach_examples)
@@ -148,12 +150,35 @@ class MainWindow(QMainWindow):
         self._hand_over(event.mimeData(), self.overlay.aimed_at.take)
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        if self.pages.untaught_pictures() and not self._may_discard:
+            event.ignore()
+            self._ask_before_discarding(self.close_without_asking)
+            return
         saved = settings()
         saved.setValue("geometry", self.saveGeometry())
         saved.setValue("splitter", self._splitter.saveState())
         self.hide()  # a job may take a moment to reach a place where it can stop
         self.controller.shut_down()
         event.accept()
+
+    def close_without_asking(self) -> None:
+        self._may_discard = True
+        self.close()
+
+    def _ask_before_discarding(self, leave: Callable[[], object]) -> None:
+        if not (untaught := self.pages.untaught_pictures()):
+            leave()
+            return
+        self.show_page(next(iter(untaught)))
+        dialogs.confirm(
+            self,
+            f"Discard {counted(sum(untaught.values()), 'untaught picture')}?",
+            "Only what you teach is saved in the project. Files that you dropped stay where they "
+            "are, but pasted pictures and camera captures will be gone.",
+            "Discard",
+            leave,
+            "danger",
+        )
 
     def _restore_layout(self) -> None:
         saved = settings()

@@ -28,6 +28,10 @@ class Page(QWidget):
     def receive(self, images: "list[ImageLike]") -> None:
         """Dropped, pasted or chosen paths (of files or folders) and pictures in memory."""
 
+    def untaught_pictures(self) -> int:
+        """How many the page holds that would go if the project closed."""
+        return 0
+
     def arrange(self, title: str, subtitle: str, *body: Part, tools: tuple[Part, ...] = ()) -> None:
         """Lay the page out like every other: a heading with `tools` on its right, over `body`."""
         words = column(Label(title, "title"), ElidedLabel(subtitle, "muted"), spacing=0)

@@ -19,7 +19,7 @@ def with_window(scenario: Callable[[Any], Any]) -> Any:
     try:
         return scenario(window)
     finally:
-        window.close()
+        window.close_without_asking()
 
 
 def _until(condition: Callable[[], object]) -> tuple[float, float]:

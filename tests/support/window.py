@@ -59,7 +59,7 @@ def open_window(qtbot, caplog, no_leaked_threads):
 
     yield opened
     for window in windows:
-        window.close()
+        window.close_without_asking()
         window.deleteLater()
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     # The worker turns a bug into a message for the user, which a test might not look at.

@@ -46,6 +46,11 @@ class PageStack(QStackedWidget):
         self.setCurrentWidget(page)
         return page
 
+    def untaught_pictures(self) -> dict[str, int]:
+        """By the key of each page that holds some."""
+        counts = {key: page.untaught_pictures() for key, page in self._pages.items()}
+        return {key: count for key, count in counts.items() if count}
+
     def discard_project_pages(self) -> None:
         for key in [key for key in self._drawn if _ENTRIES[key].needs_project]:
             page = self._pages.pop(key)

@@ -142,6 +142,9 @@ class CameraPage(Page):
             self._show_captured([*self.captured.items, _source_of(self.picture.image)])
             self.captured.scrollToBottom()
 
+    def untaught_pictures(self) -> int:
+        return len(self.captured.items)
+
     def hideEvent(self, event: QHideEvent) -> None:
         self.stop()  # a camera must not run where nobody sees that it does
 

@@ -80,6 +80,9 @@ class TeachPage(Page):
         self.charts.show_snapshot(snapshot)
         self._follow_edit()
 
+    def untaught_pictures(self) -> int:
+        return 0 if self._teaching else sum(len(draft.shots) for draft in self.editor.drafts)
+
     def receive(self, images: list[ImageLike], name: str | None = None) -> None:
         if self._teaching:
             self._held_back.append((images, name))

@@ -50,6 +50,7 @@ def test_captured_frames_go_to_teach(window, page, video):
     wait_until(page.capture_button.isVisible)
     click(page.capture_button)
     click(page.capture_button)
+    assert window.pages.untaught_pictures() == {"camera": 2}
     click(page.teach_button)
     settle(window)
     assert handed == [("teach", 2)]
