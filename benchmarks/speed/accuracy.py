@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from itertools import permutations
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import CATALOGUE
 from handful.core.backbones.cpu import CpuBackbone
 from handful.core.backbones.loading import load_backbone
-from handful.core.backbones.preparing import prepared_graph
+from handful.core.backbones.preparing import Arithmetic, prepared_graph
 from handful.core.backbones.sessions import open_session
 from handful.core.evaluation.datasets import read_dataset
 from handful.core.evaluation.inputs import read_embeddings
@@ -28,37 +29,40 @@ SMALL_PHOTOS, LARGE_PHOTOS = 500, 300
 
 
 def across_runtimes(folder: str) -> dict[str, float]:
-    """The last session's accuracy, for each runtime that teaches and each that is then asked."""
+    """The last session's accuracy, by who embeds the base, the shots and the test images.
+
+    Without a GPU, its weights are run on the CPU in float32.
+    """
     spec, plan = CATALOGUE["default"], make_plan(read_dataset(Path(folder)), PROTOCOL)
-    backbones: dict[str, Backbone] = {
-        name: CpuBackbone(spec, prepared_graph(spec, UNWATCHED, float32=name == "float32"))
-        for name in ("float32", "int8")
-    }
-    if (best := load_backbone(spec, may_download=False)).on_gpu:
-        backbones["GPU"] = best
+    best = load_backbone(spec, may_download=False)
+
+    def on_cpu(arithmetic: Arithmetic | None) -> Backbone:
+        return CpuBackbone(spec, prepared_graph(spec, UNWATCHED, arithmetic=arithmetic))
+
+    backbones = {"float32": on_cpu("float32"), "int8": on_cpu(None)}
+    backbones["GPU"] = best if best.on_gpu else on_cpu("rounded")
     embedded = {
         name: read_embeddings(backbone, plan.sources, UNWATCHED)[0]
         for name, backbone in backbones.items()
     }
-    return last_session_accuracy(plan, embedded)
+    mixes = [("float32",) * 3, ("int8", "float32", "float32")]
+    for home, away in permutations(("int8", "GPU")):
+        mixes += [(home, home, home), (home, home, away), (home, away, away)]
+    return {", ".join(mix): _accuracy(plan, *map(embedded.__getitem__, mix)) for mix in mixes}
 
 
-def last_session_accuracy(plan: Plan, embedded: dict[str, Floats]) -> dict[str, float]:
-    scores: dict[str, list[float]] = {}
+def _accuracy(plan: Plan, founding: Floats, taught: Floats, asked: Floats) -> float:
     assert plan.base is not None
-    for teacher, taught in embedded.items():
-        base = Learner(METHODS["default"])
-        base.fit_base(taught[plan.base.train.rows], plan.base.train.labels)
-        for draw, sessions in enumerate(plan.draws):
-            learner = base.fork()
-            for session in sessions:
-                learner.learn(taught[session.train.rows], session.train.labels)
-            rows = np.concatenate([session.test.rows for session in plan.sessions(draw)])
-            labels = np.concatenate([session.test.labels for session in plan.sessions(draw)])
-            for asker, asked in embedded.items():
-                right = learner.head.judge(asked[rows]).best == labels
-                scores.setdefault(f"{teacher}, {asker}", []).append(100 * right.mean())
-    return {runtimes: float(np.mean(draws)) for runtimes, draws in scores.items()}
+    base, scores = Learner(METHODS["default"]), []
+    base.fit_base(founding[plan.base.train.rows], plan.base.train.labels)
+    for draw, sessions in enumerate(plan.draws):
+        learner = base.fork()
+        for session in sessions:
+            learner.learn(taught[session.train.rows], session.train.labels)
+        rows = np.concatenate([session.test.rows for session in plan.sessions(draw)])
+        labels = np.concatenate([session.test.labels for session in plan.sessions(draw)])
+        scores.append(100 * (learner.head.judge(asked[rows]).best == labels).mean())
+    return float(np.mean(scores))
 
 
 def export_agreement(folder: str, work: str) -> dict[str, float]:

@@ -195,10 +195,14 @@ def gpu(space: Workspace) -> Lines:
 def accuracy(space: Workspace) -> Lines:
     for name in ("grocery", "cifar100"):
         scores = fresh("accuracy.across_runtimes", space.data / name, HANDFUL_DEVICE="auto")
-        plain = scores.pop("float32, float32")
+        plain = scores.pop("float32, float32, float32")
         for runtimes, score in scores.items():
             yield Line(
-                f"Accuracy on {name}, taught and tested: {runtimes}", score, "float32", plain, "%"
+                f"Accuracy on {name}, base, shots and tests: {runtimes}",
+                score,
+                "float32",
+                plain,
+                "%",
             )
 
 

@@ -95,6 +95,21 @@ def _block(tensors: Mapping[str, Floats], stem: str, heads: int) -> Block:
     )
 
 
+def block_tensors(block: Block, heads: int) -> dict[str, Floats]:
+    """The block under timm's names, with norms and layer scales that change nothing."""
+    width = len(block.queries.weight)
+    parts = block.queries.scaled((width / heads) ** 0.5), block.keys, block.values
+    fused = Linear(np.hstack([one.weight for one in parts]), np.hstack([one.bias for one in parts]))
+    ones = np.ones(width, np.float32)
+    layers = {"attn.qkv": fused, "attn.proj": block.mix}
+    layers |= {"mlp.fc1": block.expand, "mlp.fc2": block.contract}
+    layers |= dict.fromkeys(("norm1", "norm2"), Linear(ones, 0 * ones))
+    tensors = {"ls1.gamma": ones, "ls2.gamma": ones}
+    for name, layer in layers.items():
+        tensors |= {f"{name}.weight": layer.weight.T, f"{name}.bias": layer.bias}
+    return tensors
+
+
 def _resized(positions: Floats, rows: int) -> Floats:
     """Position embeddings for another grid. Pillow's bicubic filter is the one timm uses."""
     planes = positions.T.reshape(positions.shape[1], math.isqrt(len(positions)), -1)

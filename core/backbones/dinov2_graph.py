@@ -6,7 +6,6 @@ undoes the rotation. This needs no calibration pictures. The graph uses standard
 """
 
 import functools
-import math
 
 import numpy as np
 import onnx
@@ -15,11 +14,11 @@ from numpy.typing import NDArray
 from handful.core.arrays import TINY, Floats
 from handful.core.backbones.dinov2 import NORM_EPSILON, Block, Linear, Transformer
 from handful.core.backbones.graphs import FLOAT, UINT8, Graph
+from handful.core.backbones.rounding import HIDDEN_GROUP, Rotations, in_steps
 from handful.core.backbones.spec import BackboneSpec
 
 MIDDLE = np.uint8(128)  # stands for 0
 NORMED_STEP = 3.8 / 127  # a normed, rotated token is close to Gaussian: clip at 3.8 deviations
-HIDDEN_GROUP = 16  # the hidden layer's rotation cannot be folded away, so it is done in groups
 
 Memory = tuple[str, str]  # keys and values, each [heads, tokens, size]
 
@@ -33,7 +32,7 @@ def dinov2_graph(net: Transformer, spec: BackboneSpec) -> onnx.ModelProto:
     early = [number for token, number in wanted if token == "class" and number <= spec.depth / 2]
     fine = writer.rows(x, 0, 1)
     tapped = {}
-    for number, block in enumerate(net.blocks, start=1):
+    for number, block in enumerate(map(writer.rotations.applied, net.blocks), start=1):
         rounded = writer.rounded_norm(x)
         memory = writer.keys_and_values(rounded, block)
         class_only = number == spec.depth and ("patches", number) not in wanted
@@ -46,7 +45,7 @@ def dinov2_graph(net: Transformer, spec: BackboneSpec) -> onnx.ModelProto:
             if (token, number) in wanted - tapped.keys():
                 tapped[token, number] = writer.rows(x, *span)
     parts = [g("ReduceMean", writer.normed(tapped[t.token, t.block]), [0]) for t in spec.taps]
-    normed = g("MatMul", g("Concat", *parts, axis=0), writer.turn.T * net.norm_scale)
+    normed = g("MatMul", g("Concat", *parts, axis=0), writer.rotations.tokens.T * net.norm_scale)
     weighted = g("Mul", g("Add", normed, net.norm_shift), [[float(t.weight)] for t in spec.taps])
     g("Reshape", weighted, [1, spec.width], name="embedding")
     return g.model(
@@ -54,38 +53,22 @@ def dinov2_graph(net: Transformer, spec: BackboneSpec) -> onnx.ModelProto:
     )
 
 
-def spreading_rotation(size: int) -> Floats:
-    """An orthogonal matrix whose entries are of nearly one size: Hadamard's, where there is one."""
-    odd = size // (size & -size)
-    angles = 2 * np.pi * np.outer(np.arange(odd), np.arange(odd)) / odd
-    matrix = np.cos(angles) + np.sin(angles)
-    while len(matrix) < size:
-        matrix = np.block([[matrix, matrix], [matrix, -matrix]])
-    # Random signs, lest a vector whose components are alike be gathered into one.
-    signs = np.random.RandomState(size).choice([-1, 1], (size, 1))
-    return (signs * matrix / math.sqrt(size)).astype(np.float32)
-
-
 class _Writer:
-    """Tokens are [count, width], centred and rotated by `turn`, so a layer norm only scales."""
+    """Tokens are [count, width]. They and the blocks are in rotated form."""
 
     def __init__(self, net: Transformer) -> None:
         self.g = Graph()
         self.net = net
         self.width = net.prefix.shape[1]
-        self.turn = spreading_rotation(self.width)
-        self._per_head = np.kron(
-            np.eye(net.heads, dtype=np.float32), spreading_rotation(self.width // net.heads)
-        )
-        self._centre_and_turn = self.turn - self.turn.mean(axis=0)
+        self.rotations = Rotations(net)
 
     def tokens(self, pixels: str, rows: int) -> str:
-        g, net, side = self.g, self.net, self.net.patch_side
+        g, net, side, turn = self.g, self.net, self.net.patch_side, self.rotations.onto_tokens
         x = g("Transpose", g("Reshape", pixels, [rows, side, rows, 3 * side]), perm=[0, 2, 1, 3])
         x = g("Cast", g("Reshape", x, [rows * rows, -1]), to=FLOAT)
-        x = g("MatMul", x, net.patches.weight @ self._centre_and_turn)
-        x = g("Add", x, (net.positions + net.patches.bias) @ self._centre_and_turn)
-        return g("Concat", net.prefix @ self._centre_and_turn, x, axis=0)
+        x = g("MatMul", x, net.patches.weight @ turn)
+        x = g("Add", x, (net.positions + net.patches.bias) @ turn)
+        return g("Concat", net.prefix @ turn, x, axis=0)
 
     def rows(self, x: str, start: int, end: int) -> str:
         return self.g("Slice", x, [start], [end], [0])
@@ -97,29 +80,29 @@ class _Writer:
         return self.g("QuantizeLinear", self.normed(x), NORMED_STEP, MIDDLE)
 
     def keys_and_values(self, rounded: str, block: Block) -> Memory:
-        turned = Linear(block.values.weight @ self._per_head, block.values.bias @ self._per_head)
-        keys, values = (self._by_head(self._fixed(rounded, it)) for it in (block.keys, turned))
+        layers = block.keys, block.values
+        keys, values = (self._by_head(self._fixed(rounded, layer)) for layer in layers)
         return keys, values
 
     def block(self, x: str, rounded: str, memory: Memory, block: Block) -> str:
         g = self.g
         seen = self._attention(self._fixed(rounded, block.queries), memory)
-        x = g("Add", x, self._linear(seen, self._mix(block)))
+        x = g("Add", x, self._linear(seen, block.mix))
         hidden = self._hidden(self._fixed(self.rounded_norm(x), block.expand), block)
-        return g("Add", x, self._by_token(hidden, self._contract(block)))
+        return g("Add", x, self._by_token(hidden, block.contract))
 
     def fine_block(self, x: str, memory: Memory, block: Block) -> str:
         """The same block for one token, with inputs of 16 bits."""
         g, fine = self.g, functools.partial(self._linear, fine=True)
-        seen = self._attention(fine(self.normed(x), self._from_tokens(block.queries)), memory)
-        x = g("Add", x, fine(seen, self._mix(block)))
-        hidden = self._hidden(fine(self.normed(x), self._from_tokens(block.expand)), block)
-        return g("Add", x, fine(hidden, self._contract(block)))
+        seen = self._attention(fine(self.normed(x), block.queries), memory)
+        x = g("Add", x, fine(seen, block.mix))
+        hidden = self._hidden(fine(self.normed(x), block.expand), block)
+        return g("Add", x, fine(hidden, block.contract))
 
     def _linear(self, x: str, layer: Linear, fine: bool = False) -> str:
         """A layer whose input has no known range. If `fine`, what rounding lost goes in too."""
         g = self.g
-        weight, steps = map(g.constant, _rounded(layer))
+        weight, steps = map(g.constant, in_steps(layer))
 
         def product(values: str) -> str:
             rounded, step, zero = g.several("DynamicQuantizeLinear", 3, values)
@@ -139,14 +122,14 @@ class _Writer:
         column = g("Div", reach, 127.0)
         steps = g("Reshape", column, [-1])
         rounded = g("QuantizeLinear", x, steps, g("Expand", MIDDLE, g("Shape", steps)), axis=0)
-        weight = self._stepped(*_rounded(layer))
+        weight = self._stepped(*in_steps(layer))
         sums = g("Gemm", g("DequantizeLinear", rounded, 1.0, MIDDLE), weight)
         return g("Add", g("Mul", sums, column), layer.bias)
 
     def _fixed(self, rounded: str, layer: Linear) -> str:
         """A layer after `rounded_norm`. ONNX Runtime fuses this into one integer product."""
         g = self.g
-        weight, steps = _rounded(self._from_tokens(layer))
+        weight, steps = in_steps(layer)
         bias_steps = steps * NORMED_STEP
         bias = np.rint(layer.bias / bias_steps).astype(np.int32)
         x = g("DequantizeLinear", rounded, NORMED_STEP, MIDDLE)
@@ -170,27 +153,5 @@ class _Writer:
     def _hidden(self, expanded: str, block: Block) -> str:
         g = self.g
         groups = g("Reshape", g("Gelu", expanded), [-1, HIDDEN_GROUP])
-        turned = g("MatMul", groups, spreading_rotation(HIDDEN_GROUP))
+        turned = g("MatMul", groups, self.rotations.hidden)
         return g("Reshape", turned, [-1, len(block.expand.bias)])
-
-    def _mix(self, block: Block) -> Linear:
-        return self._onto_tokens(self._per_head.T @ block.mix.weight, block.mix.bias)
-
-    def _contract(self, block: Block) -> Linear:
-        groups = block.contract.weight.reshape(-1, HIDDEN_GROUP, self.width)
-        turned = (spreading_rotation(HIDDEN_GROUP).T @ groups).reshape(-1, self.width)
-        return self._onto_tokens(turned, block.contract.bias)
-
-    def _from_tokens(self, layer: Linear) -> Linear:
-        return Linear(self.turn.T @ layer.weight, layer.bias)
-
-    def _onto_tokens(self, weight: Floats, bias: Floats) -> Linear:
-        return Linear(weight @ self._centre_and_turn, bias @ self._centre_and_turn)
-
-
-def _rounded(layer: Linear) -> tuple[NDArray[np.int8], Floats]:
-    """The weights in whole steps, and each output's step."""
-    # A bias may be counted in steps too, and must then fit in 32 bits.
-    reach = np.maximum(np.abs(layer.weight).max(axis=0), np.abs(layer.bias) * 1e-5)
-    steps = np.maximum(reach, TINY) / 127
-    return np.rint(layer.weight / steps).astype(np.int8), steps

@@ -11,6 +11,7 @@ from torch import Tensor
 from handful.core.arrays import Floats, Pixels
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.networks import blank, build_network
+from handful.core.backbones.preparing import RECIPE
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.backbones.weights import misfit
 
@@ -39,14 +40,14 @@ class GpuBackbone(Backbone):
         cuda = gpu.type == "cuda"
         self.spec = spec
         self.device = torch.cuda.get_device_name(gpu) if cuda else "Apple GPU"
-        self.runtime = f"{spec.fingerprint}-{self.device}"
+        self.runtime = f"{spec.fingerprint}-{RECIPE}-{self.device}"
         self._gpu = gpu
         self._on_cpu = on_cpu
         self._stand_in: Backbone | None = None
         self._batch = CUDA_BATCH if cuda else APPLE_BATCH
         # Other networks may overflow float16, or do things that a CUDA graph cannot record.
         self._tuned = cuda and spec.family == "dinov2"
-        self._network = build_network(spec, weights)
+        self._network = build_network(spec, weights, rounded=True)
         self._step: Callable[[Tensor], Tensor] | None = None
         self._lock = threading.Lock()
         if self.embed(blank(spec, 1).numpy()).shape[1] != spec.width:

@@ -8,6 +8,8 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from handful.core.backbones.dinov2 import Transformer, block_tensors, read_transformer
+from handful.core.backbones.rounding import Rotations
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.backbones.weights import misfit
 
@@ -27,9 +29,12 @@ class Network(nn.Module):
         return _tapped(self.body, images, self.spec) if self.spec.taps else self.body(images)
 
 
-def build_network(spec: BackboneSpec, weights: Path) -> Network:
+def build_network(spec: BackboneSpec, weights: Path, *, rounded: bool = False) -> Network:
+    """With `rounded`, DINOv2 has the weights of the CPU's 8-bit graph, as floats."""
     try:
         body = _scratch_body(spec, weights) if spec.family == "scratch" else _timm(spec, weights)
+        if rounded and spec.family == "dinov2":
+            _round_blocks(body, read_transformer(spec, weights))
     except Exception as error:  # a record and weights that disagree can fail in any way
         raise misfit(spec) from error
     return Network(spec, body).eval().requires_grad_(False)
@@ -61,6 +66,13 @@ def _timm(spec: BackboneSpec, weights: Path) -> nn.Module:
                 raise ValueError("the record asks for a far larger network than its weights")
     overlay = {"file": str(weights), "custom_load": False}
     return create(pretrained=True, pretrained_cfg_overlay=overlay)
+
+
+def _round_blocks(body: Any, net: Transformer) -> None:
+    rotations = Rotations(net)
+    for module, block in zip(body.blocks, net.blocks, strict=False):
+        tensors = block_tensors(rotations.rounded(block), net.heads)
+        module.load_state_dict({name: torch.from_numpy(one) for name, one in tensors.items()})
 
 
 def _tapped(body: Any, images: Tensor, spec: BackboneSpec) -> Tensor:

@@ -18,12 +18,13 @@ RECIPE = 2  # raise this whenever the same weights would give another graph
 TRACED_OPSET = 20
 
 
-Arithmetic = Literal["float32", "signed", "unsigned"]  # the last two give the same numbers
+# "rounded" is float32 on the 8-bit weights, as on a GPU. The last two give the same numbers.
+Arithmetic = Literal["float32", "rounded", "signed", "unsigned"]
 
 
 def graph_path(spec: BackboneSpec, arithmetic: Arithmetic) -> Path:
     """The name up to its first dot says which numbers the graph gives."""
-    suffix = {"float32": "-float32", "signed": "", "unsigned": ".unsigned"}[arithmetic]
+    suffix = {"signed": "", "unsigned": ".unsigned"}.get(arithmetic, f"-{arithmetic}")
     return cache_dir() / "graphs" / f"{spec.fingerprint}-{RECIPE}{suffix}.onnx"
 
 
@@ -33,13 +34,14 @@ def prepared_graph(
     weights: bytes | None = None,
     may_download: bool = False,
     *,
-    float32: bool = False,
+    arithmetic: Arithmetic | None = None,
 ) -> Path:
-    """DINOv2 gets 8-bit products unless `float32`. Other networks are always float32."""
+    """DINOv2 gets 8-bit products by default. Other networks are always float32."""
     from handful.core.backbones.sessions import products_overflow
 
-    arithmetic: Arithmetic = "float32"
-    if spec.family == "dinov2" and not float32:
+    if spec.family != "dinov2":
+        arithmetic = "float32"
+    elif arithmetic is None:
         arithmetic = "unsigned" if products_overflow() else "signed"
     path = graph_path(spec, arithmetic)
     if not path.is_file():
@@ -53,8 +55,8 @@ def prepared_graph(
 
 def _build(spec: BackboneSpec, weights: Path, arithmetic: Arithmetic, job: Job) -> bytes:
     try:
-        traced = arithmetic == "float32"
-        graph = _traced(spec, weights) if traced else _written(spec, weights, arithmetic)
+        make = _traced if arithmetic in ("float32", "rounded") else _written
+        graph = make(spec, weights, arithmetic)
         width = _width_of(graph, spec.side)
     except Exception as error:  # a record and weights that disagree can fail in any way
         raise misfit(spec) from error
@@ -75,13 +77,13 @@ def _written(spec: BackboneSpec, weights: Path, arithmetic: Arithmetic) -> bytes
     return model.SerializeToString()
 
 
-def _traced(spec: BackboneSpec, weights: Path) -> bytes:
+def _traced(spec: BackboneSpec, weights: Path, arithmetic: Arithmetic) -> bytes:
     import torch
 
     from handful.core.backbones.networks import blank, build_network
 
     program = torch.onnx.export(
-        build_network(spec, weights),
+        build_network(spec, weights, rounded=arithmetic == "rounded"),
         (blank(spec, 1),),
         input_names=["pixels"],
         output_names=["embedding"],

@@ -38,7 +38,7 @@ def export_onnx(
     `pictures` are image files' contents, such as a project's copies of its examples.
     """
     # The export carries the arithmetic nearest to the app's own, so that close calls go alike.
-    graph = prepared_graph(backbone.spec, job, float32=backbone.on_gpu)
+    graph = prepared_graph(backbone.spec, job, arithmetic="rounded" if backbone.on_gpu else None)
     arguments = graph, backbone.spec, head, tuple(names), strictness
     model = run_in_child(_assembled, *arguments, stage="Building the model", job=job)
     checked = _test_pictures(pictures, decoded_side(backbone.spec.side))

@@ -13,11 +13,11 @@ from handful.core.arrays import unit
 from handful.core.backbones import gpu, resnets
 from handful.core.backbones.catalogue import resolve, scratch_spec
 from handful.core.backbones.cpu import CpuBackbone
-from handful.core.backbones.dinov2_graph import spreading_rotation
 from handful.core.backbones.embedding import pixels_of
 from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.networks import Network, build_network
 from handful.core.backbones.preparing import prepared_graph
+from handful.core.backbones.rounding import spreading_rotation
 from handful.core.backbones.sessions import open_session
 from handful.core.backbones.spec import Tap
 from handful.core.backbones.weights import kept_path
@@ -32,7 +32,7 @@ def on_cpu(spec):
 
 
 def assert_matches_torch(backbone, pixels, cosine):
-    network = build_network(backbone.spec, kept_path(backbone.spec.sha256))
+    network = build_network(backbone.spec, kept_path(backbone.spec.sha256), rounded=backbone.on_gpu)
     found, plain = backbone.embed(pixels), network(torch.tensor(pixels)).numpy()
     assert found.shape == plain.shape and found.dtype == np.float32
     assert (unit(found) * unit(plain)).sum(axis=1).min() > cosine
@@ -63,6 +63,19 @@ def test_the_default_backbone_matches_torch_on_photos(default_backbone, real_dat
     files = sorted((real_data("steel") / "test").glob("*/*"))[::60]
     pixels = np.stack([pixels_of(Image.open(file).convert("RGB"), 224) for file in files])
     assert_matches_torch(default_backbone, pixels, 0.99)
+
+
+def test_a_gpu_shares_the_shift_that_rounding_gives_the_cpu(default_backbone):
+    spec, pixels = default_backbone.spec, blotches(24, 224)
+    weights, int8 = kept_path(spec.sha256), on_cpu(spec).embed(pixels)
+    exact = build_network(spec, weights)(torch.tensor(pixels)).numpy()
+    like_a_gpu = gpu.GpuBackbone(spec, weights, torch.device("cpu"), None).embed(pixels)
+
+    def shift(other):
+        """In the early class token, whose faint signal the transform magnifies most."""
+        return np.linalg.norm((int8 - other).mean(axis=0)[:384])
+
+    assert shift(like_a_gpu) < shift(exact) / 3
 
 
 def test_an_answer_depends_on_neither_its_batch_nor_the_threads(default_backbone):
