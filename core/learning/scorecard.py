@@ -41,6 +41,8 @@ def score(fit: Fit, held_out: Floats, labels: Ints) -> Scorecard:
         np.bincount(counted, minlength=classes)
         for counted in (trials.labels[right], trials.labels, left_out.labels)
     ]
+    if classes == 1:  # the only answer there is can't be wrong
+        tallies = [0 * column for column in tallies]
     trade_offs = Scorecard.blank().trade_offs
     if len(scores):
         trade_offs[:, 0] = _answered(head, scores, closeness)

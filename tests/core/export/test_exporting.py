@@ -11,6 +11,7 @@ import pytest
 from handful.core.backbones.catalogue import resolve
 from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.sessions import open_session
+from handful.core.backbones.weights import kept_path
 from handful.core.errors import HandfulError
 from handful.core.evaluation.inputs import read_embeddings
 from handful.core.export.exporting import export_onnx
@@ -45,6 +46,20 @@ def learned_head(backbone, method, base):
         learner.fit_base(embeddings[old], labels[old])
     learner.learn(embeddings[~old], labels[~old])
     return learner.head
+
+
+def test_an_export_from_a_gpu_has_its_arithmetic(backbone, tmp_path):
+    import torch
+
+    from handful.core.backbones.gpu import GpuBackbone
+
+    spec, path, pixels = backbone.spec, tmp_path / "model.onnx", blotches(8, 56)
+    like_a_gpu = GpuBackbone(spec, kept_path(spec.sha256), torch.device("cpu"), None)
+    head = learned_head(like_a_gpu, "default", 0)
+    export_onnx(path, like_a_gpu, head, NAMES, 0.5, [])
+    (familiarity,) = open_session(path).run(["familiarity"], {"images": pixels})
+    expected = head.judge(like_a_gpu.embed(pixels)).familiarity
+    np.testing.assert_allclose(familiarity, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(

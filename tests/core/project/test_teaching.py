@@ -31,6 +31,15 @@ def test_one_class_of_one_image_is_a_project(empty_project):
     assert empty_project.heatmap().centred_mean is None
 
 
+def test_a_lone_class_claims_no_accuracy_and_sets_no_mark_for_the_drop(empty_project):
+    empty_project.teach(pictures("red", 5), "red")
+    snapshot = empty_project.snapshot()
+    assert (snapshot.classes[0].accuracy, snapshot.sessions[0].all) == (None, None)
+    empty_project.teach(pictures("green", 5), "green")
+    first, second = empty_project.snapshot().sessions
+    assert (first.all, second.all.images, second.drop) == (None, 10, 0)
+
+
 def test_an_unknown_image_still_shows_its_nearest_class(taught_project):
     (answer,) = taught_project.classify(picture("blue", 0))
     assert answer.label is None
