@@ -22,7 +22,7 @@ from handful.app.cli.console import (
     terminal_job,
 )
 from handful.core.errors import HandfulError
-from handful.core.outputs.tables import write_csv, write_jsonl
+from handful.core.outputs.tables import WRITERS
 
 COLUMNS = ("path", "label", "best", "confidence", "error")
 Row = tuple[str, str | None, str | None, float | None, str | None]
@@ -66,7 +66,7 @@ def _classify(options: argparse.Namespace) -> int:
         if options.format == "table":
             print_table(COLUMNS, map(_for_reading, answers))
         else:
-            (write_csv if options.format == "csv" else write_jsonl)(sys.stdout, COLUMNS, answers)
+            WRITERS[options.format](sys.stdout, COLUMNS, answers)
     return status
 
 

@@ -17,7 +17,7 @@ from handful.app.cli.console import (
 )
 from handful.core.errors import HandfulError
 from handful.core.files import written_whole
-from handful.core.outputs.tables import save_csv, save_jsonl, write_csv, write_jsonl
+from handful.core.outputs.tables import WRITERS, save_csv, save_jsonl
 
 STATUSES = ("predicted", "unknown", "decided", "unreadable", "waiting")
 FORMATS = ("table", "csv", "jsonl")
@@ -108,7 +108,7 @@ def _review(options: argparse.Namespace) -> int:
             Result._fields, ((*one[:3], percent(one.confidence), *one[4:]) for one in listed)
         )
     else:
-        (write_csv if options.format == "csv" else write_jsonl)(sys.stdout, Result._fields, listed)
+        WRITERS[options.format](sys.stdout, Result._fields, listed)
     return 0
 
 
@@ -136,8 +136,7 @@ def _discover(options: argparse.Namespace) -> int:
         )
     else:
         rows = ((number, one.nearest, path) for number, one in groups for path in one.paths)
-        write = write_csv if options.format == "csv" else write_jsonl
-        write(sys.stdout, ("group", "nearest", "path"), rows)
+        WRITERS[options.format](sys.stdout, ("group", "nearest", "path"), rows)
     return 0
 
 

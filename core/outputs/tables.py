@@ -48,6 +48,9 @@ def write_jsonl(stream: TextIO, header: Sequence[str], rows: Rows) -> None:
         stream.write(json.dumps(dict(zip(header, row, strict=True))) + "\n")
 
 
+WRITERS = {"csv": write_csv, "jsonl": write_jsonl}
+
+
 def save_csv(path: Path, header: Sequence[str], rows: Rows) -> None:
     with written_whole(path) as scratch, scratch.open("w", encoding="utf-8") as stream:
         write_csv(stream, header, rows)
