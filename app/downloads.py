@@ -39,6 +39,7 @@ class Downloads(QObject):
                 spec = needs.pop()
                 self.wanted.emit(spec, partial(self._answered, worker, task, spec, on_end))
             else:
+                task.work = lambda job: None  # it may hold a camera frame, and the task lingers
                 on_end()
 
         task.on_error, task.on_end = failed, ended

@@ -1,5 +1,7 @@
 import dataclasses
 import json
+import threading
+import weakref
 from types import SimpleNamespace
 
 import pytest
@@ -148,6 +150,16 @@ def test_the_work_in_hand_shows_its_progress_and_can_be_cancelled(project_window
     click(status.cancel_button)
     wait_until(lambda: status.activity.text().startswith("All changes saved"))
     assert not project_window.toast.isVisible()
+
+
+def test_a_finished_task_lets_go_of_what_its_work_held(window):
+    frame = threading.Event()
+    held = weakref.ref(frame)
+    task = window.controller.run_briefly("", lambda job, frame=frame: None)
+    del frame
+    settle(window)
+    assert task not in window.controller.worker.tasks
+    assert held() is None
 
 
 class TestDownloads:
