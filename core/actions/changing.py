@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from handful.core.actions import edits, teaching
-from handful.core.actions.refitting import Fitter, Refit
+from handful.core.actions.refitting import Fitter, Outcome
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 from handful.core.results import Lesson, TeachReport
@@ -18,7 +18,7 @@ def learn(
     taught = teaching.rehearse(fitter, lesson, job, earlier, correcting=correcting)
     if taught.report.created or taught.report.extended:
         taught.change.arrays["background"] = tensors.pack_vectors(fitter.background)
-        _save(fitter.store, taught.change, taught.refit, job)
+        _save(fitter.store, taught.change, taught.refit.outcome, job)
     return taught.report
 
 
@@ -44,7 +44,7 @@ def keep_tests(store: Store, lesson: Lesson, job: Job) -> None:
         change = teaching.with_content(Change("Add test images", state), lesson, store)
         fitter = replace(Fitter.of(store), unsaved=change.embeddings)
         change.state = fitter.with_figures_redone(state, job)
-        _save(store, change, fitter.refit(state, job), job)
+        _save(store, change, fitter.refit(state, job).outcome, job)
 
 
 def travel(store: Store, step: int, job: Job) -> None:
@@ -53,17 +53,16 @@ def travel(store: Store, step: int, job: Job) -> None:
         raise HandfulError(f"There is nothing to {'undo' if step < 0 else 'redo'}.")
     state = store.state_at(store.revision + step)
     change = Change(state=state, revision=store.revision + step)
-    if (recent := store.recent_heads.find(state)) is None:
-        _save(store, change, Fitter.of(store).refit(state, job), job)
-    else:
-        store.commit(replace(change, arrays=tensors.pack_fit(*recent)), recent[0])
+    outcome = store.recent_heads.find(state) or Fitter.of(store).refit(state, job).outcome
+    _save(store, change, outcome, job)
 
 
 def _revise(store: Store, label: str, state: State, job: Job) -> None:
-    _save(store, Change(label, state), Fitter.of(store).refit(state, job), job)
+    _save(store, Change(label, state), Fitter.of(store).refit(state, job).outcome, job)
 
 
-def _save(store: Store, change: Change, refit: Refit, job: Job) -> None:
+def _save(store: Store, change: Change, outcome: Outcome, job: Job) -> None:
+    head, scorecard = outcome
     job.step("Saving")
-    change.arrays |= refit.arrays()
-    store.commit(change, refit.head)
+    change.arrays |= tensors.pack_fit(head, scorecard)
+    store.commit(change, head)

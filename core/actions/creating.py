@@ -105,7 +105,7 @@ def _fill_from(source: Store, target: Store, job: Job) -> None:
         arrays |= {name: source.array(name) for name in ("foundation", "head", "scorecard")}
     else:
         refit = replace(fitter, method=target.method, foundation=Foundation()).refit(state, job)
-        arrays |= refit.arrays()
+        arrays |= tensors.pack_fit(*refit.outcome)
         head = refit.head
     embeddings = {image.digest: source.embeddings([image.digest], {}) for image in images}
     settings = {"strictness": source.strictness}
@@ -198,7 +198,7 @@ def _fit_afresh(
         fitter = replace(fitter, foundation=foundation)
     change.state = fitter.with_figures_redone(change.state, job)
     refit = fitter.refit(change.state, job)
-    change.arrays |= refit.arrays()
+    change.arrays |= tensors.pack_fit(*refit.outcome)
     change.arrays |= {"foundation": tensors.pack_foundation(foundation), "background": background}
     job.step("Saving")
     store.commit(change, refit.head)

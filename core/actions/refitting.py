@@ -21,6 +21,8 @@ from handful.core.storage.store import Store
 
 CARRIED = np.dtype("<f4")
 
+Outcome = tuple[Head | None, Scorecard]  # what a project keeps of a fit
+
 
 @dataclass(frozen=True)
 class Refit:
@@ -31,8 +33,9 @@ class Refit:
     def head(self) -> Head | None:
         return self.fit.head if self.fit else None
 
-    def arrays(self) -> dict[str, bytes | None]:
-        return tensors.pack_fit(self.head, self.scorecard)
+    @property
+    def outcome(self) -> Outcome:
+        return self.head, self.scorecard
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ import shutil
 import pytest
 
 from handful.core.actions import refitting
+from handful.core.errors import Cancelled
+from handful.core.jobs import Job
 from handful.core.project import Project
 from handful.core.results import Group, Lesson
 from tests.support.projects import answers, names, pictures
@@ -50,6 +52,15 @@ def test_advice_is_not_reused_after_another_program_made_a_change(taught_project
     taught_project.teach(lesson)
     assert names(taught_project) == ["green", "blue"]
     assert len(taught_project.head.means) == 2
+
+
+def test_a_cancelled_undo_changes_nothing_though_its_head_is_at_hand(taught_project):
+    taught_project.teach(pictures("blue", 5), "blue")
+    job = Job()
+    job.cancel.set()
+    with pytest.raises(Cancelled):
+        taught_project.undo(job)
+    assert "blue" in names(taught_project)
 
 
 def test_undo_and_redo_reuse_recent_heads_and_save_them(taught_project, fits):
