@@ -91,10 +91,8 @@ class ChartOverview(QWidget):
 
     def _draw_heatmap(self) -> None:
         assert self._cosines is not None
-        comparable = len(self._cosines.names) > 1
-        if comparable:
-            self.heatmap.plot.show_heatmap(self._cosines)
-        _put(self._heatmap_place, self.heatmap if comparable else self._alone)
+        self.heatmap.plot.show_heatmap(self._cosines)
+        _put(self._heatmap_place, self.heatmap if len(self._cosines.names) > 1 else self._alone)
 
 
 def _kept_by(place: QStackedWidget, chart: Chart) -> Chart:
