@@ -48,13 +48,22 @@ def across_runtimes(folder: str) -> dict[str, float]:
     mixes = [("float32",) * 3, ("int8", "float32", "float32")]
     for home, away in permutations(("int8", "GPU")):
         mixes += [(home, home, home), (home, home, away), (home, away, away)]
-    return {", ".join(mix): _accuracy(plan, *map(embedded.__getitem__, mix)) for mix in mixes}
+    bases = {name: _base(plan, embeddings) for name, embeddings in embedded.items()}
+    return {
+        f"{base}, {shots}, {tests}": _accuracy(plan, bases[base], embedded[shots], embedded[tests])
+        for base, shots, tests in mixes
+    }
 
 
-def _accuracy(plan: Plan, founding: Floats, taught: Floats, asked: Floats) -> float:
+def _base(plan: Plan, embeddings: Floats) -> Learner:
     assert plan.base is not None
-    base, scores = Learner(METHODS["default"]), []
-    base.fit_base(founding[plan.base.train.rows], plan.base.train.labels)
+    learner = Learner(METHODS["default"])
+    learner.fit_base(embeddings[plan.base.train.rows], plan.base.train.labels)
+    return learner
+
+
+def _accuracy(plan: Plan, base: Learner, taught: Floats, asked: Floats) -> float:
+    scores = []
     for draw, sessions in enumerate(plan.draws):
         learner = base.fork()
         for session in sessions:
