@@ -1,13 +1,10 @@
 """Start Handful from a checkout."""
 
+import runpy
 import sys
-import types
 from pathlib import Path
 
-# The code imports `handful.app` and `handful.core`, the names that a wheel installs.
-package = types.ModuleType("handful")
-package.__path__ = [str(Path(__file__).resolve().parent)]
-sys.modules.setdefault("handful", package)
+runpy.run_path(str(Path(__file__).resolve().parent / "app" / "package" / "__init__.py"))
 
 if __name__ == "__main__":
     from handful.app.cli.main import main

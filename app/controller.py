@@ -10,11 +10,11 @@ from handful.app.downloads import Downloads
 from handful.app.settings import remember_project
 from handful.app.widgets.notices import Offer
 from handful.app.worker import Task, Worker
+from handful.core.backbones.downloads.weights import NeedsDownload
 from handful.core.backbones.spec import BackboneSpec
-from handful.core.backbones.weights import NeedsDownload
+from handful.core.common.snapshots import Snapshot
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job, Progress
-from handful.core.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from handful.core.images.sources import ImageLike

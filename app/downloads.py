@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from handful.app.worker import Task, Worker
+from handful.core.backbones.downloads.weights import NeedsDownload
 from handful.core.backbones.spec import BackboneSpec
-from handful.core.backbones.weights import NeedsDownload
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 

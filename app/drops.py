@@ -5,9 +5,9 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QMimeData
 from PySide6.QtGui import QImage
 
-from handful.core.bases import SUFFIX
 from handful.core.errors import HandfulError
 from handful.core.images.sources import ImageLike, Source, digest
+from handful.core.storage.bases import SUFFIX
 
 NO_PICTURES = "There are no pictures in that. Drop image files, or folders of them."
 _UNCOMPRESSED = 100  # as a PNG quality; compressing a photo would hold up the window

@@ -12,7 +12,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING
 
-from handful.core.places import log_dir
+from handful.core.common.places import log_dir
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication

@@ -29,8 +29,8 @@ PAGES = (
         "classify", "Classify", "classify.page:ClassifyPage", beside_classes=True, tone="classify"
     ),
     PageEntry("review", "Review", "review.page:ReviewPage", tone="classify"),
-    PageEntry("camera", "Camera", "review.camera_page:CameraPage"),
-    PageEntry("evaluate", "Evaluate", "review.evaluate_page:EvaluatePage"),
+    PageEntry("camera", "Camera", "camera.page:CameraPage"),
+    PageEntry("evaluate", "Evaluate", "evaluate.page:EvaluatePage"),
     PageEntry("accuracy", "Accuracy", "charts.accuracy_page:AccuracyPage", beside_classes=True),
     PageEntry("heatmap", "Heatmap", "charts.heatmap_page:HeatmapPage"),
     PageEntry(
@@ -42,7 +42,9 @@ PAGES = (
 
 def import_pages(job: Job) -> None:
     importlib.import_module("handful.core.project")
-    importlib.import_module("handful.core.backbones.cpu")  # later, it would hold up the charts
+    importlib.import_module(
+        "handful.core.backbones.runtimes.cpu"
+    )  # later, it would hold up the charts
     for entry in PAGES:
         job.step("Starting")
         with suppress(ImportError):  # reported if the page is ever wanted

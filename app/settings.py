@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings
 
-from handful.core.places import settings_dir
+from handful.core.common.places import settings_dir
 
 RECENT_LIMIT = 8
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from handful.core.common.places import log_dir
 from handful.core.errors import Cancelled, HandfulError
 from handful.core.jobs import Job, Progress
-from handful.core.places import log_dir
 
 log = logging.getLogger(__name__)
 

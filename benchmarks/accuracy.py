@@ -19,18 +19,18 @@ from threadpoolctl import threadpool_limits
 
 import main  # noqa: F401  (registers the `handful` package)
 from handful.app.cli.console import terminal_job
-from handful.core.arrays import Floats
 from handful.core.backbones.background import background_of
 from handful.core.backbones.catalogue import resolve
 from handful.core.backbones.loading import load_backbone
-from handful.core.evaluation.contenders import contender_for
-from handful.core.evaluation.datasets import DataSet, read_dataset
-from handful.core.evaluation.inputs import read_embeddings
-from handful.core.evaluation.metrics import auroc
-from handful.core.evaluation.protocol import Protocol, make_plan
-from handful.core.evaluation.scoring import Product, score
+from handful.core.common.arrays import Floats
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import METHODS
+from handful.core.learning.metrics import auroc
+from handful.core.research.benchmark.contenders import contender_for
+from handful.core.research.benchmark.scoring import Product, score
+from handful.core.research.data.datasets import DataSet, read_dataset
+from handful.core.research.data.inputs import read_embeddings
+from handful.core.research.data.protocol import Protocol, make_plan
 
 SETS = ("cifar100", "grocery", "steel")
 PAIR = ("cosine", "default")

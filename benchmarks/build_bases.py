@@ -12,10 +12,10 @@ from tempfile import TemporaryDirectory
 
 import main  # noqa: F401  (registers the `handful` package)
 from handful.app.cli.console import terminal_job
-from handful.core.bases import bundled_bases
-from handful.core.evaluation.datasets import read_dataset
 from handful.core.images.sources import Source
 from handful.core.project import Project
+from handful.core.research.data.datasets import read_dataset
+from handful.core.storage.bases import bundled_bases
 
 CARRIED_TESTS = 25  # of each class, at most
 

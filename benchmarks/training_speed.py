@@ -20,10 +20,10 @@ from torch.utils.data import DataLoader, Dataset
 from torchvision import transforms
 
 import main  # noqa: F401  (registers the `handful` package)
-from handful.core.backbones.resnets import build
-from handful.core.training.hardware import Hardware, best_device
-from handful.core.training.objectives import Classification
-from handful.core.training.stepping import Stepper
+from handful.core.backbones.families.resnets import build
+from handful.core.research.training.hardware import Hardware, best_device
+from handful.core.research.training.objectives import Classification
+from handful.core.research.training.stepping import Stepper
 
 IMAGES, CLASSES, SIDE = 30_000, 60, 32
 WARM_UP, REPEATS = 10, 3

@@ -9,31 +9,30 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from handful.core.actions import (
-    changing,
+    committing,
     creating,
-    describing,
     examples,
     judging,
     lessons,
+    summaries,
     teaching,
 )
 from handful.core.actions.lessons import Images, Labelled
 from handful.core.actions.refitting import Fitter
-from handful.core.arrays import Floats
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.background import background_of
 from handful.core.backbones.catalogue import CATALOGUE, BackboneSpec, resolve
 from handful.core.backbones.embedding import embed_sources
 from handful.core.backbones.loading import load_backbone
-from handful.core.bases import SUFFIX, find_base
+from handful.core.common.arrays import Floats, pack_vectors, unpack_vectors
+from handful.core.common.results import Advice, Evaluation, Lesson, Prediction, Skipped, TeachReport
+from handful.core.common.snapshots import ExampleInfo, Heatmap, Snapshot, Stage
 from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.head import Head
 from handful.core.learning.method import Method, method_named
-from handful.core.results import Advice, Evaluation, Lesson, Prediction, Skipped, TeachReport
-from handful.core.snapshots import ExampleInfo, Heatmap, Snapshot, Stage
-from handful.core.storage import tensors
+from handful.core.storage.bases import SUFFIX, find_base
 from handful.core.storage.store import Change, Store
 
 if TYPE_CHECKING:
@@ -126,7 +125,7 @@ class Project:
     def snapshot(self) -> Snapshot:
         self.store.refresh()
         if self._snapshot is None or self._snapshot.revision != self.store.stamp:
-            self._snapshot = self.store.latest(describing.snapshot_of, self._cover)
+            self._snapshot = self.store.latest(summaries.snapshot_of, self._cover)
         return self._snapshot
 
     @property
@@ -161,7 +160,7 @@ class Project:
     def heatmap(
         self, stage: Stage = Stage.PROJECTION, session: int | None = None, job: Job = UNWATCHED
     ) -> Heatmap:
-        return self.store.latest(describing.heatmap_of, Stage(stage), session, job)
+        return self.store.latest(summaries.heatmap_of, Stage(stage), session, job)
 
     def load_backbone(self, job: Job = UNWATCHED, may_download: bool | None = None) -> Backbone:
         """Load it now rather than on first use."""
@@ -205,19 +204,19 @@ class Project:
         return self._learn(images, name, job, correcting=True)
 
     def rename(self, name: str, new_name: str) -> None:
-        self.store.latest(changing.rename, name, new_name)
+        self.store.latest(committing.rename, name, new_name)
 
     def delete(self, name: str, job: Job = UNWATCHED) -> None:
-        self.store.latest(changing.delete, name, job)
+        self.store.latest(committing.delete, name, job)
 
     def remove_examples(self, ids: Iterable[int], job: Job = UNWATCHED) -> None:
-        self.store.latest(changing.remove_examples, set(ids), job)
+        self.store.latest(committing.remove_examples, set(ids), job)
 
     def undo(self, job: Job = UNWATCHED) -> None:
-        self.store.latest(changing.travel, -1, job)
+        self.store.latest(committing.travel, -1, job)
 
     def redo(self, job: Job = UNWATCHED) -> None:
-        self.store.latest(changing.travel, 1, job)
+        self.store.latest(committing.travel, 1, job)
 
     def clear_history(self) -> None:
         """Give up undo and redo, and wipe deleted pictures from the file."""
@@ -269,7 +268,7 @@ class Project:
         known, foreign = self.store.latest(judging.split_by_known, folders)
         lesson = lessons.read_lesson(self.load_backbone(job), known, job, pictures=keep)
         if keep:
-            self.store.latest(changing.keep_tests, lesson, job)
+            self.store.latest(committing.keep_tests, lesson, job)
         return self.store.latest(judging.evaluation_of, lesson, foreign)
 
     # Taking it away
@@ -300,7 +299,9 @@ class Project:
         lesson = images if isinstance(images, Lesson) else self.prepare(images, name, job)
         earlier, self._rehearsed = self._rehearsed, None
         return self.store.latest(
-            lambda _: changing.learn(self._fitter(job), lesson, job, earlier, correcting=correcting)
+            lambda _: committing.learn(
+                self._fitter(job), lesson, job, earlier, correcting=correcting
+            )
         )
 
     def _fitter(self, job: Job) -> Fitter:
@@ -308,5 +309,5 @@ class Project:
         fitter = Fitter.of(self.store)
         if len(fitter.background):
             return fitter
-        packed = tensors.pack_vectors(background_of(self.load_backbone(job), job))
-        return replace(fitter, background=tensors.unpack_vectors(packed, self.store.spec.width))
+        packed = pack_vectors(background_of(self.load_backbone(job), job))
+        return replace(fitter, background=unpack_vectors(packed, self.store.spec.width))

@@ -7,7 +7,7 @@ import venv
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
-SOURCES = ("app", "core", "resources")
+SOURCES = ("app", "core", "resources", "app/package/__init__.py")
 
 
 def tool(environment, name):
@@ -24,10 +24,10 @@ def link_sources():
     """mypy and import-linter can't follow an editable install, so they get a folder of links."""
     package = CHECKOUT / ".links" / "handful"
     package.mkdir(parents=True, exist_ok=True)
-    (package / "__init__.py").touch()
-    for name in SOURCES:
-        if not (package / name).is_symlink():
-            (package / name).symlink_to(Path("..", "..", name), target_is_directory=True)
+    for source in map(Path, SOURCES):
+        link = package / source.name
+        link.unlink(missing_ok=True)
+        link.symlink_to(Path("..", "..", source), (CHECKOUT / source).is_dir())
     return package.parent
 
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from handful.app.cli.console import Commands, clear_progress, report_skipped, say, terminal_job
 from handful.core.errors import HandfulError
-from handful.core.evaluation.contenders import CONTENDERS
+from handful.core.research.benchmark.contenders import CONTENDERS
 
 if TYPE_CHECKING:
-    from handful.core.evaluation.published import Published
-    from handful.core.evaluation.report import Report
+    from handful.core.research.benchmark.published import Published
+    from handful.core.research.benchmark.report import Report
 
 NUMBERS = {
     "base_classes": "classes in session 0, or 0 to start empty (default: as usual for the set)",
@@ -64,9 +64,9 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from handful.core.evaluation.benchmark import Benchmark, run_benchmark
-    from handful.core.evaluation.protocol import Protocol
-    from handful.core.evaluation.report import as_json, as_table
+    from handful.core.research.benchmark.report import as_json, as_table
+    from handful.core.research.benchmark.runner import Benchmark, run_benchmark
+    from handful.core.research.data.protocol import Protocol
 
     given = {
         name: getattr(arguments, name) for name in (*NUMBERS, "unequal", "validation", "lists")
@@ -85,7 +85,7 @@ def run(arguments: argparse.Namespace) -> int:
     published, problems = _published(report, arguments.published)
     print(as_json(report) if arguments.format == "json" else as_table(report, published))
     if arguments.out:
-        from handful.core.evaluation.charts import save_report
+        from handful.core.research.benchmark.charts import save_report
 
         save_report(report, published, arguments.out)
     for problem in problems:

@@ -15,9 +15,9 @@ from handful.core.errors import HandfulError
 from handful.core.jobs import Job, Progress
 
 if TYPE_CHECKING:
+    from handful.core.common.results import Skipped
+    from handful.core.common.snapshots import Accuracy
     from handful.core.project import Project
-    from handful.core.results import Skipped
-    from handful.core.snapshots import Accuracy
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 
@@ -124,7 +124,7 @@ def project_command(
 
 @contextmanager
 def opened(options: argparse.Namespace) -> Iterator["Project"]:
-    from handful.core.backbones.weights import NeedsDownload
+    from handful.core.backbones.downloads.weights import NeedsDownload
     from handful.core.project import Project
 
     try:

@@ -11,7 +11,20 @@ from pathlib import Path
 from handful.core.errors import Cancelled, HandfulError
 
 # Each has `register(commands)`, and imports the engine only when one of its commands runs.
-_MODULES = ("making", "asking", "editing", "review", "benchmark", "train")
+_MODULES = (
+    "new",
+    "teach",
+    "classify",
+    "evaluate",
+    "info",
+    "classes",
+    "history",
+    "settings",
+    "export",
+    "review",
+    "benchmark",
+    "train",
+)
 INTERRUPTED = 130
 
 

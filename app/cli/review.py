@@ -15,8 +15,8 @@ from handful.app.cli.console import (
     say,
     terminal_job,
 )
+from handful.core.common.files import written_whole
 from handful.core.errors import HandfulError
-from handful.core.files import written_whole
 from handful.core.outputs.tables import WRITERS, save_csv, save_jsonl
 
 STATUSES = ("predicted", "unknown", "decided", "unreadable", "waiting")
@@ -60,8 +60,8 @@ def register(commands: Commands) -> None:
 
 def _sort(options: argparse.Namespace) -> int:
     from handful.core.actions.creating import export_target
+    from handful.core.common.results import Skipped
     from handful.core.outputs.folders import copy_into_folders
-    from handful.core.results import Skipped
     from handful.core.review.results import Result
 
     tables = [

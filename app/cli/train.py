@@ -6,9 +6,9 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from handful.app.cli.console import Commands, report_skipped, say, terminal_job
+from handful.core.common.time_left import TimeLeft
 from handful.core.jobs import Job, Progress
-from handful.core.time_left import TimeLeft
-from handful.core.training.recipes import SCHEDULES, SYSTEMS, Recipe
+from handful.core.research.training.recipes import SCHEDULES, SYSTEMS, Recipe
 
 
 def register(commands: Commands) -> None:
@@ -36,8 +36,8 @@ def register(commands: Commands) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from handful.core.training.runs import Run
-    from handful.core.training.training import Training, train
+    from handful.core.research.training.pipeline import Training, train
+    from handful.core.research.training.runs import Run
 
     training = Training(
         arguments.data,

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from handful.app.controller import Controller
 from handful.app.widgets.layout import Part, column, row
 from handful.app.widgets.text import ElidedLabel, Label
-from handful.core.snapshots import Snapshot
+from handful.core.common.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from handful.core.images.sources import ImageLike

@@ -14,7 +14,7 @@ from handful.app.widgets import dialogs
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import Card
 from handful.app.widgets.text import Label
-from handful.core.files import written_whole
+from handful.core.common.files import written_whole
 from handful.core.jobs import Job
 from handful.core.outputs.tables import Rows, save_csv
 

@@ -8,21 +8,21 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from handful.core.arrays import Floats
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import CATALOGUE
-from handful.core.backbones.cpu import CpuBackbone
 from handful.core.backbones.loading import load_backbone
-from handful.core.backbones.preparing import Arithmetic, prepared_graph
-from handful.core.backbones.sessions import open_session
-from handful.core.evaluation.datasets import read_dataset
-from handful.core.evaluation.inputs import read_embeddings
-from handful.core.evaluation.protocol import Plan, Protocol, make_plan
+from handful.core.backbones.runtimes.cpu import CpuBackbone
+from handful.core.backbones.runtimes.onnx_runtime import open_session
+from handful.core.backbones.runtimes.preparing import Arithmetic, prepared_graph
+from handful.core.common.arrays import Floats
 from handful.core.images.finding import find_classes
 from handful.core.jobs import UNWATCHED
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import METHODS
 from handful.core.project import Project
+from handful.core.research.data.datasets import read_dataset
+from handful.core.research.data.inputs import read_embeddings
+from handful.core.research.data.protocol import Plan, Protocol, make_plan
 
 PROTOCOL = Protocol(draws=3, base_images=40, test_images=40)
 SMALL_PHOTOS, LARGE_PHOTOS = 500, 300

@@ -6,9 +6,9 @@ import statistics
 from pathlib import Path
 
 from benchmarks.speed.measuring import median, seconds
+from handful.core.common.snapshots import Stage
 from handful.core.images.finding import find_images
 from handful.core.project import Project
-from handful.core.snapshots import Stage
 
 
 def draw_charts(project: Project) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from handful.core.common.results import Group, Lesson, Shot
 from handful.core.images.finding import find_classes
 from handful.core.project import Project
-from handful.core.results import Group, Lesson, Shot
 
 SHOTS = 5
 LARGE_SIZE = (4000, 3000)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from benchmarks.speed.measuring import fresh, peer
 from handful.core.backbones.catalogue import CATALOGUE
-from handful.core.backbones.weights import obtain
+from handful.core.backbones.downloads.weights import obtain
+from handful.core.common.places import cache_dir
 from handful.core.jobs import UNWATCHED
-from handful.core.places import cache_dir
 
 
 @dataclass(frozen=True)

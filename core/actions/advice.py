@@ -7,11 +7,11 @@ from pathlib import PurePath
 import numpy as np
 
 from handful.core.actions.refitting import Fitter
+from handful.core.common.names import name_key
+from handful.core.common.processor import quiet_blas
+from handful.core.common.results import Advice, Concern, Group, Lesson
 from handful.core.learning import concerns
 from handful.core.learning.fitting import Fit
-from handful.core.names import name_key
-from handful.core.processor import quiet_blas
-from handful.core.results import Advice, Concern, Group, Lesson
 from handful.core.storage.state import ImageRow, Role, State
 
 

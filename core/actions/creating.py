@@ -15,23 +15,23 @@ from handful.core.actions import edits
 from handful.core.actions.lessons import nothing_readable, read_lesson
 from handful.core.actions.refitting import CARRIED, Fitter
 from handful.core.actions.teaching import with_content
-from handful.core.arrays import Floats
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.background import background_of
-from handful.core.backbones.child import run_in_child
 from handful.core.backbones.spec import BackboneSpec
-from handful.core.bases import SUFFIX, is_base_model
+from handful.core.common.arrays import Floats, pack_vectors, unpack_vectors
+from handful.core.common.child import run_in_child
+from handful.core.common.files import written_whole
+from handful.core.common.results import Lesson
 from handful.core.errors import HandfulError
-from handful.core.files import written_whole
 from handful.core.images.finding import ClassFolder
 from handful.core.images.sources import Source
 from handful.core.jobs import Job
+from handful.core.learning import packing
 from handful.core.learning.founding import fit_foundation
 from handful.core.learning.linear import Linear
 from handful.core.learning.method import METHODS, Method
 from handful.core.learning.spaces import Foundation
-from handful.core.results import Lesson
-from handful.core.storage import tensors
+from handful.core.storage.bases import SUFFIX, is_base_model
 from handful.core.storage.database import plain_failures
 from handful.core.storage.state import Role, State
 from handful.core.storage.store import Change, Store
@@ -105,7 +105,7 @@ def _fill_from(source: Store, target: Store, job: Job) -> None:
         arrays |= {name: source.array(name) for name in ("foundation", "head", "scorecard")}
     else:
         refit = replace(fitter, method=target.method, foundation=Foundation()).refit(state, job)
-        arrays |= tensors.pack_fit(*refit.outcome)
+        arrays |= packing.pack_fit(*refit.outcome)
         head = refit.head
     embeddings = {image.digest: source.embeddings([image.digest], {}) for image in images}
     settings = {"strictness": source.strictness}
@@ -152,7 +152,7 @@ def reembed(store: Store, backbone: Backbone, job: Job) -> None:
         settings={"backbone": backbone.spec.to_record()},
         arrays={"weights": None},
         embeddings={
-            bytes.fromhex(shot.source): tensors.pack_vectors(shot.embedding)
+            bytes.fromhex(shot.source): pack_vectors(shot.embedding)
             for shot in lesson.groups[0].shots
         },
     )
@@ -171,13 +171,13 @@ def _fit_afresh(
 ) -> None:
     """Fit the foundation, every session's figures and the head, and commit them with `change`."""
     assert change.state is not None
-    background = tensors.pack_vectors(background_of(backbone, job))
+    background = pack_vectors(background_of(backbone, job))
     foundation = Foundation(projection=Linear(projection))
     fitter = Fitter(
         store,
         store.method,
         foundation,
-        tensors.unpack_vectors(background, backbone.spec.width),
+        unpack_vectors(background, backbone.spec.width),
         change.embeddings,
     )
     if founders := change.state.having(Role.FOUNDER):
@@ -198,7 +198,7 @@ def _fit_afresh(
         fitter = replace(fitter, foundation=foundation)
     change.state = fitter.with_figures_redone(change.state, job)
     refit = fitter.refit(change.state, job)
-    change.arrays |= tensors.pack_fit(*refit.outcome)
-    change.arrays |= {"foundation": tensors.pack_foundation(foundation), "background": background}
+    change.arrays |= packing.pack_fit(*refit.outcome)
+    change.arrays |= {"foundation": packing.pack_foundation(foundation), "background": background}
     job.step("Saving")
     store.commit(change, refit.head)

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 
+from handful.core.common.names import clean_name, name_key
+from handful.core.common.results import Group, Shot
 from handful.core.errors import HandfulError
-from handful.core.names import clean_name, name_key
-from handful.core.results import Group, Shot
 from handful.core.storage.state import ClassRow, ImageRow, Role, State
 
 LARGE_CLASS = 15  # from this many images, a class can spare some for scoring

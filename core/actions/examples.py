@@ -4,8 +4,8 @@ import numpy as np
 
 from handful.core.actions.judging import taught_head
 from handful.core.actions.refitting import Fitter
-from handful.core.arrays import Floats
-from handful.core.snapshots import ExampleInfo
+from handful.core.common.arrays import Floats
+from handful.core.common.snapshots import ExampleInfo
 from handful.core.storage.state import ImageRow, Role
 from handful.core.storage.store import Store
 

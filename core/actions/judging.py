@@ -8,12 +8,12 @@ import numpy as np
 
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import Embedded
+from handful.core.common.names import name_key
+from handful.core.common.results import ClassScore, Evaluation, Lesson, Match, Prediction, Skipped
 from handful.core.errors import HandfulError
-from handful.core.evaluation.metrics import accuracy
 from handful.core.images.finding import ClassFolder
 from handful.core.learning.head import Head
-from handful.core.names import name_key
-from handful.core.results import ClassScore, Evaluation, Lesson, Match, Prediction, Skipped
+from handful.core.learning.metrics import accuracy
 from handful.core.storage.store import Store
 
 MATCHES = 5

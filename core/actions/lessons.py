@@ -8,11 +8,11 @@ from PIL.Image import Image
 
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import embed_sources
+from handful.core.common.results import Group, Lesson, Shot, Skipped
 from handful.core.errors import HandfulError
 from handful.core.images.finding import ClassFolder, find_classes, find_images
 from handful.core.images.sources import ImageLike, Source
 from handful.core.jobs import Job
-from handful.core.results import Group, Lesson, Shot, Skipped
 
 Images: TypeAlias = "ImageLike | Iterable[ImageLike]"
 Labelled: TypeAlias = "Images | Mapping[str, Images] | Sequence[ClassFolder]"

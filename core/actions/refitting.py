@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Ints
+from handful.core.common.arrays import Floats, Ints, unpack_vectors
+from handful.core.common.processor import quiet_blas
 from handful.core.jobs import Job
 from handful.core.learning.fitting import Fit, fit_head, fit_layers
 from handful.core.learning.head import Head
@@ -14,8 +15,6 @@ from handful.core.learning.method import Method
 from handful.core.learning.scorecard import Scorecard, score
 from handful.core.learning.spaces import Foundation
 from handful.core.learning.whitening import class_sums
-from handful.core.processor import quiet_blas
-from handful.core.storage import tensors
 from handful.core.storage.state import FiguresRow, ImageRow, Role, State
 from handful.core.storage.store import Store
 
@@ -50,14 +49,14 @@ class Fitter:
 
     @classmethod
     def of(cls, store: Store) -> "Fitter":
-        background = tensors.unpack_vectors(store.array("background") or b"", store.spec.width)
+        background = unpack_vectors(store.array("background") or b"", store.spec.width)
         return cls(store, store.method, store.foundation(), background)
 
     def labelled(self, state: State, images: Sequence[ImageRow]) -> tuple[Floats, Ints]:
         digests = [image.digest for image in images]
         data = self.store.embeddings(digests, self.unsaved)
         labels = np.array([state.places[image.class_id] for image in images], np.int64)
-        return tensors.unpack_vectors(data, self.background.shape[1]), labels
+        return unpack_vectors(data, self.background.shape[1]), labels
 
     def knowledge(self, state: State) -> Knowledge:
         founders = self.labelled(state, state.having(Role.FOUNDER))

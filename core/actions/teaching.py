@@ -8,11 +8,11 @@ from handful.core.actions import edits
 from handful.core.actions.advice import advise
 from handful.core.actions.lessons import nothing_readable
 from handful.core.actions.refitting import Fitter, Refit, figures_of
+from handful.core.common.arrays import pack_vectors
+from handful.core.common.names import name_key
+from handful.core.common.results import Lesson, Loss, Skipped, TeachReport
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
-from handful.core.names import name_key
-from handful.core.results import Lesson, Loss, Skipped, TeachReport
-from handful.core.storage import tensors
 from handful.core.storage.state import Role, State
 from handful.core.storage.store import Change, Store
 
@@ -46,9 +46,7 @@ def with_content(change: Change, lesson: Lesson, store: Store) -> Change:
     return replace(
         change,
         embeddings={
-            shot.digest: tensors.pack_vectors(shot.embedding)
-            for shot in shots
-            if shot.digest not in stored
+            shot.digest: pack_vectors(shot.embedding) for shot in shots if shot.digest not in stored
         },
         pictures={shot.digest: (shot.thumbnail, shot.picture) for shot in shots if shot.picture},
     )

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 
-from handful.core.arrays import Floats, Pixels
 from handful.core.backbones.spec import BackboneSpec
+from handful.core.common.arrays import Floats, Pixels
 
 
 class Backbone(ABC):

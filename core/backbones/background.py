@@ -3,9 +3,9 @@
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from handful.core.arrays import Floats
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import embed_sources
+from handful.core.common.arrays import Floats
 from handful.core.images.sources import source_of
 from handful.core.jobs import UNWATCHED, Job
 

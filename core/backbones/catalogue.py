@@ -7,8 +7,8 @@ from importlib import resources
 from pathlib import Path
 from typing import Any
 
+from handful.core.backbones.downloads.weights import needs_download
 from handful.core.backbones.spec import BackboneSpec
-from handful.core.backbones.weights import needs_download
 from handful.core.jobs import UNWATCHED, Job
 
 __all__ = ["CATALOGUE", "SUMMARIES", "BackboneSpec", "needs_download", "resolve", "scratch_spec"]
@@ -26,13 +26,13 @@ def resolve(name: str, job: Job = UNWATCHED) -> BackboneSpec:
     for spec in CATALOGUE.values():
         if name.casefold() in (spec.name, spec.title.casefold()):
             return spec
-    from handful.core.backbones import describing
+    from handful.core.backbones import uncatalogued
 
     folder = Path(name).expanduser()
     if name and folder.is_dir():
-        found = describing.describe_folder(folder, job)
+        found = uncatalogued.describe_folder(folder, job)
     else:
-        found = describing.describe_timm_model(name, job)
+        found = uncatalogued.describe_timm_model(name, job)
     # A copy of catalogue weights is the catalogue's backbone, so its base models work with it.
     return next((spec for spec in CATALOGUE.values() if spec.sha256 == found.sha256), found)
 

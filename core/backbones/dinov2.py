@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 from safetensors.numpy import load_file
 
-from handful.core.arrays import Floats
 from handful.core.backbones.spec import BackboneSpec
+from handful.core.common.arrays import Floats
 
 HEAD_WIDTH = 64
 NORM_EPSILON = 1e-6

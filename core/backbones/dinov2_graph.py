@@ -11,11 +11,11 @@ import numpy as np
 import onnx
 from numpy.typing import NDArray
 
-from handful.core.arrays import TINY, Floats
 from handful.core.backbones.dinov2 import NORM_EPSILON, Block, Linear, Transformer
-from handful.core.backbones.graphs import FLOAT, UINT8, Graph
 from handful.core.backbones.rounding import HIDDEN_GROUP, Rotations, in_steps
+from handful.core.backbones.runtimes.graphs import FLOAT, UINT8, Graph
 from handful.core.backbones.spec import BackboneSpec
+from handful.core.common.arrays import TINY, Floats
 
 MIDDLE = np.uint8(128)  # stands for 0
 NORMED_STEP = 3.8 / 127  # a normed, rotated token is close to Gaussian: clip at 3.8 deviations

@@ -10,13 +10,13 @@ from itertools import islice
 
 import numpy as np
 
-from handful.core.arrays import Floats
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.reading import Order, Reader, pixels_of
+from handful.core.common.arrays import Floats
+from handful.core.common.places import cache_dir
+from handful.core.common.processor import cores, quiet_blas
 from handful.core.images.sources import Source
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.places import cache_dir
-from handful.core.processor import cores, quiet_blas
 
 __all__ = ["Embedded", "embed_sources", "pixels_of"]
 

@@ -1,12 +1,12 @@
 """Getting a backbone ready on the best device that this machine has."""
 
 from handful.core.backbones.backbone import Backbone
-from handful.core.backbones.preparing import prepared_graph
+from handful.core.backbones.downloads.weights import NeedsDownload, check, obtain
+from handful.core.backbones.runtimes.preparing import prepared_graph
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.backbones.torch_import import import_torch
-from handful.core.backbones.weights import NeedsDownload, check, obtain
+from handful.core.common.processor import may_have_gpu
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.processor import may_have_gpu
 
 __all__ = ["Backbone", "NeedsDownload", "load_backbone"]
 
@@ -20,7 +20,7 @@ def load_backbone(
         check(spec, weights)
     if may_have_gpu():
         import_torch()
-        from handful.core.backbones.gpu import GpuBackbone, find_gpu
+        from handful.core.backbones.runtimes.gpu import GpuBackbone, find_gpu
 
         if (gpu := find_gpu()) is not None:
             source = obtain(spec, job, weights, may_download)
@@ -29,7 +29,7 @@ def load_backbone(
 
 
 def _on_cpu(spec: BackboneSpec, job: Job, weights: bytes | None, may_download: bool) -> Backbone:
-    from handful.core.backbones.cpu import CpuBackbone
+    from handful.core.backbones.runtimes.cpu import CpuBackbone
 
     graph = prepared_graph(spec, job, weights, may_download)
     try:

@@ -9,9 +9,9 @@ from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from handful.core.backbones.dinov2 import Transformer, block_tensors, read_transformer
+from handful.core.backbones.downloads.weights import misfit
 from handful.core.backbones.rounding import Rotations
 from handful.core.backbones.spec import BackboneSpec
-from handful.core.backbones.weights import misfit
 
 
 class Network(nn.Module):
@@ -45,7 +45,7 @@ def blank(spec: BackboneSpec, count: int) -> Tensor:
 
 
 def _scratch_body(spec: BackboneSpec, weights: Path) -> nn.Module:
-    from handful.core.backbones.resnets import build
+    from handful.core.backbones.families.resnets import build
 
     with torch.device("meta"):  # so that a record cannot ask for more memory than its weights take
         body = build(spec.architecture, **spec.arguments)

@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from handful.core.arrays import Floats, Pixels
-from handful.core.backbones.child import Child
+from handful.core.backbones.embedding_cache import EmbeddingCache
+from handful.core.common.arrays import Floats, Pixels
+from handful.core.common.child import Child
 from handful.core.images import decoding
 from handful.core.images.sources import Source, UnreadableImage, digest
 from handful.core.jobs import Job
-from handful.core.storage.embedding_cache import EmbeddingCache
 
 DECODER = 1  # raise this whenever the same file would give other pixels
 

@@ -9,8 +9,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from handful.core.arrays import TINY, Floats
 from handful.core.backbones.dinov2 import Block, Linear, Transformer
+from handful.core.common.arrays import TINY, Floats
 
 HIDDEN_GROUP = 16  # the hidden layer's rotation cannot be folded away, so it is done in groups
 

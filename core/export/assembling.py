@@ -6,7 +6,7 @@ from pathlib import Path
 
 import onnx
 
-from handful.core.backbones.graphs import FLOAT, UINT8, Graph, unsigned
+from handful.core.backbones.runtimes.graphs import FLOAT, UINT8, Graph, unsigned
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.export.head_graph import add_head
 from handful.core.export.resizing import squashed

@@ -6,19 +6,19 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from handful.core.arrays import Pixels
 from handful.core.backbones.backbone import Backbone
-from handful.core.backbones.child import run_in_child
-from handful.core.backbones.preparing import prepared_graph
 from handful.core.backbones.reading import decoded_side, pixels_of
-from handful.core.backbones.sessions import open_session
+from handful.core.backbones.runtimes.onnx_runtime import open_session
+from handful.core.backbones.runtimes.preparing import prepared_graph
 from handful.core.backbones.spec import BackboneSpec
+from handful.core.common.arrays import Pixels
+from handful.core.common.child import run_in_child
+from handful.core.common.files import written_whole
+from handful.core.common.processor import quiet_blas
 from handful.core.errors import HandfulError
-from handful.core.files import written_whole
 from handful.core.images.decoding import decode
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.head import Head, least_familiarity
-from handful.core.processor import quiet_blas
 
 MOST_CHECKED = 24
 TOLERANCE = 0.05  # in a score or a familiarity; a GPU's float16 needs this much

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from handful.core.arrays import TINY
-from handful.core.backbones.graphs import Graph
+from handful.core.backbones.runtimes.graphs import Graph
+from handful.core.common.arrays import TINY
 from handful.core.learning.head import FADING, FAINTEST, FAR_BEHIND, Head, least_familiarity
 from handful.core.learning.linear import Linear
 

@@ -7,8 +7,8 @@ rounding another way, and a close call between two classes with it.
 import numpy as np
 from onnx import TensorProto
 
-from handful.core.backbones.graphs import FLOAT, UINT8, Graph
 from handful.core.backbones.reading import decoded_side
+from handful.core.backbones.runtimes.graphs import FLOAT, UINT8, Graph
 
 DOUBLE = TensorProto.DOUBLE
 FIXED_ONE = np.float64(1 << 22)  # Pillow's filter weights have 22 bits after the point

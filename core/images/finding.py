@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from handful.core.common.names import name_key
 from handful.core.errors import HandfulError
 from handful.core.images.sources import ImageLike, Source, file_at, source_at, source_of
 from handful.core.images.walking import Folder, walk
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.names import name_key
 
 _TRAIN = frozenset({"train", "training"})
 _TEST = frozenset({"test", "testing", "val", "valid", "validation"})

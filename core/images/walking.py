@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from handful.core.common.names import printable
 from handful.core.images import formats
 from handful.core.images.sources import Archive, Source, UnreadableImage, plain_causes
 from handful.core.jobs import Job
-from handful.core.names import printable
 
 ORDER_FILE = "class_order.txt"
 

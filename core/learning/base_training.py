@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from handful.core.arrays import Floats, Ints
+from handful.core.common.arrays import Floats, Ints
 from handful.core.jobs import Job
 from handful.core.learning.episodes import episode_loss, projection_loss, sample_episodes
 from handful.core.learning.linear import IDENTITY, Linear

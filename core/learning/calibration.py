@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Ints
+from handful.core.common.arrays import Floats, Ints
 from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.spaces import Foundation, SessionLayers

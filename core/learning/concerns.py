@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handful.core.arrays import Floats, Ints, softmax, unit
+from handful.core.common.arrays import Floats, Ints, softmax, unit
 from handful.core.learning.fitting import Fit
 
 STRAY = 0.5  # of the closeness that is usual in its class

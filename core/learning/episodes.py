@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from handful.core.arrays import Ints
+from handful.core.common.arrays import Ints
 
 Layer = Callable[[Tensor], Tensor]
 

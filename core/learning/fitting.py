@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.arrays import Bools, Floats, Ints
+from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.common.processor import cores, quiet_blas
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.calibration import calibrate
 from handful.core.learning.head import Head
@@ -16,7 +17,6 @@ from handful.core.learning.projection import fine_tune
 from handful.core.learning.spaces import Foundation, SessionLayers, projection_input
 from handful.core.learning.trials import Trials
 from handful.core.learning.whitening import fewest_residuals, session_whitening
-from handful.core.processor import cores, quiet_blas
 
 CHECKING = "Checking the new head"
 MOST_FOLDS = 10

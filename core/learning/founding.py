@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Ints
+from handful.core.common.arrays import Floats, Ints
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.calibration import measured
 from handful.core.learning.linear import IDENTITY, Linear

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from handful.core.arrays import Bools, Floats, Ints, softmax, unit
+from handful.core.common.arrays import Bools, Floats, Ints, softmax, unit
+from handful.core.common.snapshots import Stage
 from handful.core.learning.spaces import Foundation, SessionLayers
-from handful.core.snapshots import Stage
 
 DEFAULT_STRICTNESS = 0.5
 # Between these familiarities confidence fades: a stranger is sure to be nearest to some class.

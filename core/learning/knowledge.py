@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.arrays import Bools, Floats, Ints
+from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.learning.spaces import Foundation
 from handful.core.learning.whitening import class_sums
 

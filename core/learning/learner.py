@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from handful.core.arrays import Floats, Ints
+from handful.core.common.arrays import Floats, Ints
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.fitting import fit_head
 from handful.core.learning.founding import fit_foundation

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.arrays import Floats
+from handful.core.common.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

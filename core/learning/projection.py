@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handful.core.arrays import TINY, Floats, unit
+from handful.core.common.arrays import TINY, Floats, unit
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.linear import Linear
 

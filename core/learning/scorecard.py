@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.arrays import Floats, Ints
+from handful.core.common.arrays import Floats, Ints
 from handful.core.learning.fitting import Fit
 from handful.core.learning.head import Head, least_familiarity
 from handful.core.learning.trials import Trials

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from handful.core.arrays import TINY, Floats, unit
+from handful.core.common.arrays import TINY, Floats, unit
 from handful.core.learning.linear import IDENTITY, Linear
 from handful.core.learning.method import Method
 from handful.core.learning.projection import project

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.arrays import Bools, Floats, Ints
+from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.learning.spaces import SessionLayers
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handful.core.arrays import TINY, Bools, Floats, Ints
+from handful.core.common.arrays import TINY, Bools, Floats, Ints
 from handful.core.learning.linear import IDENTITY, Linear
 
 

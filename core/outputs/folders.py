@@ -9,11 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from handful.core.common.names import name_key
+from handful.core.common.results import Skipped
 from handful.core.errors import HandfulError
 from handful.core.images.sources import UnreadableImage, digest, file_at, source_at
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.names import name_key
-from handful.core.results import Skipped
 from handful.core.review.results import Results, Status
 
 UNKNOWN_FOLDER = "_unknown"

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handful.core.actions.creating import export_target
+from handful.core.common.files import written_whole
+from handful.core.common.snapshots import Accuracy, Heatmap, Snapshot
 from handful.core.errors import HandfulError
-from handful.core.files import written_whole
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.outputs.svg_charts import accuracy_chart, heatmap_chart
 from handful.core.review.results import Results, Status
-from handful.core.snapshots import Accuracy, Heatmap, Snapshot
 
 if TYPE_CHECKING:
     from handful.core.project import Project

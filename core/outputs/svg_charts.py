@@ -8,7 +8,7 @@ from html import escape
 import numpy as np
 from PIL import Image
 
-from handful.core.snapshots import Heatmap, SessionInfo
+from handful.core.common.snapshots import Heatmap, SessionInfo
 
 _SERIES = {
     "All classes": "#5646dc",

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
-from handful.core.files import written_whole
+from handful.core.common.files import written_whole
 
 Cell = str | int | float | bool | None
 Rows = Iterable[Sequence[Cell]]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.arrays import Floats, Ints, unit
+from handful.core.common.arrays import Floats, Ints, unit
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.review.results import Results, Status
 

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PIL import Image
 
-from handful.core.arrays import Floats, Pixels
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import pixels_of
+from handful.core.common.arrays import Floats, Pixels
+from handful.core.common.results import Prediction
 from handful.core.errors import HandfulError
 from handful.core.images.decoding import decode
 from handful.core.images.finding import find_images
 from handful.core.images.sources import ImageLike, UnreadableImage
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.head import Head
-from handful.core.results import Prediction
 
 if TYPE_CHECKING:
     from handful.core.project import Project

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from handful.core.arrays import Floats, Ints
+from handful.core.common.arrays import Floats, Ints
 from handful.core.learning.head import Head
 from handful.core.review.results import MATCHES, Results, Status
 from handful.core.storage.review_table import Entry, Outcome

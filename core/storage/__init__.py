@@ -1,1 +1,1 @@
-"""The project file and the embedding cache."""
+"""The project file."""

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from handful.core.arrays import Floats, Ints
+from handful.core.common.arrays import Floats, Ints, pack_vectors, unpack_vectors
 from handful.core.errors import HandfulError
-from handful.core.storage.tensors import pack_vectors, unpack_vectors
 
 if TYPE_CHECKING:
     from handful.core.storage.store import Store

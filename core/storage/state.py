@@ -5,8 +5,8 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from handful.core.common.names import name_key
 from handful.core.errors import HandfulError
-from handful.core.names import name_key
 
 DIGEST_BYTES = 16
 

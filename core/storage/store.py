@@ -13,15 +13,16 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from safetensors import SafetensorError
 
+from handful.core.actions.recent_heads import RecentHeads
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.errors import HandfulError
+from handful.core.learning import packing
 from handful.core.learning.head import DEFAULT_STRICTNESS, Head
 from handful.core.learning.method import Method
 from handful.core.learning.scorecard import Scorecard
 from handful.core.learning.spaces import Foundation
-from handful.core.storage import history, tensors
+from handful.core.storage import history
 from handful.core.storage.database import create_database, damaged, open_database, plain_failures
-from handful.core.storage.recent_heads import RecentHeads
 from handful.core.storage.state import State
 
 Arguments = ParamSpec("Arguments")
@@ -147,14 +148,14 @@ class Store:
             with self._current():
                 classes = len(self.state.classes)
                 data = self.array("head") or b""
-                self._head = tensors.unpack_head(data, self.method, self.foundation(), classes)
+                self._head = packing.unpack_head(data, self.method, self.foundation(), classes)
         return self._head
 
     def foundation(self) -> Foundation:
         if self._foundation is None:
             with self._current():
                 data = self.array("foundation")
-                self._foundation = tensors.unpack_foundation(data) if data else Foundation()
+                self._foundation = packing.unpack_foundation(data) if data else Foundation()
         return self._foundation
 
     def array(self, name: str) -> bytes | None:
@@ -274,7 +275,7 @@ class Store:
         self.redo_label = history.label_of(database, self.revision + 1)
         self.scorecard = Scorecard.blank()
         if classes := len(self.state.classes):
-            self.scorecard = tensors.unpack_scorecard(self.array("scorecard") or b"", classes)
+            self.scorecard = packing.unpack_scorecard(self.array("scorecard") or b"", classes)
         self._head = None
         if state is None or self.spec.fingerprint != self._fingerprint:
             self._fingerprint = self.spec.fingerprint

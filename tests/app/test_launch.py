@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from handful.core.places import log_dir
+from handful.core.common.places import log_dir
 from tests.support.data import CHECKOUT
 
 OPEN = "from handful.app.launch import open_window; sys.exit(open_window({project}))"

@@ -10,7 +10,7 @@ from PIL import Image
 from handful.app.cli.main import main
 from handful.core.backbones.catalogue import needs_download
 from handful.core.project import Project
-from handful.core.training.runs import Run
+from handful.core.research.training.runs import Run
 from tests.support.data import CHECKOUT
 from tests.support.datasets import TOY_EPRC, write_dataset
 

@@ -16,7 +16,7 @@ from handful.app.widgets.charts import chart_saver
 from handful.app.widgets.layout import STRETCH, Card, column, holding, row
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import Label, counted, percent, tooltip
-from handful.core.snapshots import Accuracy, Snapshot
+from handful.core.common.snapshots import Accuracy, Snapshot
 
 
 class Figure(Card):

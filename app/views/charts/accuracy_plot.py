@@ -14,7 +14,7 @@ from handful.app.views.charts.figures import DEFINITIONS, accuracy_in_full
 from handful.app.widgets.charts import Plot, Table
 from handful.app.widgets.layout import STRETCH, column, holding, row
 from handful.app.widgets.text import Label, counted, percent, tooltip
-from handful.core.snapshots import Accuracy, SessionInfo
+from handful.core.common.snapshots import Accuracy, SessionInfo
 
 SERIES = {"all": "All", "base": "Base", "new": "New", "harmonic": "Harmonic mean"}
 MEASURED = ("all", "base", "new")

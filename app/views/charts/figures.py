@@ -1,7 +1,7 @@
 """How accuracy figures are worded, wherever they appear."""
 
 from handful.app.widgets.text import counted, percent
-from handful.core.snapshots import Accuracy
+from handful.core.common.snapshots import Accuracy
 
 ESTIMATE_MARK = "≈"
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from handful.app.controller import Controller
 from handful.app.worker import Task
+from handful.core.common.snapshots import Heatmap, Stage
 from handful.core.jobs import Job
 from handful.core.project import Project
-from handful.core.snapshots import Heatmap, Stage
 
 
 class HeatmapFeed:

@@ -17,7 +17,7 @@ from handful.app.widgets.lists import ItemView
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.painting import paint_highlight
 from handful.app.widgets.text import Label, counted, paint_text, tooltip
-from handful.core.snapshots import Heatmap, Snapshot, Stage
+from handful.core.common.snapshots import Heatmap, Snapshot, Stage
 
 STAGES = {
     Stage.BACKBONE: "Backbone",

@@ -14,7 +14,7 @@ from handful.app.theme import font, theme
 from handful.app.widgets.charts import Plot, Table, diverging_colours
 from handful.app.widgets.layout import STRETCH, column, row
 from handful.app.widgets.text import paint_text
-from handful.core.snapshots import Heatmap
+from handful.core.common.snapshots import Heatmap
 
 LABEL_PITCH = 14  # pixels from one class name to the next, at the least
 MOST_BOUNDARIES = 24  # more would hide the cells

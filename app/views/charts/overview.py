@@ -17,7 +17,7 @@ from handful.app.widgets.controls import icon_button
 from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.text import Label, tooltip
 from handful.app.widgets.turns import in_own_turn
-from handful.core.snapshots import Heatmap, SessionInfo, Snapshot, Stage
+from handful.core.common.snapshots import Heatmap, SessionInfo, Snapshot, Stage
 
 Chart = TypeVar("Chart", bound=QWidget)
 

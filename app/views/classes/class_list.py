@@ -10,7 +10,7 @@ from handful.app.views.charts.figures import accuracy_in_full, accuracy_in_short
 from handful.app.widgets.lists import ItemView
 from handful.app.widgets.painting import paint_highlight, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import counted, paint_text
-from handful.core.snapshots import ClassInfo
+from handful.core.common.snapshots import ClassInfo
 
 ROW_HEIGHT = 52
 WEAK_ACCURACY = 0.6

@@ -13,7 +13,7 @@ from handful.app.widgets.layout import STRETCH, Card, column, row
 from handful.app.widgets.lists import ThumbnailGrid, Tile
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import ElidedLabel, Label, counted
-from handful.core.snapshots import ClassInfo, ExampleInfo, Snapshot
+from handful.core.common.snapshots import ClassInfo, ExampleInfo, Snapshot
 
 
 def _tile(example: ExampleInfo) -> Tile:

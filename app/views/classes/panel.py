@@ -16,9 +16,9 @@ from handful.app.widgets.controls import Field
 from handful.app.widgets.layout import STRETCH, column, holding, row
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import Label
+from handful.core.common.names import name_key
+from handful.core.common.snapshots import ClassInfo
 from handful.core.images.sources import ImageLike
-from handful.core.names import name_key
-from handful.core.snapshots import ClassInfo
 
 
 class ClassPanel(QFrame):

@@ -21,13 +21,13 @@ from handful.app.widgets.layout import Card, column, holding, row
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import ElidedLabel, counted
 from handful.app.worker import Task
+from handful.core.common.results import Prediction
+from handful.core.common.snapshots import Snapshot
 from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
 from handful.core.project import Project
-from handful.core.results import Prediction
-from handful.core.snapshots import Snapshot
 
 MOST_KEPT = 25_000  # each answer holds a thumbnail and an embedding; Review keeps them on disk
 REJUDGED_AT_ONCE = 500

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QSlider
 
 from handful.app.widgets.layout import Card, row
 from handful.app.widgets.text import Label, percent, tooltip
-from handful.core.snapshots import Snapshot, TradeOff
+from handful.core.common.snapshots import Snapshot, TradeOff
 
 POSITIONS = 20
 SETTLE_MILLISECONDS = 250

@@ -6,9 +6,9 @@ from handful.app.controller import Controller
 from handful.app.views.start.backbone_choice import BackboneChoice
 from handful.app.widgets import dialogs
 from handful.app.widgets.text import Label
-from handful.core.bases import SUFFIX
+from handful.core.common.snapshots import Snapshot
 from handful.core.errors import HandfulError
-from handful.core.snapshots import Snapshot
+from handful.core.storage.bases import SUFFIX
 
 if TYPE_CHECKING:
     from handful.app.window import MainWindow

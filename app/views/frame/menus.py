@@ -14,7 +14,7 @@ from handful.app.settings import recent_projects
 from handful.app.theme import MODES, theme
 from handful.app.views.frame import commands
 from handful.app.widgets.text import no_mnemonic, tooltip
-from handful.core.places import log_dir
+from handful.core.common.places import log_dir
 
 if TYPE_CHECKING:
     from handful.app.window import MainWindow

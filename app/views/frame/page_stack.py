@@ -8,7 +8,7 @@ from handful.app.controller import Controller
 from handful.app.pages import PAGES
 from handful.app.views.page import Page
 from handful.app.widgets.turns import in_own_turn
-from handful.core.snapshots import Snapshot
+from handful.core.common.snapshots import Snapshot
 
 _ENTRIES = {entry.key: entry for entry in PAGES}
 BUILT_AHEAD = ("teach", "accuracy", "heatmap")  # building and showing one at once would stall

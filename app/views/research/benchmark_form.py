@@ -7,11 +7,11 @@ from handful.app.widgets import dialogs
 from handful.app.widgets.layout import STRETCH, column, holding, row
 from handful.app.widgets.text import Label, tooltip
 from handful.core.backbones.catalogue import CATALOGUE
-from handful.core.bases import bundled_bases
 from handful.core.errors import HandfulError
-from handful.core.evaluation.benchmark import Benchmark
-from handful.core.evaluation.contenders import CONTENDERS, USUAL
-from handful.core.evaluation.protocol import Protocol
+from handful.core.research.benchmark.contenders import CONTENDERS, USUAL
+from handful.core.research.benchmark.runner import Benchmark
+from handful.core.research.data.protocol import Protocol
+from handful.core.storage.bases import bundled_bases
 
 ANOTHER = ""
 

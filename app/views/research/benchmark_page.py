@@ -17,12 +17,12 @@ from handful.app.widgets.layout import Card, column, row
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import ElidedLabel, tooltip
 from handful.core.backbones.catalogue import CATALOGUE, needs_download
-from handful.core.backbones.child import run_in_child
-from handful.core.backbones.weights import NeedsDownload
-from handful.core.evaluation.benchmark import run_benchmark
-from handful.core.evaluation.report import Report, as_rows
+from handful.core.backbones.downloads.weights import NeedsDownload
+from handful.core.common.child import run_in_child
 from handful.core.jobs import Job
-from handful.core.training.runs import Run
+from handful.core.research.benchmark.report import Report, as_rows
+from handful.core.research.benchmark.runner import run_benchmark
+from handful.core.research.training.runs import Run
 
 if TYPE_CHECKING:
     from handful.core.images.sources import ImageLike

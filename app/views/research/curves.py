@@ -13,7 +13,7 @@ from handful.app.views.charts.accuracy_plot import MOST_TICKS
 from handful.app.widgets.charts import Plot
 from handful.app.widgets.layout import column
 from handful.app.widgets.text import tooltip
-from handful.core.evaluation.report import (
+from handful.core.research.benchmark.report import (
     SUMMARY_HEADER,
     Figure,
     Report,

@@ -14,10 +14,10 @@ from handful.app.widgets.layout import Card, column, holding, row, scrolling
 from handful.app.widgets.notices import Banner
 from handful.app.widgets.text import ElidedLabel, counted
 from handful.app.worker import Task
+from handful.core.common.results import Skipped
+from handful.core.common.time_left import TimeLeft
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job, Progress
-from handful.core.results import Skipped
-from handful.core.time_left import TimeLeft
 
 BAR_STEPS = 1000
 

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QWidget
 from handful.app.views.charts.heatmap_plot import ColourBar, HeatmapPlot
 from handful.app.widgets.layout import column
 from handful.app.widgets.text import ElidedLabel
-from handful.core.evaluation.report import StageHeatmap
-from handful.core.snapshots import Heatmap, Stage
+from handful.core.common.snapshots import Heatmap, Stage
+from handful.core.research.benchmark.report import StageHeatmap
 
 GAP, CAPTION_HEIGHT = 14, 40
 

@@ -18,12 +18,12 @@ from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Card, column, holding, row
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import ElidedLabel, Label
-from handful.core.backbones.child import run_in_child
+from handful.core.common.child import run_in_child
+from handful.core.common.results import Skipped
 from handful.core.errors import HandfulError
-from handful.core.results import Skipped
-from handful.core.training.recipes import system_for
-from handful.core.training.runs import Epoch, Run
-from handful.core.training.training import Training, train
+from handful.core.research.training.pipeline import Training, train
+from handful.core.research.training.recipes import system_for
+from handful.core.research.training.runs import Epoch, Run
 
 if TYPE_CHECKING:
     from handful.core.images.sources import ImageLike

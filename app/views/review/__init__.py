@@ -1,1 +1,1 @@
-"""Working through many images: review, evaluate and the camera."""
+"""Working through many images."""

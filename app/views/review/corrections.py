@@ -6,15 +6,15 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from handful.app.controller import Controller
-from handful.app.views.review.class_picker import ClassPicker
 from handful.app.views.review.grid import ReviewGrid
-from handful.app.views.review.parts import left_out
 from handful.app.widgets import dialogs
+from handful.app.widgets.answer_parts import left_out
+from handful.app.widgets.class_picker import ClassPicker
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import row
 from handful.app.widgets.text import ElidedLabel, counted, tooltip
-from handful.core.arrays import Ints
-from handful.core.results import Match, TeachReport
+from handful.core.common.arrays import Ints
+from handful.core.common.results import Match, TeachReport
 from handful.core.review.results import MATCHES, Results, Status
 
 WORTH_ASKING = 300  # images in one decision

@@ -7,9 +7,9 @@ from PySide6.QtGui import QKeyEvent, QPainter, QShortcut
 from PySide6.QtWidgets import QCompleter, QLineEdit, QListView, QWidget
 
 from handful.app.theme import font, theme
-from handful.app.views.review.pictures import Loader, thumbnails
 from handful.app.widgets.dialogs import Dialog
 from handful.app.widgets.layout import Card, row
+from handful.app.widgets.lazy_pictures import Loader, thumbnails
 from handful.app.widgets.lists import ItemView, ThumbnailGrid, Tile
 from handful.app.widgets.painting import paint_rounded, paint_thumbnail
 from handful.app.widgets.text import Label, counted, paint_text

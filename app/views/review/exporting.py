@@ -9,8 +9,8 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QMenu, QWidget
 
 from handful.app.controller import Controller
-from handful.app.views.review.parts import left_out
 from handful.app.widgets import dialogs
+from handful.app.widgets.answer_parts import left_out
 from handful.app.widgets.text import counted
 from handful.core.jobs import Job
 from handful.core.outputs.folders import CopyReport, copy_into_folders, numbered

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from handful.app.widgets.controls import Segments
 from handful.app.widgets.layout import row
-from handful.core.arrays import Ints
+from handful.core.common.arrays import Ints
 from handful.core.review.results import Results, Status
 
 _KINDS = {

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint
 
-from handful.app.views.review.pictures import thumbnails
+from handful.app.widgets.lazy_pictures import thumbnails
 from handful.app.widgets.lists import ThumbnailGrid, Tile
 from handful.app.widgets.text import percent
-from handful.core.arrays import Ints
+from handful.core.common.arrays import Ints
 from handful.core.review.results import Results, Status
 
 MOST_SPANS = 500  # Qt's selections take the square of this

@@ -22,9 +22,9 @@ from handful.app.widgets.layout import Card, column, holding, row
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import ElidedLabel, counted, tooltip
 from handful.app.worker import Task
+from handful.core.common.snapshots import Snapshot
 from handful.core.review.discovery import Discovery
 from handful.core.review.results import Results, Status
-from handful.core.snapshots import Snapshot
 
 if TYPE_CHECKING:
     from handful.core.images.sources import ImageLike

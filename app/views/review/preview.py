@@ -10,16 +10,16 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from handful.app.controller import Controller
 from handful.app.theme import font
-from handful.app.views.review.parts import MatchBars, Picture
-from handful.app.views.review.pictures import as_qimage, previews
+from handful.app.widgets.answer_parts import MatchBars, Picture
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Card, column, holding, row
+from handful.app.widgets.lazy_pictures import as_qimage, previews
 from handful.app.widgets.painting import paint_thumbnail
 from handful.app.widgets.text import ElidedLabel, Label, paint_text, set_tone, tooltip
 from handful.app.worker import Task
+from handful.core.common.results import Match
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
-from handful.core.results import Match
 from handful.core.review.explanation import Explanation, Neighbour, explain
 from handful.core.review.results import Result
 

@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 from handful.app.controller import Controller
 from handful.app.widgets.layout import column
 from handful.app.widgets.notices import Banner, Offer
-from handful.core.snapshots import Snapshot
+from handful.core.common.snapshots import Snapshot
 
 if TYPE_CHECKING:
-    from handful.core.sample import Sample
+    from handful.core.images.sample import Sample
 
 STEPS = 4
 

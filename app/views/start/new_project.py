@@ -12,8 +12,8 @@ from handful.app.widgets import dialogs
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import Part, column, row
 from handful.app.widgets.text import ElidedLabel, Label, set_tone, tooltip
-from handful.core.bases import SUFFIX
 from handful.core.learning.method import SUMMARIES
+from handful.core.storage.bases import SUFFIX
 
 _NOT_IN_FILE_NAMES = '/\\:*?"<>|'
 

@@ -20,15 +20,15 @@ from handful.app.widgets.layout import STRETCH, column, empty_out, holding, row,
 from handful.app.widgets.notices import Offer
 from handful.app.widgets.text import ElidedLabel, Label, counted, tooltip
 from handful.core.backbones.catalogue import CATALOGUE
-from handful.core.backbones.weights import NeedsDownload, needs_download
-from handful.core.bases import SUFFIX, bundled_bases, is_base_model
+from handful.core.backbones.downloads.weights import NeedsDownload, needs_download
+from handful.core.common.places import data_dir
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
-from handful.core.places import data_dir
+from handful.core.storage.bases import SUFFIX, bundled_bases, is_base_model
 
 if TYPE_CHECKING:
+    from handful.core.images.sample import Sample
     from handful.core.project import Project
-    from handful.core.sample import Sample
 
 WIDEST = 1080
 RECENT_SHOWN = 4
@@ -153,8 +153,8 @@ class StartPage(Page):
         drawn: list[Sample] = []
 
         def create(job: Job) -> "Project":
+            from handful.core.images.sample import draw_sample
             from handful.core.project import Project
-            from handful.core.sample import draw_sample
 
             if needs_download(spec := CATALOGUE["default"]):
                 raise NeedsDownload(spec)  # ask now, rather than after the drawing

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from handful.app.drops import NO_PICTURES
+from handful.core.common.results import Advice, Group, Lesson, Shot
 from handful.core.errors import HandfulError
 from handful.core.images.finding import ClassFolder, find_classes, find_images
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
 from handful.core.project import Project
-from handful.core.results import Advice, Group, Lesson, Shot
 
 CHUNK = 16  # images between chances for other work
 

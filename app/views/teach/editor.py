@@ -15,9 +15,9 @@ from handful.app.widgets.lists import ItemView, ThumbnailGrid, Tile
 from handful.app.widgets.notices import Banner
 from handful.app.widgets.painting import paint_highlight, paint_thumbnail
 from handful.app.widgets.text import Label, counted, paint_text, set_tone
-from handful.core.names import LONGEST_NAME, name_key
-from handful.core.results import Group, Shot
-from handful.core.snapshots import ClassInfo, Snapshot
+from handful.core.common.names import LONGEST_NAME, name_key
+from handful.core.common.results import Group, Shot
+from handful.core.common.snapshots import ClassInfo, Snapshot
 
 ADVICE_SHOWN = 3
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePath
 
 from handful.app.widgets.text import counted, percent
-from handful.core.results import Loss, Skipped, TeachReport
+from handful.core.common.results import Loss, Skipped, TeachReport
 
 NAMED = 3
 

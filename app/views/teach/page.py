@@ -19,10 +19,10 @@ from handful.app.widgets.layout import column, holding, row
 from handful.app.widgets.notices import Banner
 from handful.app.widgets.text import ElidedLabel, counted
 from handful.app.worker import Task
+from handful.core.common.names import name_key
+from handful.core.common.results import Advice, Lesson, Skipped, TeachReport
+from handful.core.common.snapshots import Snapshot
 from handful.core.images.sources import ImageLike
-from handful.core.names import name_key
-from handful.core.results import Advice, Lesson, Skipped, TeachReport
-from handful.core.snapshots import Snapshot
 
 ADVICE_DELAY = 200  # milliseconds after the last edit
 INVITATION = "Drop pictures to teach"

@@ -8,8 +8,8 @@ from PySide6.QtTest import QTest
 
 from handful.app.theme import theme
 from handful.app.widgets import dialogs
+from handful.core.common.snapshots import Stage
 from handful.core.project import Project
-from handful.core.snapshots import Stage
 from tests.support.review import write_swatches
 from tests.support.window import click, settle
 

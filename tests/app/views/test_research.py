@@ -1,9 +1,9 @@
 import pytest
 
-from handful.core.bases import is_base_model
-from handful.core.evaluation.published import published_for
-from handful.core.evaluation.report import Curve, Figure, Report, SessionFigures
-from handful.core.training.runs import Run
+from handful.core.research.benchmark.published import published_for
+from handful.core.research.benchmark.report import Curve, Figure, Report, SessionFigures
+from handful.core.research.training.runs import Run
+from handful.core.storage.bases import is_base_model
 from tests.support.datasets import write_dataset
 from tests.support.window import click, drop, settle, wait_until
 

@@ -8,9 +8,9 @@ from PIL import Image
 
 from handful.core.backbones import embedding
 from handful.core.backbones.catalogue import resolve
-from handful.core.backbones.child import run_in_child
 from handful.core.backbones.embedding import embed_sources
 from handful.core.backbones.loading import load_backbone
+from handful.core.common.child import run_in_child
 from handful.core.errors import Cancelled, HandfulError
 from handful.core.images.finding import find_images
 from handful.core.images.sources import Source

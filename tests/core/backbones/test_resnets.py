@@ -1,7 +1,7 @@
 import pytest
 import torch
 
-from handful.core.backbones.resnets import build
+from handful.core.backbones.families.resnets import build
 from handful.core.errors import HandfulError
 
 

@@ -9,18 +9,19 @@ import torch
 from PIL import Image
 from safetensors.torch import save, save_file
 
-from handful.core.arrays import unit
-from handful.core.backbones import gpu, resnets
 from handful.core.backbones.catalogue import resolve, scratch_spec
-from handful.core.backbones.cpu import CpuBackbone
+from handful.core.backbones.downloads.weights import kept_path
 from handful.core.backbones.embedding import pixels_of
+from handful.core.backbones.families import resnets
 from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.networks import Network, build_network
-from handful.core.backbones.preparing import prepared_graph
 from handful.core.backbones.rounding import spreading_rotation
-from handful.core.backbones.sessions import open_session
+from handful.core.backbones.runtimes import gpu
+from handful.core.backbones.runtimes.cpu import CpuBackbone
+from handful.core.backbones.runtimes.onnx_runtime import open_session
+from handful.core.backbones.runtimes.preparing import prepared_graph
 from handful.core.backbones.spec import Tap
-from handful.core.backbones.weights import kept_path
+from handful.core.common.arrays import unit
 from handful.core.jobs import UNWATCHED
 from tests.support.backbones import blotches, save_tiny_dinov2
 

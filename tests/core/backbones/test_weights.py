@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from handful.core.backbones.catalogue import needs_download, resolve
+from handful.core.backbones.downloads.weights import WrongWeights, kept_path, obtain
 from handful.core.backbones.loading import NeedsDownload, load_backbone
-from handful.core.backbones.preparing import prepared_graph
-from handful.core.backbones.weights import WrongWeights, kept_path, obtain
+from handful.core.backbones.runtimes.preparing import prepared_graph
 from handful.core.errors import Cancelled, HandfulError
 from handful.core.jobs import UNWATCHED, Job
 from tests.support.backbones import blotches, save_tiny_dinov2

@@ -9,16 +9,16 @@ import onnx
 import pytest
 
 from handful.core.backbones.catalogue import resolve
+from handful.core.backbones.downloads.weights import kept_path
 from handful.core.backbones.loading import load_backbone
-from handful.core.backbones.sessions import open_session
-from handful.core.backbones.weights import kept_path
+from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.errors import HandfulError
-from handful.core.evaluation.inputs import read_embeddings
 from handful.core.export.exporting import export_onnx
 from handful.core.images.finding import find_classes
 from handful.core.jobs import UNWATCHED
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import METHODS
+from handful.core.research.data.inputs import read_embeddings
 from tests.support.backbones import blotches
 from tests.support.data import CHECKOUT
 
@@ -51,7 +51,7 @@ def learned_head(backbone, method, base):
 def test_an_export_from_a_gpu_has_its_arithmetic(backbone, tmp_path):
     import torch
 
-    from handful.core.backbones.gpu import GpuBackbone
+    from handful.core.backbones.runtimes.gpu import GpuBackbone
 
     spec, path, pixels = backbone.spec, tmp_path / "model.onnx", blotches(8, 56)
     like_a_gpu = GpuBackbone(spec, kept_path(spec.sha256), torch.device("cpu"), None)

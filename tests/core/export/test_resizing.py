@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from handful.core.backbones.graphs import UINT8, Graph
 from handful.core.backbones.reading import decoded_side, pixels_of
-from handful.core.backbones.sessions import open_session
+from handful.core.backbones.runtimes.graphs import UINT8, Graph
+from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.export.resizing import squashed
 from handful.core.images.decoding import decode
 

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from handful.core.errors import HandfulError
-from handful.core.evaluation.metrics import calibration_error
 from handful.core.learning.fitting import fit_head
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import METHODS, Method
+from handful.core.learning.metrics import calibration_error
 from handful.core.learning.scorecard import score
 from handful.core.learning.spaces import Foundation
 

@@ -6,11 +6,11 @@ from contextlib import closing
 import pytest
 
 from handful.core.backbones.catalogue import CATALOGUE
-from handful.core.backbones.weights import NeedsDownload
-from handful.core.bases import bundled_bases, is_base_model
+from handful.core.backbones.downloads.weights import NeedsDownload
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 from handful.core.project import Project
+from handful.core.storage.bases import bundled_bases, is_base_model
 from tests.support.projects import answers, names, picture, pictures
 
 

@@ -5,10 +5,10 @@ import shutil
 import pytest
 
 from handful.core.actions import refitting
+from handful.core.common.results import Group, Lesson
 from handful.core.errors import Cancelled
 from handful.core.jobs import Job
 from handful.core.project import Project
-from handful.core.results import Group, Lesson
 from tests.support.projects import answers, names, pictures
 
 

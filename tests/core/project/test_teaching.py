@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from PIL import ImageEnhance
 
+from handful.core.common.results import Concern
+from handful.core.common.snapshots import Stage
 from handful.core.errors import Cancelled, HandfulError
 from handful.core.jobs import Job
 from handful.core.project import Project
-from handful.core.results import Concern
-from handful.core.snapshots import Stage
 from tests.support.projects import answers, class_folders, names, picture, pictures
 
 

@@ -1,0 +1,62 @@
+"""`info`."""
+
+import argparse
+import json
+from dataclasses import asdict
+
+from handful.app.cli.console import (
+    Commands,
+    accuracy_text,
+    opened,
+    percent,
+    plain,
+    print_table,
+    project_command,
+)
+
+
+def register(commands: Commands) -> None:
+    info = project_command(commands, "info", "list a project's classes and sessions", _info)
+    info.add_argument("--format", choices=("table", "json"), default="table")
+
+
+def _info(options: argparse.Namespace) -> int:
+    with opened(options) as project:
+        snapshot = project.snapshot()
+    if options.format == "json":
+        record = asdict(snapshot)
+        names = {one.id: one.name for one in snapshot.classes}
+        for one in record["classes"]:
+            del one["thumbnail"], one["id"]
+        for session in record["sessions"]:
+            session["classes"] = [names[class_id] for class_id in session.pop("class_ids")]
+        keys = ("backbone", "method", "strictness", "credit", "classes", "sessions")
+        print(json.dumps({key: record[key] for key in keys}, indent=2))
+        return 0
+    print(plain(f"Backbone: {snapshot.backbone} ({snapshot.backbone_title})"))
+    print(
+        plain(f"Method: {snapshot.method}\nStrictness: {snapshot.strictness:g}\n{snapshot.credit}")
+    )
+    if not snapshot.classes:
+        print("No classes yet. Add one with `handful teach`.")
+        return 0
+    print_table(
+        ("class", "session", "examples", "accuracy"),
+        ((c.name, c.session, c.examples, accuracy_text(c.accuracy)) for c in snapshot.classes),
+    )
+    print()
+    print_table(
+        ("session", "classes", "base", "new", "harmonic", "drop", "all"),
+        (
+            (
+                one.number,
+                one.classes_seen,
+                *(percent(group.value if group else None) for group in (one.base, one.new)),
+                percent(one.harmonic),
+                percent(one.drop),
+                accuracy_text(one.all),
+            )
+            for one in snapshot.sessions
+        ),
+    )
+    return 0

@@ -1,0 +1,44 @@
+"""`new`."""
+
+import argparse
+from pathlib import Path
+
+from handful.app.cli.console import (
+    Commands,
+    project_command,
+    report_skipped,
+    say,
+    terminal_job,
+)
+from handful.core.learning.method import METHODS
+
+BACKBONE_HELP = "fast, default, accurate, a timm model's name, or a folder of weights"
+
+
+def register(commands: Commands) -> None:
+    new = project_command(commands, "new", "make a project; never overwrites", _new)
+    start = new.add_mutually_exclusive_group()
+    start.add_argument("--base", metavar="NAME_OR_FILE", help="a bundled base model, or a file")
+    start.add_argument(
+        "--from", dest="folder", type=Path, help="a folder of class folders, to be the base"
+    )
+    new.add_argument("--backbone", metavar="NAME", help=BACKBONE_HELP)
+    new.add_argument("--method", choices=METHODS)
+    new.add_argument("--credit", default="", help="whose images the base is built from")
+
+
+def _new(options: argparse.Namespace) -> int:
+    from handful.core.project import Project
+
+    with Project.create(
+        options.project,
+        base=options.base,
+        folder=options.folder,
+        backbone=options.backbone,
+        method=options.method,
+        credit=options.credit,
+        job=terminal_job(),
+    ) as project:
+        snapshot = project.snapshot()
+        say(f"Made {options.project}. Classes: {len(snapshot.classes)}.")
+        return report_skipped(project.skipped)

@@ -1,0 +1,1 @@
+"""Capturing examples with a camera, and classifying what it sees."""

@@ -1,0 +1,117 @@
+"""The confusion matrix: true classes down the side, answers along the bottom."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
+from PySide6.QtWidgets import QGraphicsRectItem
+
+from handful.app.theme import font, theme
+from handful.app.widgets.charts import Plot
+from handful.app.widgets.text import counted
+from handful.core.common.arrays import Ints
+
+NAME_WIDTH = 130
+ROOM_FOR_A_COUNT = 20  # pixels of a cell
+
+
+class _ClassAxis(pg.AxisItem):  # type: ignore[misc]
+    """Labels as many classes as the zoom leaves room for."""
+
+    def __init__(self, side: str, room: int) -> None:
+        super().__init__(side, maxTickLength=0)
+        self.labels: Sequence[str] = ()
+        self._room = room
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[int, list[float]]]:
+        low, high = sorted((low, high))
+        step = max(1, math.ceil((high - low) * self._room / max(size, 1)))
+        places = range(0, len(self.labels), step)
+        return [(step, [place + 0.5 for place in places if low <= place + 0.5 <= high])]
+
+    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
+        return [self.labels[int(value)] for value in values]
+
+
+class ConfusionMatrix(Plot):
+    chosen = Signal(int, int)  # true, answered
+
+    def __init__(self) -> None:
+        axes = {"left": _ClassAxis("left", 15), "bottom": _ClassAxis("bottom", 26)}
+        super().__init__(axisItems=axes)
+        self._names: Sequence[str] = ()
+        self._counts: Ints = np.zeros((0, 0), np.int64)
+        self._image = pg.ImageItem(axisOrder="row-major")
+        self._marker = QGraphicsRectItem()
+        self.addItem(self._image)
+        self.addItem(self._marker, ignoreBounds=True)
+        self.invertY(True)
+        self.plotItem.layout.setContentsMargins(0, 8, 8, 0)  # room for the outermost labels
+        self.getAxis("left").setWidth(NAME_WIDTH + 10)
+        self.scene().sigMouseClicked.connect(self._click)
+
+    def show_counts(self, names: Sequence[str], counts: Ints) -> None:
+        self._names, self._counts = names, counts
+        metrics, side = QFontMetrics(font("small")), len(names)
+        self.getAxis("left").labels = [
+            metrics.elidedText(f"{name}  {place}", Qt.TextElideMode.ElideMiddle, NAME_WIDTH)
+            for place, name in enumerate(names, 1)
+        ]
+        self.getAxis("bottom").labels = [str(place + 1) for place in range(side)]
+        for axis in ("left", "bottom"):
+            self.getAxis(axis).picture = None
+        self.recolour()
+        self.setLimits(xMin=0, xMax=side, yMin=0, yMax=side, minXRange=1, minYRange=1)
+        self.setRange(xRange=(0, side), yRange=(0, side), padding=0)
+
+    def mark(self, true: int, answered: int | None = None) -> None:
+        """Outline one cell, or a whole row."""
+        left, width = (0, len(self._names)) if answered is None else (answered, 1)
+        self._marker.setRect(left, true, width, 1)
+
+    def recolour(self) -> None:
+        self._marker.setPen(pg.mkPen(theme.colour("text"), width=1))
+        if not self._names:
+            return
+        true, answered = np.nonzero(self._counts)
+        shares = self._counts[true, answered] / self._counts.sum(axis=1)[true]
+        ground, right, wrong = (
+            np.array(theme.colour(tone).getRgb())[:3] for tone in ("window", "classify", "danger")
+        )
+        ink = np.where((true == answered)[:, None], right, wrong)
+        pixels = np.full((*self._counts.shape, 3), ground, np.uint8)
+        pixels[true, answered] = ground + (ink - ground) * (0.2 + 0.8 * shares[:, None])
+        self._image.setImage(pixels, levels=None, autoLevels=False)
+
+    def hover_text(self, x: float, y: float) -> str:
+        if not (0 <= x < len(self._names) and 0 <= y < len(self._names)):
+            return ""
+        true, answered = int(y), int(x)
+        share = f"{self._counts[true, answered]:,} of {counted(self._counts[true].sum(), 'image')}"
+        return f"Truly {self._names[true]}\nAnswered {self._names[answered]}\n{share}"
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        box = self.getViewBox()
+        (left, right), (top, bottom) = box.viewRange()
+        if min(box.width() / (right - left), box.height() / (bottom - top)) < ROOM_FOR_A_COUNT:
+            return
+        with QPainter(self.viewport()) as painter:
+            painter.setFont(font("small"))
+            painter.setClipRect(box.sceneBoundingRect())
+            for true, answered in np.argwhere(self._counts).tolist():
+                if top - 1 < true < bottom and left - 1 < answered < right:
+                    count = self._counts[true, answered]
+                    strong = count > 0.55 * self._counts[true].sum()
+                    painter.setPen(theme.colour("surface" if strong else "text"))
+                    cell = box.mapViewToScene(QRectF(answered, true, 1, 1)).boundingRect()
+                    painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, str(count))
+
+    def _click(self, event: Any) -> None:
+        point = self.getViewBox().mapSceneToView(event.scenePos())
+        if self.hover_text(point.x(), point.y()):
+            self.chosen.emit(int(point.y()), int(point.x()))

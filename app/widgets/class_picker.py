@@ -1,0 +1,50 @@
+"""Choosing a class by typing part of its name, or naming a new one."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
+
+from handful.app.widgets.dialogs import Dialog
+from handful.core.common.names import name_key
+
+
+class ClassPicker(Dialog):
+    def __init__(
+        self, parent: QWidget, title: str, names: Sequence[str], on_name: Callable[[str], object]
+    ) -> None:
+        self.field, self.list = QLineEdit(), QListWidget()
+        self.field.setPlaceholderText("Search the classes, or type a new name")
+        self.list.setFixedHeight(260)
+        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setStyleSheet("QListWidget::item { height: 26px; }")
+        super().__init__(parent, title, "Move", self.field, self.list)
+        self._names = {name_key(name): name for name in names}
+        self._offered: list[str] = []
+        self.field.textChanged.connect(self._search)
+        self.list.itemDoubleClicked.connect(self.accept)
+        self.accepted.connect(lambda: on_name(self._offered[self.list.currentRow()]))
+        self._search("")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        step = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}.get(Qt.Key(event.key()))
+        if step is None:
+            super().keyPressEvent(event)
+        elif self._offered:
+            self.list.setCurrentRow((self.list.currentRow() + step) % len(self._offered))
+
+    def _search(self, text: str) -> None:
+        wanted = name_key(text)
+        keys = [key for key in self._names if wanted in key]
+        if wanted:
+            keys.sort(key=lambda key: (key != wanted, not key.startswith(wanted)))
+        self._offered = [self._names[key] for key in keys]
+        self.list.clear()
+        self.list.addItems(self._offered)
+        if wanted and wanted not in self._names:
+            self._offered.append(text)
+            self.list.addItem(f"New class “{text.strip()}”")
+        self.list.setCurrentRow(0)
+        self.action_button.setEnabled(bool(self._offered))

@@ -1,0 +1,119 @@
+"""What teaching, classifying and evaluating give back."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from handful.core.common.arrays import Floats
+from handful.core.common.snapshots import Accuracy
+
+
+@dataclass(frozen=True)
+class Skipped:
+    path: str
+    reason: str
+    failed: bool = True  # False when it was left out on purpose
+
+
+@dataclass(frozen=True)
+class Shot:
+    """One image, read and embedded, ready to be taught."""
+
+    source: str
+    digest: bytes  # of the file's content
+    embedding: Floats = field(repr=False, compare=False)
+    picture: bytes = field(repr=False)  # the reduced copy that the project keeps
+    thumbnail: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Group:
+    """Shots under a class name. An existing name adds to that class."""
+
+    name: str
+    shots: tuple[Shot, ...]
+    tests: tuple[Shot, ...] = ()  # from a `test/` half: scored, never learned from
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What one session will teach. Edit it with `dataclasses.replace` before teaching it."""
+
+    groups: tuple[Group, ...]
+    skipped: tuple[Skipped, ...] = ()
+    backbone: str = ""  # the fingerprint of the one that embedded it
+
+
+class Concern(StrEnum):
+    STRAY = "stray"  # unlike the other examples
+    DUPLICATE = "duplicate"  # nearly the same as another example of the class
+    TWO_CLASSES = "two classes"  # the same picture is in another class
+    CONFUSABLE = "confusable"  # the class is close to another
+
+
+@dataclass(frozen=True)
+class Advice:
+    concern: Concern
+    group: int  # index into the lesson's groups
+    shot: int | None  # index into that group's shots; None when it is about the whole class
+    message: str
+
+
+@dataclass(frozen=True)
+class Loss:
+    """An older class that a session made less accurate."""
+
+    name: str
+    before: float
+    after: float
+    images: int
+
+
+@dataclass(frozen=True)
+class TeachReport:
+    session: int
+    created: tuple[str, ...]
+    extended: tuple[str, ...]
+    examples: int
+    losses: tuple[Loss, ...]
+    advice: tuple[Advice, ...]
+    skipped: tuple[Skipped, ...]
+
+
+@dataclass(frozen=True)
+class Match:
+    name: str
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Prediction:
+    path: str
+    label: str | None  # None if unknown or unreadable
+    best: str | None  # the nearest class, even when unknown
+    confidence: float | None  # the chance that `best` is right
+    error: str | None = None
+    matches: tuple[Match, ...] = ()  # the top few, best first
+    # With the embedding, `Project.rejudge` can answer again without reading the file.
+    embedding: Floats | None = field(default=None, repr=False, compare=False)
+    thumbnail: bytes | None = field(default=None, repr=False)  # JPEG, if asked for
+    backbone: str = field(default="", repr=False)  # the fingerprint of the one that embedded it
+
+
+@dataclass(frozen=True)
+class ClassScore:
+    name: str
+    precision: float | None
+    recall: float | None
+    images: int
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A labelled folder, scored by nearest class."""
+
+    accuracy: Accuracy | None
+    refused: int  # how many of the scored images would be answered unknown
+    classes: tuple[ClassScore, ...]  # every class of the project, in its order
+    cells: dict[tuple[int, int], tuple[str, ...]]  # (true, predicted) index -> image paths
+    foreign: tuple[str, ...]  # folder names that are no class of the project
+    skipped: tuple[Skipped, ...]  # unreadable, or taught and so not fit to be scored

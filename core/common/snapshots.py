@@ -1,0 +1,102 @@
+"""Immutable descriptions of a project, safe to hand to another thread. Free of heavy imports."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from handful.core.common.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """A share of images answered correctly, with its 95% interval. Shares run from 0 to 1."""
+
+    value: float
+    low: float
+    high: float
+    images: int
+    left_out: int  # how many of the images are leave-one-out estimates rather than held out
+
+    @property
+    def estimated(self) -> bool:
+        return self.left_out > 0
+
+
+@dataclass(frozen=True)
+class ClassInfo:
+    id: int
+    name: str
+    session: int
+    examples: int  # those a base model carries only as a mean count too
+    test_images: int  # held out: carried by the base, set aside, or added by the user
+    accuracy: Accuracy | None  # None when no image can score it honestly
+    thumbnail: bytes | None  # JPEG; None for a base model's class
+
+
+@dataclass(frozen=True)
+class SessionInfo:
+    """One point of the accuracy chart. Session 0 is the base; an empty start has none."""
+
+    number: int
+    class_ids: tuple[int, ...]  # the classes that it introduced
+    classes_seen: int
+    all: Accuracy | None
+    base: Accuracy | None
+    new: Accuracy | None
+    harmonic: float | None
+    drop: float | None  # of `all`, since the first session that has a figure
+
+
+@dataclass(frozen=True)
+class TradeOff:
+    """What one position of the unknown slider does to the project's own held-out images."""
+
+    strictness: float
+    known_kept: float | None  # share of known images still answered
+    unseen_refused: float | None  # share refused when their own class is taken away
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    path: Path
+    revision: int  # differs whenever the answers may differ
+    backbone: str  # catalogue name, or timm name
+    backbone_title: str
+    method: str
+    credit: str  # whose data the base model was built from; may be empty
+    classes: tuple[ClassInfo, ...]  # in the order of the head's scores: by session, then id
+    sessions: tuple[SessionInfo, ...]
+    strictness: float  # 0 never answers unknown, 0.5 is the default, 1 is the most wary
+    trade_offs: tuple[TradeOff, ...]  # at strictness 0, 0.05, ... 1
+    undo: str | None  # what undo would take back, such as "Teach Mango"
+    redo: str | None
+
+
+@dataclass(frozen=True)
+class ExampleInfo:
+    id: int
+    class_id: int
+    source: str  # the path that it came from
+    held_out: bool
+    thumbnail: bytes  # JPEG
+
+
+class Stage(StrEnum):
+    BACKBONE = "backbone"
+    TRANSFORM = "transform"
+    PROJECTION = "projection"
+
+
+@dataclass(frozen=True)
+class Heatmap:
+    stage: Stage
+    session: int
+    names: tuple[str, ...]
+    sessions: tuple[int, ...]  # of each class
+    cosines: "Floats"  # [K, K]
+    confusable: tuple[tuple[int, int, float], ...]  # row, column, cosine; closest first
+    centred_mean: float | None  # None below two classes
+    centred_spread: float | None
+    ideal: float | None  # -1 / (K - 1)

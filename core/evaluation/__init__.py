@@ -1,1 +1,0 @@
-"""Metrics, protocols, data sets and the benchmark runner."""

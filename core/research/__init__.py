@@ -1,0 +1,1 @@
+"""For researchers: data sets and the protocol, training from scratch, rivals, the benchmark."""

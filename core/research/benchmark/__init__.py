@@ -1,0 +1,1 @@
+"""Running several methods through one protocol, and reporting on them."""

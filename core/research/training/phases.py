@@ -1,0 +1,100 @@
+"""The phases of a recipe: what each one minimises, on which batches, at which learning rate."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from handful.core.backbones.families.resnets import ResNet
+from handful.core.common.arrays import Ints
+from handful.core.errors import HandfulError
+from handful.core.learning.episodes import sample_episodes
+from handful.core.research.training.hardware import Hardware
+from handful.core.research.training.objectives import (
+    Classification,
+    Episode,
+    Mixup,
+    Objective,
+    Rotation,
+    classifier_for,
+)
+from handful.core.research.training.recipes import Recipe
+
+EPOCH_EPISODES = 100
+RATE_STEPS = 5  # the paper's 100 epochs change their rate every 20
+
+
+@dataclass(frozen=True)
+class Phase:
+    title: str
+    objective: Objective
+    steps: int
+    rate: Callable[[float], float]  # of the share of the phase that is done
+    batches: Callable[[int], Tensor]  # from a seed, an epoch's rows for this process [steps, N]
+
+
+def cosine_rate(first: float) -> Callable[[float], float]:
+    return lambda done: first * (1 + math.cos(math.pi * done)) / 2
+
+
+def pretraining_rate(recipe: Recipe) -> Callable[[float], float]:
+    """The learning rate, given the share of pre-training that is done."""
+    cosine = cosine_rate(recipe.rate)
+
+    def stepped(done: float) -> float:
+        step = int(done * RATE_STEPS + 1e-9)
+        if recipe.annealing == "halving":
+            return recipe.rate / 2**step
+        return recipe.rate * cosine((step + 0.5) / RATE_STEPS) / cosine(0.5 / RATE_STEPS)
+
+    return cosine if recipe.annealing == "cosine" else stepped
+
+
+def pretraining_phases(
+    recipe: Recipe, network: ResNet, labels: Ints, hardware: Hardware
+) -> list[Phase]:
+    def phase(
+        title: str, objective: Objective, epochs: int, batch: int, rate: Callable[[float], float]
+    ) -> Phase:
+        each = min(batch, len(labels)) // hardware.processes
+        if each < 2:
+            raise HandfulError("The batch is too small for this run. Choose a larger one.")
+        steps = len(labels) // (each * hardware.processes)
+
+        def batches(seed: int) -> Tensor:
+            order = torch.from_numpy(np.random.default_rng(seed).permutation(len(labels)))
+            shares = order[: steps * hardware.processes * each].view(steps, -1, each)
+            return shares[:, hardware.rank]
+
+        return Phase(title, objective, epochs * steps, rate, batches)
+
+    classifier = classifier_for(recipe, network.width, int(labels.max()) + 1)
+    kind, views = (Rotation, 4) if recipe.rotation else (Classification, 1)
+    objective, rate = kind(network, classifier), pretraining_rate(recipe)
+    phases = [phase("Pre-training", objective, recipe.epochs, recipe.batch // views, rate)]
+    if recipe.mixup_epochs:
+        mixup, rate = Mixup(network, classifier), cosine_rate(recipe.mixup_rate)
+        phases.append(phase("Mix-up", mixup, recipe.mixup_epochs, recipe.batch, rate))
+    return phases
+
+
+def meta_phase(objective: Episode, labels: Ints, hardware: Hardware) -> Phase:
+    """Each process draws its own episodes, and a step averages one from each."""
+    method = objective.method
+    if (np.bincount(labels) > 1).sum() < 2:
+        raise HandfulError("Meta-training needs two classes with at least two images each.")
+
+    def batches(seed: int) -> Tensor:
+        random = np.random.default_rng([seed, hardware.rank])
+        episodes = sample_episodes(
+            labels, method.meta_ways, method.meta_shots, method.meta_queries, random
+        )
+        rows = [np.hstack(episode).ravel() for episode in islice(episodes, EPOCH_EPISODES)]
+        return torch.from_numpy(np.stack(rows))
+
+    steps = math.ceil(method.meta_episodes / hardware.processes)
+    return Phase("Meta-training", objective, steps, cosine_rate(method.meta_rate), batches)
