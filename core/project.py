@@ -9,26 +9,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from handful.core.actions import (
+    answering,
     committing,
     creating,
+    evaluating,
     examples,
-    judging,
     lessons,
     summaries,
     teaching,
 )
-from handful.core.actions.lessons import Images, Labelled
 from handful.core.actions.refitting import Fitter
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.background import background_of
 from handful.core.backbones.catalogue import CATALOGUE, BackboneSpec, resolve
 from handful.core.backbones.embedding import embed_sources
 from handful.core.backbones.loading import load_backbone
+from handful.core.common.answers import Prediction
 from handful.core.common.arrays import Floats, pack_vectors, unpack_vectors
-from handful.core.common.results import Advice, Evaluation, Lesson, Prediction, Skipped, TeachReport
+from handful.core.common.results import Advice, Evaluation, Lesson, Skipped, TeachReport
 from handful.core.common.snapshots import ExampleInfo, Heatmap, Snapshot, Stage
 from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
+from handful.core.images.labelling import Images, Labelled, classes_in, listed
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.head import Head
 from handful.core.learning.method import Method, method_named
@@ -100,7 +102,7 @@ class Project:
             with creating.new_file(path, spec, recipe, credit, is_base_model=False) as store:
                 store.commit(Change(arrays={"weights": weights}))
                 if folder is not None:
-                    classes = lessons.classes_in(folder, None, job)
+                    classes = classes_in(folder, None, job)
                     allowed = may_download is not False
                     loaded = load_backbone(spec, job, weights=weights, may_download=allowed)
                     lesson = lessons.read_lesson(loaded, classes, job)
@@ -178,7 +180,7 @@ class Project:
 
     def prepare(self, images: Labelled, name: str | None = None, job: Job = UNWATCHED) -> Lesson:
         """Read and embed images, changing nothing. Without a `name`, folders name the classes."""
-        classes = lessons.classes_in(images, name, job)
+        classes = classes_in(images, name, job)
         return lessons.read_lesson(self.load_backbone(job), classes, job)
 
     def advise(self, lesson: Lesson, job: Job = UNWATCHED) -> tuple[Advice, ...]:
@@ -248,28 +250,28 @@ class Project:
         self, images: Images, job: Job = UNWATCHED, thumbnails: bool = False
     ) -> Iterator[list[Prediction]]:
         """Classify in small batches. The project is free for other use between them."""
-        self.store.latest(judging.taught_head)
-        sources = find_images(lessons.listed(images), job)
+        self.store.latest(answering.taught_head)
+        sources = find_images(listed(images), job)
         backbone = self.load_backbone(job)
         with closing(embed_sources(backbone, sources, job, thumbnails=thumbnails)) as batches:
             for batch in batches:
-                predictions = self.rejudge(judging.unanswered(one, backbone) for one in batch)
+                predictions = self.rejudge(answering.unanswered(one, backbone) for one in batch)
                 if self.store.spec.fingerprint != backbone.spec.fingerprint:
                     raise HandfulError("The backbone was changed meanwhile. Classify them again.")
                 yield predictions
 
     def rejudge(self, predictions: Iterable[Prediction]) -> list[Prediction]:
         """The present answers for images that were classified earlier. No file is read."""
-        return self.store.latest(judging.answered, list(predictions))
+        return self.store.latest(answering.answered, list(predictions))
 
     def evaluate(self, folder: Labelled, keep: bool = False, job: Job = UNWATCHED) -> Evaluation:
         """Score a folder of class folders. With `keep` they join the project's test images."""
-        folders = lessons.classes_in(folder, None, job)
-        known, foreign = self.store.latest(judging.split_by_known, folders)
+        folders = classes_in(folder, None, job)
+        known, foreign = self.store.latest(evaluating.split_by_known, folders)
         lesson = lessons.read_lesson(self.load_backbone(job), known, job, pictures=keep)
         if keep:
             self.store.latest(committing.keep_tests, lesson, job)
-        return self.store.latest(judging.evaluation_of, lesson, foreign)
+        return self.store.latest(evaluating.evaluation_of, lesson, foreign)
 
     # Taking it away
 
@@ -283,7 +285,7 @@ class Project:
         from handful.core.export.exporting import export_onnx
 
         def export(store: Store) -> int:
-            head, names = judging.taught_head(store), [row.name for row in store.state.classes]
+            head, names = answering.taught_head(store), [row.name for row in store.state.classes]
             digests = sorted(image.digest for image in store.state.images if image.source)
             pictures = [store.picture(digest) for digest in digests[:CHECKED_PICTURES]]
             target = creating.export_target(path, ".onnx")

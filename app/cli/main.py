@@ -21,7 +21,9 @@ _MODULES = (
     "history",
     "settings",
     "export",
+    "sort",
     "review",
+    "report",
     "benchmark",
     "train",
 )

@@ -1,4 +1,4 @@
-"""`sort`, `review`, `correct`, `discover`, `explain` and `report`."""
+"""`review`, `correct`, `discover` and `explain`."""
 
 import argparse
 import sys
@@ -16,22 +16,13 @@ from handful.app.cli.console import (
     terminal_job,
 )
 from handful.core.common.files import written_whole
-from handful.core.errors import HandfulError
-from handful.core.outputs.tables import WRITERS, save_csv, save_jsonl
+from handful.core.outputs.tables import WRITERS
 
 STATUSES = ("predicted", "unknown", "decided", "unreadable", "waiting")
 FORMATS = ("table", "csv", "jsonl")
 
 
 def register(commands: Commands) -> None:
-    sort = project_command(commands, "sort", "classify a large folder for review; resumes", _sort)
-    sort.add_argument(
-        "paths", metavar="PATH", nargs="*", help="folders, zips or images; none: the whole review"
-    )
-    sort.add_argument("--into", metavar="FOLDER", type=Path, help="copy into a folder per class")
-    sort.add_argument("--csv", metavar="FILE", type=Path, help="save a spreadsheet")
-    sort.add_argument("--jsonl", metavar="FILE", type=Path, help="save JSON lines")
-
     review = project_command(commands, "review", "list sorted images, least certain first", _review)
     review.add_argument("--status", choices=STATUSES, action="append", default=[])
     review.add_argument("--class", dest="name", metavar="CLASS")
@@ -53,41 +44,6 @@ def register(commands: Commands) -> None:
     explain.add_argument(
         "--overlay", metavar="OUT.png", type=Path, help="save the regions that drove the match"
     )
-
-    report = project_command(commands, "report", "write a one-file HTML report", _report)
-    report.add_argument("out", metavar="OUT.html", type=Path)
-
-
-def _sort(options: argparse.Namespace) -> int:
-    from handful.core.actions.creating import export_target
-    from handful.core.common.results import Skipped
-    from handful.core.outputs.folders import copy_into_folders
-    from handful.core.review.results import Result
-
-    tables = [
-        (save, export_target(path, suffix))
-        for save, path, suffix in (
-            (save_csv, options.csv, ".csv"),
-            (save_jsonl, options.jsonl, ".jsonl"),
-        )
-        if path
-    ]
-    job = terminal_job()
-    with opened(options) as project:
-        results = project.review.sort(options.paths or None, job)
-    if not len(results):
-        raise HandfulError("The review is empty. Give a folder to sort.")
-    for save, path in tables:
-        save(path, Result._fields, results)
-    skipped = tuple(Skipped(one.path, one.error) for one in results if one.error)
-    if options.into:
-        copies = copy_into_folders(results, options.into, job)
-        reason = "This earlier copy now has another label. Delete it, or sort into a new folder."
-        skipped = (*copies.skipped, *(Skipped(str(path), reason) for path in copies.misplaced))
-        say(f"Copied: {copies.copied:,}. Already there: {copies.already_there:,}.")
-    unknown = sum(one.status == "unknown" for one in results)
-    print_table(("class", "images"), [*results.class_counts().items(), ("(unknown)", unknown)])
-    return report_skipped(skipped)
 
 
 def _review(options: argparse.Namespace) -> int:
@@ -160,13 +116,4 @@ def _explain(options: argparse.Namespace) -> int:
     if found.overlay is not None:
         with written_whole(options.overlay) as scratch:
             found.overlay.save(scratch, "PNG")
-    return 0
-
-
-def _report(options: argparse.Namespace) -> int:
-    from handful.core.outputs.report import save_report
-
-    with opened(options) as project:
-        save_report(project, options.out, terminal_job())
-    say(f"Wrote {options.out}.")
     return 0

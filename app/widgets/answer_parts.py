@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from handful.app.theme import theme
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import counted
-from handful.core.common.results import Match, Skipped
+from handful.core.common.answers import Match
+from handful.core.common.results import Skipped
 from handful.core.review.results import MATCHES
 
 

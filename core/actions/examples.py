@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handful.core.actions.judging import taught_head
+from handful.core.actions.answering import taught_head
 from handful.core.actions.refitting import Fitter
 from handful.core.common.arrays import Floats
 from handful.core.common.snapshots import ExampleInfo

@@ -9,8 +9,8 @@ from PIL import Image
 
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import pixels_of
+from handful.core.common.answers import Prediction
 from handful.core.common.arrays import Floats, Pixels
-from handful.core.common.results import Prediction
 from handful.core.errors import HandfulError
 from handful.core.images.decoding import decode
 from handful.core.images.finding import find_images

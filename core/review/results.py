@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from handful.core.common.answers import Match
 from handful.core.common.arrays import Bools, Floats, Ints
-from handful.core.common.results import Match
 
 MATCHES = 3
 

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from handful.core.actions.lessons import Images, listed
 from handful.core.backbones.embedding import Embedded, embed_sources
 from handful.core.common.arrays import Floats, Ints
 from handful.core.common.results import Skipped, TeachReport
 from handful.core.common.snapshots import Stage
 from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
+from handful.core.images.labelling import Images, listed
 from handful.core.images.sources import source_at
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.review.discovery import Discovery, doubted_rows, group_alike

@@ -21,7 +21,7 @@ from handful.app.widgets.lists import ThumbnailGrid, Tile
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import ElidedLabel, Label, counted, set_tone
 from handful.core.backbones.embedding import embed_sources
-from handful.core.common.results import Prediction
+from handful.core.common.answers import Prediction
 from handful.core.errors import HandfulError
 from handful.core.images.sources import Source
 from handful.core.jobs import Job

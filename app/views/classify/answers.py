@@ -11,7 +11,7 @@ from handful.app.theme import font, theme
 from handful.app.widgets.lists import ItemView
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import paint_text, percent
-from handful.core.common.results import Prediction
+from handful.core.common.answers import Prediction
 from handful.core.images.sources import Source
 
 MATCHES_SHOWN = 3

@@ -21,7 +21,7 @@ from handful.app.widgets.layout import Card, column, holding, row
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import ElidedLabel, counted
 from handful.app.worker import Task
-from handful.core.common.results import Prediction
+from handful.core.common.answers import Prediction
 from handful.core.common.snapshots import Snapshot
 from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images

@@ -13,8 +13,9 @@ from handful.app.widgets.class_picker import ClassPicker
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import row
 from handful.app.widgets.text import ElidedLabel, counted, tooltip
+from handful.core.common.answers import Match
 from handful.core.common.arrays import Ints
-from handful.core.common.results import Match, TeachReport
+from handful.core.common.results import TeachReport
 from handful.core.review.results import MATCHES, Results, Status
 
 WORTH_ASKING = 300  # images in one decision

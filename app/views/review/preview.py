@@ -17,7 +17,7 @@ from handful.app.widgets.lazy_pictures import as_qimage, previews
 from handful.app.widgets.painting import paint_thumbnail
 from handful.app.widgets.text import ElidedLabel, Label, paint_text, set_tone, tooltip
 from handful.app.worker import Task
-from handful.core.common.results import Match
+from handful.core.common.answers import Match
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 from handful.core.review.explanation import Explanation, Neighbour, explain
