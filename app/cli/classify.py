@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from handful.app.cli.console import (
@@ -15,11 +15,9 @@ from handful.app.cli.console import (
     say,
     terminal_job,
 )
+from handful.core.common.answers import COLUMNS, Prediction
 from handful.core.errors import HandfulError
 from handful.core.outputs.tables import WRITERS
-
-COLUMNS = ("path", "label", "best", "confidence", "error")
-Row = tuple[str, str | None, str | None, float | None, str | None]
 
 
 def register(commands: Commands) -> None:
@@ -31,7 +29,7 @@ def register(commands: Commands) -> None:
 def _classify(options: argparse.Namespace) -> int:
     status = 0
 
-    def rows() -> Iterator[Row]:
+    def streamed() -> Iterator[Prediction]:
         nonlocal status
         for batch in project.stream(options.paths, terminal_job()):
             clear_progress()
@@ -39,23 +37,33 @@ def _classify(options: argparse.Namespace) -> int:
                 if one.error is not None:
                     status = 1
                     say(f"Skipped {one.path}: {one.error}")
-                confidence = None if one.confidence is None else round(one.confidence, 4)
-                yield one.path, one.label, one.best, confidence, one.error
+                yield one
 
     with opened(options) as project:
-        answers = rows()
+        answers = streamed()
         if (first := next(answers, None)) is None:
             raise HandfulError(
                 "No images were found there. Choose image files, or folders of them."
             )
         answers = chain([first], answers)
         if options.format == "table":
-            print_table(COLUMNS, map(_for_reading, answers))
+            print_answers(answers, COLUMNS)
         else:
-            WRITERS[options.format](sys.stdout, COLUMNS, answers)
+            rows = ([*one.row().values()] for one in answers)
+            WRITERS[options.format](sys.stdout, COLUMNS, rows)
     return status
 
 
-def _for_reading(row: Row) -> tuple[str | None, ...]:
-    path, label, best, confidence, error = row
-    return path, label or (best and "(unknown)"), best, percent(confidence), error
+def print_answers(answers: Iterable[Prediction], columns: tuple[str, ...]) -> None:
+    """A table for people to read."""
+    print_table(columns, (_for_reading(one, columns) for one in answers))
+
+
+def _for_reading(answer: Prediction, columns: tuple[str, ...]) -> list[object]:
+    readable = {
+        "label": answer.label or (answer.best and "(unknown)"),
+        "confidence": percent(answer.confidence),
+        "familiarity": None if answer.familiarity is None else f"{answer.familiarity:.2f}",
+        "box": answer.box and " ".join(f"{side:.2f}" for side in answer.box),
+    }
+    return [readable.get(column, cell) for column, cell in answer.row(columns).items()]

@@ -1,18 +1,77 @@
-"""Turning a head's verdicts into predictions."""
+"""From a head's verdicts to answers. Every way of asking ranks them here."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import Embedded
 from handful.core.common.answers import Match, Prediction
+from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.common.boxes import Box
 from handful.core.errors import HandfulError
-from handful.core.learning.head import Head
+from handful.core.learning.head import Head, Verdicts
+from handful.core.storage.state import ClassRow
 from handful.core.storage.store import Store
 
 MATCHES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """The answers for N images as arrays, compact enough to keep for 100,000."""
+
+    nearest: Ints  # [N, MATCHES]: places among the classes, the best first; -1 for none
+    chances: Floats  # [N, MATCHES]
+    familiarity: Floats
+    known: Bools
+    boxes: Floats  # [N, 4]; NaN for none
+
+    @classmethod
+    def blank(cls, count: int) -> Self:
+        return cls(
+            np.full((count, MATCHES), -1, np.int64),
+            np.zeros((count, MATCHES), np.float32),
+            np.zeros(count, np.float32),
+            np.zeros(count, bool),
+            np.full((count, 4), np.nan, np.float32),
+        )
+
+    @classmethod
+    def of(cls, verdicts: Verdicts) -> Self:
+        left = verdicts.probabilities.copy()
+        ranking, each = cls.blank(len(left)), np.arange(len(left))
+        for rank in range(min(MATCHES, left.shape[1])):  # quicker than sorting every class
+            best = left.argmax(axis=1)
+            ranking.nearest[:, rank], ranking.chances[:, rank] = best, left[each, best]
+            left[each, best] = -1
+        ranking.familiarity[:], ranking.known[:] = verdicts.familiarity, verdicts.known
+        return ranking
+
+    def take(self, rows: Ints) -> Self:
+        return type(self)(*(getattr(self, part.name)[rows] for part in fields(self)))
+
+    def put(self, rows: Ints, other: "Ranking") -> None:
+        for part in fields(self):
+            getattr(self, part.name)[rows] = getattr(other, part.name)
+
+    def answer(self, row: int, classes: Sequence[ClassRow]) -> dict[str, Any]:
+        """The fields of a `Prediction` that the head fills in."""
+        pairs = zip(self.nearest[row].tolist(), self.chances[row].tolist(), strict=True)
+        matches = tuple(Match(classes[place].name, chance) for place, chance in pairs if place >= 0)
+        if not matches:
+            return {}
+        box = self.boxes[row].tolist()
+        return {
+            "label": matches[0].name if self.known[row] else None,
+            "best": matches[0].name,
+            "confidence": matches[0].confidence,
+            "matches": matches,
+            "familiarity": float(self.familiarity[row]),
+            "box": None if np.isnan(box[0]) else Box(*box),
+        }
 
 
 def taught_head(store: Store) -> Head:
@@ -22,36 +81,27 @@ def taught_head(store: Store) -> Head:
 
 
 def unanswered(image: Embedded, backbone: Backbone) -> Prediction:
-    made = image.embedding, image.thumbnail, backbone.spec.fingerprint
-    return Prediction(image.source.path, None, None, None, image.error, (), *made)
+    return Prediction(
+        image.source.path,
+        error=image.error,
+        embedding=image.embedding,
+        thumbnail=image.thumbnail,
+        backbone=backbone.spec.fingerprint,
+    )
 
 
 def answered(store: Store, predictions: Sequence[Prediction]) -> list[Prediction]:
     """Give every prediction that has an embedding the project's present answer."""
-    head, classes = store.head(), store.state.classes
-    fingerprint = store.spec.fingerprint
-    results = [
-        replace(one, label=None, best=None, confidence=None, matches=()) for one in predictions
-    ]
+    head, fingerprint = store.head(), store.spec.fingerprint
+    blank: dict[str, Any] = dict.fromkeys(("label", "best", "confidence", "familiarity", "box"))
+    results = [replace(one, matches=(), **blank) for one in predictions]
     vectors = {
-        row: one.embedding
-        for row, one in enumerate(predictions)
+        place: one.embedding
+        for place, one in enumerate(predictions)
         if one.embedding is not None and one.backbone == fingerprint
     }
-    if head is None or not vectors:
-        return results
-    verdicts = head.judge(np.stack(list(vectors.values())), store.strictness)
-    ranks = np.argsort(-verdicts.probabilities, axis=1, kind="stable")[:, :MATCHES]
-    chances = np.take_along_axis(verdicts.probabilities, ranks, axis=1)
-    for row, known, places, shares in zip(
-        vectors, verdicts.known, ranks.tolist(), chances.tolist(), strict=True
-    ):
-        matches = tuple(map(Match, (classes[place].name for place in places), shares))
-        results[row] = replace(
-            results[row],
-            label=matches[0].name if known else None,
-            best=matches[0].name,
-            confidence=matches[0].confidence,
-            matches=matches,
-        )
+    if head is not None and vectors:
+        ranking = Ranking.of(head.judge(np.stack(list(vectors.values())), store.strictness))
+        for row, place in enumerate(vectors):
+            results[place] = replace(results[place], **ranking.answer(row, store.state.classes))
     return results

@@ -1,8 +1,15 @@
 """The answer for one image, whoever asked."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
-from handful.core.common.arrays import Floats
+from handful.core.common.boxes import Box
+
+if TYPE_CHECKING:
+    from handful.core.common.arrays import Floats
+
+COLUMNS = ("path", "label", "best", "confidence", "error", "familiarity", "box")
+DIGITS = 4
 
 
 @dataclass(frozen=True)
@@ -14,12 +21,24 @@ class Match:
 @dataclass(frozen=True)
 class Prediction:
     path: str
-    label: str | None  # None if unknown or unreadable
-    best: str | None  # the nearest class, even when unknown
-    confidence: float | None  # the chance that `best` is right
+    label: str | None = None  # None if unknown or unreadable
+    best: str | None = None  # the nearest class, even when unknown
+    confidence: float | None = None  # the chance that `best` is right
     error: str | None = None
     matches: tuple[Match, ...] = ()  # the top few, best first
+    familiarity: float | None = None  # 0 is like an unrelated picture, 1 like a typical example
+    box: Box | None = None  # where the thing is, in a project that looks closely
     # With the embedding, `Project.rejudge` can answer again without reading the file.
-    embedding: Floats | None = field(default=None, repr=False, compare=False)
+    embedding: "Floats | None" = field(default=None, repr=False, compare=False)
     thumbnail: bytes | None = field(default=None, repr=False)  # JPEG, if asked for
     backbone: str = field(default="", repr=False)  # the fingerprint of the one that embedded it
+
+    def row(self, columns: tuple[str, ...] = COLUMNS) -> dict[str, Any]:
+        """As every table and the endpoint give it, in values that JSON has."""
+        return {column: _plain(getattr(self, column)) for column in columns}
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, Box):
+        return [round(side, DIGITS) for side in value]
+    return round(value, DIGITS) if isinstance(value, float) else value
