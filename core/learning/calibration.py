@@ -29,11 +29,11 @@ _RIVALS = 32  # further classes take next to no probability
 def calibrate(
     foundation: Foundation, layers: SessionLayers, knowledge: Knowledge, trials: Trials
 ) -> Head:
-    counts, ones = knowledge.counts, np.ones(knowledge.classes, np.float32)
+    counts, ones = np.maximum(knowledge.counts, 1), np.ones(knowledge.classes, np.float32)
     head = Head(foundation, layers, knowledge.means(), ones, 1.0, 0 * ones, ones)
     usual = foundation.likeness if foundation.trials else USUAL_LIKENESS
 
-    likeness = _pooled(_likenesses(trials.own(trials.cosines), trials.support), usual)
+    likeness = _pooled(_likenesses(trials.own(trials.cosines), trials.support), trials, usual)
     # New classes far looser than the base's are ones that the backbone separates poorly. Lifting
     # them by their own looseness costs the base more than it wins.
     likeness = max(likeness, foundation.likeness)
@@ -47,8 +47,8 @@ def calibrate(
     headroom = 1 - floors
     own = (trials.own(trials.closeness) - floors[trials.labels]) / headroom[trials.labels]
     each = _likenesses(own, trials.support)
-    priors = np.where(knowledge.founders > 0, usual, _pooled(each, usual))
-    sums, tried = (np.bincount(trials.labels, weights, len(counts)) for weights in (each, None))
+    priors = np.where(knowledge.founders > 0, usual, _pooled(each, trials, usual))
+    sums, tried = (np.bincount(trials.labels, trials.weights * x, len(counts)) for x in (each, 1))
     likenesses = ((sums + CLASS_PRIOR * priors) / (tried + CLASS_PRIOR)).clip(0.05, MOST_LIKENESS)
     typicals = floors + headroom * _expected_cosine(likenesses, counts)
 
@@ -58,7 +58,8 @@ def calibrate(
 
 def measured(foundation: Foundation, trials: Trials) -> Foundation:
     """The foundation, with what trials on the base classes showed."""
-    likeness = _pooled(_likenesses(trials.own(trials.closeness), trials.support), USUAL_LIKENESS)
+    each = _likenesses(trials.own(trials.closeness), trials.support)
+    likeness = _pooled(each, trials, USUAL_LIKENESS)
     sharpness = _sharpness(trials, np.ones(trials.cosines.shape[1], np.float32), foundation)
     return replace(foundation, trials=len(trials.labels), likeness=likeness, sharpness=sharpness)
 
@@ -75,8 +76,8 @@ def _likenesses(cosines: Floats, support: Ints) -> Floats:
     return (pull + np.sqrt(pull * pull + 4 * support * squared)) / (2 * support)
 
 
-def _pooled(likenesses: Floats, usual: float) -> float:
-    mean = (likenesses.sum() + POOL_PRIOR * usual) / (len(likenesses) + POOL_PRIOR)
+def _pooled(likenesses: Floats, trials: Trials, usual: float) -> float:
+    mean = (likenesses @ trials.weights + POOL_PRIOR * usual) / (trials.weights.sum() + POOL_PRIOR)
     return max(LEAST_LIKENESS, float(mean))
 
 
@@ -94,8 +95,8 @@ def _sharpness(trials: Trials, lifts: Floats, foundation: Foundation) -> float:
     belief = -0.5 * np.square((logs - math.log(expected)) / spread)
     scores = trials.cosines * lifts
     own, leading = trials.own(scores), np.sort(scores, axis=1)[:, -_RIVALS:]
-    gaps, behind = leading - leading[:, -1:], float((leading[:, -1] - own).sum())
+    gaps, behind = leading - leading[:, -1:], float((leading[:, -1] - own) @ trials.weights)
     for place, scale in enumerate(_SHARPNESSES):
-        belief[place] -= scale * behind + np.log(np.exp(scale * gaps).sum(axis=1)).sum()
+        belief[place] -= scale * behind + np.log(np.exp(scale * gaps).sum(axis=1)) @ trials.weights
     weights = np.exp(belief - belief.max())
     return math.exp(weights @ logs / weights.sum())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handful.core.common.arrays import Floats, Ints, softmax, unit
+from handful.core.common.arrays import Floats, Ints, unit
 from handful.core.learning.fitting import Fit
 
 STRAY = 0.5  # of the closeness that is usual in its class
@@ -29,8 +29,8 @@ def rivals(fit: Fit) -> Ints:
     classes = len(head.means)
     tried = np.bincount(trials.labels, minlength=classes)
     shares = np.zeros((classes, classes), np.float32)
-    scores = head.plausible(trials.cosines * head.lifts, trials.closeness)
-    np.add.at(shares, trials.labels, softmax(head.sharpness * scores))
+    probabilities = head.verdicts(trials).probabilities
+    np.add.at(shares, trials.labels, probabilities / probabilities.sum(axis=1, keepdims=True))
     risk = shares / (np.maximum(tried, 1)[:, None] * RIVAL_SHARE)
     # A class with no shot to leave out is judged by how well its prototype would pass for another.
     prototypes = head.prototypes[0]

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.common.arrays import Bools, Floats
 from handful.core.common.processor import cores, quiet_blas
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.calibration import calibrate
+from handful.core.learning.folds import folds
 from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.linear import Linear
@@ -19,7 +20,6 @@ from handful.core.learning.trials import Trials
 from handful.core.learning.whitening import fewest_residuals, session_whitening
 
 CHECKING = "Checking the new head"
-MOST_FOLDS = 10
 MOST_FOLDS_AT_ONCE = 5  # each holds copies of the shots
 BASE_WEIGHT = 0.3  # of a founder against a shot, in the whitening
 MOST_IMAGES_PER_DIMENSION = 2  # so that even a huge base can adapt to another domain
@@ -44,13 +44,13 @@ def fit_head(
     """
     # Replaying every session for every fold would take minutes, so those trials go untuned.
     trial_method = replace(method, tuning_steps=0) if method.cumulative else method
-    folds, unreported = _folds(knowledge), replace(job, on_progress=None)
+    unreported = replace(job, on_progress=None)
     # A core for each fold, since threads within one product mostly wait for each other.
     with quiet_blas, ThreadPoolExecutor(min(cores(), MOST_FOLDS_AT_ONCE), "folds") as pool:
         moved = knowledge.through(foundation)
         checks = [
-            pool.submit(_leave_out, trial_method, foundation, moved, folds == fold, unreported)
-            for fold in range(folds.max(initial=-1) + 1)
+            pool.submit(_leave_out, trial_method, foundation, moved, *fold, unreported)
+            for fold in folds(knowledge)
         ]
         layers = fit_layers(method, foundation, moved, job, previous)
         parts = [Trials.none(knowledge.classes)]
@@ -79,34 +79,33 @@ def _fit_layers(
 ) -> tuple[SessionLayers, Floats]:
     """The layers and class means, for knowledge that has been through the foundation."""
     means = known.means()
-    sizes = known.counts[known.labels]
-    residuals = fewest_residuals(known.shots, known.labels, means, known.founders == 0)
+    sizes = (known.founders + np.bincount(known.labels, minlength=known.classes))[known.labels]
+    residuals = fewest_residuals(
+        known.shots, known.labels, means, known.founders == 0, known.weights
+    )
     # The more images the foundation saw, the less a session's shots should bend it.
     settled = min(foundation.images / means.shape[1], MOST_IMAGES_PER_DIMENSION)
     inertia = 1 + method.session_whitening * BASE_WEIGHT * settled
     whitening = session_whitening(
-        residuals, float((1 - 1 / sizes).sum()), method.session_whitening / inertia
+        residuals, float(known.weights @ (1 - 1 / sizes)), method.session_whitening / inertia
     )
     if method.projection != "none" and len(known.shots):
-        replayed = projection_input(method, whitening(means))
+        replayed = projection_input(method, whitening(means[known.counts > 0]))
         start = fine_tune(start, replayed, method.tuning_steps, method.tuning_rate, job)
     return SessionLayers(method, whitening, start), means
 
 
-def _folds(knowledge: Knowledge) -> Ints:
-    """Each shot's fold: its place in its class. -1 for a class's only image."""
-    order = np.argsort(knowledge.labels, kind="stable")
-    ranked = knowledge.labels[order]
-    places = np.empty_like(order)
-    places[order] = np.arange(len(order)) - np.searchsorted(ranked, ranked)
-    return np.where(knowledge.counts[knowledge.labels] > 1, places % MOST_FOLDS, -1)
-
-
 def _leave_out(
-    method: Method, foundation: Foundation, known: Knowledge, left_out: Bools, job: Job
+    method: Method,
+    foundation: Foundation,
+    known: Knowledge,
+    left_out: Bools,
+    scored: Bools,
+    job: Job,
 ) -> Trials:
     """Score shots with the whitening, projection and prototypes all fitted without them."""
     job.step(CHECKING)
-    rows, rest = np.flatnonzero(left_out), known.keeping(~left_out)
+    rows, rest = np.flatnonzero(scored), known.keeping(~left_out)
     layers, means = _fit_layers(method, foundation, rest, foundation.projection, job)
-    return Trials.of(layers, means, rest.counts, known.shots[rows], known.labels[rows], rows)
+    trials = Trials.of(layers, means, rest.counts, known.shots[rows], known.labels[rows], rows)
+    return replace(trials, weights=known.weights[rows])

@@ -8,6 +8,7 @@ import numpy as np
 from handful.core.common.arrays import Bools, Floats, Ints, softmax, unit
 from handful.core.common.snapshots import Stage
 from handful.core.learning.spaces import Foundation, SessionLayers
+from handful.core.learning.trials import Trials
 
 DEFAULT_STRICTNESS = 0.5
 # Between these familiarities confidence fades: a stranger is sure to be nearest to some class.
@@ -60,12 +61,30 @@ class Head:
 
     def scores(self, embeddings: Floats) -> Floats:
         """[N, K]: the cosine to each prototype, times the class's lift."""
-        return self._scores(self.features(embeddings))
+        return self._scores(self.trials(embeddings))
 
     def judge(self, embeddings: Floats, strictness: float = DEFAULT_STRICTNESS) -> Verdicts:
+        return self.verdicts(self.trials(embeddings), strictness)
+
+    def trials(self, embeddings: Floats, labels: Ints | None = None) -> Trials:
+        """Images that the head has not learned from, compared with each class."""
+        rows = np.arange(len(embeddings))
+        labels = 0 * rows if labels is None else labels
         transformed, features = self.spaces(embeddings)
+        cosines = features @ self.prototypes[1].T
+        cosines = np.abs(cosines) if self.layers.method.even_scores else cosines
         closeness = transformed @ self.prototypes[0].T
-        probabilities = softmax(self.sharpness * self.plausible(self._scores(features), closeness))
+        return Trials(rows, labels, 0 * rows + 1, np.ones(len(rows), "f4"), closeness, cosines)
+
+    def verdicts(
+        self, trials: Trials, strictness: float = DEFAULT_STRICTNESS, *, untaught: bool = False
+    ) -> Verdicts:
+        """`untaught` judges each image as if its own class were not there. That needs another."""
+        scores, closeness = self._scores(trials), trials.closeness
+        if untaught:
+            own = np.eye(scores.shape[1], dtype=np.bool_)[trials.labels]
+            scores, closeness = np.where(own, -np.inf, scores), np.where(own, -1, closeness)
+        probabilities = softmax(self.sharpness * self.plausible(scores, closeness))
         best = probabilities.argmax(axis=1)
         familiarity = self.familiarities(closeness)[np.arange(len(best)), best]
         belonging = ((familiarity - FADING[0]) / (FADING[1] - FADING[0])).clip(FAINTEST, 1)
@@ -87,6 +106,5 @@ class Head:
         behind = closeness.max(axis=1, keepdims=True) - closeness
         return np.where(behind > FAR_BEHIND, np.float32(-np.inf), scores)
 
-    def _scores(self, features: Floats) -> Floats:
-        cosines = features @ self.prototypes[1].T
-        return (np.abs(cosines) if self.layers.method.even_scores else cosines) * self.lifts
+    def _scores(self, trials: Trials) -> Floats:
+        return trials.cosines * self.lifts

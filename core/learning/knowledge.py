@@ -1,6 +1,7 @@
 """Everything that a head is fitted from."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from handful.core.learning.whitening import class_sums
 
 @dataclass(frozen=True, eq=False)
 class Knowledge:
-    """K classes in order of arrival. Each has at least one image, among `founders` or the shots."""
+    """K classes in order of arrival. Each has founders, shots or a name."""
 
     sessions: Ints  # [K]
     # The images that the foundation learned from count only through their class means.
@@ -20,19 +21,48 @@ class Knowledge:
     shots: Floats  # [N, D]
     labels: Ints  # [N]
     background: Floats  # [B, D]: pictures of nothing, which show how close unrelated ones come
+    # [N]: shots of one number are left out together, and count as one. By default all differ.
+    scenes: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    # [N]: chosen by the model's doubt, so learned from but never a trial. By default none is.
+    picked: Bools = field(default_factory=lambda: np.zeros(0, np.bool_))
+    widths: tuple[int, ...] = ()  # of the parts that lie side by side in D. By default it is one
+    worded: int | None = None  # the part that lies in the same space as the names
+    # [K, T]: each class's name as a unit vector, or zeros
+    names: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+
+    def __post_init__(self) -> None:
+        defaults = {
+            "scenes": np.arange(len(self.labels)),
+            "picked": np.zeros(len(self.labels), np.bool_),
+            "widths": (self.shots.shape[1],),
+            "names": np.zeros((self.classes, 0), np.float32),
+        }
+        for name, default in defaults.items():
+            if not len(getattr(self, name)):
+                object.__setattr__(self, name, default)
 
     @property
     def classes(self) -> int:
         return len(self.sessions)
 
-    @property
+    @cached_property
+    def weights(self) -> Floats:
+        """[N]: a class's shots of one scene share a weight of 1."""
+        pairs = np.stack([self.labels, self.scenes], axis=1)
+        _, groups, sizes = np.unique(pairs, axis=0, return_inverse=True, return_counts=True)
+        return (1 / sizes[groups.ravel()]).astype(np.float32)
+
+    @cached_property
     def counts(self) -> Ints:
-        return self.founders + np.bincount(self.labels, minlength=self.classes)
+        """[K]: how many independent pictures each class has."""
+        scenes = np.bincount(self.labels, self.weights, self.classes)
+        return self.founders + scenes.round().astype(np.int64)
 
     def means(self) -> Floats:
-        sums, _ = class_sums(self.shots, self.labels, self.classes)
+        """[K, D], and zeros for a class with no picture."""
+        sums, _ = class_sums(self.shots * self.weights[:, None], self.labels, self.classes)
         sums += self.founder_means * self.founders[:, None].astype(np.float32)
-        return np.divide(sums, self.counts[:, None], dtype=np.float32)
+        return np.divide(sums, np.maximum(self.counts, 1)[:, None], dtype=np.float32)
 
     def through(self, foundation: Foundation) -> "Knowledge":
         return replace(
@@ -40,14 +70,14 @@ class Knowledge:
         )
 
     def keeping(self, shots: Bools) -> "Knowledge":
-        return replace(self, shots=self.shots[shots], labels=self.labels[shots])
+        columns = ("shots", "labels", "scenes", "picked")
+        return replace(self, **{name: getattr(self, name)[shots] for name in columns})
 
     def until(self, session: int) -> "Knowledge":
         """The classes that had arrived by the end of `session`."""
         seen = int((self.sessions <= session).sum())
+        columns = ("sessions", "founder_means", "founders", "names")
         return replace(
             self.keeping(self.labels < seen),
-            sessions=self.sessions[:seen],
-            founder_means=self.founder_means[:seen],
-            founders=self.founders[:seen],
+            **{name: getattr(self, name)[:seen] for name in columns},
         )

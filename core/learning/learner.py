@@ -53,8 +53,8 @@ class Learner:
         known = self._knowledge or self._nothing(embeddings)
         added = max(0, int(labels.max()) + 1 - known.classes)
         session = known.sessions.max(initial=0) + 1
-        knowledge = replace(
-            known,
+        knowledge = Knowledge(
+            background=known.background,
             sessions=np.pad(known.sessions, (0, added), constant_values=session),
             founder_means=np.pad(known.founder_means, ((0, added), (0, 0))),
             founders=np.pad(known.founders, (0, added)),

@@ -17,13 +17,14 @@ class Trials:
     rows: Ints  # [N], into the shots
     labels: Ints  # [N]
     support: Ints  # [N]: how many images made its own class's prototype
+    weights: Floats  # [N]: a class's images of one scene share a weight of 1
     closeness: Floats  # [N, K]: cosines after the transform
     cosines: Floats  # [N, K]: cosines after the projection
 
     @classmethod
     def none(cls, classes: int) -> "Trials":
         rows, table = np.zeros(0, np.int64), np.zeros((0, classes), np.float32)
-        return cls(rows, rows, rows, table, table)
+        return cls(rows, rows, rows, table[:, 0], table, table)
 
     @classmethod
     def of(
@@ -41,7 +42,7 @@ class Trials:
         )
         if layers.method.even_scores:
             cosines = np.abs(cosines)
-        return cls(rows, labels, counts[labels], closeness, cosines)
+        return cls(rows, labels, counts[labels], np.ones(len(rows), np.float32), closeness, cosines)
 
     @classmethod
     def joined(cls, parts: Sequence["Trials"]) -> "Trials":

@@ -35,19 +35,25 @@ def base_whitening(residuals: Floats, shrinkage: float) -> Floats:
     return (scales[:, None] * ((axes / np.sqrt(shrunk)) @ axes.T)).astype(np.float32)
 
 
-def fewest_residuals(shots: Floats, labels: Ints, means: Floats, balanced: Bools) -> Floats:
-    """Rows with the R'R of `shots - means[labels]`. The whitening takes the cube of their number.
+def fewest_residuals(
+    shots: Floats, labels: Ints, means: Floats, balanced: Bools, weights: Floats
+) -> Floats:
+    """Rows with the weighted R'R of `shots - means[labels]`. Whitening takes their number cubed.
 
-    A class is `balanced` if its mean is that of its shots. Its last row then folds into the rest.
+    A class is `balanced` if its mean is that of its shots. A Householder reflection then folds its
+    last row into the rest.
     """
-    last = np.zeros(len(means), np.int64)
+    last = np.full(len(means), -1)
     last[labels] = np.arange(len(labels))
-    shares = 1 / (1 + np.sqrt(np.bincount(labels, minlength=len(means)), dtype=np.float32))
+    totals = np.bincount(labels, weights, len(means)).astype(np.float32)
+    folded = np.flatnonzero(balanced & (last >= 0))
+    shares = 1 / (1 + np.sqrt(totals[folded] / weights[last[folded]]))
     origins = means.copy()
-    origins[balanced] += shares[balanced, None] * (shots[last[balanced]] - means[balanced])
-    kept = np.delete(np.arange(len(labels)), last[balanced])
+    origins[folded] += shares[:, None] * (shots[last[folded]] - means[folded])
+    kept = np.delete(np.arange(len(labels)), last[folded])
     residuals = shots[kept]
     residuals -= origins[labels[kept]]
+    residuals *= np.sqrt(weights[kept, None])
     return residuals
 
 

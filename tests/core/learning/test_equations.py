@@ -125,9 +125,10 @@ def test_session_whitening_is_the_inverse_square_root(count):
 def test_dropping_redundant_rows_keeps_the_scatter():
     labels = np.array([0, 1, 0, 2, 1, 0, 3, 3, 1, 0])
     shots, means = normal(10, 6), np.ones((5, 6), np.float32)
-    means[:3] = [shots[labels == label].mean(axis=0) for label in range(3)]
-    residuals = shots - means[labels]
-    fewer = fewest_residuals(shots, labels, means, balanced=np.arange(5) < 3)
+    weights = np.float32([1, 0.5, 0.5, 1, 1, 1, 1, 1, 0.5, 0.5])
+    means[:3] = [np.average(shots, 0, weights * (labels == label)) for label in range(3)]
+    residuals = (shots - means[labels]) * np.sqrt(weights[:, None])
+    fewer = fewest_residuals(shots, labels, means, np.arange(5) < 3, weights)
     assert len(fewer) == 7
     np.testing.assert_allclose(fewer.T @ fewer, residuals.T @ residuals, atol=1e-5)
 
