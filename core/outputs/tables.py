@@ -7,21 +7,20 @@ import stat
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import TextIO
 
+from handful.core.common.cells import guarded
 from handful.core.common.files import written_whole
 
-Cell = str | int | float | bool | None
-Rows = Iterable[Sequence[Cell]]
-
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+Cell = str | int | float | bool | list[float] | None
+Rows = Iterable[Iterable[Cell]]
 
 
 def _as_text(cell: Cell) -> Cell:
-    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
-    if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS):
-        return f"'{cell}"
-    return cell
+    if isinstance(cell, list):
+        return json.dumps(cell)
+    return guarded(cell) if isinstance(cell, str) else cell
 
 
 def _starts_a_file(stream: TextIO) -> bool:
@@ -38,7 +37,8 @@ def write_csv(stream: TextIO, header: Sequence[str], rows: Rows) -> None:
     """
     if _starts_a_file(stream):
         stream.write("\ufeff")
-    writer = csv.writer(stream, lineterminator="\n")
+    # Python quotes a carriage return in a cell only if its own lines end with one.
+    writer = csv.writer(SimpleNamespace(write=lambda line: stream.write(f"{line[:-2]}\n")))
     writer.writerow(map(_as_text, header))
     writer.writerows(map(_as_text, row) for row in rows)
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from handful.core.common.cells import guarded, unguarded
 from handful.core.errors import HandfulError
 from handful.core.outputs.tables import save_csv, save_jsonl, write_csv
 
@@ -36,3 +37,15 @@ def test_json_lines_keep_names_exactly(tmp_path):
 def test_a_missing_folder_gets_a_plain_error(tmp_path):
     with pytest.raises(HandfulError, match="Could not write"):
         save_csv(tmp_path / "nowhere" / "out.csv", ["a"], [])
+
+
+@pytest.mark.parametrize("name", [*NAMES, "'=1", "''-x", "'s-Hertogenbosch", "'"])
+def test_a_guarded_cell_reads_back_as_it_was(name):
+    assert unguarded(guarded(name)) == name
+
+
+def test_a_box_is_one_cell_and_a_carriage_return_starts_no_row():
+    stream = io.StringIO()
+    write_csv(stream, ["path", "box"], [["a\r=1+1", [0.0, 0.25, 0.5, 1.0]]])
+    _, row = csv.reader(io.StringIO(stream.getvalue(), newline=""))
+    assert row == ["a\r=1+1", "[0.0, 0.25, 0.5, 1.0]"]

@@ -1,0 +1,129 @@
+"""Which files in a folder are copies that Handful made, so that they are never taken for originals.
+
+The record is a file in that folder: it moves with the folder, and serves every project.
+"""
+
+import functools
+import json
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import NamedTuple
+
+from handful.core.images.sources import ImageLike, Source, file_at
+
+RECORD_NAME = ".handful-copies"
+
+
+class Copy(NamedTuple):
+    """Places are relative to the record's folder, with `/` between their parts."""
+
+    place: str
+    wanted: str  # `place`, but for the number that a namesake made it take
+    digest: str
+    size: int
+    modified: int  # seconds
+    origin: str  # the original, if it lay in or beside the folder; no other path is given away
+
+
+class CopyRecord:
+    """JSON lines that are only ever added to, so that a run may be killed at any moment."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.copies: dict[str, Copy] = {}
+        self.made: set[str] = set()  # folders
+        with suppress(OSError):
+            for line in (folder / RECORD_NAME).read_bytes().splitlines():
+                with suppress(ValueError, TypeError):
+                    self._take(**json.loads(line))
+
+    def note(self, *, copy: Copy | None = None, gone: str = "", made: str = "") -> None:
+        entry = {"copy": copy, "gone": gone, "made": made}
+        line = json.dumps({key: value for key, value in entry.items() if value})
+        with (self.folder / RECORD_NAME).open("ab") as stream:
+            stream.write(f"\n{line}".encode())  # the break comes first, to end a torn line
+        self._take(copy, gone, made)
+
+    def origin_of(self, original: Path) -> str:
+        folder, original = self.folder.resolve(), _real(original)
+        if not original.is_relative_to(folder.parent):
+            return ""
+        return Path(os.path.relpath(original, folder)).as_posix()
+
+    def recognise(self, file: Path) -> Copy | None:
+        """Without reading it: a copy where it was put, or one that was dragged elsewhere here."""
+        place = file.relative_to(self.folder).as_posix()
+        with suppress(OSError):
+            status = file.stat()
+            if (copy := self.copies.get(place)) is not None and copy.size == status.st_size:
+                return copy
+            for copy in self._by_stamp.get((file.name, status.st_size, int(status.st_mtime)), ()):
+                # An original has its copy's name, size and time, and may lie here too.
+                elsewhere = not copy.origin or copy.origin.startswith("../")
+                if elsewhere and not (self.folder / copy.place).exists():
+                    return copy
+        return None
+
+    @functools.cached_property
+    def _by_stamp(self) -> dict[tuple[str, int, int], list[Copy]]:
+        alike: dict[tuple[str, int, int], list[Copy]] = {}
+        for copy in self.copies.values():
+            stamp = PurePosixPath(copy.place).name, copy.size, copy.modified
+            alike.setdefault(stamp, []).append(copy)
+        return alike
+
+    def _take(self, copy: Sequence[object] | None = None, gone: str = "", made: str = "") -> None:
+        self.copies.pop(gone, None)
+        if made and _stays_inside(made):
+            self.made.add(made)
+        if copy and list(map(type, copy)) == list(Copy.__annotations__.values()):
+            one = Copy._make(copy)
+            if all(_stays_inside(place) and "/" in place for place in (one.place, one.wanted)):
+                self.copies[one.place] = one
+
+
+def _stays_inside(place: str) -> bool:
+    """The folder may have come from anyone."""
+    path = PureWindowsPath(place)
+    return not path.anchor and ".." not in path.parts and "/".join(path.parts) == place
+
+
+def _real(file: Path) -> Path:
+    return file.parent.resolve() / file.name
+
+
+def without_copies(
+    sources: Iterable[Source], searched: Iterable[ImageLike], into: Path | None = None
+) -> list[Source]:
+    """`sources`, found in `searched`, less the copies that the search only came across.
+
+    Whoever points at an export, and not at its originals too, means the copies, unless that
+    export is `into`, the one about to be added to.
+    """
+    named = [each for each in searched if isinstance(each, str | os.PathLike)]
+    roots = {Path(each).expanduser().resolve() for each in named}
+    into = into and into.expanduser().resolve()
+    resolved = functools.cache(Path.resolve)
+
+    @functools.cache
+    def records_over(folder: Path) -> tuple[CopyRecord, ...]:
+        above = records_over(folder.parent) if folder.parent != folder else ()
+        return (CopyRecord(folder), *above) if os.path.lexists(folder / RECORD_NAME) else above
+
+    def is_passed_over(source: Source) -> bool:
+        if source.content is not None or source.member is not None:
+            return False
+        file = file_at(source.path)
+        folder = resolved(file.parent)
+        for record in records_over(folder):
+            if (copy := record.recognise(folder / file.name)) is not None:
+                origin = Path(os.path.normpath(record.folder / copy.origin))
+                reach = (origin, *origin.parents) if copy.origin else ()
+                return record.folder == into or not roots.isdisjoint(
+                    (*record.folder.parents, *reach)
+                )
+        return False
+
+    return [source for source in sources if not is_passed_over(source)]
