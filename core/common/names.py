@@ -5,6 +5,7 @@ import unicodedata
 from handful.core.errors import HandfulError
 
 LONGEST_NAME = 255
+_LOOK_ALIKES = str.maketrans("0оοкκν", "oookkn")  # zero, and Cyrillic and Greek letters
 
 
 def printable(text: str) -> str:
@@ -19,7 +20,18 @@ def clean_name(text: str) -> str:
         raise HandfulError("A class needs a name. Type one, or put its images in a named folder.")
     if len(name) > LONGEST_NAME:
         raise HandfulError(f"A class name can have {LONGEST_NAME} characters at most. Shorten it.")
+    if means_unknown(name):
+        raise HandfulError(
+            f"A class can't be called '{name}': that is the answer for a picture of no class. "
+            "Choose another name, such as 'Other'."
+        )
     return name
+
+
+def means_unknown(text: str) -> bool:
+    """Whether a reader could take it for the answer unknown: "UNKNOWN", "(unknown)", "_unknown"."""
+    letters = unicodedata.normalize("NFKD", text).casefold().translate(_LOOK_ALIKES)
+    return "".join(filter(str.isalnum, letters)) == "unknown"
 
 
 def name_key(text: str) -> str:

@@ -1,39 +1,24 @@
 """A file's bytes to upright sRGB pixels. Safe to call from several threads."""
 
-import functools
-import importlib
 import io
 import threading
-import warnings
 from contextlib import nullcontext
 
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from handful.core.images import depth
 from handful.core.images.colour import in_srgb
-from handful.core.images.formats import MAX_PIXELS, check_size, format_of, too_large
+from handful.core.images.formats import check_size, format_of, too_large
+from handful.core.images.plugins import open_as
 from handful.core.images.sources import UnreadableImage
 
 COPY_SIDE = 320  # the shorter side of the copy that a project keeps
 THUMBNAIL_SIDE = 192  # the longer side
 
-# Pillow's own limit is below a phone's largest photo. Ours is checked before any pixel is read.
-if Image.MAX_IMAGE_PIXELS is not None:
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
-warnings.filterwarnings("ignore", f".*limit of {MAX_PIXELS} ", Image.DecompressionBombWarning)
-
 _JPEG_END = b"\xff\xd9"
 _HUGE_PIXELS = 40_000_000
 _one_huge_picture = threading.Lock()
 
-_PLUGINS = {
-    "AVIF": "Avif",
-    "JPEG2000": "Jpeg2K",
-    "PNG": "Png",
-    "PSD": "Psd",
-    "TIFF": "Tiff",
-    "WEBP": "WebP",
-}
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -43,20 +28,6 @@ _TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
-
-
-@functools.cache
-def _load_plugin(kind: str) -> None:
-    """Import one format's reader. Left to itself, Pillow imports all of them."""
-    Image.preinit()
-    if kind == "HEIF":
-        import pillow_heif
-
-        pillow_heif.register_heif_opener()
-    elif kind in _PLUGINS:
-        plugin = importlib.import_module(f"PIL.{_PLUGINS[kind]}ImagePlugin")
-        if kind == "PNG":  # Photoshop's edit history can pass the usual limit on one text chunk
-            vars(plugin)["MAX_TEXT_CHUNK"] = plugin.MAX_TEXT_MEMORY
 
 
 def decode(content: bytes, side: int) -> Image.Image:
@@ -71,7 +42,6 @@ def decode(content: bytes, side: int) -> Image.Image:
         raise UnreadableImage(
             "It is not a picture in a format that Handful reads. Save it as JPEG, PNG or TIFF."
         )
-    _load_plugin(kind)
     try:
         return _decoded_jpeg(content, side) if kind == "JPEG" else _decoded(content, kind, side)
     except UnreadableImage:
@@ -100,7 +70,7 @@ def _decoded_jpeg(content: bytes, side: int) -> Image.Image:
 
 def _opened(content: bytes, kind: str) -> Image.Image:
     try:
-        return Image.open(io.BytesIO(content), formats=[kind])
+        return open_as(content, kind)
     except UnidentifiedImageError:
         if kind != "TIFF":
             raise

@@ -10,6 +10,7 @@ MAX_PIXEL_BYTES = 4 * MAX_PIXELS
 MAX_FILE_BYTES = 1_000_000_000
 
 HEADER_BYTES = 48
+CLIP, RAW = "video", "RAW"
 
 # Pillow's name for each format, and how its files begin. Content decides, never the extension.
 _SIGNATURES = {
@@ -40,6 +41,7 @@ READABLE_SUFFIXES = _suffixes(
     "pbm pgm ppm pnm psd"
 )
 # Most of these are TIFF inside, where Pillow would read only the small preview.
+ZIP_SUFFIXES = _suffixes("zip tm")  # the second is a Teachable Machine project
 RAW_SUFFIXES = _suffixes("3fr arw cr2 cr3 crw dng nef nrw orf pef raf raw rw2 srw x3f")
 ARCHIVE_SUFFIXES = _suffixes("7z bz2 gz rar tar tgz xz zip")
 # The second set can't be read, but whoever brings such a file expects to hear about it.

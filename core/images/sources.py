@@ -15,13 +15,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
-from handful.core.images.formats import MAX_FILE_BYTES
+from handful.core.images.formats import MAX_FILE_BYTES, ZIP_SUFFIXES
 from handful.core.images.formats import UnreadableImage as UnreadableImage
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 ImageLike: TypeAlias = "str | os.PathLike[str] | Source | Image"
+
+_ZIP_IN_PATH = re.compile(rf"({'|'.join(map(re.escape, ZIP_SUFFIXES))})(?=[/\\])", re.IGNORECASE)
 
 
 @contextmanager
@@ -98,6 +100,7 @@ class Source:
     content: bytes | None = field(default=None, repr=False)
     member: tuple[Archive, str] | None = field(default=None, repr=False, compare=False)
     problem: str | None = None  # a cause already known, which `read` raises
+    on_purpose: bool = False  # the `problem` is a reason to leave it out, and no failure
 
     def read(self) -> bytes:
         if self.problem is not None:
@@ -135,12 +138,14 @@ def file_at(path: str) -> Path:
 
 def source_at(path: str) -> Source:
     """The source that had this `path`, inside a zip or not."""
-    for suffix in re.finditer(r"\.zip(?=/)", path, re.IGNORECASE):
-        file = file_at(path[: suffix.end()])
+    for suffix in _ZIP_IN_PATH.finditer(path):
+        outer = path[: suffix.end()]
+        # Windows turns the separators round when it tidies a path, those inside the zip too.
+        member = path[suffix.end() + 1 :].replace("\\", "/")
         try:
             with plain_causes():
-                if file.is_file():
-                    return Source(path, member=(Archive.at(str(file)), path[suffix.end() + 1 :]))
+                if (file := file_at(outer)).is_file():
+                    return Source(f"{outer}/{member}", member=(Archive.at(str(file)), member))
         except UnreadableImage as error:
             return Source(path, problem=str(error))
     return Source(path)
