@@ -14,6 +14,7 @@ from handful.core.actions import (
     creating,
     evaluating,
     examples,
+    heatmaps,
     lessons,
     summaries,
     teaching,
@@ -162,7 +163,7 @@ class Project:
     def heatmap(
         self, stage: Stage = Stage.PROJECTION, session: int | None = None, job: Job = UNWATCHED
     ) -> Heatmap:
-        return self.store.latest(summaries.heatmap_of, Stage(stage), session, job)
+        return self.store.latest(heatmaps.heatmap_of, Stage(stage), session, job)
 
     def load_backbone(self, job: Job = UNWATCHED, may_download: bool | None = None) -> Backbone:
         """Load it now rather than on first use."""

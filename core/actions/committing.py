@@ -30,13 +30,13 @@ def rename(store: Store, name: str, new_name: str) -> None:
 
 def delete(store: Store, name: str, job: Job) -> None:
     row = store.state.named(name)
-    _revise(store, f"Delete {row.name}", store.state.without_classes({row.id}), job)
+    revise(store, f"Delete {row.name}", store.state.without_classes({row.id}), job)
 
 
 def remove_examples(store: Store, ids: set[int], job: Job) -> None:
     if ids:
         label = "Remove an example" if len(ids) == 1 else f"Remove {len(ids)} examples"
-        _revise(store, label, edits.without_images(store.state, ids), job)
+        revise(store, label, edits.without_images(store.state, ids), job)
 
 
 def keep_tests(store: Store, lesson: Lesson, job: Job) -> None:
@@ -58,7 +58,7 @@ def travel(store: Store, step: int, job: Job) -> None:
     _save(store, change, outcome, job)
 
 
-def _revise(store: Store, label: str, state: State, job: Job) -> None:
+def revise(store: Store, label: str, state: State, job: Job) -> None:
     _save(store, Change(label, state), Fitter.of(store).refit(state, job).outcome, job)
 
 

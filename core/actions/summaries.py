@@ -1,23 +1,15 @@
-"""Snapshots and heatmaps of a project."""
+"""Snapshots of a project."""
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable
 
-import numpy as np
-
-from handful.core.actions.refitting import Fitter, figures_of
-from handful.core.common.arrays import unit
-from handful.core.common.processor import quiet_blas
-from handful.core.common.snapshots import ClassInfo, Heatmap, SessionInfo, Snapshot, Stage, TradeOff
-from handful.core.errors import HandfulError
-from handful.core.jobs import Job
-from handful.core.learning.metrics import accuracy, centred_cosines, harmonic_mean
+from handful.core.actions.refitting import figures_of
+from handful.core.common.snapshots import ClassInfo, SessionInfo, Snapshot, TradeOff
+from handful.core.learning.metrics import accuracy, harmonic_mean
 from handful.core.learning.scorecard import STRICTNESSES
 from handful.core.storage.state import FiguresRow, Role
 from handful.core.storage.store import Store
-
-CONFUSABLE_PAIRS = 20
 
 
 def snapshot_of(store: Store, thumbnail: Callable[[bytes], bytes]) -> Snapshot:
@@ -80,36 +72,3 @@ def _sessions(store: Store) -> tuple[SessionInfo, ...]:
         ids = tuple(introduced[number])
         sessions.append(SessionInfo(number, ids, seen, overall, base, new, harmonic, drop))
     return tuple(sessions)
-
-
-@quiet_blas
-def heatmap_of(store: Store, stage: Stage, session: int | None, job: Job) -> Heatmap:
-    state, head = store.state, store.head()
-    if head is None:
-        raise HandfulError("There are no classes to compare yet. Teach one first.")
-    if session is None or session >= state.sessions[-1]:
-        session, prototypes = state.sessions[-1], head.prototypes_at(stage)
-    else:
-        state = state.until(session)
-        if not state.classes:
-            raise HandfulError(f"No class is left from session {session}. Choose a later one.")
-        prototypes = unit(Fitter.of(store).prototypes(state, job)[list(Stage).index(stage)])
-    cosines = (prototypes @ prototypes.T).clip(-1, 1)
-    cosines.setflags(write=False)
-    rows, columns = np.triu_indices(len(cosines), 1)
-    pairs = cosines[rows, columns]
-    cut = max(0, len(pairs) - CONFUSABLE_PAIRS)
-    closest = np.argpartition(pairs, cut)[cut:] if cut else np.arange(len(pairs))
-    closest = closest[np.argsort(-pairs[closest])]
-    mean, spread = centred_cosines(prototypes) if len(pairs) else (None, None)
-    return Heatmap(
-        stage=stage,
-        session=session,
-        names=tuple(row.name for row in state.classes),
-        sessions=tuple(row.session for row in state.classes),
-        cosines=cosines,
-        confusable=tuple((int(rows[at]), int(columns[at]), float(pairs[at])) for at in closest),
-        centred_mean=mean,
-        centred_spread=spread,
-        ideal=-1 / (len(cosines) - 1) if len(pairs) else None,
-    )
