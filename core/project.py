@@ -161,9 +161,16 @@ class Project:
         return self.store.latest(examples.decisions)
 
     def heatmap(
-        self, stage: Stage = Stage.PROJECTION, session: int | None = None, job: Job = UNWATCHED
+        self,
+        stage: Stage = Stage.PROJECTION,
+        session: int | None = None,
+        job: Job = UNWATCHED,
+        *,
+        by_likeness: bool = False,
+        most: int | None = None,
     ) -> Heatmap:
-        return self.store.latest(heatmaps.heatmap_of, Stage(stage), session, job)
+        """With `most`, a larger project shows only its newest classes and those most like them."""
+        return self.store.latest(heatmaps.heatmap_of, Stage(stage), session, job, by_likeness, most)
 
     def load_backbone(self, job: Job = UNWATCHED, may_download: bool | None = None) -> Backbone:
         """Load it now rather than on first use."""
@@ -244,17 +251,21 @@ class Project:
 
     # Answering
 
-    def classify(self, images: Images, job: Job = UNWATCHED) -> list[Prediction]:
-        return [one for batch in self.stream(images, job) for one in batch]
+    def classify(
+        self, images: Images, job: Job = UNWATCHED, *, cache: bool = True
+    ) -> list[Prediction]:
+        """Pictures that will never come again, such as a camera's frames, need no `cache`."""
+        return [one for batch in self.stream(images, job, cache=cache) for one in batch]
 
     def stream(
-        self, images: Images, job: Job = UNWATCHED, thumbnails: bool = False
+        self, images: Images, job: Job = UNWATCHED, thumbnails: bool = False, *, cache: bool = True
     ) -> Iterator[list[Prediction]]:
         """Classify in small batches. The project is free for other use between them."""
         self.store.latest(answering.taught_head)
         sources = find_images(listed(images), job)
         backbone = self.load_backbone(job)
-        with closing(embed_sources(backbone, sources, job, thumbnails=thumbnails)) as batches:
+        batches = embed_sources(backbone, sources, job, thumbnails=thumbnails, cache=cache)
+        with closing(batches):
             for batch in batches:
                 predictions = self.rejudge(answering.unanswered(one, backbone) for one in batch)
                 if self.store.spec.fingerprint != backbone.spec.fingerprint:

@@ -91,4 +91,6 @@ def closest_pairs(cosines: Floats) -> tuple[tuple[int, int, float], ...]:
     rows = np.argsort(-above.max(axis=1), kind="stable")[:CONFUSABLE_PAIRS]
     best = np.argsort(-above[rows], axis=None, kind="stable")[:CONFUSABLE_PAIRS]
     cells = ((int(rows[at // len(above)]), int(at % len(above))) for at in best)
-    return tuple((row, column, float(cosines[row, column])) for row, column in cells if row < column)
+    return tuple(
+        (row, column, float(cosines[row, column])) for row, column in cells if row < column
+    )
