@@ -61,6 +61,12 @@ def fit_head(
         return Fit(calibrate(foundation, layers, knowledge, trials), trials)
 
 
+def fit_untried(method: Method, foundation: Foundation, knowledge: Knowledge, job: Job) -> Head:
+    """Quick, and good for its prototypes only: no trial has set its weights or confidence."""
+    layers = fit_layers(method, foundation, knowledge.through(foundation), job)
+    return calibrate(foundation, layers, knowledge, Trials.none(knowledge.classes))
+
+
 def fit_layers(
     method: Method, foundation: Foundation, moved: Knowledge, job: Job, previous: Head | None = None
 ) -> SessionLayers:

@@ -23,6 +23,7 @@ def fit_foundation(
     seed: int = 0,
     projection: Floats | None = None,
     job: Job = UNWATCHED,
+    widths: tuple[int, ...] = (),
 ) -> Foundation:
     """`labels` run from 0 without gaps. A `projection`, [D, d], was meta-trained already."""
     rng = np.random.default_rng(seed)

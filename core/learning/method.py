@@ -4,6 +4,7 @@ import dataclasses
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from handful.core.errors import HandfulError
 
@@ -64,6 +65,11 @@ class Method:
     norm_correction: float = 1.25
     most_sharpness: float = 27.0  # shots are more like each other than like later pictures
     even_scores: bool = False  # rank by zeta 2 as in Eq. 14, so that opposites match
+
+    @classmethod
+    def from_record(cls, record: Mapping[str, Any]) -> "Method":
+        """Settings that are newer than the record take the values of the method that it names."""
+        return dataclasses.replace(METHODS.get(record["name"], cls()), **record)
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

@@ -35,6 +35,11 @@ class Foundation:
     likeness: float = 0.0
     sharpness: float = 0.0
 
+    @classmethod
+    def untrained(cls, projection: Floats | None) -> "Foundation":
+        """`projection` is one that was meta-trained with its backbone."""
+        return cls(projection=Linear(projection))
+
     def __call__(self, embeddings: Floats) -> Floats:
         return self.transform(embeddings if self.centre is None else embeddings - self.centre)
 

@@ -45,7 +45,7 @@ def from_run(run: Run, stage: str | None = None) -> Trained:
 
     record = run.record()
     try:
-        system = System(Recipe(**record["recipe"]), Method(**record["method"]))
+        system = System(Recipe(**record["recipe"]), Method.from_record(record["method"]))
         classes, validation = tuple(record["data"]["classes"]), record["data"]["validation"]
         meta_trained = system.meta_trains and stage != PRETRAINED
         projection = load(read_file(run.projection_file))["projection"] if meta_trained else None
