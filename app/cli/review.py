@@ -1,9 +1,13 @@
-"""`review`, `correct`, `discover` and `explain`."""
+"""`review`, `locate`, `discover` and `explain`."""
 
 import argparse
 import sys
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
+from handful.app.cli import decide
+from handful.app.cli.classify import print_answers
 from handful.app.cli.console import (
     Commands,
     opened,
@@ -11,30 +15,31 @@ from handful.app.cli.console import (
     plain,
     print_table,
     project_command,
-    report_skipped,
     say,
     terminal_job,
 )
-from handful.core.common.files import written_whole
-from handful.core.outputs.tables import WRITERS
+from handful.app.cli.filters import add_filter_options, filter_from, say_missing, whole_number
+from handful.core.errors import HandfulError
+from handful.core.outputs.tables import WRITERS, Rows
 
-STATUSES = ("predicted", "unknown", "decided", "unreadable", "waiting")
 FORMATS = ("table", "csv", "jsonl")
+READ_COLUMNS = ("path", "label", "best", "confidence", "status", "error")
 
 
 def register(commands: Commands) -> None:
     review = project_command(commands, "review", "list sorted images, least certain first", _review)
-    review.add_argument("--status", choices=STATUSES, action="append", default=[])
-    review.add_argument("--class", dest="name", metavar="CLASS")
-    review.add_argument("--limit", type=int, metavar="N")
+    add_filter_options(review)
+    review.add_argument("--limit", type=whole_number, metavar="N")
     review.add_argument("--format", choices=FORMATS, default="table")
-    review.add_argument("--clear", action="store_true", help="empty the list; teaching stays")
+    instead = review.add_mutually_exclusive_group()
+    instead.add_argument("--batches", action="store_true", help="list the batches instead")
+    instead.add_argument(
+        "--clear", action="store_true", help="take them off the list; teaching stays"
+    )
+    decide.register(commands)
 
-    correct = project_command(commands, "correct", "decide the class of some images", _correct)
-    correct.add_argument("paths", metavar="PATH", nargs="+")
-    decision = correct.add_mutually_exclusive_group(required=True)
-    decision.add_argument("--name", metavar="CLASS", help="an existing class, or a new one")
-    decision.add_argument("--confirm", action="store_true", help="each image's nearest class")
+    locate = project_command(commands, "locate", "find sorted images that have moved", _locate)
+    locate.add_argument("paths", metavar="FOLDER", nargs="+", help="where they are now")
 
     discover = project_command(commands, "discover", "group the unfamiliar images", _discover)
     discover.add_argument("--format", choices=FORMATS, default="table")
@@ -47,37 +52,51 @@ def register(commands: Commands) -> None:
 
 
 def _review(options: argparse.Namespace) -> int:
-    from handful.core.review.results import Result, Status
+    from handful.core.review.results import RESULT_COLUMNS, Filter
 
     with opened(options) as project:
-        if options.clear:
+        wanted = filter_from(options, project)
+        if options.clear and wanted == Filter() and options.limit is None:
             project.review.clear()
             return 0
-        name = options.name and project.store.state.named(options.name).name
-        results = project.review.results(terminal_job())
-    if not len(results):
+        whole = project.review.results(terminal_job())
+        results = whole.where(wanted)
+        rows = results.least_certain_first(results.rows())[: options.limit].tolist()
+        if options.clear:
+            project.review.remove(results.paths[row] for row in rows)
+            say(f"Taken off the list: {len(rows):,}.")
+            return 0
+    if not whole.paths:
         say("The review is empty. Add a folder with `handful sort`.")
-    rows = results.rows(*(Status[status.upper()] for status in options.status), name=name)
-    listed = map(results.at, results.least_certain_first(rows)[: options.limit].tolist())
-    if options.format == "table":
-        print_table(
-            Result._fields, ((*one[:3], percent(one.confidence), *one[4:]) for one in listed)
-        )
+    say_missing(whole)
+    if options.batches:
+        sizes = Counter(results.batch[results.rows()].tolist())
+        batches = [(*batch, sizes[batch.number]) for batch in results.batches]
+        _write(options.format, ("batch", "name", "added", "images"), batches)
+    elif options.format == "table":
+        print_answers(map(results.at, rows), READ_COLUMNS)
     else:
-        WRITERS[options.format](sys.stdout, Result._fields, listed)
+        _write(options.format, RESULT_COLUMNS, ([*results.at(r).row().values()] for r in rows))
     return 0
 
 
-def _correct(options: argparse.Namespace) -> int:
+def _write(format: str, header: Sequence[str], rows: Rows) -> None:
+    if format == "table":
+        print_table(header, map(tuple, rows))
+    else:
+        WRITERS[format](sys.stdout, header, rows)
+
+
+def _locate(options: argparse.Namespace) -> int:
     job = terminal_job()
     with opened(options) as project:
-        if options.confirm:
-            report = project.review.confirm(options.paths, job)
-        else:
-            report = project.correct(options.paths, options.name, job)
-    names = ", ".join((*report.created, *report.extended))
-    say(f"Learned {report.examples:,} for {names}." if names else "Those were decided so already.")
-    return report_skipped(report.skipped)
+        found = project.review.locate(options.paths, job)
+        results = project.review.results(job)
+    if not found and len(results.missing()):
+        raise HandfulError("None of the missing images is there. Choose another folder.")
+    say(f"Found again: {found:,}.")
+    say_missing(results)
+    return 0
 
 
 def _discover(options: argparse.Namespace) -> int:
@@ -97,13 +116,10 @@ def _discover(options: argparse.Namespace) -> int:
 
 
 def _explain(options: argparse.Namespace) -> int:
-    from handful.core.actions.creating import refuse_existing
-    from handful.core.review.explanation import explain
-
-    if options.overlay:
-        refuse_existing(options.overlay)  # it could be one of the user's pictures
     with opened(options) as project:
-        found = explain(project, options.image, terminal_job(), regions=bool(options.overlay))
+        found = project.review.explain(options.image, terminal_job(), regions=bool(options.overlay))
+    if options.overlay:
+        found.save_overlay(options.overlay)
     print(plain(f"Answer: {found.prediction.label or '(unknown)'}\n"))
     matches = found.prediction.matches
     print_table(("class", "confidence"), ((one.name, percent(one.confidence)) for one in matches))
@@ -113,7 +129,4 @@ def _explain(options: argparse.Namespace) -> int:
             ("nearest example", "class", "cosine"),
             ((one.source, one.name, f"{one.cosine:.2f}") for one in found.neighbours),
         )
-    if found.overlay is not None:
-        with written_whole(options.overlay) as scratch:
-            found.overlay.save(scratch, "PNG")
     return 0

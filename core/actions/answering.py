@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from handful.core.actions.contents import Contents
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import Embedded
 from handful.core.common.answers import Match, Prediction
@@ -14,7 +15,6 @@ from handful.core.common.boxes import Box
 from handful.core.errors import HandfulError
 from handful.core.learning.head import Head, Verdicts
 from handful.core.storage.state import ClassRow
-from handful.core.storage.store import Store
 
 MATCHES = 5
 
@@ -74,7 +74,7 @@ class Ranking:
         }
 
 
-def taught_head(store: Store) -> Head:
+def taught_head(store: Contents) -> Head:
     if (head := store.head()) is None:
         raise HandfulError("The project has no classes yet. Teach it one first.")
     return head
@@ -90,7 +90,7 @@ def unanswered(image: Embedded, backbone: Backbone) -> Prediction:
     )
 
 
-def answered(store: Store, predictions: Sequence[Prediction]) -> list[Prediction]:
+def answered(store: Contents, predictions: Sequence[Prediction]) -> list[Prediction]:
     """Give every prediction that has an embedding the project's present answer."""
     head, fingerprint = store.head(), store.spec.fingerprint
     blank: dict[str, Any] = dict.fromkeys(("label", "best", "confidence", "familiarity", "box"))

@@ -6,8 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from handful.core.common.arrays import Floats, Ints, unit
+from handful.core.common.snapshots import Stage
 from handful.core.jobs import UNWATCHED, Job
+from handful.core.review.host import Host
 from handful.core.review.results import Results, Status
+from handful.core.review.running import Runner
 
 # Where the bar for joining lies, from near neighbours (0) to strangers (1). It errs towards
 # splitting: two groups can be given one name, while a mixed group must be picked apart.
@@ -24,6 +27,25 @@ _CHUNK = 1024
 class Discovery:
     paths: tuple[str, ...]  # the most typical first
     nearest: str | None  # the class that most of them come closest to
+
+
+def discover(host: Host, runner: Runner, results: Results, job: Job) -> tuple[Discovery, ...]:
+    head, doubted = host.head, doubted_rows(results)
+
+    def features(places: Ints) -> Floats:
+        embeddings = runner.embeddings(results.ids[doubted[places]])
+        return embeddings if head is None else head.features(embeddings)
+
+    prototypes = None if head is None else head.prototypes_at(Stage.PROJECTION)
+    groups = [doubted[group] for group in group_alike(len(doubted), features, prototypes, job)]
+    groups.sort(key=lambda rows: (results.familiarity[rows] - 1).sum())
+    return tuple(
+        Discovery(
+            tuple(results.paths[row] for row in rows),
+            None if head is None else results.names[np.bincount(results.best[rows]).argmax()],
+        )
+        for rows in groups
+    )
 
 
 def doubted_rows(results: Results) -> Ints:

@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass
 from itertools import product
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from handful.core.actions.creating import refuse_existing
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import pixels_of
 from handful.core.common.answers import Prediction
 from handful.core.common.arrays import Floats, Pixels
+from handful.core.common.files import written_whole
 from handful.core.errors import HandfulError
 from handful.core.images.decoding import decode
 from handful.core.images.finding import find_images
 from handful.core.images.sources import ImageLike, UnreadableImage
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.head import Head
-
-if TYPE_CHECKING:
-    from handful.core.project import Project
+from handful.core.review.host import Host
 
 PICTURE_SIDE = 640
 _CELLS, _COVER = 7, 3  # the side of the grid, and of what is covered at a time
@@ -39,9 +39,17 @@ class Explanation:
     neighbours: tuple[Neighbour, ...]  # none from a base model, which carries no pictures
     overlay: Image.Image | None  # the picture, dimmed except where it speaks for the nearest class
 
+    def save_overlay(self, path: Path) -> None:
+        """As a PNG file, and never over another: that could be one of the user's pictures."""
+        if self.overlay is None:
+            raise HandfulError("This explanation was made without its regions.")
+        refuse_existing(path)
+        with written_whole(path) as scratch:
+            self.overlay.save(scratch, "PNG")
+
 
 def explain(
-    project: "Project",
+    project: Host,
     image: ImageLike,
     job: Job = UNWATCHED,
     *,
@@ -51,10 +59,10 @@ def explain(
     sources = find_images([image], job)
     if len(sources) != 1:
         raise HandfulError(f"{image} is not a single image. Choose one to explain.")
-    (prediction,) = project.classify(sources, job=job)
+    (prediction,) = project.classify(sources, job)
     if prediction.embedding is None or prediction.best is None or project.head is None:
         raise UnreadableImage(prediction.error)
-    names = {one.id: one.name for one in project.snapshot().classes}
+    names = {one.id: one.name for one in project.store.state.classes}
     # A base model's class has no pictures, and the nearest that others have may be nothing like it.
     least = project.head.scores(prediction.embedding[None]).max() / 2
     nearest = tuple(

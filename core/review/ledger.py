@@ -1,91 +1,189 @@
 """A review's images in memory: everything but the embeddings, which stay in the file."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from handful.core.actions.answering import Ranking
 from handful.core.common.arrays import Floats, Ints
 from handful.core.learning.head import Head
-from handful.core.review.results import MATCHES, Results, Status
-from handful.core.storage.review_table import Entry, Outcome
+from handful.core.review.results import Results, Status
+from handful.core.storage.review_table import Entry, Listing, Outcome
+from handful.core.storage.state import ClassRow
+
+IGNORED, UNDECIDED = -1, -2
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    """The project at one revision, as far as answers depend on it."""
+
+    revision: int
+    backbone: str
+    head: Head | None
+    strictness: float
+    classes: tuple[ClassRow, ...]
+    # By digest, a class's place or IGNORED.
+    taught: Mapping[bytes | None, int]
+    recorded: Mapping[bytes | None, int]
 
 
 class Ledger:
-    """The table at one version, with the answers of the project at one revision."""
+    """The table at one version, what the disk was last seen to hold, and the answers so far."""
 
     def __init__(
-        self,
-        version: str,
-        entries: Sequence[Entry],
-        backbone: str,
-        revision: int,
-        names: Sequence[str],
+        self, listing: Listing, pasted: Mapping[int, bytes], judge: Judge, before: "Ledger | None"
     ) -> None:
-        self.version, self.backbone, self.revision = version, backbone, revision
-        self.names = tuple(names)
-        self.ids = np.array([entry.id for entry in entries], np.int64)
-        self.paths = tuple(entry.path for entry in entries)
-        self._rows = {path: row for row, path in enumerate(self.paths)}
-        self._digests = [entry.digest for entry in entries]
-        self._errors = [entry.error for entry in entries]
-        self.status = np.array([_first_status(entry, backbone) for entry in entries], np.int64)
-        self._nearest = np.full((len(entries), MATCHES), -1, np.int64)
-        self._chances = np.zeros((len(entries), MATCHES), np.float32)
-        self._familiarity = np.zeros(len(entries), np.float32)
+        self.version, self.entries, self._batches, _ = listing
+        self.pasted, self.judge = pasted, judge
+        self.draw: Mapping[bytes, int | None] = {}
+        self.paths = tuple(entry.path for entry in self.entries)
+        self.rows = {path: row for row, path in enumerate(self.paths)}
+        self.ids = np.array([entry.id for entry in self.entries], np.int64)
+        self._batch = np.array([entry.batch for entry in self.entries], np.int64)
+        follows = (-1 if entry.follows is None else entry.follows for entry in self.entries)
+        self.follows = np.fromiter(follows, np.int64)
+        self._on_disk: dict[int, str] = {}  # by row, the stamps that differ from the table's
+        self._ranking = Ranking.blank(len(self.entries))
+        self._judged = np.zeros(len(self.entries), bool)
+        if before is not None:
+            self._inherit(before)
+        self._read_states()
 
-    def holds(self, path: str) -> bool:
-        return path in self._rows
+    def take_judge(self, judge: Judge) -> None:
+        """Earlier answers stand in, under the new names, until they are worked out again."""
+        before, self.judge = self.judge, judge
+        if judge.head is not before.head or judge.strictness != before.strictness:
+            self._judged[:] = False
+        places = {row.id: place for place, row in enumerate(judge.classes)}
+        moved = np.array([*(places.get(row.id, -1) for row in before.classes), -1], np.int64)
+        self._ranking.nearest[:] = moved[self._ranking.nearest]
+        if judge.backbone != before.backbone:
+            self._read_states()
 
-    def enter(self, outcomes: Sequence[Outcome]) -> Ints:
-        """Note what reading gave. Returns the rows of those that now need judging."""
-        rows = np.array([self._rows[outcome.path] for outcome in outcomes], np.int64)
-        for row, outcome in zip(rows.tolist(), outcomes, strict=True):
-            self._digests[row], self._errors[row] = outcome.digest, outcome.error
-            self.status[row] = Status.UNREADABLE if outcome.embedding is None else Status.UNKNOWN
-        return rows[self.status[rows] == Status.UNKNOWN]
+    def stamp(self, row: int) -> str:
+        return self._on_disk.get(row, self.entries[row].stamp)
 
-    def judge(self, rows: Ints, embeddings: Floats, head: Head, strictness: float) -> None:
-        verdicts = head.judge(embeddings, strictness)
-        left, each = verdicts.probabilities.copy(), np.arange(len(rows))
-        for rank in range(min(MATCHES, left.shape[1])):  # quicker than sorting every class
-            best = left.argmax(axis=1)
-            self._nearest[rows, rank], self._chances[rows, rank] = best, left[each, best]
-            left[each, best] = -1
-        self._familiarity[rows] = verdicts.familiarity
-        self.status[rows] = np.where(verdicts.known, Status.PREDICTED, Status.UNKNOWN)
+    def see(self, row: int, stamp: str) -> bool:
+        """Note what the disk holds now. Returns whether that is news."""
+        if stamp == self.stamp(row):
+            return False
+        self._on_disk[row] = stamp
+        self.state[row] = self._state_of(row, self.entries[row])
+        return True
 
-    def results(self, decisions: Mapping[bytes, str]) -> Results:
-        """Decisions may be newer than the answers, and name classes that those never knew."""
-        names = tuple(dict.fromkeys((*self.names, *decisions.values())))
-        places = {name: place for place, name in enumerate(names)}
-        taught: dict[bytes | None, int] = {key: places[name] for key, name in decisions.items()}
-        decided = np.array([taught.get(digest, -1) for digest in self._digests], np.int64)
-        answered = np.where(self.status == Status.PREDICTED, self._nearest[:, 0], -1)
-        status = np.where(decided >= 0, Status.DECIDED, self.status)
-        confidence = self._chances[:, 0]
+    def enter(self, outcomes: Sequence[Outcome], backbone: str) -> None:
+        for outcome in outcomes:
+            if (row := self.rows.get(outcome.path)) is not None:
+                old = self.entries[row]
+                self.entries[row] = entry = old._replace(
+                    stamp=outcome.stamp,
+                    digest=outcome.digest,
+                    backbone=backbone,
+                    error=outcome.error,
+                    captured=outcome.captured,
+                    follows=None,
+                    copy=old.copy if old.digest in (None, outcome.digest) else None,
+                )
+                self.state[row], self.follows[row] = self._state_of(row, entry), -1
+                self._judged[row] = False
+
+    def embedded(self) -> Ints:
+        return np.flatnonzero(self.state == Status.UNKNOWN)
+
+    def unjudged(self) -> Ints:
+        rows = self.embedded()
+        return rows[:0] if self.judge.head is None else rows[~self._judged[rows]]
+
+    def answer(self, rows: Ints, embeddings: Floats) -> None:
+        assert self.judge.head is not None
+        verdicts = self.judge.head.judge(embeddings, self.judge.strictness)
+        self._ranking.put(rows, Ranking.of(verdicts))
+        self._judged[rows] = True
+
+    def results(self) -> Results:
+        judge, read = self.judge, self.state == Status.UNKNOWN
+        ranking = self._ranking.take(np.arange(len(self.ids)))
+        unread = np.flatnonzero(~read)
+        ranking.put(unread, Ranking.blank(len(unread)))
+        taught, recorded = self._places(judge.taught), self._places(judge.recorded)
+        best, confidence = ranking.nearest[:, 0], ranking.chances[:, 0]
+        status = np.select(
+            [taught >= 0, recorded == IGNORED, recorded >= 0, ranking.known & (best >= 0)],
+            [Status.DECIDED, Status.IGNORED, Status.ACCEPTED, Status.PREDICTED],
+            default=self.state,
+        )
+        label = np.select(
+            [status == Status.DECIDED, status == Status.ACCEPTED, status == Status.PREDICTED],
+            [taught, recorded, best],
+            default=-1,
+        )
         certainty = np.select(
-            [status == Status.PREDICTED, status == Status.UNKNOWN],
+            [status == Status.PREDICTED, status == Status.UNKNOWN, status == Status.ACCEPTED],
             # Among few classes even an unknown look-alike has a confident nearest one.
-            [confidence, np.minimum(confidence, 0.5)],
-            default=10 - status,
+            [confidence, np.minimum(confidence, 0.5), 2 + confidence],
+            default=20 - status,
         )
         return Results(
-            revision=self.revision,
-            names=names,
+            revision=judge.revision,
+            settled=not len(self.unjudged()),
+            classes=judge.classes,
+            batches=self._batches,
+            entries=tuple(self.entries),
+            ids=self.ids,
             paths=self.paths,
-            digests=tuple(self._digests),
-            errors=tuple(self._errors),
+            batch=self._batch,
+            burst=np.cumsum(self.follows != np.r_[-2, self.ids][:-1]),
+            pasted=self.pasted,
+            ranking=ranking,
             status=status,
-            label=np.where(decided >= 0, decided, answered),
-            nearest=self._nearest.copy(),
-            chances=self._chances.copy(),
-            familiarity=self._familiarity.copy(),
+            label=label,
             order=np.argsort(certainty, kind="stable"),
-            included=np.ones(len(self.paths), bool),
+            drawn=self._drawn(),
+            included=status != Status.MISSING,
         )
 
+    def _places(self, decisions: Mapping[bytes | None, int]) -> Ints:
+        """A decision is about a picture, so it doesn't pass to what a file holds next."""
+        if not decisions:
+            return np.full(len(self.ids), UNDECIDED)
+        places = np.array([decisions.get(e.digest, UNDECIDED) for e in self.entries], np.int64)
+        changed = [row for row, stamp in self._on_disk.items() if stamp != self.entries[row].stamp]
+        places[changed] = UNDECIDED
+        return places
 
-def _first_status(entry: Entry, backbone: str) -> Status:
-    if entry.error is not None:
-        return Status.UNREADABLE
-    return Status.UNKNOWN if entry.backbone == backbone else Status.WAITING
+    def _drawn(self) -> dict[int, int]:
+        if not self.draw:
+            return {}
+        places = {row.id: place for place, row in enumerate(self.judge.classes)}
+        rows = {
+            entry.digest: row
+            for row, entry in enumerate(self.entries)
+            if entry.digest in self.draw and self.state[row] != Status.MISSING
+        }
+        pairs = ((rows.get(digest), class_id) for digest, class_id in self.draw.items())
+        return {row: places[id] for row, id in pairs if row is not None and id in places}
+
+    def _inherit(self, before: "Ledger") -> None:
+        """Keep what still holds, so that one more picture doesn't cost a pass over them all."""
+        _, mine, theirs = np.intersect1d(self.ids, before.ids, True, return_indices=True)
+        same = np.zeros(len(mine), bool)
+        for place, (row, old_row) in enumerate(zip(mine.tolist(), theirs.tolist(), strict=True)):
+            entry, old = self.entries[row], before.entries[old_row]
+            same[place] = entry.digest == old.digest and entry.backbone == old.backbone
+            if old_row in before._on_disk and entry[:3] == old[:3]:
+                self._on_disk[row] = before._on_disk[old_row]
+        self._ranking.put(mine[same], before._ranking.take(theirs[same]))
+        self._judged[mine[same]] = before._judged[theirs[same]]
+
+    def _read_states(self) -> None:
+        """UNKNOWN stands for every image that has an embedding."""
+        self.state = np.array([self._state_of(*pair) for pair in enumerate(self.entries)], np.int64)
+
+    def _state_of(self, row: int, entry: Entry) -> Status:
+        if (stamp := self._on_disk.get(row, entry.stamp)) != entry.stamp:
+            return Status.WAITING if stamp else Status.MISSING
+        if entry.error is not None:
+            return Status.UNREADABLE
+        return Status.UNKNOWN if entry.backbone == self.judge.backbone else Status.WAITING

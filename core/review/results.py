@@ -1,59 +1,109 @@
 """Where every image of a review stands: an immutable table, compact at 100,000 rows."""
 
-from collections.abc import Collection, Iterator
+import os
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from enum import IntEnum
-from typing import NamedTuple
+from functools import cached_property
+from pathlib import PurePath, PurePosixPath
+from typing import Any, ClassVar
 
 import numpy as np
 
-from handful.core.common.answers import Match
+from handful.core.actions.answering import Ranking
+from handful.core.common.answers import COLUMNS, Prediction
 from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.common.names import name_key
+from handful.core.errors import HandfulError
+from handful.core.images.sources import Source, source_at
+from handful.core.review.filters import LATEST
+from handful.core.review.filters import Filter as Filter
+from handful.core.review.filters import Status as Status
+from handful.core.review.matching import folder_of, tests_of
+from handful.core.storage.review_table import Batch, Entry
+from handful.core.storage.state import ClassRow
 
+_OWN = ("decided_by", "folder", "captured", "batch", "copy")
+RESULT_COLUMNS = (*COLUMNS[:4], "status", *COLUMNS[4:], *_OWN)
 MATCHES = 3
 
-
-class Status(IntEnum):
-    WAITING = 0  # not read yet
-    UNREADABLE = 1
-    UNKNOWN = 2
-    PREDICTED = 3
-    DECIDED = 4  # the user taught it, so the model has no say
-
-
-class Result(NamedTuple):
-    path: str
-    label: str | None  # the user's decision, or else the answer; None if unknown or unreadable
-    best: str | None  # the model's nearest class
-    confidence: float | None  # the chance that `best` is right
-    status: str
-    error: str | None
+_DECIDED_BY = {
+    Status.PREDICTED: "model",
+    Status.ACCEPTED: "bulk",
+    Status.DECIDED: "user",
+    Status.IGNORED: "user",
+}
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class Result(Prediction):
+    """An answer, with what the review knows besides. `label` is the user's, if they gave one."""
+
+    status: str = "waiting"
+    decided_by: str | None = None
+    folder: str | None = None
+    captured: str | None = None  # ISO date and time, by the camera's clock
+    batch: int = 0
+    copy: str | None = None  # where it was last copied to
+
+    _fields: ClassVar = RESULT_COLUMNS
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.row().values())
+
+    def row(self, columns: tuple[str, ...] = RESULT_COLUMNS) -> dict[str, Any]:
+        return super().row(columns)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Results:
     """Arrays have a row for each image that the review holds. Classes are indexes into `names`."""
 
-    revision: int  # of the project that gave the answers
-    names: tuple[str, ...]
-    paths: tuple[str, ...] = field(repr=False)
-    digests: tuple[bytes | None, ...] = field(repr=False)
-    errors: tuple[str | None, ...] = field(repr=False)
-    status: Ints = field(repr=False)
-    label: Ints = field(repr=False)  # -1 for none
-    nearest: Ints = field(repr=False)  # [N, MATCHES], the best first; -1 for none
-    chances: Floats = field(repr=False)  # [N, MATCHES]
-    familiarity: Floats = field(repr=False)  # what the unknown rule goes by
-    order: Ints = field(repr=False)  # of all rows, the least certain first
-    included: Bools = field(repr=False)  # `only` narrows this
+    revision: int  # of the project
+    settled: bool  # False while some answers are still those of an earlier revision
+    classes: tuple[ClassRow, ...]
+    batches: tuple[Batch, ...]
+    entries: tuple[Entry, ...]
+    ids: Ints
+    paths: tuple[str, ...]
+    batch: Ints
+    burst: Ints  # the frames of one share a number
+    pasted: Mapping[int, bytes]  # by id
+    ranking: Ranking
+    status: Ints
+    label: Ints  # -1 for none
+    order: Ints  # of all rows, the least certain first
+    drawn: Mapping[int, int]  # for the spot check: each row's label at the time
+    included: Bools = field(kw_only=True)  # `only` and `where` narrow this
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(row.name for row in self.classes)
+
+    @cached_property
+    def codes(self) -> tuple[str, ...]:
+        return tuple(getattr(row, "code", "") for row in self.classes)
+
+    @cached_property
+    def digests(self) -> tuple[bytes | None, ...]:
+        return tuple(entry.digest for entry in self.entries)
+
+    @cached_property
+    def errors(self) -> tuple[str | None, ...]:
+        pairs = zip(self.entries, self.status.tolist(), strict=True)
+        return tuple(None if status == Status.WAITING else entry.error for entry, status in pairs)
 
     @property
     def best(self) -> Ints:
-        return self.nearest[:, 0]
+        return self.ranking.nearest[:, 0]
 
     @property
     def confidence(self) -> Floats:
-        return self.chances[:, 0]
+        return self.ranking.chances[:, 0]
+
+    @property
+    def familiarity(self) -> Floats:
+        return self.ranking.familiarity
 
     def __len__(self) -> int:
         return int(self.included.sum())
@@ -62,23 +112,62 @@ class Results:
         return map(self.at, self.rows().tolist())
 
     def at(self, row: int) -> Result:
-        label, best = self.label[row], self.best[row]
+        entry, label, status = self.entries[row], self.label[row], Status(self.status[row])
+        answer = self.ranking.answer(row, self.classes)
+        answer["label"] = self.names[label] if label >= 0 else None
         return Result(
-            self.paths[row],
-            self.names[label] if label >= 0 else None,
-            self.names[best] if best >= 0 else None,
-            round(float(self.confidence[row]), 4) if best >= 0 else None,
-            Status(self.status[row]).name.lower(),
-            self.errors[row],
+            entry.path,
+            error=entry.error if status == Status.UNREADABLE else None,
+            status=status.name.lower(),
+            decided_by=_DECIDED_BY.get(status),
+            folder=folder_of(entry),
+            captured=entry.captured,
+            batch=entry.batch,
+            copy=entry.copy,
+            **answer,
         )
 
-    def matches(self, row: int) -> tuple[Match, ...]:
-        pairs = zip(self.nearest[row].tolist(), self.chances[row].tolist(), strict=True)
-        return tuple(Match(self.names[place], chance) for place, chance in pairs if place >= 0)
+    def table(self) -> Iterator[list[Any]]:
+        """A row of `RESULT_COLUMNS` for each image."""
+        return ([*result.row().values()] for result in self)
+
+    def source(self, row: int) -> Source:
+        entry = self.entries[row]
+        content = self.pasted.get(entry.id)
+        return source_at(entry.path) if content is None else Source(entry.path, content)
+
+    def subfolder(self, row: int) -> PurePosixPath:
+        """Where it lies within the folder that it was added with."""
+        entry = self.entries[row]
+        below = "" if entry.root is None else entry.path[len(entry.root) :].lstrip("/" + os.sep)
+        return PurePosixPath(*PurePath(below).parts[:-1])
+
+    # Choosing rows
 
     def only(self, paths: Collection[str]) -> "Results":
         wanted = set(paths)
-        return replace(self, included=np.array([path in wanted for path in self.paths], bool))
+        chosen = np.array([path in wanted for path in self.paths], bool)
+        return replace(self, included=self.included & chosen)
+
+    def where(self, wanted: Filter) -> "Results":
+        if not wanted.statuses:
+            chosen = self.included & (self.status != Status.IGNORED)
+        else:
+            chosen = self.included & np.isin(self.status, wanted.statuses)
+            if Status.MISSING in wanted.statuses:
+                chosen[self.missing()] = True
+        if wanted.name is not None:
+            places = {name_key(name): place for place, name in enumerate(self.names)}
+            chosen &= self.label == places.get(name_key(wanted.name), -2)
+        if wanted.batch is not None:
+            latest = self.batch.max(initial=0)
+            chosen &= self.batch == (latest if wanted.batch == LATEST else wanted.batch)
+        if (wanted.least, wanted.most) != (0, 1):
+            chosen &= self._sure(wanted.least) & (self._shown_confidence() <= wanted.most)
+        for test in tests_of(wanted):
+            rows = np.flatnonzero(chosen)
+            chosen[rows] = [bool(test(self.entries[row])) for row in rows.tolist()]
+        return replace(self, included=chosen)
 
     def rows(self, *statuses: Status, name: str | None = None) -> Ints:
         """In order of arrival: those with one of these statuses and this label, if given."""
@@ -94,7 +183,29 @@ class Results:
         return self.order[chosen[self.order]]
 
     def confirmable(self, rows: Ints) -> Ints:
-        return rows[(self.best[rows] >= 0) & (self.status[rows] != Status.DECIDED)]
+        """An unknown picture is not: its nearest class may be nothing like it."""
+        return rows[np.isin(self.status[rows], (Status.PREDICTED, Status.ACCEPTED))]
+
+    def confident(self, least: float) -> Ints:
+        """The undecided answers of at least this confidence."""
+        if not 0 <= least <= 1:
+            raise HandfulError("The confidence must lie from 0 to 1.")
+        return np.flatnonzero(self.included & (self.status == Status.PREDICTED) & self._sure(least))
+
+    def likely_wrong(self, rows: Ints) -> float:
+        """How many of these answers are expected to be wrong, going by their confidence."""
+        return float((1 - self.confidence[rows].astype(np.float64)).sum())
+
+    def missing(self) -> Ints:
+        """Those whose file has gone, unless the same picture is listed elsewhere."""
+        gone = self.status == Status.MISSING
+        if not gone.any():
+            return np.flatnonzero(gone)
+        present = {self.entries[row].digest for row in np.flatnonzero(~gone).tolist()} - {None}
+        lost = [r for r in np.flatnonzero(gone).tolist() if self.entries[r].digest not in present]
+        return np.array(lost, np.int64)
+
+    # Counting
 
     def count(self, status: Status) -> int:
         return int(np.count_nonzero(self.included & (self.status == status)))
@@ -103,3 +214,19 @@ class Results:
         """How many images bear each label, for the labels in use."""
         counts = np.bincount(self.label[self.included & (self.label >= 0)])
         return {name: int(count) for name, count in zip(self.names, counts, strict=False) if count}
+
+    def folder_counts(self, rows: Ints) -> Counter[str]:
+        return Counter(filter(None, (folder_of(self.entries[row]) for row in rows.tolist())))
+
+    def common_folder(self, rows: Ints) -> str:
+        """Where most of these lie, as it was added; or their own folder, if they share one."""
+        if len(folders := self.folder_counts(rows)) != 1:
+            folders = Counter(self.entries[row].root or "" for row in rows.tolist())
+        return folders.most_common(1)[0][0]
+
+    def _shown_confidence(self) -> Any:
+        """Rounded as tables give it, so that a threshold copied from one takes that row."""
+        return self.confidence.astype(np.float64).round(4)
+
+    def _sure(self, least: float) -> Bools:
+        return (self.best >= 0) & (self._shown_confidence() >= least)

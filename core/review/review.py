@@ -1,208 +1,236 @@
-"""Sorting a large folder: a run that resumes, and answers that follow the project."""
+"""Sorting pictures: a list that resumes, answers that follow the project, and decisions."""
 
-import time
 from collections import deque
-from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from handful.core.backbones.embedding import Embedded, embed_sources
-from handful.core.common.arrays import Floats, Ints
 from handful.core.common.results import Skipped, TeachReport
-from handful.core.common.snapshots import Stage
 from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
 from handful.core.images.labelling import Images, listed
-from handful.core.images.sources import source_at
+from handful.core.images.own_copies import without_copies
+from handful.core.images.sources import ImageLike, Source
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.review.discovery import Discovery, doubted_rows, group_alike
-from handful.core.review.ledger import Ledger
+from handful.core.review import checking, discovery, explanation
+from handful.core.review.arrivals import arrivals_of, batch_name, moves_among
+from handful.core.review.filters import CONFIDENT, DRAWN
+from handful.core.review.host import Host
 from handful.core.review.results import Results, Status
-from handful.core.storage.review_table import Outcome, ReviewTable, as_stored
+from handful.core.review.running import Runner, Updates
+from handful.core.storage import review_decisions
+from handful.core.storage.review_table import Arrival, ReviewTable
 
-if TYPE_CHECKING:
-    from handful.core.project import Project
-
-CHUNK = 1024  # embeddings in memory at once
-SAVE_SECONDS = 0.7  # the most work that a crash can lose
-
-Updates = Generator[Results | None, None, None]
+_UNKNOWN = "It is unknown, so there is no answer to confirm. Give it a class by name."
 
 
 class Review:
     """The images that a project is sorting. Reach it as `project.review`."""
 
-    def __init__(self, project: "Project") -> None:
-        self._project = project
-        self._table = ReviewTable(project.store)
-        self._ledger: Ledger | None = None
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._table = ReviewTable(host.store)
+        self._runner = Runner(host, self._table)
 
-    def add(self, images: Images, job: Job = UNWATCHED) -> list[str]:
-        """Put files, folders and zips on the list, and return the paths of their images."""
-        sources = find_images(listed(images), job)
-        if not sources:
-            raise HandfulError("No images were found there. Choose a folder that has some.")
-        if any(source.content is not None for source in sources):
-            raise HandfulError(
-                "A review needs image files. Save the picture first, or classify it."
-            )
-        stamped = []
-        for done, source in enumerate(sources):
-            if done % CHUNK == 0:
-                job.step("Listing images", done, len(sources))
-            stamped.append((source.path, source.stamp(), source.problem))
-        self._table.add(stamped)
-        return [source.path for source in sources]
+    # The list
+
+    def add(
+        self, images: Images, job: Job = UNWATCHED, *, batch: str = "", within: Images = ()
+    ) -> list[str]:
+        """Put images on the list as one batch, and return their paths. Moved ones are followed.
+
+        With a `batch` they join the latest of that name. Files keep their subfolders of `within`.
+        """
+        arrivals = self._arrivals(images, job, within)
+        self._follow(arrivals, job)
+        self._table.add(arrivals, batch or batch_name(arrivals), joining=bool(batch))
+        ledger = self._runner.ledger()
+        for one in arrivals:
+            if (row := ledger.rows.get(one.path)) is not None:
+                ledger.see(row, one.stamp)
+        return [one.path for one in arrivals]
+
+    def locate(self, folder: Images, job: Job = UNWATCHED) -> int:
+        """Look there for missing images, by their content, and add no others. Returns how many."""
+        return self._follow(self._arrivals(folder, job), job)
+
+    def remove(self, paths: Iterable[str]) -> None:
+        """Take images off the list. Their files stay, and so do decisions about them."""
+        ledger = self._runner.ledger()
+        self._table.remove(ledger.entries[ledger.rows[p]].id for p in paths if p in ledger.rows)
+
+    def note_copies(self, copies: Mapping[str, str | None]) -> None:
+        """Record where an export put each original, or None if that copy is no more."""
+        if copies:
+            self._table.note_copies(copies)
+
+    def clear(self) -> None:
+        """Empty the list. What was taught or decided stays so."""
+        self._table.clear()
+
+    # Answers
 
     def sort(self, images: "Images | None" = None, job: Job = UNWATCHED) -> Results:
         """Classify `images` and return their results; with none, finish and return the review."""
-        return self._sorted(None if images is None else self.add(images, job), job)
+        paths = None if images is None else self.add(images, job)
+        deque(self.run(job, paths, look=images is None), maxlen=0)
+        results = self._standing(job)
+        return results if paths is None else results.only(paths)
 
     def results(self, job: Job = UNWATCHED) -> Results:
-        """The project's present answers, from stored embeddings. No image is read."""
-        deque(self._catch_up(job), maxlen=0)
-        return self._results()
+        """The present answers, from stored embeddings. No image is read: a changed one waits."""
+        deque(self._runner.look_at_files(job), maxlen=0)
+        return self._standing(job)
 
-    def run(self, job: Job = UNWATCHED, paths: Iterable[str] | None = None) -> Updates:
+    def run(
+        self,
+        job: Job = UNWATCHED,
+        paths: Iterable[str] | None = None,
+        *,
+        first: Iterable[str] = (),
+        look: bool = True,
+    ) -> Updates:
         """Bring the answers up to date, then classify the images that wait (of `paths`, if given).
 
         Yields results as they change, and None at other moments when the project is free to use.
+        Those of `first` come ahead of the rest. Without `look`, files are taken to be unchanged.
         """
-        yield from self._catch_up(job)
-        results = self._results()
-        yield results
-        waiting = (results if paths is None else results.only(set(paths))).rows(Status.WAITING)
-        if len(waiting):
-            yield from self._classify([results.paths[row] for row in waiting.tolist()], job)
+        runner, first = self._runner, set(first)
+        yield from runner.catch_up(job, first)
+        yield (results := runner.ledger().results())
+        if look and (yield from runner.look_at_files(job)):
+            yield from runner.catch_up(job)
+            yield (results := runner.ledger().results())
+        wanted = results if paths is None else results.only(set(paths))
+        if len(waiting := runner.waiting(wanted)):
+            ahead = np.array([results.paths[row] in first for row in waiting.tolist()])
+            rows = np.concatenate([waiting[ahead], waiting[~ahead]])
+            yield from runner.read(results, rows, job)
+
+    def discover(self, job: Job = UNWATCHED) -> tuple[discovery.Discovery, ...]:
+        """Groups of alike images, unknown or barely known. The large and strange come first."""
+        return discovery.discover(self._host, self._runner, self.results(job), job)
+
+    def explain(
+        self, image: ImageLike, job: Job = UNWATCHED, *, neighbours: int = 4, regions: bool = True
+    ) -> explanation.Explanation:
+        """Why any image, listed or not, gets its answer."""
+        (image,) = self._unpasted([image])
+        return explanation.explain(self._host, image, job, neighbours=neighbours, regions=regions)
+
+    # Decisions that teach
+
+    def decide(self, lesson: Mapping[str, Images], job: Job = UNWATCHED) -> TeachReport:
+        """As `Project.correct`, for listed images of any kind, pasted ones too."""
+        groups = {name: self._unpasted(images) for name, images in lesson.items()}
+        return self._host.correct(groups, None, job)
 
     def confirm(self, images: Images, job: Job = UNWATCHED) -> TeachReport:
-        """Teach each image as its nearest class. `Project.correct` gives images another."""
-        results = self._sorted(self.add(images, job), job)
-        groups: dict[str, list[str]] = {}
+        """Teach each image as the class that it was given. Unknown ones are skipped."""
+        results = self.sort(images, job)
+        lesson: dict[str, list[str]] = {}
         for row in results.confirmable(results.rows()).tolist():
-            groups.setdefault(results.names[results.best[row]], []).append(results.paths[row])
-        if not groups:
-            raise HandfulError("None of these images has an answer that waits to be confirmed.")
-        report = self._project.correct(groups, job=job)
-        unread = tuple(Skipped(one.path, one.error) for one in results if one.error)
-        return replace(report, skipped=report.skipped + unread)
-
-    def discover(self, job: Job = UNWATCHED) -> tuple[Discovery, ...]:
-        """Groups of alike images, unknown or barely known. The large and strange come first."""
-        results, head = self.results(job), self._project.head
-        doubted = doubted_rows(results)
-
-        def features(places: Ints) -> Floats:
-            embeddings = self._embeddings(self._current(), doubted[places])
-            return embeddings if head is None else head.features(embeddings)
-
-        prototypes = None if head is None else head.prototypes_at(Stage.PROJECTION)
-        groups = [doubted[group] for group in group_alike(len(doubted), features, prototypes, job)]
-        groups.sort(key=lambda rows: (results.familiarity[rows] - 1).sum())
-        return tuple(
-            Discovery(
-                tuple(results.paths[row] for row in rows),
-                None if head is None else results.names[np.bincount(results.best[rows]).argmax()],
+            lesson.setdefault(results.names[results.label[row]], []).append(results.paths[row])
+        unknown = [Skipped(results.paths[row], _UNKNOWN) for row in results.rows(Status.UNKNOWN)]
+        if not lesson:
+            advice = " An unknown one needs its class by name." if unknown else ""
+            raise HandfulError(
+                f"None of these images has an answer that waits to be confirmed.{advice}"
             )
-            for rows in groups
-        )
+        report = self.decide(lesson, job)
+        unread = [Skipped(one.path, one.error) for one in results if one.error]
+        return replace(report, skipped=(*report.skipped, *unknown, *unread))
 
-    def clear(self) -> None:
-        """Empty the list. What was taught from it stays taught."""
-        self._table.clear()
+    # Decisions that teach nothing
 
-    def _sorted(self, paths: Sequence[str] | None, job: Job) -> Results:
-        deque(self.run(job, paths), maxlen=0)
-        results = self.results(job)
-        return results if paths is None else results.only(paths)
+    def accept(
+        self, least: float = CONFIDENT, among: Results | None = None, job: Job = UNWATCHED
+    ) -> int:
+        """Keep every answer of at least this confidence as it stands `among` the results, whatever
+        is taught later. Returns how many that was."""
+        among = self.results(job) if among is None else among
+        rows = among.confident(least).tolist()
+        made = {among.digests[row]: among.classes[among.label[row]].id for row in rows}
+        self._record("Accept", "answer", len(rows), made)
+        return len(rows)
 
-    def _current(self) -> Ledger:
-        assert self._ledger is not None
-        return self._ledger
+    def ignore(self, images: "Images | Results", job: Job = UNWATCHED) -> int:
+        """Leave images out of the list, of exports and of Discover. Taught ones can't be."""
+        results = images if isinstance(images, Results) else self.sort(images, job)
+        open_to_it = Status.UNREADABLE, Status.UNKNOWN, Status.PREDICTED, Status.ACCEPTED
+        digests = [results.digests[row] for row in results.rows(*open_to_it).tolist()]
+        count = sum(digest is not None for digest in digests)
+        self._record("Ignore", "picture", count, dict.fromkeys(digests))
+        return count
 
-    def _results(self) -> Results:
-        return self._current().results(self._project.decisions())
+    def reopen(self, images: "Images | Results", job: Job = UNWATCHED) -> int:
+        """Hand accepted or ignored images back to the model. Returns how many there were."""
+        results = images if isinstance(images, Results) else self.sort(images, job)
+        rows = results.rows(Status.ACCEPTED, Status.IGNORED).tolist()
+        self._record("Reopen", "picture", len(rows), {}, [results.digests[row] for row in rows])
+        return len(rows)
 
-    def _is_fresh(self, ledger: Ledger | None) -> bool:
-        state = (self._project.snapshot().revision, self._table.version())
-        return ledger is not None and (ledger.revision, ledger.version) == state
+    def start_spot_check(
+        self,
+        among: Results | None = None,
+        job: Job = UNWATCHED,
+        *,
+        count: int = DRAWN,
+        seed: int | None = None,
+    ) -> checking.SpotCheck:
+        """Pick answers at random. Confirm or correct each, and `spot_check` has the figure."""
+        among = self.results(job) if among is None else among
+        self._host.store.latest(review_decisions.write_draw, checking.draw(among, count, seed))
+        check = checking.spot_check_of(self._standing(job))
+        if check is None:
+            raise HandfulError("The list has changed meanwhile. Start the spot check again.")
+        return check
 
-    def _embeddings(self, ledger: Ledger, rows: Ints) -> Floats:
-        return self._table.embeddings(ledger.ids[rows], self._project.backbone_spec.width)
+    def spot_check(self, job: Job = UNWATCHED) -> checking.SpotCheck | None:
+        """The latest, finished or not."""
+        return checking.spot_check_of(self.results(job))
 
-    def _catch_up(self, job: Job) -> Updates:
-        """Judge every stored embedding again, starting over if the project changes meanwhile."""
-        while not self._is_fresh(self._ledger):
-            if self._ledger is not None and len(self._ledger.paths) > 4 * CHUNK:
-                yield self._results()  # a decision shows at once, and its effects follow
-            snapshot, head = self._project.snapshot(), self._project.head
-            ledger = Ledger(
-                *self._table.entries(),
-                self._project.backbone_spec.fingerprint,
-                snapshot.revision,
-                [one.name for one in snapshot.classes],
+    def _standing(self, job: Job) -> Results:
+        deque(self._runner.catch_up(job), maxlen=0)
+        return self._runner.ledger().results()
+
+    def _arrivals(self, images: Images, job: Job, within: Images = ()) -> list[Arrival]:
+        given = self._unpasted(images)
+        if not (sources := without_copies(find_images(given, job), given)):
+            raise HandfulError("No images were found there. Choose a folder that has some.")
+        return arrivals_of(sources, [*given, *listed(within)], job)
+
+    def _follow(self, arrivals: list[Arrival], job: Job) -> int:
+        ledger = self._runner.ledger()
+        newcomers = [one for one in arrivals if one.path not in ledger.rows]
+        if moves := moves_among(ledger.entries, newcomers, job):
+            self._table.move(moves)
+        return len(moves)
+
+    def _unpasted(self, images: Images) -> list[ImageLike]:
+        """A pasted picture's name stands for the picture."""
+        ledger = self._runner.ledger()
+
+        def unpasted(image: ImageLike) -> ImageLike:
+            row = ledger.rows.get(image) if isinstance(image, str) else None
+            content = None if row is None else ledger.pasted.get(ledger.entries[row].id)
+            return image if content is None else Source(str(image), content)
+
+        return [unpasted(image) for image in listed(images)]
+
+    def _record(
+        self,
+        verb: str,
+        noun: str,
+        count: int,
+        made: Mapping[bytes | None, int | None],
+        withdrawn: Iterable[bytes | None] = (),
+    ) -> None:
+        if count:
+            self._host.store.latest(
+                review_decisions.decide,
+                f"{verb} {count:,} {noun}{'s' * (count > 1)}",
+                {digest: class_id for digest, class_id in made.items() if digest},
+                [digest for digest in withdrawn if digest],
             )
-            embedded = np.flatnonzero(ledger.status == Status.UNKNOWN)
-            for start in range(0, 0 if head is None else len(embedded), CHUNK):
-                assert head is not None
-                job.step("Updating the answers", start, len(embedded))
-                rows = embedded[start : start + CHUNK]
-                ledger.judge(rows, self._embeddings(ledger, rows), head, snapshot.strictness)
-                yield None
-                if not self._is_fresh(ledger):
-                    break
-            else:
-                self._ledger = ledger
-
-    def _classify(self, paths: Sequence[str], job: Job) -> Updates:
-        backbone = self._project.load_backbone(job)
-        fingerprint = backbone.spec.fingerprint
-        unsaved: list[Embedded] = []
-        due = 0.0
-        # Progress counts the whole review, so that a resumed run goes on from where it stood.
-        before = int(np.count_nonzero(self._current().status != Status.WAITING))
-        counting = replace(
-            job, on_progress=lambda at: job.step(at.stage, before + at.done, before + at.total)
-        )
-        sources = [source_at(path) for path in paths]
-        with closing(embed_sources(backbone, sources, counting)) as batches:
-            for batch in batches:
-                unsaved += batch
-                if time.monotonic() < due and batch[-1].source is not sources[-1]:
-                    yield None
-                    continue
-                self._save(unsaved, fingerprint)
-                unsaved, due = [], time.monotonic() + SAVE_SECONDS
-                yield from self._catch_up(job)
-                yield self._results()
-                if self._project.backbone_spec.fingerprint != fingerprint:
-                    return
-
-    def _save(self, embedded: Sequence[Embedded], backbone: str) -> None:
-        outcomes = [
-            Outcome(
-                each.source.path,
-                each.digest,
-                None if each.embedding is None else as_stored(each.embedding),
-                each.error,
-            )
-            for each in embedded
-        ]
-        before, after = self._table.record(outcomes, backbone)
-        ledger, snapshot, head = self._current(), self._project.snapshot(), self._project.head
-        # If anything else has changed too, the ledger is left stale and is built again.
-        if (ledger.version, ledger.revision, ledger.backbone) != (
-            before,
-            snapshot.revision,
-            backbone,
-        ):
-            return
-        outcomes = [outcome for outcome in outcomes if ledger.holds(outcome.path)]
-        rows = ledger.enter(outcomes)
-        if head is not None and len(rows):
-            embeddings = np.stack([o.embedding for o in outcomes if o.embedding is not None])
-            ledger.judge(rows, embeddings, head, snapshot.strictness)
-        ledger.version = after

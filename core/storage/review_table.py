@@ -1,9 +1,11 @@
 """The images under review, kept in the project file but outside its undo history."""
 
+import os
 import sqlite3
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -14,40 +16,114 @@ from handful.core.errors import HandfulError
 if TYPE_CHECKING:
     from handful.core.storage.store import Store
 
-# Embeddings have a table of their own, so that listing the images reads few pages.
-_SCHEMA = (
-    """CREATE TABLE IF NOT EXISTS review_images (
-        id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL,
-        digest BLOB, backbone TEXT, error TEXT)""",
-    "CREATE TABLE IF NOT EXISTS review_embeddings (id INTEGER PRIMARY KEY, vector BLOB NOT NULL)",
-    "CREATE TABLE IF NOT EXISTS review_version (id INTEGER PRIMARY KEY, version TEXT NOT NULL)",
+# What is large has a table of its own, so that listing the images reads few pages.
+SCHEMA = (
+    """CREATE TABLE review_images (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL,
+        root TEXT, batch INTEGER NOT NULL, digest BLOB, backbone TEXT, error TEXT,
+        captured TEXT, follows INTEGER, copy TEXT)""",
+    "CREATE TABLE review_embeddings (id INTEGER PRIMARY KEY, vector BLOB NOT NULL)",
+    "CREATE TABLE review_pasted (id INTEGER PRIMARY KEY, content BLOB NOT NULL)",
+    """CREATE TABLE review_batches (
+        number INTEGER PRIMARY KEY, name TEXT NOT NULL, added TEXT NOT NULL)""",
+    """CREATE TABLE review_decisions (
+        digest BLOB NOT NULL, class_id INTEGER, born INTEGER NOT NULL, died INTEGER)""",
+    "CREATE INDEX review_decisions_by_digest ON review_decisions (digest)",
+    "CREATE TABLE review_witnesses (class_id INTEGER PRIMARY KEY, digests BLOB NOT NULL)",
+    "CREATE TABLE review_checks (digest BLOB NOT NULL, class_id INTEGER NOT NULL)",
+    "CREATE TABLE review_version (id INTEGER PRIMARY KEY, version TEXT NOT NULL)",
 )
+_OF_THE_LIST = ("images", "embeddings", "pasted", "batches", "checks")
 
 
 class Entry(NamedTuple):
     id: int
     path: str
+    stamp: str  # of the file when it was listed or read; empty if there was none
+    root: str | None  # the folder that it was added with; None for a pasted picture
+    batch: int
     digest: bytes | None
     backbone: str | None  # the fingerprint of the one that embedded it
     error: str | None
+    captured: str | None
+    follows: int | None  # the id of the frame before it in a burst; 0 for none, None if unasked
+    copy: str | None  # where an export last put it
+
+
+class Arrival(NamedTuple):
+    path: str
+    stamp: str
+    root: str | None
+    error: str | None
+    content: bytes | None  # of a pasted picture
 
 
 class Outcome(NamedTuple):
     path: str
+    stamp: str
     digest: bytes | None
     embedding: Floats | None
     error: str | None
+    captured: str | None
 
 
-def as_stored(embeddings: Floats) -> Floats:
-    """Rounded as the table rounds them, so that answers are the same after a restart."""
-    return unpack_vectors(pack_vectors(embeddings), embeddings.shape[-1]).reshape(embeddings.shape)
+class Batch(NamedTuple):
+    """What was added in one go."""
+
+    number: int
+    name: str
+    added: str  # ISO date and time
+
+
+class Listing(NamedTuple):
+    version: str
+    entries: list[Entry]  # in order of arrival
+    batches: tuple[Batch, ...]
+    pasted: list[int]
+
+
+def migrate_from_1(database: sqlite3.Connection) -> None:
+    """The first release made its three tables on first use. Their images become one batch."""
+    tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+    if "review_batches" in tables:
+        return
+    reviewed = "review_images" in tables
+    if reviewed:
+        database.execute("ALTER TABLE review_images RENAME TO first_images")
+    for statement in SCHEMA:
+        if statement.split()[2] not in tables - {"review_images"}:
+            database.execute(statement)
+    if not reviewed:
+        return
+    # The first and last in order share what all share.
+    ends = database.execute("SELECT min(path), max(path) FROM first_images").fetchone()
+    if ends[0] is not None:
+        root = os.path.dirname(os.path.commonprefix(ends))  # noqa: PTH120, RUF071
+        database.execute(
+            """INSERT INTO review_images (id, path, stamp, root, batch, digest, backbone, error)
+            SELECT id, path, stamp, ?, 1, digest, backbone, error FROM first_images""",
+            [root],
+        )
+        _open_batch(database, os.path.basename(root) or "Earlier pictures")  # noqa: PTH119
+    database.execute("DROP TABLE first_images")
 
 
 def _version(database: sqlite3.Connection) -> str:
-    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'review_version'").fetchone():
+    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'review_batches'").fetchone():
         return ""
-    return next((row[0] for row in database.execute("SELECT version FROM review_version")), "")
+    return next((row[0] for row in database.execute("SELECT version FROM review_version")), "-")
+
+
+def _open_batch(database: sqlite3.Connection, name: str) -> int | None:
+    added = datetime.now().isoformat(timespec="seconds")
+    query = "INSERT INTO review_batches (name, added) VALUES (?, ?)"
+    return database.execute(query, [name, added]).lastrowid
+
+
+def _remove(database: sqlite3.Connection, ids: Iterable[int]) -> None:
+    rows = [(each,) for each in ids]
+    for table in ("images", "embeddings", "pasted"):
+        database.executemany(f"DELETE FROM review_{table} WHERE id = ?", rows)
 
 
 class ReviewTable:
@@ -59,13 +135,23 @@ class ReviewTable:
         with self._store.reading() as database:
             return _version(database)
 
-    def entries(self) -> tuple[str, list[Entry]]:
-        """The version, and every image in the order that it was added."""
+    def listing(self) -> Listing:
         with self._store.reading() as database:
             if not (version := _version(database)):
-                return version, []
-            query = "SELECT id, path, digest, backbone, error FROM review_images ORDER BY id"
-            return version, [Entry(*row) for row in database.execute(query)]
+                return Listing(version, [], (), [])
+            images = f"SELECT {', '.join(Entry._fields)} FROM review_images ORDER BY id"
+            batches = "SELECT number, name, added FROM review_batches ORDER BY number"
+            return Listing(
+                version,
+                [Entry(*row) for row in database.execute(images)],
+                tuple(Batch(*row) for row in database.execute(batches)),
+                [each for (each,) in database.execute("SELECT id FROM review_pasted")],
+            )
+
+    def pasted(self, id: int) -> bytes:
+        with self._store.reading() as database:
+            query = "SELECT content FROM review_pasted WHERE id = ?"
+            return next((content for (content,) in database.execute(query, [id])), b"")
 
     def embeddings(self, ids: Ints, width: int) -> Floats:
         """[N, width], for a few thousand ids. Zeros where another process has removed one."""
@@ -78,23 +164,52 @@ class ReviewTable:
             raise HandfulError("The stored review is damaged. Clear it, and add the images again.")
         return unpack_vectors(b"".join(vectors), width)
 
-    def add(self, stamped_paths: Iterable[tuple[str, str, str | None]]) -> None:
-        """Take (path, stamp, error). A known image starts over if it changed or was unreadable."""
-        with self._writing() as database:
+    def add(self, arrivals: Sequence[Arrival], batch: str, *, joining: bool) -> None:
+        """A known image keeps its batch, and starts over if it changed or was unreadable.
+
+        New ones open a batch or, if `joining`, go into the latest of that name.
+        """
+        with self.writing() as database:
+            # A path that led nowhere has been reported, and there is nothing to wait for.
+            nowhere = "SELECT id FROM review_images WHERE stamp = '' AND root IS NOT NULL"
+            _remove(database, [each for (each,) in database.execute(nowhere)])
+            latest = "SELECT max(number) FROM review_batches WHERE name = ?"
+            number = joining and database.execute(latest, [batch]).fetchone()[0]
+            number = number or _open_batch(database, batch)
             database.executemany(
-                """INSERT INTO review_images (path, stamp, error) VALUES (?, ?, ?)
-                ON CONFLICT (path) DO UPDATE
+                """INSERT INTO review_images (path, stamp, root, error, batch)
+                VALUES (?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE
                 SET stamp = excluded.stamp, error = excluded.error, digest = NULL, backbone = NULL
                 WHERE stamp != excluded.stamp OR error IS NOT NULL""",
-                stamped_paths,
+                ((*each[:4], number) for each in arrivals),
             )
+            database.executemany(
+                "REPLACE INTO review_pasted SELECT id, ? FROM review_images WHERE path = ?",
+                [(each.content, each.path) for each in arrivals if each.content is not None],
+            )
+            database.execute(
+                "DELETE FROM review_batches WHERE number NOT IN (SELECT batch FROM review_images)"
+            )
+
+    def move(self, moves: Mapping[int, Arrival]) -> None:
+        """Give images new places. Each replaces any image that was listed there."""
+        with self.writing() as database:
+            for id, to in moves.items():
+                there = "SELECT id FROM review_images WHERE path = ? AND id != ?"
+                _remove(database, [each for (each,) in database.execute(there, [to.path, id])])
+                database.execute(
+                    "UPDATE review_images SET path = ?, stamp = ?, root = ? WHERE id = ?",
+                    [*to[:3], id],
+                )
 
     def record(self, outcomes: Sequence[Outcome], backbone: str) -> tuple[str, str]:
         """Store what reading gave. Returns the versions before and after."""
-        with self._writing() as database:
+        with self.writing() as database:
             database.executemany(
-                "UPDATE review_images SET digest = ?, backbone = ?, error = ? WHERE path = ?",
-                [(each.digest, backbone, each.error, each.path) for each in outcomes],
+                """UPDATE review_images SET stamp = :stamp, backbone = :backbone, error = :error,
+                copy = iif(digest != :digest, NULL, copy), digest = :digest, captured = :captured,
+                follows = NULL WHERE path = :path""",
+                [{**each._asdict(), "backbone": backbone} for each in outcomes],
             )
             database.executemany(
                 "REPLACE INTO review_embeddings SELECT id, ? FROM review_images WHERE path = ?",
@@ -106,17 +221,36 @@ class ReviewTable:
             )
             return _version(database), self._next_version
 
+    def link(self, follows: Mapping[int, int]) -> tuple[str, str]:
+        """Store which frame each image follows. Returns the versions before and after."""
+        with self.writing() as database:
+            query = "UPDATE review_images SET follows = ? WHERE id = ?"
+            database.executemany(query, [(before, id) for id, before in follows.items()])
+            return _version(database), self._next_version
+
+    def note_copies(self, copies: Mapping[str, str | None]) -> None:
+        with self.writing() as database:
+            query = "UPDATE review_images SET copy = ? WHERE path = ?"
+            database.executemany(query, [(copy, original) for original, copy in copies.items()])
+
+    def remove(self, ids: Iterable[int]) -> None:
+        with self.writing() as database:
+            _remove(database, ids)
+
     def clear(self) -> None:
-        with self._writing() as database:
-            database.execute("DELETE FROM review_images")
-            database.execute("DELETE FROM review_embeddings")
+        with self.writing() as database:
+            for table in _OF_THE_LIST:
+                database.execute(f"DELETE FROM review_{table}")
         self._store.compact()
 
+    def prepare(self) -> None:
+        with self._store.writing() as database:
+            migrate_from_1(database)
+
     @contextmanager
-    def _writing(self) -> Iterator[sqlite3.Connection]:
+    def writing(self) -> Iterator[sqlite3.Connection]:
         self._next_version = uuid.uuid4().hex
         with self._store.writing() as database:
-            for statement in _SCHEMA:
-                database.execute(statement)
+            migrate_from_1(database)
             yield database
             database.execute("REPLACE INTO review_version VALUES (1, ?)", [self._next_version])

@@ -96,7 +96,7 @@ class Corrections(QWidget):
 
     def _matches(self) -> tuple[Match, ...]:
         current, results = self._grid.current_row(), self._grid.results
-        return () if current is None or results is None else results.matches(current)
+        return () if current is None or results is None else results.at(current).matches
 
     def _selection(self) -> Ints:
         rows, results = self._grid.selected_rows(), self._grid.results

@@ -8,6 +8,7 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint
 from handful.app.widgets.lazy_pictures import thumbnails
 from handful.app.widgets.lists import ThumbnailGrid, Tile
 from handful.app.widgets.text import percent
+from handful.core.common.answers import COLUMNS
 from handful.core.common.arrays import Ints
 from handful.core.review.results import Results, Status
 
@@ -90,7 +91,7 @@ class ReviewGrid(ThumbnailGrid[int]):
 
     def _tile_of(self, row: int) -> Tile:
         assert self.results is not None
-        path, label, best, confidence, _, error = self.results.at(row)
+        path, label, best, confidence, error = self.results.at(row).row(COLUMNS[:5]).values()
         status = self.results.status[row]
         if status == Status.UNREADABLE:
             tip = f"{path}\n{error}"

@@ -221,7 +221,7 @@ class ReviewPage(Page):
         if current is None:
             self.preview.show_image(None)
         else:
-            self.preview.show_result(self.results.at(current), self.results.matches(current))
+            self.preview.show_result(self.results.at(current), self.results.at(current).matches)
 
     def _choose_folder(self) -> None:
         if folder := dialogs.choose_folder(self):

@@ -20,7 +20,7 @@ from handful.app.worker import Task
 from handful.core.common.answers import Match
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
-from handful.core.review.explanation import Explanation, Neighbour, explain
+from handful.core.review.explanation import Explanation, Neighbour
 from handful.core.review.results import Result
 
 if TYPE_CHECKING:
@@ -131,7 +131,7 @@ class Preview(Card):
 
         def work(project: "Project", job: Job) -> tuple[Explanation, QImage | None]:
             try:
-                found = explain(project, path, job, neighbours=NEIGHBOURS, regions=regions)
+                found = project.review.explain(path, job, neighbours=NEIGHBOURS, regions=regions)
             except HandfulError as error:  # browsing is no moment to ask about a download
                 raise HandfulError(str(error)) from error
             return found, as_qimage(found.overlay) if found.overlay else None

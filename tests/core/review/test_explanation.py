@@ -3,33 +3,28 @@ import pytest
 from PIL import Image
 
 from handful.core.errors import HandfulError
-from handful.core.project import Project
-from handful.core.review.explanation import explain
 from tests.support.review import COLOURS
 
 
-@pytest.fixture
-def project(two_colours):
-    with Project.open(two_colours) as opened:
-        yield opened
-
-
 def test_the_nearest_examples_are_of_the_class_and_in_order(project, pile):
-    explanation = explain(project, pile / "green 0.png", regions=False)
+    explanation = project.review.explain(pile / "green 0.png", regions=False)
     assert [one.name for one in explanation.neighbours] == ["green"] * 4
     cosines = [one.cosine for one in explanation.neighbours]
     assert cosines == sorted(cosines, reverse=True)
 
 
 def test_examples_that_are_nothing_like_it_are_not_offered(project, pile):
-    assert len(explain(project, pile / "red 0.png", neighbours=12, regions=False).neighbours) == 6
+    assert (
+        len(project.review.explain(pile / "red 0.png", neighbours=12, regions=False).neighbours)
+        == 6
+    )
 
 
 @pytest.mark.parametrize("turns", range(4))
 def test_the_overlay_lights_the_side_that_matches(project, turns):
     pixels = np.full((112, 112, 3), 128, np.uint8)
     pixels[:, :48] = COLOURS["red"]
-    explanation = explain(project, Image.fromarray(np.rot90(pixels, turns)))
+    explanation = project.review.explain(Image.fromarray(np.rot90(pixels, turns)))
     kept = np.rot90(np.asarray(explanation.overlay), -turns) / pixels
     assert explanation.prediction.best == "red"
     assert kept[:, :32, 0].mean() > 2 * kept[:, -32:, 0].mean()
@@ -37,6 +32,6 @@ def test_the_overlay_lights_the_side_that_matches(project, turns):
 
 def test_only_one_readable_image_can_be_explained(project, pile):
     with pytest.raises(HandfulError, match="damaged"):
-        explain(project, pile / "broken.jpg")
+        project.review.explain(pile / "broken.jpg")
     with pytest.raises(HandfulError, match="single image"):
-        explain(project, pile)
+        project.review.explain(pile)

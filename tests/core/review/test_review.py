@@ -1,37 +1,21 @@
 import shutil
 
-import numpy as np
 import pytest
-from PIL import Image
 
+from handful.core.common.answers import COLUMNS
 from handful.core.errors import Cancelled, HandfulError
+from handful.core.images.sources import Source
 from handful.core.jobs import Job
 from handful.core.project import Project
-from handful.core.review import review as review_module
+from handful.core.review import running
 from handful.core.review.results import Status
 from tests.support.backbones import save_tiny_dinov2
 from tests.support.review import EACH, colour_of, write_swatches
 
 
-@pytest.fixture
-def project(two_colours):
-    with Project.open(two_colours) as opened:
-        yield opened
-
-
-@pytest.fixture
-def embedded(monkeypatch):
-    """The paths that the review reads, four to a batch, each batch saved at once."""
-    paths, embed_sources = [], review_module.embed_sources
-
-    def spy(backbone, sources, job):
-        for start in range(0, len(sources), 4):
-            paths.extend(source.path for source in sources[start : start + 4])
-            yield from embed_sources(backbone, sources[start : start + 4], job)
-
-    monkeypatch.setattr(review_module, "embed_sources", spy)
-    monkeypatch.setattr(review_module, "SAVE_SECONDS", 0)
-    return paths
+def answers(results):
+    """The last digits depend on how many were judged at once."""
+    return [(r.path, r.label, r.best, r.status, round(r.confidence or 0, 2)) for r in results]
 
 
 def labels(results, colour):
@@ -41,9 +25,8 @@ def labels(results, colour):
 def test_sorting_agrees_with_classifying(project, pile):
     results = project.review.sort([pile])
     expected = project.classify([pile])
-    assert [(r.path, r.label, r.best, r.error) for r in results] == [
-        (p.path, p.label, p.best, p.error) for p in expected
-    ]
+    for result, prediction in zip(results, expected, strict=True):
+        assert result.row(COLUMNS) == pytest.approx(prediction.row(), abs=0.01)
     assert results.class_counts() == {"red": EACH, "green": EACH}
     assert (results.count(Status.UNKNOWN), results.count(Status.UNREADABLE)) == (2 * EACH, 1)
 
@@ -63,26 +46,26 @@ def test_an_interrupted_run_resumes_where_it_stood(two_colours, pile, embedded):
     assert 0 < len(embedded) == left < 20
 
 
-def test_results_and_decisions_survive_a_restart(two_colours, pile):
+def test_results_and_decisions_survive_a_restart(two_colours, pile, embedded):
     with Project.open(two_colours) as project:
         project.review.sort([pile])
         project.correct([pile / "blue 0.png"], "sky")
-        before = list(project.review.results())
-    shutil.rmtree(pile)
+        before = answers(project.review.results())
+    embedded.clear()
     with Project.open(two_colours) as project:
-        assert list(project.review.results()) == before
+        assert (answers(project.review.sort()), embedded) == (before, [])
 
 
 def test_a_correction_updates_the_rest_without_reading_and_undo_takes_it_back(
     project, pile, embedded
 ):
-    before = list(project.review.sort([pile]))
+    before = answers(project.review.sort([pile]))
     embedded.clear()
     project.correct([pile / f"blue {number}.png" for number in range(5)], "blue")
     results = project.review.sort()
     assert (labels(results, "blue"), results.count(Status.DECIDED)) == ({"blue"}, 5)
     project.undo()
-    assert (list(project.review.sort()), embedded) == (before, [])
+    assert (answers(project.review.sort()), embedded) == (before, [])
 
 
 def test_a_decision_outranks_the_model_and_follows_its_class(project, pile):
@@ -107,7 +90,7 @@ def test_teaching_during_a_run_reaches_every_answer(project, pile, embedded):
     project.teach(write_swatches(pile.parent / "more", "blue", 6, 50), "blue")
     *_, results = run
     assert labels(results, "blue") == {"blue"}
-    assert list(results) == list(project.review.results())
+    assert answers(results) == answers(project.review.results())
 
 
 def test_only_changed_and_unreadable_files_are_read_again(project, pile, embedded):
@@ -179,5 +162,28 @@ def test_what_cannot_be_reviewed_is_refused(project, tmp_path):
     (tmp_path / "none").mkdir()
     with pytest.raises(HandfulError, match="No images"):
         project.review.add([tmp_path / "none"])
-    with pytest.raises(HandfulError, match="image files"):
-        project.review.add([Image.fromarray(np.zeros((4, 4), np.uint8))])
+
+
+def test_a_pasted_picture_is_kept_in_the_project_until_the_list_is_cleared(two_colours, pile):
+    content = (pile / "blue 0.png").read_bytes()
+    with Project.open(two_colours) as project:
+        project.review.add([Source("Pasted image 1", content)])
+    with Project.open(two_colours) as project:
+        results = project.review.sort()
+        assert [(one.status, one.folder) for one in results] == [("unknown", None)]
+        assert results.source(0).read() == content
+        assert project.review.explain("Pasted image 1", regions=False).prediction.best
+        project.review.decide({"sky": ["Pasted image 1"]})
+        assert project.review.results().class_counts() == {"sky": 1}
+        project.review.clear()
+    assert content not in two_colours.read_bytes()
+
+
+def test_in_a_long_list_a_correction_reaches_what_is_in_view_first(project, pile, monkeypatch):
+    project.review.sort([pile])
+    monkeypatch.setattr(running, "CHUNK", 2)
+    project.correct([pile / f"blue {number}.png" for number in range(5)], "blue")
+    in_view = str(pile / "blue 7.png")
+    early, *_, late = filter(None, project.review.run(first=[in_view]))
+    assert [one.label for one in early.only([in_view, str(pile / "blue 6.png")])] == [None, "blue"]
+    assert (early.settled, late.settled, labels(late, "blue")) == (False, True, {"blue"})

@@ -53,7 +53,7 @@ def test_a_dropped_folder_fills_the_grid_least_certain_first(page):
 def test_the_keyboard_confirms_moves_and_goes_on(window, page):
     page.grid.select_row(0)
     first, second, third = shown(page)[:3]
-    press(page, Qt.Key.Key_Return)
+    press(page, Qt.Key.Key_1)
     press(page, Qt.Key.Key_M)
     picker = dialog_of(window)
     picker.activateWindow()

@@ -1,0 +1,30 @@
+"""What a review needs of the project that it belongs to."""
+
+from typing import Protocol
+
+from handful.core.actions.contents import Contents
+from handful.core.backbones.backbone import Backbone
+from handful.core.common.answers import Prediction
+from handful.core.common.arrays import Floats
+from handful.core.common.results import TeachReport
+from handful.core.common.snapshots import ExampleInfo
+from handful.core.images.labelling import Images, Labelled
+from handful.core.jobs import Job
+from handful.core.learning.head import Head
+
+
+class Host(Protocol):
+    store: Contents
+
+    @property
+    def head(self) -> Head | None: ...
+
+    def load_backbone(self, job: Job) -> Backbone: ...
+
+    def classify(self, images: Images, job: Job) -> list[Prediction]: ...
+
+    def correct(self, images: Labelled, name: str | None, job: Job) -> TeachReport: ...
+
+    def nearest_examples(
+        self, embedding: Floats, count: int
+    ) -> tuple[tuple[ExampleInfo, float], ...]: ...

@@ -1,0 +1,144 @@
+"""Keeping a review's answers true: to the project, to the table and to the files on disk."""
+
+import time
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+
+from handful.core.actions.contents import Contents
+from handful.core.backbones.embedding import Embedded, embed_sources
+from handful.core.common.arrays import Floats, Ints
+from handful.core.images.sources import source_at
+from handful.core.jobs import Job
+from handful.core.review.host import Host
+from handful.core.review.ledger import IGNORED, Judge, Ledger
+from handful.core.review.results import Results, Status
+from handful.core.storage.review_decisions import read_decisions, read_draw
+from handful.core.storage.review_table import Outcome, ReviewTable
+
+CHUNK = 1024  # embeddings in memory at once
+SAVE_SECONDS = 0.7  # the most work that a crash can lose
+
+# Results as they change, and None at other moments when the project is free to use.
+Updates = Generator[Results | None, None, None]
+
+
+class Runner:
+    def __init__(self, host: Host, table: ReviewTable) -> None:
+        self._host, self._table = host, table
+        self._ledger: Ledger | None = None
+
+    def ledger(self) -> Ledger:
+        """Of the table and the project as they are now. Its answers may have yet to catch up."""
+        store, ledger = self._host.store, self._ledger
+        store.refresh()
+        revised = ledger is None or ledger.judge.revision != store.stamp
+        judge = store.latest(self._judge) if ledger is None or revised else ledger.judge
+        if ledger is not None and revised:
+            ledger.take_judge(judge)
+        if ledger is None or ledger.version != self._table.version():
+            listing, kept = self._table.listing(), ledger.pasted if ledger else {}
+            pasted = {id: kept.get(id) or self._table.pasted(id) for id in listing.pasted}
+            ledger, revised = Ledger(listing, pasted, judge, ledger), True
+        if revised:
+            ledger.draw = read_draw(store)
+        self._ledger = ledger
+        return ledger
+
+    def embeddings(self, ids: Ints) -> Floats:
+        return self._table.embeddings(ids, self._host.store.spec.width)
+
+    def catch_up(self, job: Job, first: Iterable[str] = ()) -> Updates:
+        """Judge the stored embeddings that need it. In a long list, `first` show ahead."""
+        ledger = self.ledger()
+        total = len(rows := ledger.unjudged())
+        if total > 4 * CHUNK and first:
+            ahead = np.intersect1d(rows, [ledger.rows.get(path, -1) for path in first])[:CHUNK]
+            if len(ahead):
+                ledger.answer(ahead, self.embeddings(ledger.ids[ahead]))
+            yield ledger.results()
+        while len(rows := (ledger := self.ledger()).unjudged()):
+            job.step("Updating the answers", max(total - len(rows), 0), total)
+            ledger.answer(rows[:CHUNK], self.embeddings(ledger.ids[rows[:CHUNK]]))
+            yield None
+
+    def look_at_files(self, job: Job) -> Generator[None, None, bool]:
+        """Notice which files have gone, changed or come back. Returns whether any has."""
+        files = [entry.path for entry in self.ledger().entries if entry.root is not None]
+        news = False
+        for start in range(0, len(files), CHUNK):
+            job.step("Looking for changed files", start, len(files))
+            ledger = self.ledger()
+            # As a list, so that a zip stays open from one member to the next.
+            sources = [source_at(path) for path in files[start : start + CHUNK]]
+            for source in sources:
+                if (row := ledger.rows.get(source.path)) is not None:
+                    news |= ledger.see(row, source.stamp())
+            yield None
+        return news
+
+    def waiting(self, results: Results) -> Ints:
+        """The rows that have yet to be read. After a change of backbone, decided ones do too."""
+        ledger = self.ledger()
+        waiting = ledger.ids[ledger.state == Status.WAITING]
+        return np.flatnonzero(results.included & np.isin(results.ids, waiting))
+
+    def read(self, results: Results, rows: Ints, job: Job) -> Updates:
+        backbone = self._host.load_backbone(job)
+        fingerprint, ledger = backbone.spec.fingerprint, self.ledger()
+        rows = rows[[results.paths[row] in ledger.rows for row in rows.tolist()]]
+        sources = [results.source(row) for row in rows.tolist()]
+        # Taken before reading, so that a file that changes meanwhile is read again.
+        stamps = {source.path: ledger.stamp(ledger.rows[source.path]) for source in sources}
+        # Progress counts the whole review, so that a resumed run goes on from where it stood.
+        before = len(results) - results.count(Status.WAITING)
+        counting = replace(
+            job, on_progress=lambda at: job.step(at.stage, before + at.done, before + at.total)
+        )
+        unsaved: list[Embedded] = []
+        due = 0.0
+        with closing(embed_sources(backbone, sources, counting)) as batches:
+            for batch in batches:
+                unsaved += batch
+                if time.monotonic() < due and batch[-1].source is not sources[-1]:
+                    yield None
+                    continue
+                outcomes = [_outcome(each, stamps[each.source.path]) for each in unsaved]
+                self._save(outcomes, fingerprint)
+                unsaved, due = [], time.monotonic() + SAVE_SECONDS
+                yield from self.catch_up(job)
+                yield self.ledger().results()
+                if self._host.store.spec.fingerprint != fingerprint:
+                    return
+
+    def _save(self, outcomes: Sequence[Outcome], backbone: str) -> None:
+        ledger = self.ledger()
+        # A file that has gone is not at fault: it waits, in case it comes back.
+        failed = [source_at(each.path) for each in outcomes if each.error and each.stamp]
+        gone = {source.path for source in failed if not source.stamp()}
+        for path in gone & ledger.rows.keys():
+            ledger.see(ledger.rows[path], "")
+        outcomes = [each for each in outcomes if each.path not in gone]
+        before, after = self._table.record(outcomes, backbone)
+        if ledger.version == before:  # or else it is stale, and is built again
+            ledger.enter(outcomes, backbone)
+            ledger.version = after
+
+    def _judge(self, store: Contents) -> Judge:
+        state, places = store.state, store.state.places
+        recorded = read_decisions(store).items()
+        return Judge(
+            store.stamp,
+            store.spec.fingerprint,
+            store.head(),
+            store.strictness,
+            state.classes,
+            {image.digest: places[image.class_id] for image in state.learned if image.source},
+            {digest: IGNORED if id is None else places[id] for digest, id in recorded},
+        )
+
+
+def _outcome(read: Embedded, stamp: str) -> Outcome:
+    return Outcome(read.source.path, stamp, read.digest, read.embedding, read.error, None)
