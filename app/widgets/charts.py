@@ -33,15 +33,18 @@ def diverging_colours() -> Any:
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
-    """Override `recolour` to follow the theme and `hover_text` to explain a point."""
+    """Override `recolour` to follow the theme and `hover_text` to explain a point.
 
-    def __init__(self, **options: Any) -> None:
+    `hover_parts` are shown above that text.
+    """
+
+    def __init__(self, *hover_parts: QWidget, **options: Any) -> None:
         super().__init__(enableMenu=False, **options)
         self.hideButtons()
         self.setAcceptDrops(False)  # drops belong to the window
         self.setMinimumSize(160, 120)
         self.hover_label = Label()
-        self._hover_card = Card(self.hover_label, margins=(10, 7, 10, 7))
+        self._hover_card = Card(*hover_parts, self.hover_label, spacing=4, margins=(10, 7, 10, 7))
         self._hover_card.setParent(self)
         self._hover_card.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._hover_card.hide()
@@ -69,13 +72,16 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
-        self._show_hover("", QPoint())
+        self.hide_hover()
+
+    def hide_hover(self) -> None:
+        self._hover_card.hide()
 
     def _show_hover(self, text: str, pointer: QPoint) -> None:
         card = self._hover_card
         self.hover_label.setText(text)
         card.setVisible(bool(text))
-        card.adjustSize()
+        card.resize(card.sizeHint())
         fits_right = pointer.x() + 16 + card.width() <= self.width()
         x = pointer.x() + 16 if fits_right else pointer.x() - 12 - card.width()
         card.move(max(0, x), max(0, min(pointer.y() + 12, self.height() - card.height())))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from handful.app.theme import font, theme
 from handful.app.views.charts.figures import DEFINITIONS, accuracy_in_full
@@ -93,6 +93,7 @@ class AccuracyPlot(Plot):
         self.setMouseEnabled(x=False, y=False)
         self.showGrid(y=True, alpha=1)
         self.getAxis("left").setWidth(42)
+        self.getAxis("bottom").setStyle(hideOverlappingLabels=False)  # "Base" reaches past the edge
         self.getPlotItem().setContentsMargins(0, 8, 4, 0)
 
     def show_sessions(self, sessions: Sequence[SessionInfo]) -> None:
@@ -173,8 +174,13 @@ class AccuracyChart(QWidget):
         self.plot = AccuracyPlot()
         self._entries = {key: _entry(Swatch(key), SERIES[key], DEFINITIONS[key]) for key in SERIES}
         self._estimate = _entry(Swatch(), "Estimate", DEFINITIONS["estimate"])
-        legend = row(*self._entries.values(), self._estimate, STRETCH, spacing=10)
-        self.setLayout(column(legend, (self.plot, 1), spacing=2))
+        entries = [*self._entries.values(), self._estimate]
+        halves = (row(*half, STRETCH, spacing=10) for half in (entries[:3], entries[3:]))
+        self._legend = row(next(halves), (next(halves), 1), spacing=0)
+        self.setLayout(column(self._legend, (self.plot, 1), spacing=2))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._wrap_legend()
 
     def show_sessions(self, sessions: Sequence[SessionInfo]) -> None:
         self.plot.show_sessions(sessions)
@@ -182,6 +188,15 @@ class AccuracyChart(QWidget):
         for key, entry in self._entries.items():
             entry.setVisible(compares or key == "all")
         self._estimate.setVisible(any(is_estimated(one, "all") for one in sessions))
+        self._wrap_legend()
+
+    def _wrap_legend(self) -> None:
+        shown = [one for one in (*self._entries.values(), self._estimate) if not one.isHidden()]
+        fits = sum(one.sizeHint().width() + 10 for one in shown) <= self.width()
+        ways = QBoxLayout.Direction
+        self._legend.setDirection(ways.LeftToRight if fits else ways.TopToBottom)
+        self._legend.setSpacing(10 if fits else 0)
+        self._legend.setStretch(1, fits)
 
 
 def _entry(swatch: Swatch, title: str, definition: str) -> QWidget:

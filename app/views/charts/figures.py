@@ -7,20 +7,24 @@ ESTIMATE_MARK = "≈"
 
 DEFINITIONS = {
     "all": "The share of images, of every class seen so far, whose nearest class is the right one. "
-    "No image is scored by a prototype that it helped to make.",
+    "No image is scored by a model that learned from it.",
     "base": "Accuracy on the classes of session 0, when the answer may be any class seen so far. "
     "It falls as new classes compete with them.",
     "new": "Accuracy on the classes taught after session 0, when the answer may be any class seen "
     "so far.",
     "harmonic": "2 × base × new / (base + new). It is high only when both are, so it shows "
     "forgetting and failing to learn alike.",
-    "estimate": "A class with no images to spare is scored leave-one-out: each example in turn is "
-    "classified by a prototype made from the others. Such figures are marked ≈, and drawn hollow.",
+    "estimate": "A class with no images to spare is scored on its own examples: each in turn is "
+    "hidden, and then classified from the rest. Such figures are marked ≈, and drawn hollow.",
     "centred": "The mean cosine between prototypes, after subtracting their common centre. "
     "K classes that are as far apart as they can be all have −1/(K−1), so that the spread is 0.",
     "drop": "Accuracy on all classes at the first session, less that at the last, in percentage "
     "points. Some drop is natural: there are more classes to choose from.",
 }
+
+
+def signed(number: float | None, digits: int = 2) -> str:
+    return "–" if number is None else f"{number:.{digits}f}".replace("-", "−")
 
 
 def session_name(number: int) -> str:
@@ -39,10 +43,10 @@ def interval(accuracy: Accuracy) -> str:
 
 def evidence(accuracy: Accuracy) -> str:
     if not accuracy.estimated:
-        return counted(accuracy.images, "held-out image")
+        return counted(accuracy.images, "test image")
     if accuracy.left_out == accuracy.images:
-        return f"{counted(accuracy.images, 'example')}, leave-one-out"
-    return f"{counted(accuracy.images, 'image')}, {accuracy.left_out:,} of them leave-one-out"
+        return counted(accuracy.images, "example")
+    return counted(accuracy.images, "image")
 
 
 def accuracy_in_full(accuracy: Accuracy | None) -> str:

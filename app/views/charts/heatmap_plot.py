@@ -6,18 +6,23 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QFontMetrics, QLinearGradient, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from handful.app.theme import font, theme
+from handful.app.views.charts.figures import signed
+from handful.app.views.charts.name_axis import LEADER, NameAxis, newest_classes
+from handful.app.views.classes.class_list import paint_class_picture
 from handful.app.widgets.charts import Plot, Table, diverging_colours
 from handful.app.widgets.layout import STRETCH, column, row
 from handful.app.widgets.text import paint_text
-from handful.core.common.snapshots import Heatmap
+from handful.core.common.snapshots import ClassInfo, Heatmap
 
-LABEL_PITCH = 14  # pixels from one class name to the next, at the least
 MOST_BOUNDARIES = 24  # more would hide the cells
+NAMES_SHARE = 0.4  # of the plot, at the most
+COVER_SIDE = 64
+SCALE = ("1", "0.5", "0", "−0.5", "−1")
 
 
 def heatmap_table(heatmap: Heatmap) -> Table:
@@ -28,74 +33,75 @@ def heatmap_table(heatmap: Heatmap) -> Table:
     return ["class", *heatmap.names], rows
 
 
-class NameAxis(pg.AxisItem):  # type: ignore[misc]
-    """As many class names as fit, as plain text; those along the bottom stand upright."""
+class Covers(QWidget):
+    """A picture of each class at the cell under the pointer."""
 
-    names: Sequence[str] = ()
+    def __init__(self) -> None:
+        super().__init__()
+        self.classes: Sequence[ClassInfo] = ()
+        self.setFixedSize(2 * COVER_SIDE + 6, COVER_SIDE + 3)
 
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        area = self.mapRectFromParent(self.geometry())
-        is_left = self.orientation == "left"
-        start, end = sorted(self.range)
-        length, room = (area.height(), area.width()) if is_left else (area.width(), area.height())
-        if length <= 0 or end <= start or room < LABEL_PITCH:
-            return
-        cell = length / (end - start)
-        step = math.ceil(LABEL_PITCH / cell)
-        first = max(0, math.ceil((start - 0.5) / step) * step)
-        painter.save()
-        if not is_left:
-            painter.rotate(-90)
-            painter.translate(-room, 0)
-        for index in range(first, min(len(self.names), math.ceil(end - 0.5)), step):
-            line = QRectF(0, (index + 0.5 - start) * cell - 9, room - 6, 18)
-            paint_text(
-                painter,
-                line,
-                self.names[index],
-                font("small"),
-                "muted",
-                Qt.AlignmentFlag.AlignRight,
-            )
-        painter.restore()
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            for place, info in enumerate(self.classes):
+                area = QRectF(place * (COVER_SIDE + 6), 3, COVER_SIDE, COVER_SIDE)
+                paint_class_picture(painter, area, info)
 
 
 class HeatmapPlot(Plot):
     """`name_room` is the most pixels that names may take, on the left and below."""
 
+    chosen = Signal(int, int)  # a cell's row and column
+
     def __init__(self, name_room: tuple[int, int]) -> None:
-        super().__init__(axisItems={side: NameAxis(side) for side in ("left", "bottom")})
+        self.covers = Covers()
+        axes = {side: NameAxis(side) for side in ("left", "bottom")}
+        super().__init__(self.covers, axisItems=axes)
         self.heatmap: Heatmap | None = None
         self._name_room = name_room
+        self._classes: dict[str, ClassInfo] = {}
+        self._shades: dict[int, Any] = {}  # by how many classes share a side of a cell
         self.image = pg.ImageItem(axisOrder="row-major")
         self.boundaries = pg.PlotCurveItem(connect="pairs")
         self._mark = pg.PlotCurveItem()
         for item in (self.image, self.boundaries, self._mark):
             self.addItem(item)
         self.invertY(True)
-        self.getViewBox().disableAutoRange()
+        box = self.getViewBox()
+        box.disableAutoRange()
+        box.sigRangeChanged.connect(self._shade)
+        box.sigResized.connect(self._shade)
+        self.sigDeviceRangeChanged.connect(self._make_room_for_names)
+        self.scene().sigMouseClicked.connect(self._click)
         self.recolour()
 
+    def show_classes(self, classes: Sequence[ClassInfo]) -> None:
+        """For their pictures."""
+        self._classes = {info.name: info for info in classes}
+
+    def classes_at(self, line: int, place: int) -> list[ClassInfo]:
+        assert self.heatmap is not None
+        names = self.heatmap.names[line], self.heatmap.names[place]
+        known = all(name in self._classes for name in names)
+        return [self._classes[name] for name in names] if known else []
+
     def show_heatmap(self, heatmap: Heatmap) -> None:
-        same_classes = self.heatmap is not None and len(self.heatmap.names) == len(heatmap.names)
+        same_classes = self.heatmap is not None and self.heatmap.names == heatmap.names
         self.heatmap, count = heatmap, len(heatmap.names)
         # Bytes with a lookup table go straight to Qt; floats would be converted at every redraw.
-        shades = np.clip(heatmap.cosines * 127.5 + 128, 0, 255).astype(np.uint8)
-        self.image.setImage(shades, autoLevels=False)
-        edges = np.flatnonzero(np.diff(heatmap.sessions)) + 1
-        edges = edges[:: max(1, math.ceil(len(edges) / MOST_BOUNDARIES))]
-        along, across = np.repeat(edges, 2), np.tile([0, count], len(edges))
-        self.boundaries.setData(np.r_[along, across], np.r_[across, along], connect="pairs")
+        self._shades = {1: np.clip(heatmap.cosines * 127.5 + 128, 0, 255).astype(np.uint8)}
+        self._draw_boundaries(heatmap.sessions)
         self._mark.setData([], [])
-        widest = QFontMetrics(font("small")).horizontalAdvance(max(heatmap.names, key=len)) + 18
-        left, bottom = self.getAxis("left"), self.getAxis("bottom")
-        left.names = bottom.names = heatmap.names
-        left.setWidth(min(widest, self._name_room[0]))
-        bottom.setHeight(min(widest, self._name_room[1]))
+        for side in ("left", "bottom"):
+            axis = self.getAxis(side)
+            axis.names, axis.newest = heatmap.names, newest_classes(heatmap.sessions)
+        self._make_room_for_names()
+        self.hide_hover()
         closest = min(count, 3)
         self.setLimits(xMin=0, xMax=count, yMin=0, yMax=count, minXRange=closest, minYRange=closest)
         if not same_classes:  # the zoom stays while the user compares stages
             self.fit()
+        self._shade()
         self.viewport().update()
 
     def fit(self) -> None:
@@ -105,6 +111,8 @@ class HeatmapPlot(Plot):
 
     def zoom_to(self, line: int, place: int) -> None:
         self.setRange(xRange=(place - 7, place + 8), yRange=(line - 7, line + 8), padding=0)
+
+    def mark(self, line: int, place: int) -> None:
         self._mark.setData(place + np.array([0, 1, 1, 0, 0]), line + np.array([0, 0, 1, 1, 0]))
 
     def recolour(self) -> None:
@@ -114,20 +122,67 @@ class HeatmapPlot(Plot):
             lines.setShadowPen(self.pen(theme.colour("surface"), width * 3))  # shows on any cell
 
     def hover_text(self, x: float, y: float) -> str:
-        heatmap, line, place = self.heatmap, math.floor(y), math.floor(x)
-        if heatmap is None or min(line, place) < 0 or max(line, place) >= len(heatmap.names):
+        if self.heatmap is None or (cell := self._cell_at(x, y)) is None:
             return ""
-        names = heatmap.names
-        return f"{names[line]}\n{names[place]}\nCosine {heatmap.cosines[line, place]:.2f}"
+        self.covers.classes = self.classes_at(*cell)
+        self.covers.setVisible(any(info.thumbnail for info in self.covers.classes))
+        self.covers.update()
+        first, second = (self.heatmap.names[place] for place in cell)
+        return f"{first}\n{second}\nLikeness {signed(self.heatmap.cosines[cell])}"
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.fit()
+
+    def _make_room_for_names(self) -> None:
+        if self.heatmap is not None:
+            longest = max(self.heatmap.names, key=len)
+            widest = QFontMetrics(font("small")).horizontalAdvance(longest) + LEADER + 12
+            left, below = self._name_room
+            self.getAxis("left").setWidth(min(widest, left, NAMES_SHARE * self.width()))
+            self.getAxis("bottom").setHeight(min(widest, below, NAMES_SHARE * self.height()))
+
+    def _cell_at(self, x: float, y: float) -> tuple[int, int] | None:
+        cell = math.floor(y), math.floor(x)
+        count = len(self.heatmap.names) if self.heatmap else 0
+        return cell if min(cell) >= 0 and max(cell) < count else None
+
+    def _click(self, event: Any) -> None:
+        box = self.getViewBox()
+        point = box.mapSceneToView(event.scenePos())
+        cell = self._cell_at(point.x(), point.y())
+        if cell is not None and box.sceneBoundingRect().contains(event.scenePos()):
+            self.chosen.emit(*cell)
+
+    def _draw_boundaries(self, sessions: Sequence[int]) -> None:
+        steps = np.diff(sessions)
+        in_sessions = (steps >= 0).all()
+        edges = np.flatnonzero(steps * in_sessions) + 1
+        edges = edges[:: max(1, math.ceil(len(edges) / MOST_BOUNDARIES))]
+        along, across = np.repeat(edges, 2), np.tile([0, len(sessions)], len(edges))
+        self.boundaries.setData(np.r_[along, across], np.r_[across, along], connect="pairs")
+
+    def _shade(self) -> None:
+        """Where cells share a pixel it shows the closest pair, which Qt would drop by chance."""
+        if not self._shades:
+            return
+        box = self.getViewBox()
+        view, pixels = box.viewRect(), box.size() * self.devicePixelRatioF()
+        crowd = max(view.width() / max(pixels.width(), 1), view.height() / max(pixels.height(), 1))
+        pooled = 2 ** math.ceil(math.log2(max(crowd, 1)))
+        if pooled not in self._shades:
+            starts = np.arange(0, len(self._shades[1]), pooled)
+            rows = np.maximum.reduceat(self._shades[1], starts, axis=0)
+            self._shades[pooled] = np.maximum.reduceat(rows, starts, axis=1)
+        shades = self._shades[pooled]
+        if self.image.image is None or not np.may_share_memory(self.image.image, shades):
+            self.image.setImage(shades, autoLevels=False)
+            self.image.setRect(0, 0, len(shades) * pooled, len(shades) * pooled)
 
 
 class ColourBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.setFixedWidth(44)
+        self.setFixedWidth(21 + max(map(QFontMetrics(font("small")).horizontalAdvance, SCALE)))
         self.setMaximumHeight(260)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -138,8 +193,8 @@ class ColourBar(QWidget):
             painter.setPen(theme.colour("border"))
             painter.setBrush(gradient)
             painter.drawRoundedRect(bar, 4, 4)
-            for step, text in enumerate(("1", "0.5", "0", "−0.5", "−1")):
-                line = QRectF(17, step * bar.height() / 4, 28, 16)
+            for step, text in enumerate(SCALE):
+                line = QRectF(17, step * bar.height() / 4, self.width() - 17, 16)
                 paint_text(painter, line, text, font("small"), "muted")
 
 

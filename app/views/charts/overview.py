@@ -7,17 +7,16 @@ from typing import TypeVar
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from handful.app.controller import Controller
-from handful.app.views.charts.accuracy_page import no_accuracy_yet
 from handful.app.views.charts.accuracy_plot import AccuracyChart
+from handful.app.views.charts.empty_states import no_accuracy_yet, nothing_to_compare
 from handful.app.views.charts.figures import DEFINITIONS, accuracy_in_short
 from handful.app.views.charts.heatmap_feed import HeatmapFeed
-from handful.app.views.charts.heatmap_page import nothing_to_compare
 from handful.app.views.charts.heatmap_plot import HeatmapChart
 from handful.app.widgets.controls import icon_button
 from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.text import Label, tooltip
 from handful.app.widgets.turns import in_own_turn
-from handful.core.common.snapshots import Heatmap, SessionInfo, Snapshot, Stage
+from handful.core.common.snapshots import ClassInfo, Heatmap, SessionInfo, Snapshot, Stage
 
 Chart = TypeVar("Chart", bound=QWidget)
 
@@ -29,6 +28,7 @@ class ChartOverview(QWidget):
         super().__init__()
         self._controller = controller
         self._sessions: tuple[SessionInfo, ...] = ()
+        self._classes: tuple[ClassInfo, ...] = ()
         self._feed = HeatmapFeed(controller, self._take_heatmap)
         self._cosines: Heatmap | None = None
         self._latest = Label(look="heading", tone="accent")
@@ -62,7 +62,7 @@ class ChartOverview(QWidget):
         return nothing_to_compare()
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        self._sessions = snapshot.sessions
+        self._sessions, self._classes = snapshot.sessions, snapshot.classes
         self._feed.request(Stage.PROJECTION)
         self._draw(self._accuracy_place, self._draw_accuracy)
 
@@ -91,6 +91,7 @@ class ChartOverview(QWidget):
 
     def _draw_heatmap(self) -> None:
         assert self._cosines is not None
+        self.heatmap.plot.show_classes(self._classes)
         self.heatmap.plot.show_heatmap(self._cosines)
         _put(self._heatmap_place, self.heatmap if len(self._cosines.names) > 1 else self._alone)
 

@@ -6,9 +6,9 @@ import numpy as np
 from PySide6.QtWidgets import QPlainTextEdit, QSplitter, QStackedWidget
 
 from handful.app.controller import Controller
-from handful.app.views.evaluate.confusion import ConfusionMatrix
-from handful.app.views.evaluate.scores import ScoreList
 from handful.app.views.page import Page
+from handful.app.views.quality.confusion import ConfusionMatrix
+from handful.app.views.quality.scores import ScoreList
 from handful.app.views.review.preview import ExplainDialog
 from handful.app.widgets import dialogs
 from handful.app.widgets.charts import Table, chart_saver

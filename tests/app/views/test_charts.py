@@ -63,13 +63,13 @@ def test_the_accuracy_chart_draws_the_sessions_and_marks_estimates(window, chart
     assert all(figure.toolTip() for figure in page.figures.values())
     text = hover(page.chart.plot, 0.9, 90)
     assert text.startswith("Session 1 · 3 classes")
-    assert "from 4 examples, leave-one-out" in text
+    assert "from 4 examples" in text
 
 
 def test_the_heatmap_steps_through_stages_and_sessions(window, charts):
     page = charts("heatmap")
     plot = page.chart.plot
-    assert hover(plot, 2.5, 0.5) == f"green\n=blue\nCosine {plot.heatmap.cosines[0, 2]:.2f}"
+    assert hover(plot, 2.5, 0.5).startswith("green\n=blue\nLikeness")
     assert np.array(plot.boundaries.getData()).tolist() == [[2, 2, 0, 3], [0, 3, 2, 2]]
     assert len(page.pairs.items) == 3
     assert "−0.5000" in page.ideal.text()

@@ -51,7 +51,6 @@ class ConfusionMatrix(Plot):
         self.addItem(self._marker, ignoreBounds=True)
         self.invertY(True)
         self.plotItem.layout.setContentsMargins(0, 8, 8, 0)  # room for the outermost labels
-        self.getAxis("left").setWidth(NAME_WIDTH + 10)
         self.scene().sigMouseClicked.connect(self._click)
 
     def show_counts(self, names: Sequence[str], counts: Ints) -> None:
@@ -61,6 +60,8 @@ class ConfusionMatrix(Plot):
             metrics.elidedText(f"{name}  {place}", Qt.TextElideMode.ElideMiddle, NAME_WIDTH)
             for place, name in enumerate(names, 1)
         ]
+        widths = map(metrics.horizontalAdvance, self.getAxis("left").labels)
+        self.getAxis("left").setWidth(max(widths) + 12)
         self.getAxis("bottom").labels = [str(place + 1) for place in range(side)]
         for axis in ("left", "bottom"):
             self.getAxis(axis).picture = None

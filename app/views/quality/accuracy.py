@@ -1,0 +1,98 @@
+"""Accuracy: the latest figures, the chart of every session, and the weakest classes."""
+
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget
+
+from handful.app.controller import Controller
+from handful.app.views.charts import figures
+from handful.app.views.charts.accuracy_plot import (
+    MEASURED,
+    SERIES,
+    AccuracyChart,
+    accuracy_table,
+    is_estimated,
+)
+from handful.app.views.charts.empty_states import no_accuracy_yet
+from handful.app.views.classes.class_list import ClassList
+from handful.app.views.classes.examples import ExamplesDialog
+from handful.app.views.quality.part import QualityPart
+from handful.app.widgets.charts import chart_saver
+from handful.app.widgets.layout import STRETCH, Card, column, holding, row
+from handful.app.widgets.text import Label, percent, tooltip
+from handful.core.common.snapshots import Accuracy, ClassInfo, SessionInfo, Snapshot
+
+SIDE_WIDTH = 270
+
+
+class Figure(Card):
+    def __init__(self, title: str, definition: str) -> None:
+        value, note = Label(look="title"), Label(look="small", wrap=True)
+        super().__init__(
+            Label(title, "muted"), value, note, STRETCH, spacing=0, margins=(14, 10, 8, 10)
+        )
+        self.value, self.note = value, note
+        self.setToolTip(tooltip(definition))
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def show_figure(self, value: str, note: str) -> None:
+        self.value.setText(value)
+        self.note.setText(note)
+
+
+class AccuracyPart(QualityPart):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        titles = {key: f"{SERIES[key]} classes" for key in MEASURED}
+        titles |= {"harmonic": SERIES["harmonic"], "drop": "Drop"}
+        self.figures = {key: Figure(titles[key], figures.DEFINITIONS[key]) for key in titles}
+        self.chart, self.classes, self.empty = AccuracyChart(), ClassList(), no_accuracy_yet()
+        self.saver = chart_saver(
+            controller, self.chart, "accuracy", lambda: accuracy_table(self.chart.plot.sessions)
+        )
+        self.note = Label(look="small", wrap=True)
+        cards = row(*((card, 1) for card in self.figures.values()), spacing=10)
+        chart = Card((self.chart, 1), row((self.note, 1), self.saver))
+        title = row(Label("Weakest classes first", "heading"), margins=(6, 0, 0, 0))
+        side = Card(title, (self.classes, 1), spacing=4, margins=(8, 12, 0, 8))
+        side.setFixedWidth(SIDE_WIDTH)
+        self._body = QStackedWidget()
+        self._body.addWidget(Card(self.empty))
+        self._body.addWidget(
+            holding(column(cards, (row((chart, 1), side, spacing=10), 1), spacing=10))
+        )
+        self.setLayout(column(self._body))
+        self.classes.activated.connect(
+            lambda at: ExamplesDialog(self, controller, self.classes.items[at.row()]).open()
+        )
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        scored = [session for session in snapshot.sessions if session.all is not None]
+        self._body.setCurrentIndex(bool(scored))
+        self.chart.show_sessions(snapshot.sessions)
+        self.classes.set_items(sorted(snapshot.classes, key=_weakness))
+        self.note.setText(
+            "The band is the 95% interval on all classes. Point at a session for its figures."
+        )
+        if scored:
+            self._show_figures(scored[0], snapshot.sessions[-1])
+
+    def _show_figures(self, first: SessionInfo, last: SessionInfo) -> None:
+        for key in MEASURED:
+            accuracy: Accuracy | None = getattr(last, key)
+            self.figures[key].show_figure(figures.accuracy_in_short(accuracy, 1), _basis(accuracy))
+        mark = figures.ESTIMATE_MARK if last.harmonic and is_estimated(last, "harmonic") else ""
+        self.figures["harmonic"].show_figure(mark + percent(last.harmonic, 1), "of base and new")
+        drop = "–" if last.drop is None else f"{100 * last.drop:.1f}".replace("-", "−")
+        since = f"session {first.number}" if first.number else "the base"
+        self.figures["drop"].show_figure(drop, f"points since {since}")
+        for key in ("base", "new", "harmonic"):  # with one kind of class they would repeat "all"
+            self.figures[key].setVisible(last.harmonic is not None)
+
+
+def _weakness(info: ClassInfo) -> tuple[bool, float]:
+    return info.accuracy is None, info.accuracy.value if info.accuracy else 0
+
+
+def _basis(accuracy: Accuracy | None) -> str:
+    if accuracy is None:
+        return "not measured"
+    return f"Likely {figures.interval(accuracy)}\n{figures.evidence(accuracy)}"

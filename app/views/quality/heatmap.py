@@ -1,0 +1,157 @@
+"""The heatmap: how alike the classes are, after each session and at each stage of the head."""
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QSlider, QStackedWidget
+
+from handful.app.controller import Controller
+from handful.app.views.charts.empty_states import nothing_to_compare
+from handful.app.views.charts.figures import DEFINITIONS, session_name, signed
+from handful.app.views.charts.heatmap_feed import MOST_CLASSES, HeatmapFeed
+from handful.app.views.charts.heatmap_plot import HeatmapChart, heatmap_table
+from handful.app.views.quality.pairs import Pair, PairCard, PairList
+from handful.app.views.quality.part import QualityPart
+from handful.app.widgets.charts import Table, chart_saver
+from handful.app.widgets.controls import Segments, button, icon_button
+from handful.app.widgets.layout import STRETCH, Card, column, holding, row
+from handful.app.widgets.text import ElidedLabel, Label, counted, tooltip
+from handful.core.common.snapshots import Heatmap, SessionInfo, Snapshot, Stage
+
+STAGES = {
+    Stage.BACKBONE: "Backbone",
+    Stage.TRANSFORM: "After transform",
+    Stage.PROJECTION: "After projection",
+}
+SIDE_WIDTH = 270
+
+
+class HeatmapPart(QualityPart):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self._feed = HeatmapFeed(controller, self._show)
+        self._sessions: list[SessionInfo] = []
+        self._chosen: tuple[str, ...] = ()
+        self.chart = HeatmapChart(name_room=(170, 100))
+        self.order = Segments(["As taught", "By likeness"])
+        self.session = QSlider(Qt.Orientation.Horizontal)
+        self.session.setPageStep(1)
+        self.session.setMaximumWidth(160)
+        self.session.setAccessibleName("Session")
+        self.caption = ElidedLabel(look="strong")
+        self.everything = QCheckBox("Show all")
+        self.everything.setToolTip(
+            tooltip("Otherwise the newest classes are shown, with those that are most like them.")
+        )
+        self.pairs, self.pair = PairList(), PairCard(controller)
+        self.saver = chart_saver(controller, self.chart, "heatmap", self._table)
+        self.details_button = button("Details", self._toggle_details, icon="info")
+        self.details_button.setCheckable(True)
+        self.stages = Segments(list(STAGES.values()), current=len(STAGES) - 1)
+        self.collapse = Label(look="small", wrap=True)
+        self.collapse.setToolTip(tooltip(DEFINITIONS["centred"]))
+        self._lay_out()
+
+        for changed in (
+            self.order.chosen,
+            self.stages.chosen,
+            self.session.valueChanged,
+            self.everything.toggled,
+        ):
+            changed.connect(self._request)
+        self.pairs.selectionModel().selectionChanged.connect(self._zoom_to_pair)
+        self.chart.plot.chosen.connect(self._choose_cell)
+
+    def _lay_out(self) -> None:
+        fit = icon_button("fit", "Zoom out", self.chart.plot.fit)
+        earlier = icon_button("left", "Earlier session", lambda: self._step(-1))
+        later = icon_button("right", "Later session", lambda: self._step(1))
+        self._stepper = holding(row(earlier, self.session, later, spacing=2))
+        tools = row(self.order, STRETCH, fit, self.details_button, self.saver)
+        self._details = holding(column(row(self.stages, STRETCH), self.collapse, spacing=4))
+        self._details.hide()
+        foot = row((self.caption, 1), self.everything, self._stepper, spacing=12)
+        chart = Card(tools, self._details, (self.chart, 1), foot, margins=(12, 12, 12, 8))
+        title = row(Label("Most alike", "heading"), margins=(6, 0, 0, 0))
+        pairs = Card(title, (self.pairs, 1), spacing=4, margins=(8, 12, 0, 8))
+        side = holding(column(self.pair, (pairs, 1), spacing=10))
+        side.setFixedWidth(SIDE_WIDTH)
+        self._body = QStackedWidget()
+        self._body.addWidget(Card(nothing_to_compare()))
+        self._body.addWidget(holding(row((chart, 1), side, spacing=10)))
+        self.setLayout(column(self._body))
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        at_latest = self.session.value() == self.session.maximum() or not self._sessions
+        self._sessions = [one for one in snapshot.sessions if one.classes_seen]
+        self._body.setCurrentIndex(len(snapshot.classes) > 1)
+        self._stepper.setVisible(len(self._sessions) > 1)
+        self.everything.setVisible(len(snapshot.classes) > MOST_CLASSES)
+        self.saver.setEnabled(False)
+        self.chart.plot.show_classes(snapshot.classes)
+        with QSignalBlocker(self.session):
+            self.session.setMaximum(max(0, len(self._sessions) - 1))
+            if at_latest:
+                self.session.setValue(self.session.maximum())
+        self._request()
+
+    def _step(self, by: int) -> None:
+        self.session.setValue(self.session.value() + by)
+
+    def _toggle_details(self) -> None:
+        self._details.setVisible(self.details_button.isChecked())
+        if not self.details_button.isChecked():  # nothing on screen would say which stage it is
+            self.stages.buttons[-1].click()
+
+    def _request(self) -> None:
+        if self._sessions:
+            self._feed.request(
+                list(STAGES)[self.stages.current],
+                self._sessions[self.session.value()].number,
+                by_likeness=bool(self.order.current),
+                everything=self.everything.isChecked(),
+            )
+
+    def _show(self, heatmap: Heatmap) -> None:
+        names = heatmap.names
+        self.chart.plot.show_heatmap(heatmap)
+        self.saver.setEnabled(True)
+        seen = self._sessions[self.session.value()].classes_seen
+        share = f"{len(names):,} of {seen:,} classes" if len(names) < seen else ""
+        when = session_name(heatmap.session).capitalize()
+        self.caption.setText(f"{when} · {share or counted(len(names), 'class')}")
+        self.pairs.set_items([Pair(names[a], names[b], near) for a, b, near in heatmap.confusable])
+        self.collapse.setText(
+            "Cosines between prototypes."
+            if heatmap.centred_spread is None
+            else f"Cosines between prototypes. Mean centred cosine "
+            f"{signed(heatmap.centred_mean, 4)}, ideally −1/(K−1) = {signed(heatmap.ideal, 4)}. "
+            f"Spread {heatmap.centred_spread:.3f}, ideally 0."
+        )
+        self.pair.setVisible(bool(heatmap.confusable))
+        if self._chosen and set(self._chosen) <= set(names):
+            self._choose_cell(*map(names.index, self._chosen))
+        elif heatmap.confusable:
+            self._show_cell(*heatmap.confusable[0][:2])
+
+    def _zoom_to_pair(self) -> None:
+        heatmap = self.chart.plot.heatmap
+        if heatmap is not None and (selected := self.pairs.selected_items()):
+            cell = heatmap.confusable[self.pairs.items.index(selected[0])][:2]
+            self.chart.plot.zoom_to(*cell)
+            self._choose_cell(*cell)
+
+    def _choose_cell(self, line: int, place: int) -> None:
+        assert self.chart.plot.heatmap is not None
+        if line != place:
+            self._chosen = tuple(self.chart.plot.heatmap.names[at] for at in (line, place))
+            self._show_cell(line, place)
+
+    def _show_cell(self, line: int, place: int) -> None:
+        plot = self.chart.plot
+        assert plot.heatmap is not None
+        if classes := plot.classes_at(line, place):
+            plot.mark(line, place)
+            self.pair.show_pair(classes, float(plot.heatmap.cosines[line, place]))
+
+    def _table(self) -> Table:
+        assert self.chart.plot.heatmap is not None
+        return heatmap_table(self.chart.plot.heatmap)

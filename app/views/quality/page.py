@@ -1,0 +1,70 @@
+"""Quality: every measure of how good the project is, in one place."""
+
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget
+
+from handful.app.controller import Controller
+from handful.app.views.page import Page
+from handful.app.views.quality.accuracy import AccuracyPart
+from handful.app.views.quality.evaluation import EvaluationPart
+from handful.app.views.quality.heatmap import HeatmapPart
+from handful.app.views.quality.part import QualityPart
+from handful.app.widgets.controls import Segments
+from handful.core.common.snapshots import Snapshot
+
+if TYPE_CHECKING:
+    from handful.core.images.sources import ImageLike
+
+
+class Entry(NamedTuple):
+    title: str
+    kind: type[QualityPart]
+
+
+PARTS = {
+    "accuracy": Entry("Accuracy", AccuracyPart),
+    "heatmap": Entry("Heatmap", HeatmapPart),
+    "tests": Entry("Test set", EvaluationPart),
+}
+
+
+class QualityPage(Page):
+    def __init__(self, controller: Controller) -> None:
+        super().__init__(controller)
+        self.tabs = Segments([entry.title for entry in PARTS.values()])
+        self._key = "accuracy"
+        self._parts: dict[str, QualityPart] = {}
+        self._snapshot: Snapshot | None = None
+        self._drawn: set[str] = set()
+        self._body = QStackedWidget()
+        subtitle = "How good the answers are, and where they go wrong."
+        self.arrange("Quality", subtitle, (self._body, 1), tools=(self.tabs,))
+        self.tabs.chosen.connect(lambda place: self.show_part(list(PARTS)[place]))
+        self.show_part(self._key)
+
+    def part(self, key: str) -> QualityPart:
+        if key not in self._parts:
+            part = self._parts[key] = PARTS[key].kind(self.controller)
+            part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            self._body.addWidget(part)
+        return self._parts[key]
+
+    def show_part(self, part: str) -> None:
+        self._key, self.drop_hint = part, PARTS[part].kind.drop_hint
+        self.tabs.buttons[list(PARTS).index(part)].setChecked(True)
+        self._draw()
+        self._body.setCurrentWidget(self.part(part))
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        self._snapshot, self._drawn = snapshot, set()
+        self._draw()
+
+    def receive(self, images: "list[ImageLike]") -> None:
+        self.show_part("tests")
+        cast(EvaluationPart, self.part("tests")).receive(images)
+
+    def _draw(self) -> None:
+        if self._snapshot is not None and self._key not in self._drawn:
+            self._drawn.add(self._key)
+            self.part(self._key).show_snapshot(self._snapshot)

@@ -1,0 +1,62 @@
+"""Pairs of classes that look alike: a list of them, and one pair with its pictures."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QPainter
+
+from handful.app.controller import Controller
+from handful.app.theme import font
+from handful.app.views.charts.figures import signed
+from handful.app.views.classes.strips import ClassStrip, load_strips
+from handful.app.widgets.layout import STRETCH, Card, row
+from handful.app.widgets.lists import ItemView
+from handful.app.widgets.painting import paint_highlight
+from handful.app.widgets.text import Label, paint_text
+from handful.core.common.snapshots import ClassInfo
+
+if TYPE_CHECKING:
+    from handful.app.worker import Task
+
+
+class Pair(NamedTuple):
+    first: str
+    second: str
+    likeness: float
+
+
+class PairList(ItemView[Pair]):
+    def __init__(self) -> None:
+        super().__init__(QSize(200, 46), one_column=True)
+        self.setAccessibleName("Most alike")
+
+    def describe(self, item: Pair) -> str:
+        return f"{item.first}\n{item.second}\nLikeness {signed(item.likeness)}"
+
+    def paint_item(
+        self, painter: QPainter, area: QRectF, item: Pair, *, selected: bool, hovered: bool
+    ) -> None:
+        paint_highlight(painter, area, selected=selected, hovered=hovered)
+        line = QRectF(area.left() + 6, area.top() + 5, area.width() - 56, 18)
+        paint_text(painter, line, item.first, font("small"))
+        paint_text(painter, line.translated(0, 17), item.second, font("small"))
+        figure, right = area.adjusted(0, 0, -6, 0), Qt.AlignmentFlag.AlignRight
+        paint_text(painter, figure, signed(item.likeness), font(bold=True), "text", right)
+
+
+class PairCard(Card):
+    """Both classes' pictures, one above the other."""
+
+    def __init__(self, controller: Controller) -> None:
+        self.strips = ClassStrip(), ClassStrip()
+        self.likeness = Label(look="strong")
+        super().__init__(*self.strips, row(self.likeness, STRETCH), spacing=6, margins=12)
+        self._controller = controller
+        self._loading: Task | None = None
+
+    def show_pair(self, classes: Sequence[ClassInfo], likeness: float) -> None:
+        self.likeness.setText(f"Likeness {signed(likeness)}")
+        if self._loading is not None:
+            self._loading.abandon()
+        self._loading = load_strips(self._controller, self.strips, classes)
