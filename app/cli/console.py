@@ -7,7 +7,7 @@ import sys
 import time
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -42,7 +42,7 @@ def terminal_job() -> Job:
         )
         if live:
             width = shutil.get_terminal_size().columns - 1
-            print(plain(text)[:width].ljust(width), end="\r", file=sys.stderr, flush=True)
+            _tell(plain(text)[:width].ljust(width) + "\r")
         else:
             say(text)
 
@@ -51,7 +51,12 @@ def terminal_job() -> Job:
 
 def clear_progress() -> None:
     if sys.stderr.isatty():
-        print(" " * (shutil.get_terminal_size().columns - 1), end="\r", file=sys.stderr, flush=True)
+        _tell(" " * (shutil.get_terminal_size().columns - 1) + "\r")
+
+
+def _tell(text: str) -> None:
+    with suppress(OSError):  # a full or broken log must not stop the work
+        print(text, end="", file=sys.stderr, flush=True)
 
 
 def plain(text: str) -> str:
@@ -61,7 +66,7 @@ def plain(text: str) -> str:
 
 def say(message: str) -> None:
     clear_progress()
-    print(plain(message), file=sys.stderr)
+    _tell(plain(message) + "\n")
 
 
 def report_skipped(skipped: Iterable["Skipped"]) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from handful.app.cli.console import say
 from handful.core.errors import Cancelled, HandfulError
 
 # Each has `register(commands)`, and imports the engine only when one of its commands runs.
@@ -23,6 +24,7 @@ _MODULES = (
     "export",
     "sort",
     "review",
+    "decide",
     "report",
     "benchmark",
     "train",
@@ -31,7 +33,25 @@ INTERRUPTED = 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    _replace_closed_streams()
+    try:
+        return _run(list(sys.argv[1:] if arguments is None else arguments))
+    except HandfulError as error:
+        say(str(error))
+    except (Cancelled, KeyboardInterrupt):
+        say("Stopped.")
+        return INTERRUPTED
+    except BrokenPipeError:  # as after `| head`
+        pass
+    except OSError as error:
+        place = f" {error.filename}" if error.filename else ""
+        say(f"Could not read or write{place}: {error.strerror or error}.")
+    finally:
+        _drop_what_cannot_be_written()
+    return 1
+
+
+def _run(arguments: list[str]) -> int:
     if not arguments:
         return _open_window(None)
     parser, commands = _parser()
@@ -41,26 +61,29 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    options = parser.parse_args(arguments)
     try:
-        status = options.run(options)
+        options = parser.parse_args(arguments)
+        return options.run(options)
+    finally:
         sys.stdout.flush()
-    except HandfulError as error:
-        from handful.app.cli.console import say
 
-        say(str(error))
-        return 1
-    except (Cancelled, KeyboardInterrupt):
-        print("Stopped.", file=sys.stderr)
-        return INTERRUPTED
-    except OSError as error:
-        if not isinstance(error, BrokenPipeError):  # as after `| head`
-            place = f" {error.filename}" if error.filename else ""
-            print(f"Could not read or write{place}: {error.strerror}.", file=sys.stderr)
-        # Python would fail again on flushing what is left.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-        return 1
-    return status
+
+def _replace_closed_streams() -> None:
+    """In this order each gets its own descriptor back, which a user's file must not take."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            nowhere = Path(os.devnull).open(mode, encoding="utf-8")  # noqa: SIM115
+            os.set_inheritable(nowhere.fileno(), True)
+            setattr(sys, name, nowhere)
+
+
+def _drop_what_cannot_be_written() -> None:
+    """Python would try again as it exits, and print a traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _looks_like_a_file(word: str) -> bool:

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from handful.app.cli import decide
 from handful.app.cli.classify import print_answers
 from handful.app.cli.console import (
     Commands,
@@ -36,7 +35,6 @@ def register(commands: Commands) -> None:
     instead.add_argument(
         "--clear", action="store_true", help="take them off the list; teaching stays"
     )
-    decide.register(commands)
 
     locate = project_command(commands, "locate", "find sorted images that have moved", _locate)
     locate.add_argument("paths", metavar="FOLDER", nargs="+", help="where they are now")
