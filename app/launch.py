@@ -1,6 +1,5 @@
 """Opening the window, or saying why it can't open."""
 
-import ctypes
 import gc
 import logging
 import os
@@ -12,6 +11,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING
 
+from handful.app import libraries
 from handful.core.common.places import log_dir
 
 if TYPE_CHECKING:
@@ -29,12 +29,7 @@ NO_DISPLAY = (
 
 
 def missing_library(cause: object) -> str:
-    return (
-        f"Handful's window needs a system library that Qt could not load ({cause}). "
-        "On Debian or Ubuntu, run: sudo apt install libegl1 libgl1 libxcb-cursor0 libxcb-icccm4 "
-        "libxcb-keysyms1 libxcb-shape0 libxkbcommon-x11-0. Elsewhere, install the package that "
-        f"holds that library, or reinstall PySide6. {WITHOUT_WINDOW}"
-    )
+    return f"Handful's window {libraries.lack(cause, libraries.WINDOW)}\n{WITHOUT_WINDOW}"
 
 
 def open_window(project: Path | None) -> int:
@@ -105,14 +100,9 @@ def _start_qt() -> "QApplication":
 
 
 def _why_no_window() -> str:
-    from PySide6.QtCore import QLibraryInfo
-
     if os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
-        # Qt's own message blames the cursor library whatever the cause; the loader knows.
-        plugins = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath))
         try:
-            for plugin in plugins.glob("platforms/libqxcb.so"):
-                ctypes.CDLL(str(plugin))
+            libraries.load_plugin("platforms/libqxcb.so")
         except OSError as error:
             return missing_library(error)
     return NO_DISPLAY

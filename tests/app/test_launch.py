@@ -43,13 +43,40 @@ def test_no_display_gets_a_remedy_not_an_abort():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="breaks a library as Linux loads them")
-@pytest.mark.parametrize("library", ["libEGL.so.1", "libxcb-cursor.so.0"])
-def test_a_system_library_that_does_not_load_is_named(tmp_path, library):
+@pytest.mark.parametrize(
+    ("library", "package"), [("libEGL.so.1", "libegl1"), ("libxcb-cursor.so.0", "libxcb-cursor0")]
+)
+def test_a_system_library_that_does_not_load_is_named(tmp_path, library, package):
     (tmp_path / library).touch()
     result = launch(LD_LIBRARY_PATH=str(tmp_path), QT_QPA_PLATFORM="xcb", DISPLAY="none")
     assert result.returncode == 1
     assert library in result.stderr
-    assert "sudo apt install" in result.stderr
+    assert f"sudo apt install {package}\n" in result.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="breaks a library as Linux loads them")
+@pytest.mark.parametrize(
+    ("libraries", "packages"),
+    [
+        (["libva-drm.so.2", "libpulse.so.0"], "libpulse0 libva-drm2"),
+        (["libXrandr.so.2"], "libxrandr2"),  # only a plugin needs it, so the import succeeds
+    ],
+)
+def test_the_camera_names_every_package_that_it_lacks(tmp_path, two_colours, libraries, packages):
+    for library in libraries:
+        (tmp_path / library).touch()
+    then = """
+def then(window):
+    window.show_page("camera")
+    page = window.pages.page("camera")
+    page.start_camera()
+    window.controller.run_briefly(
+        "", lambda job: None, on_end=lambda: (print(page.idle.text.text()), window.close())
+    )
+"""
+    hook = HOOK.format(signal="controller.project_changed")
+    result = launch(then + hook, two_colours, LD_LIBRARY_PATH=str(tmp_path))
+    assert result.stdout.endswith(f"sudo apt install {packages}\n")
 
 
 def test_nothing_heavy_is_imported_before_the_first_paint():

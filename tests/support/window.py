@@ -4,10 +4,11 @@ import threading
 from pathlib import Path
 
 import pytest
+from PySide6 import QtCore, QtGui
 from PySide6.QtCore import QCoreApplication, QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog
+from PySide6.QtWidgets import QApplication, QDialog, QWidget
 
 from handful.app.collector import Collector
 from handful.app.settings import settings
@@ -29,6 +30,30 @@ def collected_as_in_the_program(collector):
     collector.collect()
 
 
+@pytest.fixture(scope="session")
+def made_on_other_threads():
+    """Collects the name of each Qt object that is made off the window's thread."""
+    made = []
+
+    def watch(kind):
+        make = kind.__init__
+
+        def watched(self, *arguments, **options):
+            if threading.current_thread() is not threading.main_thread():
+                made.append(type(self).__name__)
+            make(self, *arguments, **options)
+
+        patch.setattr(kind, "__init__", watched)
+
+    with pytest.MonkeyPatch.context() as patch:
+        for module in (QtCore, QtGui):
+            for kind in (getattr(module, name) for name in dir(module)):
+                if isinstance(kind, type) and issubclass(kind, QtCore.QObject | QtGui.QPixmap):
+                    watch(kind)
+        watch(QWidget)
+        yield made
+
+
 @pytest.fixture
 def no_leaked_threads():
     before = set(threading.enumerate())
@@ -40,10 +65,11 @@ def no_leaked_threads():
 
 
 @pytest.fixture
-def open_window(qtbot, caplog, no_leaked_threads):
+def open_window(qtbot, caplog, no_leaked_threads, made_on_other_threads):
     """Opens windows that share their settings, as runs of the program do."""
     from handful.app.window import MainWindow
 
+    made_on_other_threads.clear()
     settings().clear()
     theme.install()
     windows = []
@@ -64,6 +90,7 @@ def open_window(qtbot, caplog, no_leaked_threads):
     QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
     # The worker turns a bug into a message for the user, which a test might not look at.
     assert [record.message for record in caplog.get_records("call") if record.exc_info] == []
+    assert made_on_other_threads == []
 
 
 @pytest.fixture

@@ -2,28 +2,26 @@
 
 import importlib
 from collections.abc import Callable
-from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QBuffer, Qt, QTimer
-from PySide6.QtGui import QHideEvent, QImage, QShortcut
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QHideEvent, QImage
 from PySide6.QtWidgets import QComboBox, QStackedWidget
 
+from handful.app import libraries
 from handful.app.controller import Controller
+from handful.app.views.camera.captures import ENOUGH_VIEWS, Capture, Captures
+from handful.app.views.camera.frames import source_of
 from handful.app.views.page import Page
 from handful.app.widgets import dialogs
 from handful.app.widgets.answer_parts import MatchBars, Picture
-from handful.app.widgets.controls import button, icon_button
+from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Card, column, holding, row
-from handful.app.widgets.lists import ThumbnailGrid, Tile
 from handful.app.widgets.notices import EmptyState
-from handful.app.widgets.text import ElidedLabel, Label, counted, set_tone
-from handful.core.backbones.embedding import embed_sources
+from handful.app.widgets.text import ElidedLabel, Label, set_tone, tooltip
 from handful.core.common.answers import Prediction
 from handful.core.errors import HandfulError
-from handful.core.images.sources import Source
 from handful.core.jobs import Job
 
 if TYPE_CHECKING:
@@ -31,28 +29,20 @@ if TYPE_CHECKING:
     from handful.core.project import Project
 
 FRAME_SIDE = 640
-BURST_MILLISECONDS = 300
+LOOK_MILLISECONDS = 500  # how often a series looks for a new view
+IDLE = (
+    "Show it a thing to get an answer live, or capture examples to teach. "
+    "Only the frames that you teach are kept."
+)
 VIDEOS = "Videos (*.mp4 *.mov *.m4v *.avi *.mkv *.webm);;All files (*)"
-
-
-def _source_of(frame: QImage) -> Source:
-    """Captured and live frames are encoded alike, so that the model sees them alike."""
-    if max(frame.width(), frame.height()) > FRAME_SIDE:
-        smooth = Qt.TransformationMode.SmoothTransformation
-        frame = frame.scaled(FRAME_SIDE, FRAME_SIDE, Qt.AspectRatioMode.KeepAspectRatio, smooth)
-    buffer = QBuffer()
-    frame.save(buffer, "JPEG", 92)  # type: ignore[call-overload]
-    return Source(f"Camera {datetime.now():%Y-%m-%d %H.%M.%S.%f}"[:-3], bytes(buffer.data().data()))
 
 
 def _classified(project: "Project", frame: QImage, job: Job) -> Prediction:
     # A frame never comes again, and nothing of it should outlast the moment: no cache.
-    backbone = project.load_backbone(job)
-    ((seen,),) = embed_sources(backbone, [_source_of(frame)], job, cache=False)
-    if seen.error:
-        raise HandfulError(seen.error)
-    blank = Prediction(seen.source.path, None, None, None, embedding=seen.embedding)
-    return project.rejudge([replace(blank, backbone=backbone.spec.fingerprint)])[0]
+    (prediction,) = project.classify([source_of(frame, FRAME_SIDE)], job, cache=False)
+    if prediction.error:
+        raise HandfulError(prediction.error)
+    return prediction
 
 
 class CameraPage(Page):
@@ -62,57 +52,38 @@ class CameraPage(Page):
         self._classifying = self._gave_up = False
         self.picture, self.matches = Picture(), MatchBars()
         self.verdict = ElidedLabel(look="title")
-        self.captured: ThumbnailGrid[Source] = ThumbnailGrid(
-            lambda source: Tile(source.content, tip=source.path), side=84, lines=0
-        )
+        self.captures = Captures()
+        self.captures.teach_requested.connect(lambda sources: controller.go_to("teach", sources))
         self.cameras = QComboBox()
+        self.cameras.setAccessibleName("Camera")
         self.cameras.hide()
         self.cameras.activated.connect(
             lambda place: self._with_feed(lambda f: f.start_camera(place))
         )
         self.start_button = button("Start camera", self.start_camera, icon="camera", look="primary")
-        self.idle = EmptyState(
-            "camera",
-            "The camera is off",
-            "Show it a thing to get an answer live, or capture examples to teach. "
-            "Only the frames that you teach are kept.",
-            self.start_button,
-            button("Open a video…", self._choose_video, icon="play"),
-        )
+        video = button("Open a video…", self._choose_video, icon="play")
+        self.idle = EmptyState("camera", "", "", self.start_button, video)
         self.capture_button = button("Capture", self.capture, icon="camera", look="primary")
-        self.capture_button.setAutoRepeat(True)
-        self.capture_button.setAutoRepeatInterval(BURST_MILLISECONDS)
-        self.teach_button = button("Teach…", self._teach, icon="teach")
+        self.series_button = button("Capture five views", self._toggle_series, icon="play")
+        self.series_button.setCheckable(True)
+        self.series_button.setToolTip(tooltip("Hands free: a picture each time that you move it."))
+        self._series = QTimer(self, interval=LOOK_MILLISECONDS)
+        self._series.timeout.connect(self._capture_if_new)
+        self._series_left = 0
         self._lay_out()
         # Frames are fetched when there is time to show one, however fast they come.
         self._refresh = QTimer(self, singleShot=True, interval=15)
         self._refresh.timeout.connect(self._show_frame)
-        delete = QShortcut("Delete", self.captured, context=Qt.ShortcutContext.WidgetShortcut)
-        delete.activated.connect(self._discard)
-        self._show_captured([])
         self.stop()
 
     def _lay_out(self) -> None:
-        hint = Label("Hold the button, or Space, and turn the thing a little.", "muted")
-        controls = row(self.capture_button, hint, STRETCH, button("Stop", self.stop, icon="stop"))
+        stop = button("Stop", self.stop, icon="stop")
+        controls = row(self.capture_button, self.series_button, STRETCH, stop)
         self._screen = QStackedWidget()
         self._screen.addWidget(self.idle)
         self._screen.addWidget(holding(column((self.picture, 1), controls, spacing=10)))
-        discard = icon_button("trash", "Discard the selected captures, or all", self._discard)
-        side = holding(
-            column(
-                Card(Label("Live answer", "small"), self.verdict, self.matches, spacing=6),
-                (
-                    Card(
-                        row(Label("Captured", "small"), STRETCH, discard),
-                        (self.captured, 1),
-                        self.teach_button,
-                    ),
-                    1,
-                ),
-                spacing=12,
-            )
-        )
+        answer = Card(Label("Live answer", "small"), self.verdict, self.matches, spacing=6)
+        side = holding(column(answer, (self.captures, 1), spacing=12))
         side.setFixedWidth(310)
         body = row((Card(self._screen, margins=12), 1), side, spacing=12)
         subtitle = "Classify live, and capture examples to teach."
@@ -133,17 +104,19 @@ class CameraPage(Page):
     def stop(self) -> None:
         if self.feed is not None:
             self.feed.stop()
+        self._end_series()
+        self.idle.title.setText("The camera is off")
+        self.idle.text.setText(IDLE)
         self._screen.setCurrentIndex(0)
         self.picture.set_image(None)
         self._show_answer(None)
 
     def capture(self) -> None:
-        if self.picture.image is not None:
-            self._show_captured([*self.captured.items, _source_of(self.picture.image)])
-            self.captured.scrollToBottom()
+        if capture := self._in_view():
+            self.captures.add(capture)
 
     def untaught_pictures(self) -> int:
-        return len(self.captured.items)
+        return len(self.captures.grid.items)
 
     def hideEvent(self, event: QHideEvent) -> None:
         self.stop()  # a camera must not run where nobody sees that it does
@@ -153,12 +126,11 @@ class CameraPage(Page):
 
         def load(job: Job) -> "type[Feed]":
             try:
+                libraries.load_plugin("multimedia/libffmpegmediaplugin.so")
                 return importlib.import_module("handful.app.views.camera.feed").Feed
-            except ImportError as error:
-                raise HandfulError(
-                    f"Qt's video support could not be loaded ({error}). Install that library; "
-                    "on Debian or Ubuntu it is usually libpulse0."
-                ) from error
+            except (ImportError, OSError) as error:
+                lack = libraries.lack(error, libraries.VIDEO)
+                raise HandfulError(f"The camera {lack}") from error
 
         def loaded(kind: "type[Feed]") -> None:
             if self.feed is None:
@@ -213,21 +185,27 @@ class CameraPage(Page):
         set_tone(self.verdict, "classify" if known else "warning" if prediction else "")
         self.matches.set_matches(prediction.matches if prediction else (), known)
 
-    def _show_captured(self, sources: list[Source]) -> None:
-        self.captured.set_items(sources)
-        self.teach_button.setEnabled(bool(sources))
-        self.teach_button.setText(
-            f"Teach {counted(len(sources), 'image')}…" if sources else "Teach…"
-        )
+    def _in_view(self) -> Capture | None:
+        frame = self.picture.image
+        return None if frame is None else Capture.of(source_of(frame, FRAME_SIDE))
 
-    def _discard(self) -> None:
-        chosen = set(self.captured.selected_items() or self.captured.items)
-        self._show_captured([source for source in self.captured.items if source not in chosen])
+    def _toggle_series(self) -> None:
+        if self.series_button.isChecked():
+            self._series_left = ENOUGH_VIEWS
+            self._series.start()
+        else:
+            self._end_series()
 
-    def _teach(self) -> None:
-        sources = self.captured.items
-        self._show_captured([])
-        self.controller.go_to("teach", list(sources))
+    def _end_series(self) -> None:
+        self._series.stop()
+        self.series_button.setChecked(False)
+
+    def _capture_if_new(self) -> None:
+        if (capture := self._in_view()) and not capture.repeats(self.captures.grid.items):
+            self.captures.add(capture)
+            self._series_left -= 1
+            if not self._series_left:
+                self._end_series()
 
     def _choose_video(self) -> None:
         if video := dialogs.choose_file(self, "Open a video", VIDEOS):

@@ -1,11 +1,13 @@
+import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QCoreApplication, Qt
+from PySide6.QtGui import QImage
 
+from handful.app.views.camera import captures, feed
+from handful.core.images.capture import capture_time
 from tests.support.review import COLOURS
 from tests.support.window import click, settle, wait_until
-
-feed = pytest.importorskip("handful.app.views.camera.feed", exc_type=ImportError)
 
 
 @pytest.fixture
@@ -51,12 +53,40 @@ def test_captured_frames_go_to_teach(window, page, video):
     click(page.capture_button)
     click(page.capture_button)
     assert window.pages.untaught_pictures() == {"camera": 2}
-    click(page.teach_button)
+    click(page.captures.teach_button)
     settle(window)
     assert handed == [("teach", 2)]
 
 
-def test_no_camera_no_permission_and_a_bad_file_each_say_so(page, tmp_path, monkeypatch):
+def show(page, seed):
+    pixels = np.random.default_rng(seed).integers(0, 256, (48, 64, 3), np.uint8)
+    page.picture.set_image(QImage(pixels.tobytes(), 64, 48, QImage.Format.Format_RGB888).copy())
+
+
+def test_a_burst_is_one_view_and_carries_its_times(page):
+    for seed in range(3):
+        show(page, seed)
+        page.capture()
+    assert page.captures.count.text() == "Captured: 1 different view"
+    assert page.captures.advice.text() == captures.SAME_VIEW
+    times = [capture_time(one.source.content) for one in page.captures.grid.items]
+    assert times[0] < times[1] < times[2]
+    page.captures.grid.cross_clicked.emit(page.captures.grid.items[0])
+    assert (page.untaught_pictures(), page.captures.views()) == (2, 1)
+
+
+def test_a_series_takes_only_new_views_and_ends_at_five(page, monkeypatch):
+    monkeypatch.setattr(captures, "BURST_SECONDS", -1)
+    page.series_button.click()
+    for seed in (0, 0, 1, 0, 2, 3, 3, 4):
+        assert page.series_button.isChecked()
+        show(page, seed)
+        page._series.timeout.emit()
+    assert (page.untaught_pictures(), page.captures.views()) == (5, 5)
+    assert not page.series_button.isChecked()
+
+
+def test_no_camera_no_permission_and_a_bad_file_each_say_so(page, video, tmp_path, monkeypatch):
     monkeypatch.setattr(feed.Feed, "cameras", staticmethod(list))
     application = QCoreApplication.instance()
     for status, words in (("Granted", "No camera"), ("Denied", "privacy settings")):
@@ -68,3 +98,7 @@ def test_no_camera_no_permission_and_a_bad_file_each_say_so(page, tmp_path, monk
     page.play(tmp_path / "notes.mp4")
     wait_until(lambda: "notes.mp4 can't be played" in page.idle.text.text())
     assert page.idle.isVisible()
+    page.play(video)
+    wait_until(page.capture_button.isVisible)
+    page.stop()
+    assert page.idle.title.text() == "The camera is off"
