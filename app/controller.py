@@ -1,6 +1,7 @@
 """Between the pages and the engine: submits work, and publishes snapshots and messages."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
@@ -40,6 +41,7 @@ class Controller(QObject):
     snapshot_changed = Signal(object)
     device_changed = Signal(str)
     notice = Signal(str, str, object)  # text, tone, offer
+    recovered = Signal()  # something that was asked for since the last notice has succeeded
     page_requested = Signal(str, object)  # key, images or None
     files_skipped = Signal(object)  # while building a base
     examples_offered = Signal(str, object)  # a class's name, images for it
@@ -56,6 +58,7 @@ class Controller(QObject):
         self.downloads.arrived.connect(self._use_download)
         self._project: Project | None = None  # only ever called on the worker's thread
         self._looking: Task | None = None
+        self._notices = 0
         self._poll = QTimer(self, interval=POLL_MILLISECONDS)
         self._poll.timeout.connect(self._look_for_changes)
 
@@ -86,6 +89,7 @@ class Controller(QObject):
         return self._start(self.worker, Task(title, work, **callbacks))
 
     def notify(self, text: str, tone: str = "good", offer: Offer | None = None) -> None:
+        self._notices += 1
         self.notice.emit(text, tone, offer)
 
     def notify_undoable(self, text: str) -> None:
@@ -186,8 +190,10 @@ class Controller(QObject):
         self.submit("Loading the backbone", work, on_done=loaded)
 
     def stop_long_work(self) -> None:
+        """The user's decisions that wait behind it are still saved."""
         for task in self.worker.tasks:
-            task.cancel()
+            if not task.saves:
+                task.cancel()
 
     def shut_down(self) -> None:
         self._poll.stop()
@@ -232,7 +238,19 @@ class Controller(QObject):
 
     def _start(self, worker: Worker, task: Task) -> Task:
         task.on_error = task.on_error or (lambda error: self.notify(str(error), "danger"))
+        if task.title or task.saves:  # not the window's own errands
+            task.on_done = partial(self._succeeded, self._notices, task.on_done)
         return self.downloads.submit(worker, task)
+
+    def _succeeded(
+        self, notices: int, on_done: Callable[[Any], object] | None, result: object
+    ) -> None:
+        if notices == self._notices:
+            self.recovered.emit()
+            if self._project is not None and not self._poll.isActive():
+                self._poll.start()  # the notice that offered this has just gone
+        if on_done is not None:
+            on_done(result)
 
     def _use_download(self, spec: BackboneSpec) -> None:
         if self.snapshot is not None and self.snapshot.backbone == spec.name:

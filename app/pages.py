@@ -3,6 +3,7 @@
 import importlib
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from handful.app.views.page import Page
 from handful.core.jobs import Job
@@ -16,11 +17,14 @@ class PageEntry:
     needs_project: bool = True
     beside_classes: bool = False
     tone: str = "accent"
+    research: bool = False  # in the Research menu, and not on the rail
 
     def load(self) -> type[Page]:
         module, name = self.location.split(":")
         return getattr(importlib.import_module(f"handful.app.views.{module}"), name)
 
+
+_research = partial(PageEntry, needs_project=False, research=True)
 
 PAGES = (
     PageEntry("home", "Start", "start.page:StartPage", needs_project=False),
@@ -33,10 +37,8 @@ PAGES = (
     PageEntry("evaluate", "Evaluate", "evaluate.page:EvaluatePage"),
     PageEntry("accuracy", "Accuracy", "charts.accuracy_page:AccuracyPage", beside_classes=True),
     PageEntry("heatmap", "Heatmap", "charts.heatmap_page:HeatmapPage"),
-    PageEntry(
-        "benchmark", "Benchmark", "research.benchmark_page:BenchmarkPage", needs_project=False
-    ),
-    PageEntry("train", "Train", "research.train_page:TrainPage", needs_project=False),
+    _research("benchmark", "Benchmark", "research.benchmark_page:BenchmarkPage"),
+    _research("train", "Train a backbone", "research.train_page:TrainPage"),
 )
 
 

@@ -22,7 +22,6 @@ from handful.app.controller import Controller
 from handful.app.pages import import_pages
 from handful.app.settings import settings
 from handful.app.views.classes.panel import ClassPanel
-from handful.app.views.frame import commands
 from handful.app.views.frame.drop_overlay import DropOverlay, DropTarget
 from handful.app.views.frame.menus import Menus
 from handful.app.views.frame.page_stack import PageStack
@@ -33,6 +32,7 @@ from handful.app.views.start.backbone_choice import download_size
 from handful.app.views.start.guide import Guide
 from handful.app.views.start.page import StartPage
 from handful.app.widgets import dialogs
+from handful.app.widgets.focus import FocusFollower
 from handful.app.widgets.layout import column, holding, row
 from handful.app.widgets.text import counted
 from handful.core.backbones.spec import BackboneSpec
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from handful.app.views.teach.page import TeachPage
 
 FIRST_SIZE = QSize(1360, 840)
+LEAST_SIZE = QSize(1000, 600)
 
 
 class MainWindow(QMainWindow):
@@ -56,7 +57,7 @@ class MainWindow(QMainWindow):
         self.status = StatusBar(controller)
         self.pages = PageStack(controller)
         self.rail = Rail()
-        self.menus = Menus(self)
+        self.menus = Menus(self, controller, self.pages)
         self.classes = ClassPanel(controller, self.menus.undo, self.menus.redo)
         self.guide = Guide(controller)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
@@ -67,20 +68,27 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
         self.toast = Toast(self.pages)
         self.overlay = DropOverlay(self)
+        FocusFollower(self)
         self.setAcceptDrops(True)
+        # With a minimum of its own, the window is never widened by what is in it.
+        self.setMinimumSize(LEAST_SIZE.boundedTo(self.screen().availableSize()))
         self.setWindowIcon(QIcon(str(ROOT / "icons" / "logo.svg")))
         self._on_screen = self._may_discard = False
 
         controller.before_leaving = self._ask_before_discarding
         self.rail.chosen.connect(self.show_page)
+        self.menus.paste_requested.connect(self.paste)
+        self.menus.find_requested.connect(self.find_class)
+        self.menus.cancel_requested.connect(self.status.cancel)
         controller.page_requested.connect(self.show_page)
         controller.examples_offered.connect(self._teach_examples)
         controller.files_skipped.connect(lambda skipped: self._teach_page.report_skipped(skipped))
         controller.project_changed.connect(self._show_project)
         controller.notice.connect(self.toast.say)
+        controller.recovered.connect(self.toast.drop_bad_news)
         controller.snapshot_changed.connect(self.toast.drop_good_news)
         controller.downloads.wanted.connect(self._ask_to_download)
-        controller.downloads.failed.connect(partial(commands.explain_failed_download, self))
+        controller.downloads.failed.connect(self._explain_failed_download)
         self.start_page.sample_opened.connect(self.guide.begin)
         self.painted.connect(self._import_pages)
         self.pages_imported.connect(self.pages.build_ahead)
@@ -89,13 +97,14 @@ class MainWindow(QMainWindow):
 
     @property
     def start_page(self) -> StartPage:
-        return cast(StartPage, self.pages.page("home"))
+        return self.pages.start
 
     @property
     def _teach_page(self) -> "TeachPage":
         return cast("TeachPage", self.pages.page("teach"))
 
     def show_page(self, key: str, images: list[ImageLike] | None = None) -> None:
+        key, _, part = key.partition("/")
         try:
             page = self.pages.bring_up(key)
         except ImportError as error:
@@ -106,10 +115,12 @@ class MainWindow(QMainWindow):
             )
             return
         finally:
-            self.rail.buttons[self.pages.entry.key].setChecked(True)
+            self.rail.mark(self.pages.entry.key)
         self.classes.setVisible(self.pages.entry.beside_classes)
         page.setFocus()
         self.toast.raise_()
+        if part:
+            page.show_part(part)
         if images:
             page.receive(images)
 
@@ -218,6 +229,9 @@ class MainWindow(QMainWindow):
             "Download",
             lambda: answer(True),
         ).rejected.connect(lambda: answer(False))
+
+    def _explain_failed_download(self, error: HandfulError) -> None:
+        self.controller.notify(str(error), "danger", self.start_page.offline_offer())
 
     def _aim(self, event: QDropEvent) -> None:
         pointer = event.position().toPoint()

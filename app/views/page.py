@@ -25,6 +25,9 @@ class Page(QWidget):
     def show_snapshot(self, snapshot: Snapshot) -> None:
         """Called while the page is in sight, or as it comes into sight, if the project changed."""
 
+    def show_part(self, part: str) -> None:
+        """Bring forward one part of a page that has several, as in `go_to("quality/heatmap")`."""
+
     def receive(self, images: "list[ImageLike]") -> None:
         """Dropped, pasted or chosen paths (of files or folders) and pictures in memory."""
 

@@ -1,5 +1,6 @@
 """Rows, columns and cards."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -50,6 +51,7 @@ def holding(layout: QLayout) -> QWidget:
 def scrolling(layout: QLayout) -> QScrollArea:
     area = QScrollArea()
     area.setWidgetResizable(True)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # it follows the focus of what it holds
     area.setWidget(holding(layout))
     return area
 

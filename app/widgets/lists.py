@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from handful.app.icons import paint_icon
 from handful.app.theme import font, theme
+from handful.app.widgets.focus import by_keyboard, paint_ring
 from handful.app.widgets.painting import paint_bar, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import paint_text, tooltip
 
@@ -60,6 +61,8 @@ class _Painter(QStyledItemDelegate):
             hovered=bool(option.state & QStyle.StateFlag.State_MouseOver),
         )
         painter.restore()
+        if option.state & QStyle.StateFlag.State_HasFocus and by_keyboard(self._view):
+            paint_ring(painter, QRectF(option.rect).adjusted(1, 1, -1, -1), 11)
 
 
 class ItemView(QListView, Generic[T]):

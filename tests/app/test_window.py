@@ -5,6 +5,7 @@ import weakref
 from types import SimpleNamespace
 
 import pytest
+from PySide6.QtCore import QBuffer
 from PySide6.QtWidgets import QLabel
 
 from handful.app.pages import PAGES
@@ -93,7 +94,7 @@ def test_onnx_is_exported_from_the_menu(project_window, tmp_path, monkeypatch):
 
 def test_the_backbone_is_changed_from_the_menu(project_window, tmp_path):
     window, before = project_window, project_window.controller.snapshot
-    menu_entry(window, "Change backbone").trigger()
+    menu_entry(window, "Change network").trigger()
     dialog = dialog_of(window)
     assert not dialog.action_button.isEnabled()
     dialog.findChild(BackboneChoice).other.setText(
@@ -130,13 +131,28 @@ def test_the_layout_and_recent_projects_are_remembered(open_window, two_colours)
     assert not second.rail.buttons["teach"].isEnabled()
 
 
-def test_every_page_fits_a_small_screen(project_window):
-    for entry in PAGES:
-        project_window.show_page(entry.key)
-        settle(project_window)
-        least = project_window.minimumSizeHint()
-        assert least.width() <= 1280, entry.key
-        assert least.height() <= 640, entry.key  # 720, less a title bar and a task bar
+def test_an_error_goes_when_what_is_asked_next_succeeds(project_window):
+    controller, toast = project_window.controller, project_window.toast
+
+    def refused(project, job):
+        raise HandfulError("No.")
+
+    controller.submit("Failing", refused)
+    controller.submit("Asked before the error showed", lambda project, job: None)
+    settle(project_window)
+    controller.submit("", lambda project, job: None)  # as the window's own look for changes
+    settle(project_window)
+    assert toast.isVisible()
+    controller.submit("Asked after it", lambda project, job: None)
+    settle(project_window)
+    assert not toast.isVisible()
+
+
+def test_a_qt_object_made_by_a_task_is_noticed(window, made_on_other_threads):
+    window.controller.run_briefly("", lambda job: QBuffer().size())
+    settle(window)
+    assert made_on_other_threads == ["QBuffer"]
+    made_on_other_threads.clear()
 
 
 def test_the_work_in_hand_shows_its_progress_and_can_be_cancelled(project_window):

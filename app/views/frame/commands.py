@@ -1,17 +1,13 @@
 """What the menu entries do to the open project."""
 
-from typing import TYPE_CHECKING
+from PySide6.QtWidgets import QWidget
 
 from handful.app.controller import Controller
 from handful.app.views.start.backbone_choice import BackboneChoice
 from handful.app.widgets import dialogs
 from handful.app.widgets.text import Label
 from handful.core.common.snapshots import Snapshot
-from handful.core.errors import HandfulError
 from handful.core.storage.bases import SUFFIX
-
-if TYPE_CHECKING:
-    from handful.app.window import MainWindow
 
 
 def _snapshot(controller: Controller) -> Snapshot:
@@ -19,13 +15,12 @@ def _snapshot(controller: Controller) -> Snapshot:
     return controller.snapshot
 
 
-def choose_for(window: "MainWindow", page: str) -> None:
+def choose_for(window: QWidget, controller: Controller, page: str) -> None:
     if paths := dialogs.choose_images(window):
-        window.show_page(page, list(paths))
+        controller.go_to(page, list(paths))
 
 
-def export_onnx(window: "MainWindow") -> None:
-    controller = window.controller
+def export_onnx(window: QWidget, controller: Controller) -> None:
     name = f"{_snapshot(controller).path.stem}.onnx"
     if path := dialogs.choose_destination(window, "Export an ONNX model", name):
         controller.submit(
@@ -37,8 +32,7 @@ def export_onnx(window: "MainWindow") -> None:
         )
 
 
-def export_base(window: "MainWindow") -> None:
-    controller = window.controller
+def export_base(window: QWidget, controller: Controller) -> None:
     name = f"{_snapshot(controller).path.stem} base{SUFFIX}"
     if path := dialogs.choose_destination(window, "Export as a base model", name):
         controller.submit(
@@ -48,8 +42,7 @@ def export_base(window: "MainWindow") -> None:
         )
 
 
-def change_backbone(window: "MainWindow") -> None:
-    controller = window.controller
+def change_backbone(window: QWidget, controller: Controller) -> None:
     snapshot = _snapshot(controller)
     choice = BackboneChoice(controller, current=snapshot.backbone)
     explanation = Label(
@@ -80,8 +73,7 @@ def change_backbone(window: "MainWindow") -> None:
     dialog.open()
 
 
-def clear_history(window: "MainWindow") -> None:
-    controller = window.controller
+def clear_history(window: QWidget, controller: Controller) -> None:
     dialogs.confirm(
         window,
         "Clear the undo history?",
@@ -97,8 +89,8 @@ def clear_history(window: "MainWindow") -> None:
     )
 
 
-def about(window: "MainWindow") -> None:
-    snapshot = window.controller.snapshot
+def about(window: QWidget, controller: Controller) -> None:
+    snapshot = controller.snapshot
     paragraphs = [
         "Learns a new image class from a handful of pictures, without forgetting the rest.",
         "Your pictures never leave this computer. The only connection that Handful makes is to "
@@ -109,7 +101,3 @@ def about(window: "MainWindow") -> None:
     dialog = dialogs.Dialog(window, "Handful", "Close", *(Label(p, wrap=True) for p in paragraphs))
     dialog.cancel_button.hide()
     dialog.open()
-
-
-def explain_failed_download(window: "MainWindow", error: HandfulError) -> None:
-    window.controller.notify(str(error), "danger", window.start_page.offline_offer())

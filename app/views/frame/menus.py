@@ -2,37 +2,40 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QUrl
+from PySide6.QtCore import QObject, QUrl, Signal
 from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMainWindow, QMenu
 
+from handful.app.controller import Controller
 from handful.app.icons import ThemedIcon
 from handful.app.pages import PAGES
 from handful.app.settings import recent_projects
 from handful.app.theme import MODES, theme
 from handful.app.views.frame import commands
+from handful.app.views.frame.manual import Manual
+from handful.app.views.frame.page_stack import PageStack
 from handful.app.widgets.text import no_mnemonic, tooltip
 from handful.core.common.places import log_dir
-
-if TYPE_CHECKING:
-    from handful.app.window import MainWindow
 
 Key = QKeySequence.StandardKey
 LONGEST_ENTRY = 48
 
 
 class Menus(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    paste_requested = Signal()
+    find_requested = Signal()
+    cancel_requested = Signal()
+
+    def __init__(self, window: QMainWindow, controller: Controller, pages: PageStack) -> None:
         super().__init__(window)
-        self._window = window
-        self._controller = window.controller
+        self._window, self._controller, self._start = window, controller, pages.start
         self._need_project: list[QAction] = []
         bar = window.menuBar()
         self._fill_file(bar.addMenu("&File"))
         self._fill_edit(bar.addMenu("&Edit"))
         self._fill_view(bar.addMenu("&View"))
+        self._fill_research(bar.addMenu("&Research"))
         self._fill_help(bar.addMenu("&Help"))
         self._controller.project_changed.connect(self._refresh)
         self._controller.snapshot_changed.connect(self._refresh)
@@ -57,32 +60,35 @@ class Menus(QObject):
             self._need_project.append(action)
         return action
 
+    def _command(self, command: Callable[..., object], *arguments: object) -> Callable[[], object]:
+        return partial(command, self._window, self._controller, *arguments)
+
     def _fill_file(self, menu: QMenu) -> None:
-        window, add = self._window, partial(self._add, menu)
+        add = partial(self._add, menu)
         on_project = partial(add, needs_project=True)
-        add("&New project…", lambda: window.start_page.start_empty(), Key.New)
-        add("&Open…", lambda: window.start_page.choose_project(), Key.Open)
+        add("&New project…", self._start.start_empty, Key.New)
+        add("&Open…", self._start.choose_project, Key.Open)
         recent = menu.addMenu("Open &recent")
         recent.aboutToShow.connect(lambda: self._fill_recent(recent))
         on_project("&Close project", self._controller.close_project, Key.Close)
         menu.addSeparator()
-        on_project("&Teach images…", partial(commands.choose_for, window, "teach"), "Ctrl+T")
-        on_project("Classif&y images…", partial(commands.choose_for, window, "classify"), "Ctrl+K")
+        on_project("&Teach images…", self._command(commands.choose_for, "teach"), "Ctrl+T")
+        on_project("Classif&y images…", self._command(commands.choose_for, "classify"), "Ctrl+K")
         menu.addSeparator()
-        on_project("&Export ONNX model…", partial(commands.export_onnx, window), "Ctrl+E")
-        on_project("Export as &base model…", partial(commands.export_base, window))
+        on_project("&Export ONNX model…", self._command(commands.export_onnx), "Ctrl+E")
+        on_project("Export as &base model…", self._command(commands.export_base))
         menu.addSeparator()
-        add("&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
+        add("&Quit", self._window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     def _fill_recent(self, menu: QMenu) -> None:
         menu.clear()
         for path in recent_projects():
-            self._add(menu, no_mnemonic(str(path)), partial(self._window.open_file, path))
+            self._add(menu, no_mnemonic(str(path)), partial(self._start.open_file, path))
         if menu.isEmpty():
             menu.addAction("None yet").setEnabled(False)
 
     def _fill_edit(self, menu: QMenu) -> None:
-        window, add = self._window, partial(self._add, menu)
+        add = partial(self._add, menu)
         on_project = partial(add, needs_project=True)
         self.undo = add("", self._controller.undo, Key.Undo)
         self.redo = add("", self._controller.redo, Key.Redo)
@@ -90,16 +96,16 @@ class Menus(QObject):
             ThemedIcon(action, icon)
             action.setIconVisibleInMenu(False)
         menu.addSeparator()
-        on_project("&Paste images", window.paste, Key.Paste)
-        on_project("&Find a class", window.find_class, Key.Find)
-        add("Cancel the &work in hand", window.status.cancel, "Ctrl+.")
+        on_project("&Paste images", self.paste_requested.emit, Key.Paste)
+        on_project("&Find a class", self.find_requested.emit, Key.Find)
+        add("Cancel the &work in hand", self.cancel_requested.emit, "Ctrl+.")
         menu.addSeparator()
-        on_project("Change &backbone…", partial(commands.change_backbone, window))
-        on_project("Clear &history…", partial(commands.clear_history, window))
+        on_project("Change &network…", self._command(commands.change_backbone))
+        on_project("Clear &history…", self._command(commands.clear_history))
 
     def _fill_view(self, menu: QMenu) -> None:
-        for number, entry in enumerate(PAGES):
-            show = partial(self._window.show_page, entry.key)
+        for number, entry in enumerate(entry for entry in PAGES if not entry.research):
+            show = partial(self._controller.go_to, entry.key)
             self._add(menu, entry.title, show, f"Ctrl+{number}", needs_project=entry.needs_project)
         menu.addSeparator()
         themes, group = menu.addMenu("&Theme"), QActionGroup(self)
@@ -109,13 +115,23 @@ class Menus(QObject):
             action.setChecked(mode == theme.mode)
             group.addAction(action)
 
+    def _fill_research(self, menu: QMenu) -> None:
+        for entry in PAGES:
+            if entry.research:
+                self._add(menu, entry.title, partial(self._controller.go_to, entry.key))
+
     def _fill_help(self, menu: QMenu) -> None:
-        window, add = self._window, partial(self._add, menu)
-        add("Try the &sample", lambda: window.start_page.start_sample())
+        add = partial(self._add, menu)
+        add("&Manual", self._show_manual, "F1")
+        add("Try the &sample", self._start.start_sample)
         add("Show the &log", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log_dir())))
-        add("&About Handful", partial(commands.about, window)).setMenuRole(
-            QAction.MenuRole.AboutRole
-        )
+        add("&About Handful", self._command(commands.about)).setMenuRole(QAction.MenuRole.AboutRole)
+
+    def _show_manual(self) -> None:
+        manual = self._window.findChild(Manual) or Manual(self._window)
+        manual.show()
+        manual.raise_()
+        manual.activateWindow()
 
     def _refresh(self) -> None:
         snapshot = self._controller.snapshot

@@ -1,12 +1,14 @@
 """The pages, each built when first wanted and brought up to date only while in sight."""
 
 from functools import partial
+from typing import cast
 
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from handful.app.controller import Controller
 from handful.app.pages import PAGES
 from handful.app.views.page import Page
+from handful.app.views.start.page import StartPage
 from handful.app.widgets.turns import in_own_turn
 from handful.core.common.snapshots import Snapshot
 
@@ -31,6 +33,10 @@ class PageStack(QStackedWidget):
             page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             self.addWidget(page)
         return self._pages[key]
+
+    @property
+    def start(self) -> StartPage:
+        return cast(StartPage, self.page("home"))
 
     def build_ahead(self) -> None:
         for key in BUILT_AHEAD:

@@ -1,7 +1,7 @@
 """The strip of page buttons down the left edge."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QButtonGroup, QFrame, QToolButton
+from PySide6.QtWidgets import QFrame, QSizePolicy, QToolButton
 
 from handful.app.icons import ThemedIcon
 from handful.app.pages import PAGES, PageEntry
@@ -16,23 +16,18 @@ class Rail(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.setProperty("look", "panel")
-        self._group = QButtonGroup(self)
-        self.buttons = {entry.key: self._button(entry) for entry in PAGES}
-        home, *others = PAGES
-        self.setLayout(
-            column(
-                self.buttons[home.key],
-                *(self.buttons[entry.key] for entry in others if entry.needs_project),
-                STRETCH,
-                *(self.buttons[entry.key] for entry in others if not entry.needs_project),
-                spacing=2,
-                margins=(6, 8, 7, 8),
-            )
-        )
+        self._entries = [entry for entry in PAGES if not entry.research]
+        self.buttons = {entry.key: self._button(entry) for entry in self._entries}
+        self.setLayout(column(*self.buttons.values(), STRETCH, spacing=4, margins=(6, 8, 7, 8)))
 
     def set_project_open(self, is_open: bool) -> None:
-        for entry in PAGES:
+        for entry in self._entries:
             self.buttons[entry.key].setEnabled(is_open or not entry.needs_project)
+
+    def mark(self, key: str) -> None:
+        """A research page has no button, and then none is marked."""
+        for each, button in self.buttons.items():
+            button.setChecked(each == key)
 
     def _button(self, entry: PageEntry) -> QToolButton:
         button = QToolButton()
@@ -42,8 +37,7 @@ class Rail(QFrame):
         button.setProperty("tone", entry.tone)
         button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
-        button.setFixedWidth(self.fontMetrics().horizontalAdvance("Benchmark") + 2)
+        button.setSizePolicy(QSizePolicy.Policy.Minimum, QSizePolicy.Policy.Fixed)
         ThemedIcon(button, entry.key, "muted", entry.tone, ICON_SIDE)
         button.clicked.connect(lambda: self.chosen.emit(entry.key))
-        self._group.addButton(button)
         return button

@@ -73,5 +73,7 @@ class StatusBar(QStatusBar):
         if snapshot is None:
             self.engine.clear()
         else:
-            where = f" on {self._device}" if self._device else ""
-            self.engine.setText(f"{snapshot.backbone_title}{where} · {snapshot.method} method")
+            device = self._device.partition(" (")[0]  # without the number format
+            where = f" on {device}" if device else ""
+            method = "" if snapshot.method == "default" else f" · {snapshot.method} method"
+            self.engine.setText(f"{snapshot.backbone_title}{where}{method}")

@@ -34,6 +34,10 @@ class Toast(Banner):
         if self._fade.isActive():
             self.hide()
 
+    def drop_bad_news(self) -> None:
+        if self.property("tone") in ("warning", "danger"):
+            self.hide()
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Resize:
             self._place()

@@ -108,7 +108,6 @@ class Curves(QWidget):
         self.table.setHeaderLabels(SUMMARY_HEADER)
         self.table.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.table.setStyleSheet("QTreeView::item { padding: 0 4px; }")
         header = self.table.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)

@@ -33,7 +33,6 @@ class ResearchPage(Page):
         self._bar = QProgressBar()
         self._progress = holding(column(self._bar, self.status, spacing=4))
         self._timer = TimeLeft()
-        self._show_running(False)
 
     def start(self) -> None:
         """Read the form and call `run`. A `HandfulError` goes to the banner."""
@@ -43,6 +42,7 @@ class ResearchPage(Page):
         fields = scrolling(column(form))
         side = Card((fields, 1), self._progress, self.start_button, self.stop_button)
         side.setFixedWidth(FORM_WIDTH)
+        self._show_running(False)
         return holding(row(side, (column(self.banner, (results, 1)), 1), spacing=10))
 
     def run(self, title: str, work: Callable[[Job], Any], on_done: Callable[[Any], None]) -> None:
