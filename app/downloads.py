@@ -4,18 +4,34 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
 
+from handful.app.widgets import dialogs
 from handful.app.worker import Task, Worker
-from handful.core.backbones.downloads.weights import NeedsDownload
-from handful.core.backbones.spec import BackboneSpec
+from handful.core.backbones.downloads import weights
+from handful.core.backbones.downloads.hub import in_words
+from handful.core.backbones.downloads.weights import Downloadable, NeedsDownload
+from handful.core.backbones.spec import WordsSpec
 from handful.core.errors import HandfulError
-from handful.core.jobs import Job
 
 
-def _fetch(spec: BackboneSpec, job: Job) -> None:
-    from handful.core.backbones.loading import load_backbone
-
-    load_backbone(spec, job, may_download=True)
+def ask(parent: QWidget, spec: Downloadable, answer: Callable[[bool], object]) -> None:
+    """Say what is to be downloaded and how large it is, and call `answer` with yes or no."""
+    need = NeedsDownload(spec)
+    if isinstance(spec, WordsSpec):
+        purpose, private = "understand names; all else works without it", "names and pictures"
+    else:
+        purpose, private = "look at pictures", "pictures"
+    size = f"It is {in_words(need.size)}, fetched" if need.size else "It is fetched"
+    dialogs.confirm(
+        parent,
+        f"Download {spec.title}?",
+        f"Handful needs this network to {purpose}. {size} once from the Hugging Face model hub "
+        f"({need.repos}). If the download is broken off, it goes on where it stopped. "
+        f"Your {private} never leave this computer.",
+        "Download",
+        lambda: answer(True),
+    ).rejected.connect(lambda: answer(False))
 
 
 class Downloads(QObject):
@@ -26,7 +42,7 @@ class Downloads(QObject):
     def submit(self, worker: Worker, task: Task) -> Task:
         """The task's `on_end` is still called once: after the second run, or on giving up."""
         on_error, on_end = task.on_error, task.on_end or (lambda: None)
-        needs: list[BackboneSpec] = []
+        needs: list[Downloadable] = []
 
         def failed(error: HandfulError) -> None:
             if isinstance(error, NeedsDownload):
@@ -49,7 +65,7 @@ class Downloads(QObject):
         self,
         worker: Worker,
         task: Task,
-        spec: BackboneSpec,
+        spec: Downloadable,
         give_up: Callable[[], object],
         yes: bool,
     ) -> None:
@@ -58,7 +74,7 @@ class Downloads(QObject):
             worker.submit(task)
             self.arrived.emit(spec)
 
-        fetch = Task(f"Getting {spec.title}", partial(_fetch, spec), on_done=resume)
+        fetch = Task(f"Getting {spec.title}", partial(weights.fetch, spec), on_done=resume)
         fetch.on_error, fetch.on_end = self.failed.emit, give_up
         if yes:
             worker.submit(fetch)

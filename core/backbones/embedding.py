@@ -11,9 +11,9 @@ from itertools import islice
 import numpy as np
 
 from handful.core.backbones.backbone import Backbone
-from handful.core.backbones.reading import Order, Reader, pixels_of
+from handful.core.backbones.embedding_cache import cache_file
+from handful.core.backbones.reading import Found, Order, Reader, pixels_of
 from handful.core.common.arrays import Floats
-from handful.core.common.places import cache_dir
 from handful.core.common.processor import cores, quiet_blas
 from handful.core.images.sources import Source
 from handful.core.jobs import UNWATCHED, Job
@@ -61,8 +61,8 @@ def embed_sources(
         side=backbone.spec.side,
         pictures=pictures,
         thumbnails=thumbnails,
-        cache=cache_dir() / "embeddings.sqlite" if cache else None,
-        runtime=backbone.runtime,
+        cache=cache_file() if cache else None,
+        runtimes=tuple(network.runtime for network in backbone.networks),
     )
     # A GPU outruns what threads can decode under one interpreter lock.
     reader = Reader(order, in_processes=backbone.on_gpu and total >= WORTH_PROCESSES)
@@ -99,12 +99,24 @@ def _embed(
     backbone: Backbone, reader: Reader, sources: Sequence[Source], alone: bool
 ) -> list[Embedded]:
     found, pixels = reader.read(sources)
-    fresh = [item for item in found if item.error is None and item.embedding is None]
-    if fresh:
-        for item, embedding in zip(fresh, backbone.embed(pixels, alone=alone), strict=True):
+    for index, network in enumerate(backbone.networks):
+        fresh = [item for item in found if not item.error and index not in item.parts]
+        if not fresh:
+            continue
+        embeddings = network.embed(pixels[[item.row for item in fresh]], alone=alone)
+        for item, embedding in zip(fresh, embeddings, strict=True):
             if np.isfinite(embedding).all():
-                item.embedding = embedding
+                item.parts[index] = embedding
             else:
                 item.error = "The backbone gave no usable answer for it. Try another backbone."
-        reader.remember(fresh)
-    return [Embedded(source, **vars(item)) for source, item in zip(sources, found, strict=True)]
+        usable = {
+            item.digest: item.parts[index] for item in fresh if item.digest and not item.error
+        }
+        reader.remember(index, usable)
+    return [_joined(source, item) for source, item in zip(sources, found, strict=True)]
+
+
+def _joined(source: Source, found: Found) -> Embedded:
+    parts = [part for _, part in sorted(found.parts.items())]
+    embedding = None if found.error else np.concatenate(parts)
+    return Embedded(source, found.digest, embedding, found.error, found.picture, found.thumbnail)

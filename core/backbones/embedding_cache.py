@@ -4,6 +4,7 @@ import hashlib
 import logging
 import sqlite3
 import threading
+import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from handful.core.common.arrays import Floats
+from handful.core.common.places import cache_dir
 
 LIMIT_BYTES = 1 << 30
 
@@ -29,30 +31,40 @@ _DROP_OLDEST = (
 )
 
 
-class EmbeddingCache:
-    """One runtime's view of a file that all backbones, threads and processes share.
+def cache_file() -> Path:
+    return cache_dir() / "embeddings.sqlite"
 
-    Past `limit` bytes the oldest entries go. A cache that cannot be used acts as an empty one.
+
+def key_of(digest: bytes, view: str, runtime: str) -> bytes:
+    """What an embedding depends on: a file's content, what of it was shown, and to what."""
+    return hashlib.sha256(f"{runtime} {view}".encode()).digest()[:8] + digest
+
+
+class EmbeddingCache:
+    """A file that all networks, threads and processes share.
+
+    Past `limit` bytes the oldest entries go. A cache that cannot be used acts as an empty one,
+    and an entry that fails its checksum as a missing one.
     """
 
-    def __init__(self, path: Path, runtime: str, limit: int = LIMIT_BYTES) -> None:
+    def __init__(self, path: Path, limit: int = LIMIT_BYTES) -> None:
         self._path = path
-        self._prefix = hashlib.sha256(runtime.encode()).digest()[:8]
         self._limit = limit
         self._lock = threading.Lock()
         self._database: sqlite3.Connection | None = None
 
-    def find(self, digest: bytes) -> Floats | None:
+    def find(self, key: bytes) -> Floats | None:
         with self._guarded():
-            query = "SELECT value FROM embeddings WHERE key = ?"
-            for (value,) in self._open().execute(query, (self._prefix + digest,)).fetchall():
-                return np.frombuffer(value, np.float32)
+            query = "SELECT CAST(value AS BLOB) FROM embeddings WHERE key = ?"
+            for (value,) in self._open().execute(query, (key,)).fetchall():
+                if value and value == _sealed(key, value[:-4]):
+                    return np.frombuffer(value[:-4], np.float32)
         return None
 
     def add(self, embeddings: Mapping[bytes, Floats]) -> None:
-        rows = [(self._prefix + digest, value.tobytes()) for digest, value in embeddings.items()]
+        rows = [(key, _sealed(key, value.tobytes())) for key, value in embeddings.items()]
         with self._guarded(), self._open() as database:
-            database.executemany("INSERT OR IGNORE INTO embeddings VALUES (?, ?)", rows)
+            database.executemany("INSERT OR REPLACE INTO embeddings VALUES (?, ?)", rows)
             while database.execute(_BYTES_IN_USE).fetchone()[0] > self._limit:
                 if not database.execute(_DROP_OLDEST).rowcount:
                     break
@@ -80,3 +92,8 @@ class EmbeddingCache:
                 if type(error) is sqlite3.DatabaseError:  # damaged, and not merely busy or full
                     with suppress(OSError):
                         self._path.unlink()
+
+
+def _sealed(key: bytes, content: bytes) -> bytes:
+    """The checksum covers the key too, as a damaged index could lead to another's entry."""
+    return content + zlib.crc32(key + content).to_bytes(4, "little")

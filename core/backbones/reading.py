@@ -2,21 +2,21 @@
 
 import functools
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from handful.core.backbones.embedding_cache import EmbeddingCache
+from handful.core.backbones.embedding_cache import EmbeddingCache, key_of
 from handful.core.common.arrays import Floats, Pixels
 from handful.core.common.child import Child
 from handful.core.images import decoding
 from handful.core.images.sources import Source, UnreadableImage, digest
 from handful.core.jobs import Job
 
-DECODER = 1  # raise this whenever the same file would give other pixels
+DECODER = 2  # raise this whenever the same file would give other pixels
 
 
 @dataclass(frozen=True)
@@ -24,16 +24,21 @@ class Order:
     """What to make of each file."""
 
     side: int
-    pictures: bool
-    thumbnails: bool
-    cache: Path | None
-    runtime: str
+    pictures: bool = False
+    thumbnails: bool = False
+    cache: Path | None = None
+    runtimes: tuple[str, ...] = ()  # one for each network
+    runtime: str = ""
+
+    def key(self, digest: bytes, network: int) -> bytes:
+        return key_of(digest, f"whole {DECODER}", self.runtimes[network])
 
 
 @dataclass
 class Found:
     digest: bytes | None = None
-    embedding: Floats | None = None
+    parts: dict[int, Floats] = field(default_factory=dict)  # embeddings, by the network's index
+    row: int = -1  # among the pixels, if a network has still to see it
     error: str | None = None
     picture: bytes | None = None
     thumbnail: bytes | None = None
@@ -56,12 +61,12 @@ class Reader:
 
     def __init__(self, order: Order, in_processes: bool = False) -> None:
         self._order = order
-        self._cache = order.cache and EmbeddingCache(order.cache, f"{order.runtime} {DECODER}")
+        self._cache = order.cache and EmbeddingCache(order.cache)
         self._in_processes = in_processes
         self._children: dict[int, Child] = {}
 
     def read(self, sources: Sequence[Source]) -> tuple[list[Found], Pixels]:
-        """What each source gave, and the pixels of those that still need the network."""
+        """What each source gave, and the pixels of those that still need a network."""
         if self._in_processes:
             thread = threading.get_ident()
             if thread not in self._children:
@@ -72,11 +77,10 @@ class Reader:
         found = [self._read_one(source, pixels) for source in sources]
         return found, np.array(pixels, np.uint8)
 
-    def remember(self, found: Sequence[Found]) -> None:
+    def remember(self, network: int, embeddings: Mapping[bytes, Floats]) -> None:
+        """Keep one network's embeddings, given by their files' digests."""
         if self._cache:
-            self._cache.add(
-                {i.digest: i.embedding for i in found if i.digest and i.embedding is not None}
-            )
+            self._cache.add({self._order.key(d, network): one for d, one in embeddings.items()})
 
     def close(self) -> None:
         for child in self._children.values():
@@ -91,17 +95,26 @@ class Reader:
         try:
             content = source.read()
             found.digest = digest(content)
-            found.embedding = self._cache.find(found.digest) if self._cache else None
-            if found.embedding is not None and not (order.pictures or order.thumbnails):
+            found.parts = self._remembered(found.digest)
+            whole = 0 < len(found.parts) == len(order.runtimes)
+            if whole and not (order.pictures or order.thumbnails):
                 return found
             image = decoding.decode(content, decoded_side(order.side))
         except UnreadableImage as error:
             return Found(found.digest, error=str(error))
         found.picture = decoding.reduced_copy(image) if order.pictures else None
         found.thumbnail = decoding.thumbnail(image) if order.thumbnails else None
-        if found.embedding is None:
+        if not whole:
+            found.row = len(pixels)
             pixels.append(pixels_of(image, order.side))
         return found
+
+    def _remembered(self, digest: bytes) -> dict[int, Floats]:
+        if not self._cache:
+            return {}
+        networks = range(len(self._order.runtimes))
+        found = {index: self._cache.find(self._order.key(digest, index)) for index in networks}
+        return {index: part for index, part in found.items() if part is not None}
 
 
 def _portable(source: Source) -> Source:

@@ -3,102 +3,132 @@
 import dataclasses
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from handful.core.backbones.downloads import hub, weights
-from handful.core.backbones.spec import BackboneSpec
+from safetensors import SafetensorError
+
+from handful.core.backbones.downloads import weights
+from handful.core.backbones.families import FAMILIES
+from handful.core.backbones.spec import (
+    MOST_NETWORKS,
+    TOKENIZER,
+    WEIGHTS,
+    BackboneSpec,
+    ModelFile,
+    NetworkSpec,
+    WordsSpec,
+)
 from handful.core.common.child import run_in_child
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 
 CONFIG = "config.json"
-DINOV2_SIDE = 224
 
-_DINOV2 = re.compile(r"vit_(small|base|large)_patch14(_reg4)?_dinov2(\..*)?")
+
+def side_by_side(parts: Sequence[BackboneSpec]) -> BackboneSpec:
+    """One backbone from several. One that knows words goes first."""
+    parts = sorted(parts, key=lambda part: part.words is None)
+    networks = tuple(network for part in parts for network in part.networks)
+    if len(networks) > MOST_NETWORKS or len({network.side for network in networks}) > 1:
+        sides = ", ".join(f"{network.title} takes {network.side} px" for network in networks)
+        raise HandfulError(
+            f"At most {MOST_NETWORKS} networks can work side by side, and they must take pictures "
+            f"of one size: {sides}."
+        )
+    name, title = "+".join(p.name for p in parts), " + ".join(p.title for p in parts)
+    return BackboneSpec(name[:200], title[:200], networks, parts[0].words)
 
 
 def describe_folder(folder: Path, job: Job) -> BackboneSpec:
-    """A model as timm saves it. The weights are copied, so the folder may then move or go."""
+    """A model as the hub has it. The weights are copied, so the folder may then move or go."""
+    name, file = folder.resolve().name, folder / WEIGHTS
     try:
         config = json.loads((folder / CONFIG).read_bytes())
-        return _describe(
-            folder.resolve().name,
-            config["architecture"],
-            config.get("model_args", {}),
-            config["pretrained_cfg"],
-            folder / weights.WEIGHTS,
-            job,
-        )
-    except (OSError, ValueError, LookupError, TypeError) as error:
+        job.step(f"Reading {name}")
+        if "architecture" in config:
+            given = config["architecture"], config.get("model_args", {}), config["pretrained_cfg"]
+            record = _timm_record(name, *given, file)
+            sha256 = weights.keep(file, ModelFile(name, "")).sha256
+            return BackboneSpec.of(_measured(record | {"sha256": sha256}, job))
+        return _two_halves(name, config, folder)
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, SafetensorError) as error:
         raise HandfulError(
-            f"The folder {folder} does not hold a timm model. It needs the files {CONFIG} and "
-            f"{weights.WEIGHTS}, as they are in timm's repositories on the model hub."
+            f"The folder {folder} does not hold a timm model or SigLIP 2. It needs the files "
+            f"{CONFIG} and {WEIGHTS}, as they are in their repositories on the model hub."
         ) from error
 
 
-def describe_timm_model(name: str, job: Job) -> BackboneSpec:
+def describe_timm_model(name: str, job: Job, may_download: bool) -> NetworkSpec:
     name = name.removeprefix("timm/")
-    plausible = re.fullmatch(r"[\w.-]+", name)
-    config = plausible and run_in_child(_timm_config, name, stage=f"Looking up {name}", job=job)
+    if not re.fullmatch(r"[\w.-]{1,200}", name):
+        raise _unknown(name)
+    config = run_in_child(_timm_config, name, stage=f"Looking up {name}", job=job)
     if not config:
-        raise HandfulError(
-            f"There is no backbone called {name}. Choose fast, default or accurate, the name of "
-            f"a pretrained timm model, or a folder that holds {CONFIG} and {weights.WEIGHTS}."
-        )
-    repo = config["hf_hub_id"]
-    file = hub.download(repo, "", name, job)
+        raise _unknown(name)
+    file = weights.pinned(ModelFile(name, "", config["hf_hub_id"]), job, may_download)
+    path = weights.obtain(file, job, None, False)
     architecture = f"{config['architecture']}.{config['tag']}".rstrip(".")
-    spec = _describe(name, architecture, {}, config, file, job)
-    return dataclasses.replace(
-        spec, repo=repo, revision=file.parent.name, download_bytes=file.stat().st_size
+    record = _timm_record(name, architecture, {}, config, path) | {"sha256": file.sha256}
+    record |= {"repo": file.repo, "revision": file.revision, "download_bytes": file.size}
+    return _measured(record, job)
+
+
+def _unknown(name: str) -> HandfulError:
+    return HandfulError(
+        f"There is no backbone called {name}. Choose fast, quick, default or accurate, the name "
+        f"of a pretrained timm model, or a folder that holds {CONFIG} and {WEIGHTS}."
     )
 
 
-def _describe(
+def _two_halves(name: str, config: Mapping[str, Any], folder: Path) -> BackboneSpec:
+    """An image-text model as transformers saves it. Without a tokenizer it has no words."""
+    family, file = config["model_type"], folder / WEIGHTS
+    pictures, words = FAMILIES[family].code().describe_halves(config, file)
+
+    def kept(half: dict[str, Any], title: str) -> dict[str, Any]:
+        sha256 = weights.keep(file, ModelFile(title, "", part=half["part"])).sha256
+        return half | {"name": name, "title": title, "family": family, "sha256": sha256}
+
+    network = NetworkSpec.from_record(kept(pictures, name))
+    if not (folder / TOKENIZER).is_file():
+        return BackboneSpec.of(network)
+    tokenizer = weights.keep(folder / TOKENIZER, ModelFile(name, "", name=TOKENIZER))
+    record = kept(words, f"{name} for words") | {"tokenizer_sha256": tokenizer.sha256}
+    return BackboneSpec(name, name, (network,), WordsSpec.from_record(record))
+
+
+def _timm_record(
     name: str,
     architecture: str,
     arguments: Mapping[str, Any],
     config: Mapping[str, Any],
     file: Path,
-    job: Job,
-) -> BackboneSpec:
-    job.step(f"Reading {name}")
+) -> dict[str, Any]:
     record = {
         "name": name,
         "title": name,
         "family": "timm",
         "architecture": architecture,
         "arguments": arguments,
-        "width": 1,  # until measured
         "side": config["input_size"][-1],
         "mean": config["mean"],
         "std": config["std"],
     }
-    if _DINOV2.fullmatch(architecture):
-        record |= _dinov2_readout(file) | {"side": min(record["side"], DINOV2_SIDE)}
-    spec = BackboneSpec.from_record(record | {"sha256": weights.keep(file)})
-    if spec.family == "dinov2":
+    for family, kind in FAMILIES.items():
+        if kind.timm_names and re.fullmatch(kind.timm_names, architecture):
+            return record | {"family": family} | kind.code().describe(record["side"], file)
+    return record
+
+
+def _measured(record: dict[str, Any], job: Job) -> NetworkSpec:
+    """The spec, with its width found by running it if the record has none."""
+    spec = NetworkSpec.from_record({"width": 1} | record)
+    if "width" in record:
         return spec
-    width = run_in_child(_measure_width, spec, stage=f"Reading {name}", job=job)
+    width = run_in_child(_measure_width, spec, stage=f"Reading {spec.name}", job=job)
     return dataclasses.replace(spec, width=width)
-
-
-def _dinov2_readout(file: Path) -> dict[str, Any]:
-    from safetensors import SafetensorError, safe_open
-
-    try:
-        with safe_open(file, "numpy") as tensors:
-            depth = sum(key.endswith(".attn.qkv.weight") for key in tensors.keys())  # noqa: SIM118
-            token_width = tensors.get_slice("cls_token").get_shape()[-1]
-    except SafetensorError as error:
-        raise ValueError(error) from error
-    return {
-        "family": "dinov2",
-        "taps": [["class", max(depth // 4, 1)], ["class", depth], ["patches", max(depth - 1, 1)]],
-        "width": 3 * token_width,
-    }
 
 
 def _timm_config(name: str, job: Job) -> dict[str, Any]:
@@ -113,7 +143,8 @@ def _timm_config(name: str, job: Job) -> dict[str, Any]:
     return config.to_dict() | {"architecture": name.partition(".")[0], "tag": config.tag or ""}
 
 
-def _measure_width(spec: BackboneSpec, job: Job) -> int:
-    from handful.core.backbones.networks import blank, build_network
+def _measure_width(spec: NetworkSpec, job: Job) -> int:
+    from handful.core.backbones.runtimes.torch_modules import blank, build_module
 
-    return build_network(spec, weights.kept_path(spec.sha256))(blank(spec, 1)).shape[1]
+    module = build_module(spec, weights.obtain(spec.weights, job, None, False))
+    return module(blank(spec, 1)).shape[1]

@@ -38,8 +38,11 @@ def export_onnx(
     `pictures` are image files' contents, such as a project's copies of its examples.
     """
     # The export carries the arithmetic nearest to the app's own, so that close calls go alike.
-    graph = prepared_graph(backbone.spec, job, arithmetic="rounded" if backbone.on_gpu else None)
-    arguments = graph, backbone.spec, head, tuple(names), strictness
+    graphs = [
+        prepared_graph(network.spec, job, arithmetic="rounded" if network.on_gpu else None)
+        for network in backbone.networks
+    ]
+    arguments = graphs, backbone.spec, head, tuple(names), strictness
     model = run_in_child(_assembled, *arguments, stage="Building the model", job=job)
     checked = _test_pictures(pictures, decoded_side(backbone.spec.side))
     _check(model, checked, backbone, head, strictness, job)
@@ -49,11 +52,16 @@ def export_onnx(
 
 
 def _assembled(
-    graph: Path, spec: BackboneSpec, head: Head, names: Sequence[str], strictness: float, job: Job
+    graphs: list[Path],
+    spec: BackboneSpec,
+    head: Head,
+    names: Sequence[str],
+    strictness: float,
+    job: Job,
 ) -> bytes:
     from handful.core.export.assembling import assemble
 
-    return assemble(graph, spec, head, names, strictness).SerializeToString()
+    return assemble(graphs, spec, head, names, strictness).SerializeToString()
 
 
 def _test_pictures(contents: Sequence[bytes], side: int) -> list[Pixels]:

@@ -1,5 +1,6 @@
 """Backbones for tests."""
 
+import io
 import json
 
 import numpy as np
@@ -47,6 +48,66 @@ def save_tiny_dinov2(folder, *, width=64, depth=2, registers=0, seed=0):
     return folder
 
 
+def save_tiny_siglip(folder, *, width=32, depth=2, seed=0):
+    """Write both halves of a SigLIP of random weights for 56 px, as transformers would."""
+    import sentencepiece
+
+    random, tensors = np.random.default_rng(seed), {}
+
+    def noise(scale, *shape):
+        return random.normal(0, scale, shape).astype(np.float32)
+
+    def linear(name, outputs=1, inputs=1, joint="."):
+        tensors[f"{name}{joint}weight"] = noise(
+            (inputs * width) ** -0.5, outputs * width, inputs * width
+        )
+        tensors[f"{name}{joint}bias"] = noise(0.1, outputs * width)
+
+    def norm(name):
+        tensors[f"{name}.weight"], tensors[f"{name}.bias"] = 1 + noise(0.1, 2, width) - [[0], [1]]
+
+    def feed(stem):
+        linear(f"{stem}.mlp.fc1", outputs=4)
+        linear(f"{stem}.mlp.fc2", inputs=4)
+
+    for half in ("vision_model", "text_model"):
+        tensors[f"{half}.embeddings.position_embedding.weight"] = noise(0.1, 16, width)
+        for block in (f"{half}.encoder.layers.{index}" for index in range(depth)):
+            for name in ("q", "k", "v", "out"):
+                linear(f"{block}.self_attn.{name}_proj")
+            norm(f"{block}.layer_norm1")
+            norm(f"{block}.layer_norm2")
+            feed(block)
+    patches = "vision_model.embeddings.patch_embedding"
+    tensors[f"{patches}.weight"] = noise(0.04, width, 3, 14, 14) + noise(0.008, width, 3, 1, 1)
+    tensors[f"{patches}.bias"] = noise(0.3, width)
+    tensors["vision_model.head.probe"] = noise(1, 1, 1, width)
+    linear("vision_model.head.attention.in_proj", outputs=3, joint="_")
+    linear("vision_model.head.attention.out_proj")
+    feed("vision_model.head")
+    linear("text_model.head")
+    for name in ("vision_model.post_", "vision_model.head.", "text_model.final_"):
+        norm(f"{name}layer_norm" if name.startswith("text") else f"{name}layernorm")
+    tensors["text_model.embeddings.token_embedding.weight"] = noise(1, 400, width)
+
+    tokenizer = io.BytesIO()
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter(["a photo of a the red green blue yellow thing ."] * 9),
+        model_writer=tokenizer,
+        model_type="bpe",
+        byte_fallback=True,
+        vocab_size=330,
+        hard_vocab_limit=False,
+        minloglevel=2,
+    )
+    halves = {half: {"num_attention_heads": 2} for half in ("vision_config", "text_config")}
+    folder.mkdir(parents=True, exist_ok=True)
+    save_file({k: v.astype(np.float32) for k, v in tensors.items()}, folder / "model.safetensors")
+    (folder / "tokenizer.model").write_bytes(tokenizer.getvalue())
+    (folder / "config.json").write_text(json.dumps({"model_type": "siglip", **halves}))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def tiny_backbone(tmp_path_factory):
     """A value for `backbone=` that needs no network, is very quick, and tells colours apart."""
@@ -54,18 +115,34 @@ def tiny_backbone(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def default_backbone():
-    """The real default backbone, loaded. The test skips if it cannot be downloaded."""
+def tiny_worded_backbone(tmp_path_factory, tiny_backbone):
+    """The same, of two networks and a half for words. What the words mean is random."""
+    return f"{save_tiny_siglip(tmp_path_factory.mktemp('weights') / 'worded')}+{tiny_backbone}"
+
+
+def loaded_from_the_hub(name):
+    """A real backbone, loaded. The test skips if it cannot be downloaded."""
     from handful.core.backbones.catalogue import CATALOGUE
     from handful.core.backbones.loading import load_backbone
     from handful.core.errors import HandfulError
 
     try:
-        return load_backbone(CATALOGUE["default"], may_download=True)
+        return load_backbone(CATALOGUE[name], may_download=True)
     except HandfulError as error:
         if "Could not download" not in str(error):
             raise
         pytest.skip("needs the model hub")
+
+
+@pytest.fixture(scope="session")
+def quick_backbone():
+    return loaded_from_the_hub("quick")
+
+
+@pytest.fixture(scope="session")
+def default_backbone():
+    """Slow to prepare and to run: most tests are served by `quick_backbone` or a tiny one."""
+    return loaded_from_the_hub("default")
 
 
 def blotches(count, side, seed=0):

@@ -9,10 +9,11 @@ from handful.app.widgets.controls import icon_button
 from handful.app.widgets.layout import row
 from handful.app.widgets.text import Label
 from handful.core.backbones.catalogue import CATALOGUE, SUMMARIES, BackboneSpec, needs_download
+from handful.core.backbones.downloads.hub import in_words
 
 
 def download_size(spec: BackboneSpec) -> str:
-    return f"{spec.download_bytes / 1e6:.0f} MB"
+    return in_words(sum(file.size for file in spec.files))
 
 
 class BackboneChoice(QWidget):

@@ -1,54 +1,129 @@
-"""Downloading weights from the model hub: the only connection that Handful ever makes."""
+"""Downloading from the model hub: the only connection that Handful ever makes.
 
-import errno
+The hub's own client does the connecting, so its settings hold. Its downloader is not used: that
+cannot fetch a part of a file, and keeps a second copy.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from handful.core.backbones.downloads.weights import WEIGHTS
+from handful.core.backbones.downloads.failures import explained
+from handful.core.backbones.downloads.parts import Extract, checksum, extract_of
+from handful.core.backbones.spec import ModelFile
 from handful.core.common.child import run_in_child
-from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 
-
-def download(repo: str, revision: str, title: str, job: Job) -> Path:
-    """Fetch a repository's weights into the hub's cache. The file's folder is its revision."""
-    stage = f"Downloading {title}"
-    return run_in_child(_download, repo, revision, title, stage, stage=stage, job=job)
+CHUNK = 1 << 18
 
 
-def _download(repo: str, revision: str, title: str, stage: str, job: Job) -> Path:
-    from huggingface_hub import constants, errors, hf_hub_download
-    from tqdm import tqdm
+def in_words(size: int) -> str:
+    return f"{size / 1e9:.1f} GB" if size >= 1e9 else f"{max(size / 1e6, 1):.0f} MB"
 
-    class Reporter(tqdm):  # type: ignore[misc]
-        def __init__(self, *, total: int | None = None, initial: int = 0, **_: Any) -> None:
-            super().__init__(total=total, initial=initial, disable=True)
 
-        def update(self, count: int = 1) -> None:
-            self.n += count
-            job.step(stage, self.n, self.total or 0)
+def in_cache(file: ModelFile) -> Path | None:
+    """A copy that another program has downloaded. Makes no connection."""
+    if not file.repo:
+        return None
+    from huggingface_hub import try_to_load_from_cache
 
-    constants.DOWNLOAD_CHUNK_SIZE = 1 << 19  # the usual 10 MB makes a jerky progress bar
-    try:
-        return Path(hf_hub_download(repo, WEIGHTS, revision=revision or None, tqdm_class=Reporter))
-    except (
-        errors.RepositoryNotFoundError,
-        errors.RevisionNotFoundError,
-        errors.RemoteEntryNotFoundError,
-    ) as error:
-        raise HandfulError(
-            f"The model hub does not offer the weights of {title} ({repo}). "
-            "Choose another backbone, or a folder that holds the weights."
-        ) from error
-    except Exception as error:  # the client passes on whatever its network library raises
-        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EACCES, errno.EROFS):
-            raise HandfulError(
-                f"Could not save the weights of {title} in {constants.HF_HUB_CACHE}. "
-                "Make room there, or set HF_HOME to a folder that you can write to."
-            ) from error
-        raise HandfulError(
-            f"Could not download the backbone {title} from the model hub. Check the connection "
-            "and try again; it is needed only once. Without a network you can start from the "
-            "bundled ResNet-20 base model, or give as the backbone a folder that holds "
-            f"config.json and {WEIGHTS} of {repo}."
-        ) from error
+    found = try_to_load_from_cache(file.repo, file.name, revision=file.revision or None)
+    return Path(found) if isinstance(found, str) else None
+
+
+def download(file: ModelFile, job: Job) -> ModelFile | None:
+    """Fetch a file to its kept path, going on from an earlier try. None if its hash is wrong."""
+    size = f" ({in_words(file.size)})" if file.size else ""
+    return run_in_child(_download, file, stage=f"Downloading {file.title}{size}", job=job)
+
+
+def _download(file: ModelFile, job: Job) -> ModelFile | None:
+    from filelock import FileLock
+
+    with explained(file):
+        remote = _Remote(file)
+        file = remote.pinned()
+        with FileLock(file.unfinished.with_suffix(".lock")):
+            if file.kept.is_file():  # another process has fetched it meanwhile
+                return file
+            _fill(file, remote, job)
+            job.step(f"Checking {file.title}")
+            sha256 = checksum(file.unfinished)
+            if file.sha256 not in ("", sha256):
+                file.unfinished.unlink()
+                return None
+            fetched = file._replace(sha256=sha256)
+            file.unfinished.replace(fetched.kept)
+            return fetched
+
+
+def _fill(file: ModelFile, remote: "_Remote", job: Job) -> None:
+    header, start, end = (
+        extract_of(remote.read, file.part) if file.part else Extract(b"", 0, file.size)
+    )
+    total = len(header) + end - start
+    stage = f"Downloading {file.title} ({in_words(total)})"
+    with file.unfinished.open("ab", buffering=0) as stream:
+        stream.write(header[stream.tell() :])
+        for chunk in remote.chunks(start + stream.tell() - len(header), end):
+            stream.write(chunk)
+            job.step(stage, stream.tell(), total)
+
+
+class _Remote:
+    def __init__(self, file: ModelFile) -> None:
+        from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
+
+        self._file = file
+        self._headers = build_hf_headers(token=False) | {"Accept-Encoding": "identity"}
+
+    def pinned(self) -> ModelFile:
+        """The file at one revision, so that a resumed download cannot mix two."""
+        if not self._file.revision:
+            with self._opened(0, 1) as answer:
+                steps = [*answer.history, answer]
+                commits = (step.headers.get("X-Repo-Commit", "") for step in steps)
+                revision = next(one for one in commits if re.fullmatch("[0-9a-f]{40}", one))
+                whole = answer.headers.get("Content-Range") or answer.headers["Content-Length"]
+            self._file = self._file._replace(revision=revision, size=int(whole.rpartition("/")[2]))
+        return self._file
+
+    def read(self, start: int, end: int) -> bytes:
+        return b"".join(self.chunks(start, end))
+
+    def chunks(self, start: int, end: int) -> Iterator[bytes]:
+        if start >= end:
+            return
+        with self._opened(start, end) as answer:
+            place = start if answer.status_code == 206 else 0  # a proxy may ignore the range
+            for chunk in answer.iter_bytes(CHUNK):
+                yield chunk[max(start - place, 0) : end - place]
+                place += len(chunk)
+                if place >= end:
+                    return
+        raise ConnectionError("the answer ended early")
+
+    @contextmanager
+    def _opened(self, start: int, end: int) -> Iterator[Any]:
+        """The user's token goes along only once the hub has said that the repository is gated."""
+        from huggingface_hub import constants, get_session, get_token, hf_hub_url
+        from huggingface_hub.utils import hf_raise_for_status  # type: ignore[attr-defined]
+
+        file = self._file
+        while True:
+            with get_session().stream(
+                "GET",
+                hf_hub_url(file.repo, file.name, revision=file.revision or None),
+                headers=self._headers | {"Range": f"bytes={start}-{end - 1}"},
+                follow_redirects=True,
+                timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT,
+            ) as answer:
+                gated = answer.headers.get("X-Error-Code") == "GatedRepo"
+                if gated and "Authorization" not in self._headers and (token := get_token()):
+                    self._headers["Authorization"] = f"Bearer {token}"
+                    continue
+                hf_raise_for_status(answer)
+                yield answer
+                return

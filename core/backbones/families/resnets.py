@@ -1,10 +1,13 @@
 """The residual networks that the two papers train from scratch."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
+from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from handful.core.backbones.spec import NetworkSpec
 from handful.core.errors import HandfulError
 
 
@@ -127,3 +130,10 @@ def build(architecture: str, scale: float = 1.0) -> ResNet:
         raise HandfulError(f"A network's scale must be above 0 and at most {WIDEST}.")
     make, channels = _ARCHITECTURES[architecture]
     return make([max(1, round(count * scale)) for count in channels])
+
+
+def build_module(spec: NetworkSpec, weights: Path) -> nn.Module:
+    with torch.device("meta"):  # so that a record cannot ask for more memory than its weights take
+        body = build(spec.architecture, **spec.arguments)
+    body.load_state_dict(load_file(weights), assign=True)
+    return body.float()

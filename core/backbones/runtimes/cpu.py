@@ -1,20 +1,24 @@
-"""A backbone on the CPU."""
+"""A network on the CPU."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 
-from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.backbone import Network
 from handful.core.backbones.runtimes.onnx_runtime import Session, open_session
-from handful.core.backbones.spec import BackboneSpec
+from handful.core.backbones.spec import NetworkSpec
 from handful.core.common.arrays import Floats, Pixels
 from handful.core.common.processor import cores
 
 MOST_THREADS = 4  # for one picture; more cost as much in waiting as they gain
 
 
-class CpuBackbone(Backbone):
+def lone_session(graph: Path) -> Session:
+    return open_session(graph, min(cores(), MOST_THREADS))
+
+
+class CpuNetwork(Network):
     """Runs one picture at a time.
 
     That keeps a picture's numbers within a core's own cache, which is quicker than any batch,
@@ -23,9 +27,9 @@ class CpuBackbone(Backbone):
 
     on_gpu = False
 
-    def __init__(self, spec: BackboneSpec, graph: Path) -> None:
+    def __init__(self, spec: NetworkSpec, graph: Path) -> None:
         self.spec = spec
-        self.device = "CPU (int8)" if spec.family == "dinov2" else "CPU"
+        self.device = "CPU (int8)" if spec.kind.transformer else "CPU"
         self.runtime = graph.name.partition(".")[0]
         self._graph = graph
         self._one_core = open_session(graph, 1)
@@ -40,7 +44,7 @@ class CpuBackbone(Backbone):
         """The session for a lone caller, which is opened in the background on first need."""
         if self._many_cores is None:
             opener = ThreadPoolExecutor(1)
-            self._many_cores = opener.submit(open_session, self._graph, min(cores(), MOST_THREADS))
+            self._many_cores = opener.submit(lone_session, self._graph)
             opener.shutdown(wait=False)
         ready = self._many_cores.done() and self._many_cores.exception() is None
         return self._many_cores.result() if ready else self._one_core

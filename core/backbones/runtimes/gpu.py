@@ -1,4 +1,4 @@
-"""A backbone on a CUDA or Apple GPU."""
+"""A network on a CUDA or Apple GPU."""
 
 import threading
 from collections.abc import Callable
@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.backbone import Network
 from handful.core.backbones.downloads.weights import misfit
-from handful.core.backbones.networks import blank, build_network
 from handful.core.backbones.runtimes.preparing import RECIPE
-from handful.core.backbones.spec import BackboneSpec
+from handful.core.backbones.runtimes.torch_modules import blank, build_module
+from handful.core.backbones.spec import NetworkSpec
 from handful.core.common.arrays import Floats, Pixels
 
 CUDA_BATCH = 32
@@ -25,7 +25,7 @@ def find_gpu() -> torch.device | None:
     return torch.device("mps") if torch.backends.mps.is_available() else None
 
 
-class GpuBackbone(Backbone):
+class GpuNetwork(Network):
     """Fills every batch to one size, so the same kernels run and an answer never depends on it.
 
     Out of memory, it halves the batch. If one picture will not fit, or the GPU fails in another
@@ -35,7 +35,7 @@ class GpuBackbone(Backbone):
     on_gpu = True
 
     def __init__(
-        self, spec: BackboneSpec, weights: Path, gpu: torch.device, on_cpu: Callable[[], Backbone]
+        self, spec: NetworkSpec, weights: Path, gpu: torch.device, on_cpu: Callable[[], Network]
     ) -> None:
         cuda = gpu.type == "cuda"
         self.spec = spec
@@ -43,11 +43,11 @@ class GpuBackbone(Backbone):
         self.runtime = f"{spec.fingerprint}-{RECIPE}-{self.device}"
         self._gpu = gpu
         self._on_cpu = on_cpu
-        self._stand_in: Backbone | None = None
+        self._stand_in: Network | None = None
         self._batch = CUDA_BATCH if cuda else APPLE_BATCH
         # Other networks may overflow float16, or do things that a CUDA graph cannot record.
-        self._tuned = cuda and spec.family == "dinov2"
-        self._network = build_network(spec, weights, rounded=True)
+        self._tuned = cuda and spec.kind.transformer
+        self._module = build_module(spec, weights, rounded=True)
         self._step: Callable[[Tensor], Tensor] | None = None
         self._lock = threading.Lock()
         if self.embed(blank(spec, 1).numpy()).shape[1] != spec.width:
@@ -75,9 +75,9 @@ class GpuBackbone(Backbone):
         return np.concatenate([result.numpy() for result in results], dtype=np.float32)
 
     def _make_step(self) -> Callable[[Tensor], Tensor]:
-        network = self._network.to(self._gpu, torch.float16 if self._tuned else torch.float32)
+        module = self._module.to(self._gpu, torch.float16 if self._tuned else torch.float32)
         slots = blank(self.spec, self._batch).to(self._gpu)
-        forward = _recorded(lambda: network(slots)) if self._tuned else lambda: network(slots)
+        forward = _recorded(lambda: module(slots)) if self._tuned else lambda: module(slots)
 
         def step(pictures: Tensor) -> Tensor:
             slots[: len(pictures)].copy_(pictures)
@@ -89,7 +89,7 @@ class GpuBackbone(Backbone):
         self._stand_in = cpu = self._on_cpu()
         self.device = f"{cpu.device}, as the GPU could not be used"
         self.runtime, self.on_gpu = cpu.runtime, False
-        del self._network
+        del self._module
 
 
 def _recorded(forward: Callable[[], Tensor]) -> Callable[[], Tensor]:

@@ -1,20 +1,19 @@
 """The one-off work that turns weights into an ONNX graph for the CPU.
 
-A graph takes one picture, "pixels", and gives "embedding". Its weights are the same on every
-processor, and it is the backbone that an exported model carries.
+A network's graph takes one picture, "pixels", and gives "embedding". Its weights are the same on
+every processor, and it is what an exported model carries.
 """
 
 from pathlib import Path
 from typing import Literal
 
-from handful.core.backbones.downloads.weights import misfit, obtain, with_folder
-from handful.core.backbones.spec import BackboneSpec
+from handful.core.backbones.downloads.weights import misfit, obtain
+from handful.core.backbones.runtimes.graph_cache import cached
+from handful.core.backbones.spec import NetworkSpec, WordsSpec
 from handful.core.common.child import run_in_child
-from handful.core.common.files import written_whole
-from handful.core.common.places import cache_dir
 from handful.core.jobs import Job
 
-RECIPE = 2  # raise this whenever the same weights would give another graph
+RECIPE = 3  # raise this whenever the same weights would give another graph
 TRACED_OPSET = 20
 
 
@@ -22,42 +21,41 @@ TRACED_OPSET = 20
 Arithmetic = Literal["float32", "rounded", "signed", "unsigned"]
 
 
-def graph_path(spec: BackboneSpec, arithmetic: Arithmetic) -> Path:
-    """The name up to its first dot says which numbers the graph gives."""
-    suffix = {"signed": "", "unsigned": ".unsigned"}.get(arithmetic, f"-{arithmetic}")
-    return cache_dir() / "graphs" / f"{spec.fingerprint}-{RECIPE}{suffix}.onnx"
-
-
 def prepared_graph(
-    spec: BackboneSpec,
+    spec: NetworkSpec | WordsSpec,
     job: Job,
     weights: bytes | None = None,
     may_download: bool = False,
     *,
     arithmetic: Arithmetic | None = None,
 ) -> Path:
-    """DINOv2 gets 8-bit products by default. Other networks are always float32."""
+    """Transformers get 8-bit products by default. Other networks are always float32.
+
+    The file's name up to its first dot says which numbers the graph gives.
+    """
     from handful.core.backbones.runtimes.onnx_runtime import products_overflow
 
-    if spec.family != "dinov2":
+    if not spec.kind.transformer:
         arithmetic = "float32"
     elif arithmetic is None:
         arithmetic = "unsigned" if products_overflow() else "signed"
-    path = graph_path(spec, arithmetic)
-    if not path.is_file():
-        source = obtain(spec, job, weights, may_download)
+
+    def make() -> bytes:
+        source = obtain(spec.weights, job, weights, may_download)
         stage = f"Preparing {spec.title} for this computer"
-        graph = run_in_child(_build, spec, source, arithmetic, stage=stage, job=job)
-        with written_whole(with_folder(path)) as scratch:
-            scratch.write_bytes(graph)
-    return path
+        return run_in_child(_build, spec, source, arithmetic, stage=stage, job=job)
+
+    variant = {"signed": "", "unsigned": ".unsigned"}.get(arithmetic, f"-{arithmetic}")
+    return cached(f"{spec.fingerprint}-{RECIPE}{variant}", ".onnx", make)
 
 
-def _build(spec: BackboneSpec, weights: Path, arithmetic: Arithmetic, job: Job) -> bytes:
+def _build(spec: NetworkSpec | WordsSpec, weights: Path, arithmetic: Arithmetic, job: Job) -> bytes:
     try:
-        make = _traced if arithmetic in ("float32", "rounded") else _written
-        graph = make(spec, weights, arithmetic)
-        width = _width_of(graph, spec.side)
+        if isinstance(spec, NetworkSpec) and not spec.kind.transformer:
+            graph = _traced(spec, weights)
+        else:
+            graph = _written(spec, weights, arithmetic)
+        width = _width_of(graph)
     except Exception as error:  # a record and weights that disagree can fail in any way
         raise misfit(spec) from error
     if width != spec.width:
@@ -65,25 +63,30 @@ def _build(spec: BackboneSpec, weights: Path, arithmetic: Arithmetic, job: Job) 
     return graph
 
 
-def _written(spec: BackboneSpec, weights: Path, arithmetic: Arithmetic) -> bytes:
-    from handful.core.backbones.dinov2 import read_transformer
-    from handful.core.backbones.dinov2_graph import dinov2_graph
+def _written(spec: NetworkSpec | WordsSpec, weights: Path, arithmetic: Arithmetic) -> bytes:
+    from handful.core.backbones.runtimes import block_writers as writers
     from handful.core.backbones.runtimes.graphs import unsigned
+    from handful.core.backbones.runtimes.transformer_graph import picture_graph, words_graph
 
-    model = dinov2_graph(read_transformer(spec, weights), spec)
+    in_floats = {"float32": writers.FloatWriter, "rounded": writers.RoundedWriter}
+    writer, family = in_floats.get(arithmetic, writers.IntegerWriter), spec.kind.code()
+    if isinstance(spec, WordsSpec):
+        model = words_graph(family.read_words(spec, weights), writer)
+    else:
+        model = picture_graph(family.read_transformer(spec, weights), spec, writer)
     if arithmetic == "unsigned":
         for constant in model.graph.initializer:
             constant.CopyFrom(unsigned(constant))
     return model.SerializeToString()
 
 
-def _traced(spec: BackboneSpec, weights: Path, arithmetic: Arithmetic) -> bytes:
+def _traced(spec: NetworkSpec, weights: Path) -> bytes:
     import torch
 
-    from handful.core.backbones.networks import blank, build_network
+    from handful.core.backbones.runtimes.torch_modules import blank, build_module
 
     program = torch.onnx.export(
-        build_network(spec, weights, rounded=arithmetic == "rounded"),
+        build_module(spec, weights),
         (blank(spec, 1),),
         input_names=["pixels"],
         output_names=["embedding"],
@@ -96,10 +99,12 @@ def _traced(spec: BackboneSpec, weights: Path, arithmetic: Arithmetic) -> bytes:
     return model.SerializeToString()
 
 
-def _width_of(graph: bytes, side: int) -> int:
+def _width_of(graph: bytes) -> int:
     import numpy as np
 
     from handful.core.backbones.runtimes.onnx_runtime import open_session
 
-    pixels = np.zeros((1, side, side, 3), np.uint8)
-    return open_session(graph, 1).run(["embedding"], {"pixels": pixels})[0].shape[1]
+    session = open_session(graph, 1)
+    (given,) = session.get_inputs()
+    zeros = np.zeros(given.shape, np.uint8 if given.name == "pixels" else np.float32)
+    return session.run(["embedding"], {given.name: zeros})[0].shape[1]

@@ -7,7 +7,13 @@ import sys
 import pytest
 
 from handful.core.backbones import catalogue
-from handful.core.backbones.catalogue import CATALOGUE, BackboneSpec, needs_download, resolve
+from handful.core.backbones.catalogue import (
+    CATALOGUE,
+    BackboneSpec,
+    is_catalogued,
+    needs_download,
+    resolve,
+)
 from handful.core.backbones.loading import load_backbone
 from handful.core.errors import HandfulError
 from tests.support.backbones import blotches, save_tiny_dinov2
@@ -18,7 +24,8 @@ from tests.support.data import CHECKOUT
 def test_a_record_survives_json(name):
     spec = resolve(name.upper())
     assert BackboneSpec.from_record(json.loads(json.dumps(spec.to_record()))) == spec
-    assert spec.repo and spec.revision and spec.download_bytes and catalogue.SUMMARIES[name]
+    assert all(file.repo and file.revision and file.size for file in spec.files)
+    assert catalogue.SUMMARIES[name] and is_catalogued(spec)
 
 
 @pytest.mark.parametrize(
@@ -46,12 +53,50 @@ def test_a_record_survives_json(name):
     ids=str,
 )
 def test_a_record_can_name_nothing_but_a_hub_repository(change):
+    record = CATALOGUE["default"].to_record()
+    record["networks"][1] |= change
+    with pytest.raises(HandfulError, match="description of the backbone is damaged"):
+        BackboneSpec.from_record(record)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"networks": []}, {"networks": 7}, {"words": "many"}, {"name": 1}, {"more": 1}],
+    ids=str,
+)
+def test_a_damaged_list_of_networks_is_refused(change):
     with pytest.raises(HandfulError, match="description of the backbone is damaged"):
         BackboneSpec.from_record(CATALOGUE["default"].to_record() | change)
 
 
+def test_the_first_releases_backbones_keep_their_fingerprints():
+    prints = {name: resolve(name).fingerprint for name in ("fast", "quick", "dinov2-b")}
+    assert prints == {
+        "fast": "b097bb7d13e557c7ac1a",
+        "quick": "c0c3217ee53e87cb9fdd",
+        "dinov2-b": "7ed366cd9213512c3125",
+    }
+    assert is_catalogued(resolve("dinov2-b"))
+
+
+@pytest.mark.parametrize("half", ["networks", "words"])
+def test_another_repository_in_either_half_is_not_catalogued(half):
+    record = CATALOGUE["default"].to_record()
+    (record[half] if half == "words" else record[half][1])["repo"] = "someone/weights"
+    assert not is_catalogued(BackboneSpec.from_record(record))
+
+
+def test_networks_of_one_size_go_side_by_side(tiny_backbone, tiny_worded_backbone):
+    assert resolve("siglip2+quick") is CATALOGUE["default"]
+    spec = resolve(tiny_worded_backbone)
+    assert (spec.widths, spec.worded) == ((32, 192), 0)
+    assert spec.networks[1] == resolve(tiny_backbone).networks[0]
+    with pytest.raises(HandfulError, match="MobileNetV3-L takes 192 px, DINOv2-S takes 224 px"):
+        resolve("fast+quick")
+
+
 def test_the_fingerprint_follows_the_numbers_and_not_the_name():
-    spec = CATALOGUE["default"]
+    (spec,) = CATALOGUE["quick"].networks
     assert dataclasses.replace(spec, title="Other").fingerprint == spec.fingerprint
     assert dataclasses.replace(spec, side=168).fingerprint != spec.fingerprint
 
@@ -65,8 +110,8 @@ def test_a_weights_folder_may_go_once_it_has_been_chosen(tmp_path):
 
 
 def test_a_copy_of_catalogue_weights_is_the_catalogue_backbone(tiny_backbone, monkeypatch):
-    listed = dataclasses.replace(CATALOGUE["default"], sha256=resolve(tiny_backbone).sha256)
-    monkeypatch.setattr(catalogue, "CATALOGUE", {"default": listed})
+    listed = dataclasses.replace(resolve(tiny_backbone), name="listed")
+    monkeypatch.setattr(catalogue, "_NAMED", [listed])
     assert resolve(tiny_backbone) is listed
 
 
@@ -79,7 +124,7 @@ def test_a_folder_without_a_model_says_what_it_needs(tmp_path, spoilt):
 
 @pytest.mark.parametrize("name", ["https://example.invalid/model", "hf-hub:someone/model", ""])
 def test_an_unknown_name_lists_the_choices(name):
-    with pytest.raises(HandfulError, match="Choose fast, default or accurate"):
+    with pytest.raises(HandfulError, match="Choose fast, quick, default or accurate"):
         resolve(name)
 
 

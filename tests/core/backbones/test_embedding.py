@@ -50,7 +50,9 @@ def test_results_come_in_order_and_a_bad_file_stops_nothing(backbone, sources):
 
 def test_the_cache_follows_content_and_not_names(backbone, sources, monkeypatch):
     first = everything(backbone, sources)
-    monkeypatch.setattr(backbone, "embed", lambda pixels, **_: np.ones((len(pixels), 192), "f"))
+    monkeypatch.setattr(
+        backbone.networks[0], "embed", lambda pixels, **_: np.ones((len(pixels), 192), "f")
+    )
     (copy,) = everything(backbone, [Source("copy", sources[3].read())], thumbnails=True)
     assert np.array_equal(copy.embedding, first[3].embedding) and copy.thumbnail
     assert (everything(backbone, sources[:1], cache=False)[0].embedding == 1).all()

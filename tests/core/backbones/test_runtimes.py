@@ -10,16 +10,16 @@ from PIL import Image
 from safetensors.torch import save, save_file
 
 from handful.core.backbones.catalogue import resolve, scratch_spec
-from handful.core.backbones.downloads.weights import kept_path
+from handful.core.backbones.downloads.weights import obtain
 from handful.core.backbones.embedding import pixels_of
 from handful.core.backbones.families import resnets
 from handful.core.backbones.loading import load_backbone
-from handful.core.backbones.networks import Network, build_network
-from handful.core.backbones.rounding import spreading_rotation
 from handful.core.backbones.runtimes import gpu
-from handful.core.backbones.runtimes.cpu import CpuBackbone
+from handful.core.backbones.runtimes.cpu import CpuNetwork
 from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.backbones.runtimes.preparing import prepared_graph
+from handful.core.backbones.runtimes.rounding import spreading_rotation
+from handful.core.backbones.runtimes.torch_modules import _Transformer, build_module
 from handful.core.backbones.spec import Tap
 from handful.core.common.arrays import unit
 from handful.core.jobs import UNWATCHED
@@ -28,13 +28,17 @@ from tests.support.backbones import blotches, save_tiny_dinov2
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
-def on_cpu(spec):
-    return CpuBackbone(spec, prepared_graph(spec, UNWATCHED))
+def on_cpu(spec, arithmetic=None):
+    return CpuNetwork(spec, prepared_graph(spec, UNWATCHED, arithmetic=arithmetic))
 
 
-def assert_matches_torch(backbone, pixels, cosine):
-    network = build_network(backbone.spec, kept_path(backbone.spec.sha256), rounded=backbone.on_gpu)
-    found, plain = backbone.embed(pixels), network(torch.tensor(pixels)).numpy()
+def weights_of(spec):
+    return obtain(spec.weights, UNWATCHED, None, False)
+
+
+def assert_matches_torch(network, pixels, cosine):
+    module = build_module(network.spec, weights_of(network.spec), rounded=network.on_gpu)
+    found, plain = network.embed(pixels), module(torch.tensor(pixels)).numpy()
     assert found.shape == plain.shape and found.dtype == np.float32
     assert (unit(found) * unit(plain)).sum(axis=1).min() > cosine
 
@@ -55,22 +59,47 @@ def test_rotations_are_orthogonal_and_spread_a_spike(size):
     ],
 )
 def test_the_int8_graph_matches_torch(tmp_path, registers, change):
-    spec = resolve(str(save_tiny_dinov2(tmp_path, registers=registers)))
+    (spec,) = resolve(str(save_tiny_dinov2(tmp_path, registers=registers))).networks
     spec = dataclasses.replace(spec, **change)
     assert_matches_torch(on_cpu(spec), blotches(4, spec.side), 0.999)
 
 
-def test_the_default_backbone_matches_torch_on_photos(default_backbone, real_data):
-    files = sorted((real_data("steel") / "test").glob("*/*"))[::60]
+@pytest.mark.parametrize("index", [0, 1], ids=["siglip", "dinov2"])
+def test_a_gpus_module_and_every_graph_agree(tiny_worded_backbone, index):
+    spec, pixels = resolve(tiny_worded_backbone).networks[index], blotches(4, 56)
+    assert_matches_torch(on_cpu(spec), pixels, 0.999)
+    for arithmetic in ("float32", "rounded"):
+        module = build_module(spec, weights_of(spec), rounded=arithmetic == "rounded")
+        expected = module(torch.tensor(pixels)).numpy()
+        np.testing.assert_allclose(on_cpu(spec, arithmetic).embed(pixels), expected, atol=3e-3)
+    halved = module.half()(torch.tensor(pixels)).float().numpy()
+    np.testing.assert_allclose(halved, expected, atol=0.03)
+
+
+@pytest.mark.parametrize("registers", [0, 4])
+def test_dinov2_is_read_as_timm_reads_it(tmp_path, registers):
+    (spec,) = resolve(str(save_tiny_dinov2(tmp_path, registers=registers))).networks
+    spec = dataclasses.replace(spec, side=42, taps=(Tap("class", 2),), width=64)
+    as_timm = dataclasses.replace(
+        spec, family="timm", taps=(), arguments={**spec.arguments, "img_size": 42}
+    )
+    pixels = torch.tensor(blotches(3, 42))
+    ours, theirs = (build_module(one, weights_of(spec))(pixels) for one in (spec, as_timm))
+    np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_the_real_networks_match_torch_on_photos(default_backbone, real_data):
+    files = sorted((real_data("steel") / "test").glob("*/*"))[::90]
     pixels = np.stack([pixels_of(Image.open(file).convert("RGB"), 224) for file in files])
-    assert_matches_torch(default_backbone, pixels, 0.99)
+    for network in default_backbone.networks:
+        assert_matches_torch(network, pixels, 0.99)
 
 
-def test_a_gpu_shares_the_shift_that_rounding_gives_the_cpu(default_backbone):
-    spec, pixels = default_backbone.spec, blotches(24, 224)
-    weights, int8 = kept_path(spec.sha256), on_cpu(spec).embed(pixels)
-    exact = build_network(spec, weights)(torch.tensor(pixels)).numpy()
-    like_a_gpu = gpu.GpuBackbone(spec, weights, torch.device("cpu"), None).embed(pixels)
+def test_a_gpu_shares_the_shift_that_rounding_gives_the_cpu(quick_backbone):
+    (spec,), pixels = quick_backbone.spec.networks, blotches(24, 224)
+    weights, int8 = weights_of(spec), on_cpu(spec).embed(pixels)
+    exact = build_module(spec, weights)(torch.tensor(pixels)).numpy()
+    like_a_gpu = gpu.GpuNetwork(spec, weights, torch.device("cpu"), None).embed(pixels)
 
     def shift(other):
         """In the early class token, whose faint signal the transform magnifies most."""
@@ -79,11 +108,11 @@ def test_a_gpu_shares_the_shift_that_rounding_gives_the_cpu(default_backbone):
     assert shift(like_a_gpu) < shift(exact) / 3
 
 
-def test_an_answer_depends_on_neither_its_batch_nor_the_threads(default_backbone):
+def test_an_answer_depends_on_neither_its_batch_nor_the_threads(quick_backbone):
     pixels = blotches(3, 224)
-    together = default_backbone.embed(pixels, alone=False)
-    assert np.array_equal(default_backbone.embed(pixels[1:2])[0], together[1])
-    graph = prepared_graph(default_backbone.spec, UNWATCHED)
+    together = quick_backbone.embed(pixels, alone=False)
+    assert np.array_equal(quick_backbone.embed(pixels[1:2])[0], together[1])
+    graph = prepared_graph(quick_backbone.spec.networks[0], UNWATCHED)
     one, many = (open_session(graph, n).run(None, {"pixels": pixels[:1]})[0] for n in (1, 3))
     assert np.array_equal(one, many)
 
@@ -93,7 +122,7 @@ def test_a_network_from_scratch_runs_from_the_weights_in_its_project():
     weights = save(body.state_dict())
     spec = scratch_spec("resnet20", {"scale": 0.5}, body.width, 32, [0.5] * 3, [0.2] * 3, weights)
     backbone = load_backbone(spec, weights=weights, may_download=False)
-    assert_matches_torch(backbone, blotches(3, 32), 0.9999)
+    assert_matches_torch(backbone.networks[0], blotches(3, 32), 0.9999)
 
 
 def test_any_timm_model_runs_from_a_folder(tmp_path):
@@ -105,23 +134,29 @@ def test_any_timm_model_runs_from_a_folder(tmp_path):
     (tmp_path / "config.json").write_text(json.dumps(config))
     spec = resolve(str(tmp_path))
     assert spec.width == model.num_features
-    assert_matches_torch(load_backbone(spec, may_download=False), blotches(2, spec.side), 0.9999)
+    assert_matches_torch(
+        load_backbone(spec, may_download=False).networks[0], blotches(2, spec.side), 0.9999
+    )
 
 
 @pytest.mark.parametrize(("room", "stays"), [(2, True), (0, False)])
 def test_out_of_gpu_memory_halves_the_batch_then_uses_the_cpu(
     tiny_backbone, monkeypatch, room, stays
 ):
-    spec, pixels, forward = resolve(tiny_backbone), blotches(5, 56), Network.forward
+    spec, pixels, forward = (
+        resolve(tiny_backbone).networks[0],
+        blotches(5, 56),
+        _Transformer.forward,
+    )
 
     def cramped(self, batch):
         if len(batch) > room:
             raise torch.OutOfMemoryError("CUDA out of memory.")
         return forward(self, batch)
 
-    monkeypatch.setattr(Network, "forward", cramped)
+    monkeypatch.setattr(_Transformer, "forward", cramped)
     stand_in = torch.device("cpu")
-    backbone = gpu.GpuBackbone(spec, kept_path(spec.sha256), stand_in, lambda: on_cpu(spec))
+    backbone = gpu.GpuNetwork(spec, weights_of(spec), stand_in, lambda: on_cpu(spec))
     np.testing.assert_allclose(backbone.embed(pixels), on_cpu(spec).embed(pixels), atol=0.1)
     assert backbone.on_gpu == stays != backbone.device.startswith("CPU")
 
@@ -130,7 +165,7 @@ def test_out_of_gpu_memory_halves_the_batch_then_uses_the_cpu(
 def test_cuda_matches_torch_whatever_the_batch(tiny_backbone):
     backbone = load_backbone(resolve(tiny_backbone), may_download=False)
     pixels = blotches(70, 56)
-    assert_matches_torch(backbone, pixels, 0.9999)
+    assert_matches_torch(backbone.networks[0], pixels, 0.9999)
     assert np.array_equal(backbone.embed(pixels)[45], backbone.embed(pixels[45:46])[0])
     assert backbone.on_gpu and backbone.device == torch.cuda.get_device_name()
 
@@ -145,4 +180,13 @@ def test_a_full_cuda_gpu_is_survived(tmp_path):
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert not backbone.on_gpu
-    assert_matches_torch(backbone, blotches(2, 56), 0.999)
+    assert_matches_torch(backbone.networks[0], blotches(2, 56), 0.999)
+
+
+def test_a_zeroed_block_in_a_cached_graph_changes_no_answer(tiny_backbone):
+    (spec,), pixels = resolve(tiny_backbone).networks, blotches(2, 56)
+    before, graph = on_cpu(spec).embed(pixels), prepared_graph(spec, UNWATCHED)
+    with graph.open("r+b") as stream:
+        stream.seek(graph.stat().st_size // 4)
+        stream.write(bytes(4096))
+    assert np.array_equal(on_cpu(spec).embed(pixels), before)

@@ -8,8 +8,8 @@ import numpy as np
 import onnx
 import pytest
 
+from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import resolve
-from handful.core.backbones.downloads.weights import kept_path
 from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.errors import HandfulError
@@ -32,8 +32,8 @@ sys.modules.update(dict.fromkeys(["handful", "onnx", "torch", "timm", "scipy", "
 
 
 @pytest.fixture(scope="module")
-def backbone(tiny_backbone):
-    return load_backbone(resolve(tiny_backbone), may_download=False)
+def backbone(tiny_worded_backbone):
+    return load_backbone(resolve(tiny_worded_backbone), may_download=False)
 
 
 def learned_head(backbone, method, base):
@@ -51,10 +51,15 @@ def learned_head(backbone, method, base):
 def test_an_export_from_a_gpu_has_its_arithmetic(backbone, tmp_path):
     import torch
 
-    from handful.core.backbones.runtimes.gpu import GpuBackbone
+    from handful.core.backbones.runtimes.gpu import GpuNetwork
 
     spec, path, pixels = backbone.spec, tmp_path / "model.onnx", blotches(8, 56)
-    like_a_gpu = GpuBackbone(spec, kept_path(spec.sha256), torch.device("cpu"), None)
+    like_a_gpu = Backbone(
+        spec,
+        tuple(
+            GpuNetwork(one, one.weights.kept, torch.device("cpu"), None) for one in spec.networks
+        ),
+    )
     head = learned_head(like_a_gpu, "default", 0)
     export_onnx(path, like_a_gpu, head, NAMES, 0.5, [])
     (familiarity,) = open_session(path).run(["familiarity"], {"images": pixels})
@@ -89,20 +94,20 @@ def test_a_file_that_disagrees_with_the_app_is_not_saved(backbone, tmp_path, mon
     assert not list(tmp_path.iterdir())
 
 
-def test_the_manuals_example_gives_the_apps_labels_on_photos(default_backbone, real_data, tmp_path):
+def test_the_manuals_example_gives_the_apps_labels_on_photos(quick_backbone, real_data, tmp_path):
     classes = find_classes([real_data("steel")])
     shots = [source for one in classes[:4] for source in one.train[:5]]
     photos = [source for one in classes for source in one.test[:6]]
     learner, names = Learner(METHODS["default"]), [one.name for one in classes[:4]]
-    learner.learn(read_embeddings(default_backbone, shots, UNWATCHED)[0], np.repeat(range(4), 5))
+    learner.learn(read_embeddings(quick_backbone, shots, UNWATCHED)[0], np.repeat(range(4), 5))
     pictures, path = [shot.read() for shot in shots[:3]], tmp_path / "steel.onnx"
-    assert export_onnx(path, default_backbone, learner.head, names, 0.5, pictures) == 6
+    assert export_onnx(path, quick_backbone, learner.head, names, 0.5, pictures) == 6
 
     manual = (CHECKOUT / "docs" / "export.md").read_text("utf-8")
     script = ONLY_THREE_LIBRARIES + re.search("```python\n(.*?)```", manual, re.DOTALL)[1]
     command = [sys.executable, "-c", script, path, *(photo.path for photo in photos)]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True)
-    app = learner.head.judge(read_embeddings(default_backbone, photos, UNWATCHED)[0])
+    app = learner.head.judge(read_embeddings(quick_backbone, photos, UNWATCHED)[0])
     assert [line.rpartition(" ")[0] for line in printed.splitlines()] == [
         names[best] if known else "unknown" for best, known in zip(app.best, app.known, strict=True)
     ]

@@ -1,15 +1,17 @@
-"""Rounding DINOv2's weights to 8 bits, in the rotated form in which the CPU's graph has them.
+"""Rounding a transformer's weights to 8 bits, in the rotated form that the CPU's graph has.
 
 A GPU runs the same rounded weights. Rounding shifts every embedding slightly, and the transform
 magnifies that: classes taught on both sides of the shift would take each other's images.
 """
 
 import math
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from handful.core.backbones.dinov2 import Block, Linear, Transformer
+from handful.core.backbones.families.transformer import Block, Encoder, Linear
 from handful.core.common.arrays import TINY, Floats
 
 HIDDEN_GROUP = 16  # the hidden layer's rotation cannot be folded away, so it is done in groups
@@ -38,13 +40,13 @@ def in_steps(layer: Linear) -> tuple[NDArray[np.int8], Floats]:
 class Rotations:
     """Tokens are centred and rotated, so that a layer norm only scales them."""
 
-    def __init__(self, net: Transformer) -> None:
-        width = net.prefix.shape[1]
+    def __init__(self, encoder: Encoder) -> None:
+        width = encoder.width
         self.tokens = spreading_rotation(width)
         self.onto_tokens = self.tokens - self.tokens.mean(axis=0)
         self.hidden = spreading_rotation(HIDDEN_GROUP)
         self._heads = np.kron(
-            np.eye(net.heads, dtype=np.float32), spreading_rotation(width // net.heads)
+            np.eye(encoder.heads, dtype=np.float32), spreading_rotation(width // encoder.heads)
         )
 
     def applied(self, block: Block) -> Block:
@@ -53,8 +55,13 @@ class Rotations:
 
     def rounded(self, block: Block) -> Block:
         """The block for plain tokens, with just the errors of its rounded weights."""
-        layers = vars(self.applied(block)).values()
-        coarse = Block(*(Linear(np.multiply(*in_steps(one)), one.bias) for one in layers))
+        turned = self.applied(block)
+        layers: dict[str, Any] = {
+            name: Linear(np.multiply(*in_steps(layer)), layer.bias)
+            for name, layer in vars(turned).items()
+            if isinstance(layer, Linear) and not (name == "expand" and block.exact_expand)
+        }
+        coarse = replace(turned, **layers)
         return _turned(coarse, self.tokens.T, self.tokens.T, self._heads.T, self.hidden.T)
 
 
@@ -67,7 +74,8 @@ def _turned(block: Block, reading: Floats, writing: Floats, heads: Floats, hidde
 
     contract = block.contract.weight
     groups = contract.reshape(-1, HIDDEN_GROUP, contract.shape[1])
-    return Block(
+    return replace(
+        block,
         queries=reader(block.queries),
         keys=reader(block.keys),
         values=reader(Linear(block.values.weight @ heads, block.values.bias @ heads)),

@@ -1,0 +1,162 @@
+"""A transformer's blocks as ONNX nodes, in float32 or with 8-bit matrix products.
+
+Eight bits go badly with the few very large activations that a transformer has. So every vector is
+rotated before it is rounded, which spreads those over all its components, and the next matrix
+undoes the rotation. This needs no calibration pictures. The nodes are standard operators only.
+"""
+
+import functools
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handful.core.backbones.families.transformer import NORM_EPSILON, Block, Encoder, Linear
+from handful.core.backbones.runtimes.graphs import FLOAT, Graph
+from handful.core.backbones.runtimes.rounding import HIDDEN_GROUP, Rotations, in_steps
+from handful.core.common.arrays import TINY, Floats
+
+MIDDLE = np.uint8(128)  # stands for 0
+NORMED_STEP = 3.8 / 127  # a normed, rotated token is close to Gaussian: clip at 3.8 deviations
+
+Memory = tuple[str, str]  # keys and values, each [heads, tokens, size]
+
+
+class FloatWriter:
+    """Tokens are [count, width]. They and the blocks are in rotated form."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self.g = Graph()
+        self.encoder = encoder
+        self.rotations = Rotations(encoder)
+
+    def rows(self, x: str, start: int, end: int) -> str:
+        return self.g("Slice", x, [start], [end], [0])
+
+    def normed(self, x: str) -> str:
+        ones = np.ones(self.encoder.width, np.float32)
+        return self.g("RMSNormalization", x, ones, epsilon=NORM_EPSILON)
+
+    def gelu(self, x: str) -> str:
+        return self.g("Gelu", x, approximate=self.encoder.gelu)
+
+    def dense(self, x: str, layer: Linear) -> str:
+        """A layer that is never rounded to 8 bits."""
+        return self.g("Gemm", x, self.halved(layer.weight), layer.bias)
+
+    def halved(self, weight: Floats) -> str:
+        """Float32 weights that the file keeps in 16 bits."""
+        return self.g("Cast", weight.astype(np.float16), to=FLOAT)
+
+    def rounded_norm(self, x: str) -> str:
+        return self.normed(x)
+
+    def every_block(self, x: str) -> str:
+        for block in map(self.rotations.applied, self.encoder.blocks):
+            rounded = self.rounded_norm(x)
+            x = self.block(x, rounded, self.keys_and_values(rounded, block), block)
+        return x
+
+    def keys_and_values(self, rounded: str, block: Block) -> Memory:
+        layers = block.keys, block.values
+        keys, values = (self._by_head(self._fixed(rounded, layer)) for layer in layers)
+        return keys, values
+
+    def block(self, x: str, rounded: str, memory: Memory, block: Block) -> str:
+        g = self.g
+        seen = self._attention(self._fixed(rounded, block.queries), memory)
+        mix = self._by_token if self.encoder.uneven_attention else self._linear
+        x = g("Add", x, mix(seen, block.mix))
+        if block.exact_expand:
+            expanded = self.dense(self.normed(x), block.expand)
+        else:
+            expanded = self._fixed(self.rounded_norm(x), block.expand)
+        return g("Add", x, self._by_token(self._hidden(expanded, block), block.contract))
+
+    def fine_block(self, x: str, memory: Memory, block: Block) -> str:
+        """The same block for one token, with inputs of at least 16 bits."""
+        g, fine = self.g, functools.partial(self._linear, fine=True)
+        seen = self._attention(fine(self.normed(x), block.queries), memory)
+        x = g("Add", x, fine(seen, block.mix))
+        hidden = self._hidden(fine(self.normed(x), block.expand), block)
+        return g("Add", x, fine(hidden, block.contract))
+
+    def _linear(self, x: str, layer: Linear, fine: bool = False) -> str:
+        return self.g("Gemm", x, layer.weight, layer.bias)
+
+    def _by_token(self, x: str, layer: Linear) -> str:
+        return self._linear(x, layer)
+
+    def _fixed(self, rounded: str, layer: Linear) -> str:
+        return self._linear(rounded, layer)
+
+    def _by_head(self, x: str) -> str:
+        shape = [-1, self.encoder.heads, self.encoder.width // self.encoder.heads]
+        return self.g("Transpose", self.g("Reshape", x, shape), perm=[1, 0, 2])
+
+    def _attention(self, queries: str, memory: Memory) -> str:
+        g, (keys, values) = self.g, memory
+        scores = g("MatMul", self._by_head(queries), g("Transpose", keys, perm=[0, 2, 1]))
+        seen = g("MatMul", g("Softmax", scores), values)
+        return g("Reshape", g("Transpose", seen, perm=[1, 0, 2]), [-1, self.encoder.width])
+
+    def _hidden(self, expanded: str, block: Block) -> str:
+        g = self.g
+        groups = g("Reshape", self.gelu(expanded), [-1, HIDDEN_GROUP])
+        turned = g("MatMul", groups, self.rotations.hidden)
+        return g("Reshape", turned, [-1, len(block.expand.bias)])
+
+
+class RoundedWriter(FloatWriter):
+    """Float32 products on the 8-bit weights, as on a GPU. The file keeps them in 8 bits."""
+
+    def _linear(self, x: str, layer: Linear, fine: bool = False) -> str:
+        g, (counts, steps) = self.g, in_steps(layer)
+        # Unsigned from the start, as an export would shift signed ones without their zero.
+        shifted = g("Cast", (counts.astype(np.int16) + MIDDLE).astype(np.uint8), to=FLOAT)
+        return g("Gemm", x, g("Mul", g("Sub", shifted, float(MIDDLE)), steps), layer.bias)
+
+
+class IntegerWriter(FloatWriter):
+    def rounded_norm(self, x: str) -> str:
+        return self.g("QuantizeLinear", self.normed(x), NORMED_STEP, MIDDLE)
+
+    def _linear(self, x: str, layer: Linear, fine: bool = False) -> str:
+        """A layer whose input has no known range. If `fine`, what rounding lost goes in too."""
+        g = self.g
+        weight, steps = map(g.constant, in_steps(layer))
+
+        def product(values: str) -> str:
+            rounded, step, zero = g.several("DynamicQuantizeLinear", 3, values)
+            sums = g("Cast", g("MatMulInteger", rounded, weight, zero, np.int8(0)), to=FLOAT)
+            return g("Mul", sums, g("Mul", step, steps))
+
+        y = g("Add", product(x), layer.bias)
+        if not fine:
+            return y
+        kept = g("DequantizeLinear", *g.several("DynamicQuantizeLinear", 3, x))
+        return g("Add", y, product(g("Sub", x, kept)))
+
+    def _by_token(self, x: str, layer: Linear) -> str:
+        """A layer whose input is rounded on a scale for each token: one can dwarf the rest."""
+        g = self.g
+        reach = g("Max", g("ReduceMax", x, [1]), g("Neg", g("ReduceMin", x, [1])), TINY)
+        column = g("Div", reach, 127.0)
+        steps = g("Reshape", column, [-1])
+        rounded = g("QuantizeLinear", x, steps, g("Expand", MIDDLE, g("Shape", steps)), axis=0)
+        weight = self._stepped(*in_steps(layer))
+        sums = g("Gemm", g("DequantizeLinear", rounded, 1.0, MIDDLE), weight)
+        return g("Add", g("Mul", sums, column), layer.bias)
+
+    def _fixed(self, rounded: str, layer: Linear) -> str:
+        """A layer after `rounded_norm`. ONNX Runtime fuses this into one integer product."""
+        g = self.g
+        weight, steps = in_steps(layer)
+        bias_steps = steps * NORMED_STEP
+        bias = np.rint(layer.bias / bias_steps).astype(np.int32)
+        x = g("DequantizeLinear", rounded, NORMED_STEP, MIDDLE)
+        return g("Gemm", x, self._stepped(weight, steps), self._stepped(bias, bias_steps))
+
+    def _stepped(self, counts: NDArray[np.signedinteger], steps: Floats) -> str:
+        """Whole numbers times each output's step."""
+        zeros = np.zeros(len(steps), counts.dtype)
+        return self.g("DequantizeLinear", counts, steps, zeros, axis=counts.ndim - 1)
