@@ -6,6 +6,7 @@ from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import islice
 
 import numpy as np
@@ -37,6 +38,7 @@ class Embedded:
     error: str | None = None
     picture: bytes | None = None
     thumbnail: bytes | None = None
+    taken: datetime | None = None  # by the camera's clock
 
 
 def embed_sources(
@@ -119,4 +121,5 @@ def _embed(
 def _joined(source: Source, found: Found) -> Embedded:
     parts = [part for _, part in sorted(found.parts.items())]
     embedding = None if found.error else np.concatenate(parts)
-    return Embedded(source, found.digest, embedding, found.error, found.picture, found.thumbnail)
+    copies = found.picture, found.thumbnail
+    return Embedded(source, found.digest, embedding, found.error, *copies, found.taken)

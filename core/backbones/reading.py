@@ -4,6 +4,7 @@ import functools
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from handful.core.backbones.embedding_cache import EmbeddingCache, key_of
 from handful.core.common.arrays import Floats, Pixels
 from handful.core.common.child import Child
 from handful.core.images import decoding
+from handful.core.images.capture import capture_time
 from handful.core.images.sources import Source, UnreadableImage, digest
 from handful.core.jobs import Job
 
@@ -42,6 +44,7 @@ class Found:
     error: str | None = None
     picture: bytes | None = None
     thumbnail: bytes | None = None
+    taken: datetime | None = None
 
 
 def decoded_side(side: int) -> int:
@@ -94,7 +97,7 @@ class Reader:
         order, found = self._order, Found()
         try:
             content = source.read()
-            found.digest = digest(content)
+            found.digest, found.taken = digest(content), capture_time(content)
             found.parts = self._remembered(found.digest)
             whole = 0 < len(found.parts) == len(order.runtimes)
             if whole and not (order.pictures or order.thumbnails):

@@ -80,7 +80,7 @@ def test_decoding_in_processes_gives_the_same(backbone, sources, tmp_path, monke
     sources += [*find_images([tmp_path / "more.zip"]), Source(str(tmp_path / "gone.png"))]
     in_threads = everything(backbone, sources, cache=False)
     monkeypatch.setattr(embedding, "WORTH_PROCESSES", 1)
-    monkeypatch.setattr(backbone, "on_gpu", True)
+    monkeypatch.setattr(backbone.networks[0], "on_gpu", True)
     for ours, theirs in zip(everything(backbone, sources), in_threads, strict=True):
         assert ours.error == theirs.error and np.array_equal(ours.embedding, theirs.embedding)
 
