@@ -11,8 +11,9 @@ from handful.app.downloads import Downloads
 from handful.app.settings import remember_project
 from handful.app.widgets.notices import Offer
 from handful.app.worker import Task, Worker
-from handful.core.backbones.downloads.weights import NeedsDownload
-from handful.core.backbones.spec import BackboneSpec
+from handful.core.backbones.downloads.hub import in_words
+from handful.core.backbones.downloads.weights import Downloadable, NeedsDownload
+from handful.core.backbones.spec import WordsSpec
 from handful.core.common.snapshots import Snapshot
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job, Progress
@@ -61,6 +62,12 @@ class Controller(QObject):
         self._notices = 0
         self._poll = QTimer(self, interval=POLL_MILLISECONDS)
         self._poll.timeout.connect(self._look_for_changes)
+
+    @property
+    def open_snapshot(self) -> Snapshot:
+        """For what is only offered while a project is open."""
+        assert self.snapshot is not None
+        return self.snapshot
 
     def submit(
         self, title: str, work: "Callable[[Project, Job], Any]", **callbacks: Unpack[Callbacks]
@@ -181,13 +188,16 @@ class Controller(QObject):
                 self.device_changed.emit(result)
             else:
                 self.notify(
-                    f"This project's backbone, {result.spec.title}, is not on this computer yet. "
+                    f"This project's network, {result.spec.title}, is not on this computer yet. "
                     "Teaching and classifying need it.",
                     "accent",
-                    ("Download…", lambda: self.load_backbone(ask=True)),
+                    (
+                        f"Download {in_words(result.size)}…" if result.size else "Download…",
+                        lambda: self.load_backbone(ask=True),
+                    ),
                 )
 
-        self.submit("Loading the backbone", work, on_done=loaded)
+        self.submit("Loading the network", work, on_done=loaded)
 
     def stop_long_work(self) -> None:
         """The user's decisions that wait behind it are still saved."""
@@ -252,6 +262,6 @@ class Controller(QObject):
         if on_done is not None:
             on_done(result)
 
-    def _use_download(self, spec: BackboneSpec) -> None:
-        if self.snapshot is not None and self.snapshot.backbone == spec.name:
+    def _use_download(self, spec: Downloadable) -> None:
+        if self.snapshot is not None and not isinstance(spec, WordsSpec):
             self.load_backbone()

@@ -34,9 +34,7 @@ PAGES = (
     ),
     PageEntry("review", "Review", "review.page:ReviewPage", tone="classify"),
     PageEntry("camera", "Camera", "camera.page:CameraPage"),
-    PageEntry("evaluate", "Evaluate", "evaluate.page:EvaluatePage"),
-    PageEntry("accuracy", "Accuracy", "charts.accuracy_page:AccuracyPage", beside_classes=True),
-    PageEntry("heatmap", "Heatmap", "charts.heatmap_page:HeatmapPage"),
+    PageEntry("quality", "Quality", "quality.page:QualityPage"),
     _research("benchmark", "Benchmark", "research.benchmark_page:BenchmarkPage"),
     _research("train", "Train a backbone", "research.train_page:TrainPage"),
 )

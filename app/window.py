@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QWidget
 
-from handful.app import drops
+from handful.app import downloads, drops
 from handful.app.controller import Controller
 from handful.app.pages import import_pages
 from handful.app.settings import settings
@@ -28,14 +28,13 @@ from handful.app.views.frame.page_stack import PageStack
 from handful.app.views.frame.rail import Rail
 from handful.app.views.frame.status import StatusBar
 from handful.app.views.frame.toast import Toast
-from handful.app.views.start.backbone_choice import download_size
 from handful.app.views.start.guide import Guide
 from handful.app.views.start.page import StartPage
 from handful.app.widgets import dialogs
 from handful.app.widgets.focus import FocusFollower
 from handful.app.widgets.layout import column, holding, row
 from handful.app.widgets.text import counted
-from handful.core.backbones.spec import BackboneSpec
+from handful.core.backbones.downloads.weights import Downloadable
 from handful.core.errors import HandfulError
 from handful.core.images.sources import ImageLike
 from handful.resources import ROOT
@@ -218,17 +217,9 @@ class MainWindow(QMainWindow):
         self.show_page("teach")
         self._teach_page.receive(images, name)
 
-    def _ask_to_download(self, spec: BackboneSpec, answer: Callable[[bool], object]) -> None:
+    def _ask_to_download(self, spec: Downloadable, answer: Callable[[bool], object]) -> None:
         self.toast.hide()
-        dialogs.confirm(
-            self,
-            f"Download {spec.title}?",
-            f"Handful needs this backbone to look at pictures. It is {download_size(spec)}, "
-            f"fetched once from the Hugging Face model hub ({spec.repo}). After that "
-            "everything works offline, and your pictures never leave this computer.",
-            "Download",
-            lambda: answer(True),
-        ).rejected.connect(lambda: answer(False))
+        downloads.ask(self, spec, answer)
 
     def _explain_failed_download(self, error: HandfulError) -> None:
         self.controller.notify(str(error), "danger", self.start_page.offline_offer())

@@ -136,9 +136,6 @@ def opened(options: argparse.Namespace) -> Iterator["Project"]:
         with Project.open(options.project, may_download=options.download or None) as project:
             yield project
     except NeedsDownload as need:
-        raise HandfulError(
-            f"The project needs the backbone {need.spec.repo} from the model hub. "
-            "Add --download to fetch it."
-        ) from need
+        raise HandfulError(f"{need.need} Add --download to fetch it.") from need
     finally:
         clear_progress()

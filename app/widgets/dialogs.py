@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from PySide6.QtCore import QStandardPaths, Qt
+from PySide6.QtCore import QEvent, QStandardPaths, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from handful.app.settings import settings
@@ -39,6 +39,12 @@ class Dialog(QDialog):
         self.setLayout(column(heading, *body, 6, buttons, spacing=12, margins=22))
         self.setFixedWidth(width)
         self.resize(width, self.heightForWidth(width))
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() == QEvent.Type.LayoutRequest:  # Qt makes no room for text that wraps
+            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+        return handled
 
 
 def confirm(

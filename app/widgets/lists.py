@@ -18,9 +18,11 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from handful.app.icons import paint_icon
 from handful.app.theme import font, theme
+from handful.app.widgets.boxes import paint_boxed_thumbnail
 from handful.app.widgets.focus import by_keyboard, paint_ring
 from handful.app.widgets.painting import paint_bar, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import paint_text, tooltip
+from handful.core.common.boxes import Box
 
 T = TypeVar("T")
 Index = QModelIndex | QPersistentModelIndex
@@ -142,6 +144,7 @@ class Tile:
     tone: str = "classify"  # of the bar and the badge
     badge: str = ""  # an icon in the corner
     tip: str = ""
+    boxes: tuple[Box, ...] = ()  # drawn in `tone`
 
 
 class ThumbnailGrid(ItemView[T]):
@@ -182,7 +185,10 @@ class ThumbnailGrid(ItemView[T]):
             picture.adjust(0, 0, 0, -7)
             bar = QRectF(picture.left(), picture.bottom() + 4, picture.width(), 4)
             paint_bar(painter, bar, tile.confidence, tile.tone)
-        paint_thumbnail(painter, picture, tile.thumbnail)
+        if tile.boxes and tile.thumbnail:
+            paint_boxed_thumbnail(painter, picture, tile.thumbnail, tile.boxes, tile.tone)
+        else:
+            paint_thumbnail(painter, picture, tile.thumbnail)
         if tile.badge:
             spot = QRectF(picture.left() + 5, picture.top() + 5, 22, 22)
             paint_rounded(painter, spot, theme.colour(tile.tone), 11)

@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import threading
 import weakref
@@ -12,8 +11,9 @@ from handful.app.pages import PAGES
 from handful.app.settings import settings
 from handful.app.views.start.backbone_choice import BackboneChoice
 from handful.app.widgets import dialogs
-from handful.core.backbones import loading
 from handful.core.backbones.catalogue import CATALOGUE
+from handful.core.backbones.downloads import weights
+from handful.core.backbones.spec import ModelFile
 from handful.core.errors import HandfulError
 from tests.support.backbones import save_tiny_dinov2
 from tests.support.review import write_swatches
@@ -31,8 +31,8 @@ def test_images_dropped_on_the_start_page_are_taught_in_a_new_project(
     drop(window, *write_swatches(tmp_path / "blue", "blue", 1, 0))
     dialog = dialog_of(window)
     dialog.name.setText("Paints")
-    dialog.backbone.other.setText(tiny_backbone)
-    dialog.method.setCurrentIndex(dialog.method.findData("cosine"))
+    dialog.more.backbone.other.setText(tiny_backbone)
+    dialog.more.method.setCurrentIndex(dialog.more.method.findData("cosine"))
     click(dialog.action_button)
     settle(window)
     click(window.pages.page("teach").teach_button)
@@ -62,8 +62,8 @@ def test_a_base_is_built_from_a_folder_exported_and_built_on(
     for seed, colour in enumerate(("red", "green")):
         write_swatches(tmp_path / "paints" / colour, colour, 4, seed)
     monkeypatch.setattr(dialogs, "choose_folder", lambda *_: tmp_path / "paints")
-    click(window.start_page.ways_in[2])
-    dialog_of(window).backbone.other.setText(tiny_backbone)
+    click(window.start_page.folder_card)
+    dialog_of(window).more.backbone.other.setText(tiny_backbone)
     click(dialog_of(window).action_button)
     settle(window)
     base = tmp_path / "shared.handful"
@@ -183,20 +183,20 @@ class TestDownloads:
 
     @pytest.fixture
     def hub(self, window, monkeypatch):
-        spec = dataclasses.replace(CATALOGUE["default"], download_bytes=88_000_000)
+        spec = ModelFile("Tiny", "0" * 64, "maker/tiny", size=88_000_000)
         hub = SimpleNamespace(downloads=[], reachable=True, log=[])
 
-        def download(spec, job, may_download):
+        def download(spec, job):
             if not hub.reachable:
                 raise HandfulError("Could not download the backbone.")
             hub.downloads.append(spec)
 
         def work(job):
             if not hub.downloads:
-                raise loading.NeedsDownload(spec)
+                raise weights.NeedsDownload(spec)
             return "done"
 
-        monkeypatch.setattr(loading, "load_backbone", download)
+        monkeypatch.setattr(weights, "fetch", download)
         window.controller.run(
             "Working", work, on_done=hub.log.append, on_end=lambda: hub.log.append("end")
         )

@@ -5,8 +5,8 @@ from handful.app.views.classify.answers import verdict
 from tests.support.window import class_names, click, dialog_of, drop, settle
 
 
-def test_the_sample_takes_a_newcomer_through_teaching_and_classifying(default_backbone, window):
-    click(window.start_page.ways_in[0])
+def test_the_sample_takes_a_newcomer_through_teaching_and_classifying(quick_backbone, window):
+    click(window.start_page.ways_in["sample"])
     settle(window)
     assert "Rocket" not in class_names(window)
     teach = window.pages.page("teach").teach_button

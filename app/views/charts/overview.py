@@ -77,7 +77,9 @@ class ChartOverview(QWidget):
             in_own_turn(self, draw)
 
     def _card(self, page: str, chart: QWidget, *heading: Label) -> Card:
-        enlarge = icon_button("fit", "Show in full", partial(self._controller.go_to, page))
+        enlarge = icon_button(
+            "fit", "Show in full", partial(self._controller.go_to, f"quality/{page}")
+        )
         card = Card(row(*heading, STRETCH, enlarge), (chart, 1), spacing=4, margins=(14, 10, 10, 8))
         card.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         return card

@@ -6,13 +6,7 @@ from handful.app.controller import Controller
 from handful.app.views.start.backbone_choice import BackboneChoice
 from handful.app.widgets import dialogs
 from handful.app.widgets.text import Label
-from handful.core.common.snapshots import Snapshot
 from handful.core.storage.bases import SUFFIX
-
-
-def _snapshot(controller: Controller) -> Snapshot:
-    assert controller.snapshot is not None
-    return controller.snapshot
 
 
 def choose_for(window: QWidget, controller: Controller, page: str) -> None:
@@ -21,7 +15,7 @@ def choose_for(window: QWidget, controller: Controller, page: str) -> None:
 
 
 def export_onnx(window: QWidget, controller: Controller) -> None:
-    name = f"{_snapshot(controller).path.stem}.onnx"
+    name = f"{controller.open_snapshot.path.stem}.onnx"
     if path := dialogs.choose_destination(window, "Export an ONNX model", name):
         controller.submit(
             "Exporting",
@@ -33,7 +27,7 @@ def export_onnx(window: QWidget, controller: Controller) -> None:
 
 
 def export_base(window: QWidget, controller: Controller) -> None:
-    name = f"{_snapshot(controller).path.stem} base{SUFFIX}"
+    name = f"{controller.open_snapshot.path.stem} base{SUFFIX}"
     if path := dialogs.choose_destination(window, "Export as a base model", name):
         controller.submit(
             "Exporting",
@@ -43,7 +37,7 @@ def export_base(window: QWidget, controller: Controller) -> None:
 
 
 def change_backbone(window: QWidget, controller: Controller) -> None:
-    snapshot = _snapshot(controller)
+    snapshot = controller.open_snapshot
     choice = BackboneChoice(controller, current=snapshot.backbone)
     explanation = Label(
         f"This project uses {snapshot.backbone_title}. Handful looks at its stored pictures again "
@@ -60,7 +54,7 @@ def change_backbone(window: QWidget, controller: Controller) -> None:
             "Changing the backbone",
             lambda project, job: project.change_backbone(name, job=job),
             on_done=lambda _: controller.notify(
-                f"The project now uses {_snapshot(controller).backbone_title}."
+                f"The project now uses {controller.open_snapshot.backbone_title}."
             ),
         )
 
@@ -94,7 +88,7 @@ def about(window: QWidget, controller: Controller) -> None:
     paragraphs = [
         "Learns a new image class from a handful of pictures, without forgetting the rest.",
         "Your pictures never leave this computer. The only connection that Handful makes is to "
-        "download a backbone, after asking.",
+        "download a network, after asking.",
     ]
     if snapshot is not None and snapshot.credit:
         paragraphs.append(f"This project's base model: {snapshot.credit}")

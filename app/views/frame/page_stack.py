@@ -13,7 +13,7 @@ from handful.app.widgets.turns import in_own_turn
 from handful.core.common.snapshots import Snapshot
 
 _ENTRIES = {entry.key: entry for entry in PAGES}
-BUILT_AHEAD = ("teach", "accuracy", "heatmap")  # building and showing one at once would stall
+BUILT_AHEAD = ("teach", "quality")  # building and showing one at once would stall
 
 
 class PageStack(QStackedWidget):

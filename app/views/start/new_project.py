@@ -10,8 +10,9 @@ from handful.app.settings import settings
 from handful.app.views.start.backbone_choice import BackboneChoice
 from handful.app.widgets import dialogs
 from handful.app.widgets.controls import button
-from handful.app.widgets.layout import Part, column, row
+from handful.app.widgets.layout import STRETCH, Part, column, holding, row
 from handful.app.widgets.text import ElidedLabel, Label, set_tone, tooltip
+from handful.core.backbones import catalogue
 from handful.core.learning.method import SUMMARIES
 from handful.core.storage.bases import SUFFIX
 
@@ -23,11 +24,35 @@ def unused_path(folder: Path, name: str) -> Path:
     return next(path for each in names if not (path := folder / f"{each}{SUFFIX}").exists())
 
 
+class MoreChoices(QWidget):
+    """The network and the method, folded away behind what has been chosen."""
+
+    def __init__(self, controller: Controller, backbone: str) -> None:
+        super().__init__()
+        self.backbone, self.method = BackboneChoice(controller, backbone), QComboBox()
+        self.method.setAccessibleName("Method")
+        for key, summary in SUMMARIES.items():
+            self.method.addItem(f"{key}: {summary}", key)
+        self.method.setMinimumWidth(1)
+        method = row(Label("Method", "strong"), (self.method, 1))
+        self._choices = holding(column(self.backbone, method))
+        summary = ElidedLabel(f"{backbone.title()}. {catalogue.SUMMARIES[backbone]}", "small")
+        self.unfold_button = button("Change…", self._unfold, look="flat")
+        self._summary = holding(row((summary, 1), self.unfold_button))
+        heading = row(Label("Network", "strong"), (self._summary, 100), STRETCH)
+        self.setLayout(column(heading, self._choices, spacing=6))
+        self._choices.hide()
+
+    def _unfold(self) -> None:
+        self._choices.show()
+        self._summary.hide()
+
+
 class NewProjectDialog(dialogs.Dialog):
-    """A base model brings its own backbone and method; `choices` offers them otherwise."""
+    """`backbone` is the one to propose. A base model brings its own, and its method: give None."""
 
     def __init__(
-        self, parent: QWidget, controller: Controller, about: str, name: str, *, choices: bool
+        self, parent: QWidget, controller: Controller, about: str, name: str, backbone: str | None
     ) -> None:
         folder = Path(str(settings().value("projects", "")) or dialogs.documents_folder())
         folder = folder if folder.is_dir() else dialogs.documents_folder()
@@ -37,23 +62,17 @@ class NewProjectDialog(dialogs.Dialog):
             Label(about, "muted", wrap=True),
             column(Label("Name", "strong"), row(field, change), where, spacing=5),
         ]
-        backbone = method = None
-        if choices:
-            backbone, method = BackboneChoice(controller), QComboBox()
-            for key, summary in SUMMARIES.items():
-                method.addItem(f"{key}: {summary}", key)
-            body += [
-                column(Label("Backbone", "strong"), backbone, spacing=6),
-                column(Label("Method", "strong"), method, spacing=5),
-            ]
-        super().__init__(parent, "New project", "Create", *body, width=680 if choices else 500)
-        self.name, self.backbone, self.method = field, backbone, method
+        more = None if backbone is None else MoreChoices(controller, backbone)
+        if more is not None:
+            body.append(more)
+        super().__init__(parent, "New project", "Create", *body, width=680 if more else 500)
+        self.name, self.more = field, more
         self.where, self._folder = where, folder
         field.selectAll()
         field.setFocus()
         field.textChanged.connect(self._check)
-        if backbone is not None:
-            backbone.changed.connect(self._check)
+        if more is not None:
+            more.backbone.changed.connect(self._check)
         self.accepted.connect(lambda: settings().setValue("projects", str(self._folder)))
         self._check()
 
@@ -61,9 +80,9 @@ class NewProjectDialog(dialogs.Dialog):
         return self._folder / f"{self.name.text().strip().removesuffix(SUFFIX)}{SUFFIX}"
 
     def choices(self) -> dict[str, str]:
-        if self.backbone is None or self.method is None:
+        if self.more is None:
             return {}
-        return {"backbone": self.backbone.name(), "method": self.method.currentData()}
+        return {"backbone": self.more.backbone.name(), "method": self.more.method.currentData()}
 
     def _problem(self) -> str:
         name = self.name.text().strip()

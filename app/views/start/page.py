@@ -12,41 +12,31 @@ from PySide6.QtWidgets import QStackedWidget
 from handful.app.controller import Controller
 from handful.app.settings import recent_projects
 from handful.app.views.page import Page
+from handful.app.views.start.cards import Line, WayIn
 from handful.app.views.start.new_project import NewProjectDialog, unused_path
 from handful.app.views.start.waiting import Waiting
 from handful.app.widgets import dialogs
-from handful.app.widgets.controls import CardButton, Glyph, button
+from handful.app.widgets.controls import Glyph, button
 from handful.app.widgets.layout import STRETCH, column, empty_out, holding, row, scrolling
 from handful.app.widgets.notices import Offer
-from handful.app.widgets.text import ElidedLabel, Label, counted, tooltip
-from handful.core.backbones.catalogue import CATALOGUE
-from handful.core.backbones.downloads.weights import NeedsDownload, needs_download
+from handful.app.widgets.text import Label, counted
+from handful.app.widgets.turns import in_own_turn
+from handful.core.backbones.catalogue import CATALOGUE, missing_bytes, needs_download
+from handful.core.backbones.downloads.hub import in_words
+from handful.core.backbones.downloads.weights import NeedsDownload
 from handful.core.common.places import data_dir
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
-from handful.core.storage.bases import SUFFIX, bundled_bases, is_base_model
+from handful.core.storage.bases import SUFFIX, BundledBase, bundled_bases, is_base_model
 
 if TYPE_CHECKING:
     from handful.core.images.sample import Sample
     from handful.core.project import Project
 
-WIDEST = 1080
+WIDEST = 1120
 RECENT_SHOWN = 4
-
-
-def _way_in(icon: str, tone: str, title: str, text: str, act: Callable[[], object]) -> CardButton:
-    words = Label(title, "heading"), Label(text, "muted", wrap=True)
-    content = column(Glyph(icon, tone, 40, badge=True), 6, *words, STRETCH, spacing=2, margins=16)
-    return CardButton(title, content, act)
-
-
-def _line(icon: str, title: str, text: str, aside: str, act: Callable[[], object]) -> CardButton:
-    top = row((ElidedLabel(title, "strong"), 1), Label(aside, "small"))
-    words = column(top, ElidedLabel(text, "small"), spacing=0)
-    content = row(Glyph(icon, "muted", 36, badge=True), (words, 1), spacing=12, margins=12)
-    card = CardButton(title, content, act)
-    card.setToolTip(tooltip(text))
-    return card
+FIRST_BACKBONE = "quick"  # so that a newcomer's first minute is not spent on a large download
+TAGLINE = "Learn a new image class from a handful of pictures, and keep the rest."
 
 
 class StartPage(Page):
@@ -55,61 +45,63 @@ class StartPage(Page):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.ways_in = [
-            _way_in(
-                "sparkle",
+        self._to_fetch: dict[str, int] = {}  # bytes, by backbone
+        self._bases = bundled_bases()
+        self.ways_in = {
+            "sort": WayIn(
+                "review",
                 "classify",
+                "Sort a folder of photos",
+                "Handful groups those that look alike. You name the groups.",
+                self.sort_folder,
+            ),
+            "empty": WayIn(
+                "teach",
+                "accent",
+                "Teach my own classes",
+                "Start empty. One picture is enough to begin.",
+                self.start_empty,
+            ),
+            "sample": WayIn(
+                "sparkle",
+                "accent",
                 "Try the sample",
                 "A one-minute tour, with pictures that Handful draws itself.",
                 self.start_sample,
             ),
-            _way_in(
-                "plus",
-                "accent",
-                "Start empty",
-                "Teach your own classes. One picture is enough to begin.",
-                self.start_empty,
-            ),
-            _way_in(
-                "folder",
-                "accent",
-                "Build a base from a folder",
-                "Start from a folder that has a folder for each class.",
-                self._start_from_folder,
-            ),
-        ]
-        self.base_cards = {
-            base.name: _line(
-                "base",
-                base.title,
-                base.description,
-                counted(base.classes, "class"),
-                partial(self._start_from_base, base.name, base.title),
-            )
-            for base in bundled_bases()
         }
-        self.recent = column()
-        tagline = Label(
-            "Learn a new image class from a handful of pictures, and keep the rest.", "muted"
+        self.base_cards = {
+            base.name: Line("base", base.title, base.description, partial(self._use_base, base))
+            for base in self._bases
+        }
+        self.folder_card = Line(
+            "folder",
+            "Build one from a folder…",
+            "It needs a folder inside for each class.",
+            self._start_from_folder,
         )
-        title = column(Label("Handful", "display"), tagline, spacing=0)
+        self.recent = column(spacing=6)
+        self._show_sizes(self._to_fetch)
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        title = column(Label("Handful", "display"), Label(TAGLINE, "muted"), spacing=0)
         open_file = button("Open a file…", self.choose_project, icon="file")
-        bases = column(
-            Label("Start from a base model", "heading"), *self.base_cards.values(), STRETCH
-        )
-        recent = column(Label("Recent projects", "heading"), self.recent, STRETCH)
+        cards = *self.base_cards.values(), self.folder_card
+        bases = column(Label("Start from a base model", "heading"), *cards, STRETCH, spacing=6)
+        recent = column(Label("Recent projects", "heading"), self.recent, STRETCH, spacing=6)
         content = holding(
             column(
                 row(Glyph("logo", side=62), title, STRETCH, open_file, spacing=16),
-                row(*((card, 1) for card in self.ways_in), spacing=14),
+                row(*((card, 1) for card in self.ways_in.values()), spacing=14),
                 row((bases, 1), (recent, 1), spacing=14),
-                spacing=24,
+                spacing=20,
             )
         )
         content.setMaximumWidth(WIDEST)
         centred = row(STRETCH, (content, 100), STRETCH, spacing=0)
-        body, self.waiting = QStackedWidget(), Waiting(controller)
-        body.addWidget(scrolling(column(STRETCH, centred, STRETCH, STRETCH, margins=28)))
+        body, self.waiting = QStackedWidget(), Waiting(self.controller)
+        body.addWidget(scrolling(column(STRETCH, centred, STRETCH, STRETCH, margins=20)))
         body.addWidget(self.waiting)
         self.waiting.needed.connect(lambda needed: body.setCurrentIndex(int(needed)))
         self.setLayout(column(body))
@@ -119,9 +111,10 @@ class StartPage(Page):
         paths = [path for path in recent_projects() if path.exists()][:RECENT_SHOWN]
         for path in paths:
             opening = partial(self.controller.open_project, path)
-            self.recent.addWidget(_line("file", path.stem, str(path.parent), "", opening))
+            self.recent.addWidget(Line("file", path.stem, str(path.parent), opening))
         if not paths:
             self.recent.addWidget(Label("The projects that you work on will appear here.", "muted"))
+        in_own_turn(self, self._look_for_networks)
 
     def receive(self, images: list[ImageLike]) -> None:
         first = images[0]
@@ -149,6 +142,15 @@ class StartPage(Page):
     def start_empty(self, then: Callable[[], object] | None = None) -> None:
         self._ask("It knows nothing until you teach it.", "My project", then)
 
+    def sort_folder(self) -> None:
+        if folder := dialogs.choose_folder(self, "Choose the photos to sort"):
+            self._ask(
+                f"It keeps what you decide about the photos in {folder.name}. "
+                "The photos themselves are never changed.",
+                folder.name,
+                lambda: self.controller.go_to("classify", [folder]),
+            )
+
     def start_sample(self) -> None:
         drawn: list[Sample] = []
 
@@ -156,12 +158,14 @@ class StartPage(Page):
             from handful.core.images.sample import draw_sample
             from handful.core.project import Project
 
-            if needs_download(spec := CATALOGUE["default"]):
+            if needs_download(spec := CATALOGUE[FIRST_BACKBONE]):
                 raise NeedsDownload(spec)  # ask now, rather than after the drawing
             folder = data_dir() / "sample"
             drawn.append(draw_sample(folder, job))
             path = unused_path(folder, "Sample")
-            return Project.create(path, folder=drawn[-1].base, may_download=False, job=job)
+            return Project.create(
+                path, folder=drawn[-1].base, backbone=spec, may_download=False, job=job
+            )
 
         self.controller.switch_project(
             "Making the sample", create, then=lambda: self.sample_opened.emit(drawn[-1])
@@ -169,13 +173,44 @@ class StartPage(Page):
 
     def offline_offer(self) -> Offer | None:
         """A base model that carries its own backbone, for when the model hub is out of reach."""
-        for base in bundled_bases():
+        for base in self._bases:
             if base.backbone not in CATALOGUE:
-                return "Start offline", partial(self._start_from_base, base.name, base.title)
+                return "Start offline", partial(self._use_base, base)
         return None
 
-    def _start_from_base(self, base: str, title: str) -> None:
-        self._ask(f"It starts out knowing the classes of {title}.", f"My {title}", base=base)
+    def _look_for_networks(self) -> None:
+        self.controller.run_briefly(
+            "",
+            lambda job: {name: missing_bytes(spec) for name, spec in CATALOGUE.items()},
+            on_done=self._show_sizes,
+        )
+
+    def _show_sizes(self, to_fetch: dict[str, int]) -> None:
+        def download(backbone: str) -> str:
+            return f"{in_words(size)} download" if (size := to_fetch.get(backbone)) else ""
+
+        self._to_fetch = to_fetch
+        for key, card in self.ways_in.items():
+            own = key in ("sort", "empty")
+            card.aside.setText(download(self._usual_backbone() if own else FIRST_BACKBONE))
+        for base in self._bases:
+            facts = counted(base.classes, "class"), download(base.backbone)
+            self.base_cards[base.name].aside.setText(" · ".join(filter(None, facts)))
+
+    def _usual_backbone(self) -> str:
+        """Until a first download, the small one. Its projects are offered the default later."""
+        newcomer = self._to_fetch.get(FIRST_BACKBONE) and self._to_fetch.get("default")
+        return FIRST_BACKBONE if newcomer else "default"
+
+    def _use_base(self, base: BundledBase) -> None:
+        answers_at_once = base.name == "everyday"  # whatever the user's photos show
+        then = partial(self.controller.go_to, "classify") if answers_at_once else None
+        self._start_from_base(base.name, base.title, then)
+
+    def _start_from_base(
+        self, base: str, title: str, then: Callable[[], object] | None = None
+    ) -> None:
+        self._ask(f"It starts out knowing the classes of {title}.", f"My {title}", then, base=base)
 
     def _start_from_folder(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose a folder of class folders"):
@@ -186,7 +221,8 @@ class StartPage(Page):
     def _ask(
         self, about: str, name: str, then: Callable[[], object] | None = None, **start: Any
     ) -> None:
-        dialog = NewProjectDialog(self, self.controller, about, name, choices="base" not in start)
+        backbone = None if "base" in start else self._usual_backbone()
+        dialog = NewProjectDialog(self, self.controller, about, name, backbone)
         dialog.accepted.connect(
             lambda: self.controller.create_project(dialog.path(), then, **start, **dialog.choices())
         )
