@@ -95,3 +95,15 @@ class Fatal:
 def test_a_child_that_dies_gets_a_message():
     with pytest.raises(HandfulError, match="background process stopped"):
         run_in_child(print, Fatal(), stage="Working", job=UNWATCHED)
+
+
+def test_a_network_is_not_run_again_beside_another(
+    backbone, tiny_worded_backbone, sources, monkeypatch
+):
+    alone = everything(backbone, sources[:4])
+    both = load_backbone(resolve(tiny_worded_backbone), may_download=False)
+    expected = both.embed(np.array(Image.open(sources[1].path))[None])[0]
+    monkeypatch.setattr(both.networks[1], "embed", None)
+    together = everything(both, sources[:4])
+    assert np.array_equal(together[1].embedding, expected)
+    assert np.array_equal(together[1].embedding[32:], alone[1].embedding)

@@ -64,14 +64,15 @@ def test_the_int8_graph_matches_torch(tmp_path, registers, change):
     assert_matches_torch(on_cpu(spec), blotches(4, spec.side), 0.999)
 
 
-@pytest.mark.parametrize("index", [0, 1], ids=["siglip", "dinov2"])
-def test_a_gpus_module_and_every_graph_agree(tiny_worded_backbone, index):
+# SigLIP's graphs keep a few layers in 16 bits.
+@pytest.mark.parametrize(("index", "slack"), [(0, 8e-3), (1, 1e-4)], ids=["siglip", "dinov2"])
+def test_a_gpus_module_and_every_graph_agree(tiny_worded_backbone, index, slack):
     spec, pixels = resolve(tiny_worded_backbone).networks[index], blotches(4, 56)
     assert_matches_torch(on_cpu(spec), pixels, 0.999)
     for arithmetic in ("float32", "rounded"):
         module = build_module(spec, weights_of(spec), rounded=arithmetic == "rounded")
         expected = module(torch.tensor(pixels)).numpy()
-        np.testing.assert_allclose(on_cpu(spec, arithmetic).embed(pixels), expected, atol=3e-3)
+        np.testing.assert_allclose(on_cpu(spec, arithmetic).embed(pixels), expected, atol=slack)
     halved = module.half()(torch.tensor(pixels)).float().numpy()
     np.testing.assert_allclose(halved, expected, atol=0.03)
 

@@ -91,7 +91,7 @@ def test_a_stalled_download_can_be_cancelled_and_resumed_even_without_ranges(hub
 
 
 def test_other_weights_from_the_hub_are_refused_and_not_resumed(hub):
-    hub.files["model.safetensors"] = hub.files["model.safetensors"][:-1] + b"?"
+    hub.files["model.safetensors"] = hub.files["model.safetensors"][:-4] + bytes(4)
     with pytest.raises(WrongWeights, match="do not match the recorded checksum"):
         load_backbone(hub.spec, may_download=True)
     assert missing_bytes(hub.spec) == hub.file.size
