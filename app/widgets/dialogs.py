@@ -43,7 +43,10 @@ class Dialog(QDialog):
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)
         if event.type() == QEvent.Type.LayoutRequest:  # Qt makes no room for text that wraps
-            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
+            growth = max(self.heightForWidth(self.width()) - self.height(), 0)
+            self.resize(self.width(), self.height() + growth)
+            if growth and self.isVisible():
+                self.move(self.x(), max(self.y() - growth // 2, self.screen().geometry().top()))
         return handled
 
 

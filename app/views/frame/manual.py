@@ -1,5 +1,6 @@
 """The manual, read from the pages that ship with the program."""
 
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from PySide6.QtGui import (
     QTextBlock,
     QTextCursor,
     QTextDocument,
+    QTextFrameFormat,
     QTextTable,
 )
 from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
@@ -76,11 +78,18 @@ def _letters(text: str) -> str:
 def _rule(table: QTextTable) -> None:
     look = table.format()
     look.setBorderCollapse(True)
-    look.setBorderBrush(theme.colour("border"))
-    look.setCellPadding(5)
+    look.setBorder(0)
     look.setTopMargin(8)
     look.setBottomMargin(8)
     table.setFormat(look)
+    for place in product(range(table.rows()), range(table.columns())):
+        cell = table.cellAt(*place)
+        ruled = cell.format().toTableCellFormat()
+        ruled.setPadding(6)
+        ruled.setBottomBorder(1)
+        ruled.setBottomBorderStyle(QTextFrameFormat.BorderStyle.BorderStyle_Solid)
+        ruled.setBottomBorderBrush(theme.colour("border"))
+        cell.setFormat(ruled)
 
 
 def _set(block: QTextBlock) -> None:
@@ -122,6 +131,7 @@ class Manual(QDialog):
         self.search.textChanged.connect(self._narrow)
         self.search.returnPressed.connect(self._find_next)
         self.reader.anchorClicked.connect(self.follow)
+        self.ensurePolished()  # or the list would lay its rows out without the theme
         self.contents.setCurrentRow(0)
 
     def follow(self, link: QUrl) -> None:
