@@ -42,6 +42,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         super().__init__(enableMenu=False, **options)
         self.hideButtons()
         self.setAcceptDrops(False)  # drops belong to the window
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # pyqtgraph would swallow Tab
         self.setMinimumSize(160, 120)
         self.hover_label = Label()
         self._hover_card = Card(*hover_parts, self.hover_label, spacing=4, margins=(10, 7, 10, 7))

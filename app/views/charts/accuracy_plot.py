@@ -16,7 +16,7 @@ from handful.app.widgets.layout import STRETCH, column, holding, row
 from handful.app.widgets.text import Label, counted, percent, tooltip
 from handful.core.common.snapshots import Accuracy, SessionInfo
 
-SERIES = {"all": "All", "base": "Base", "new": "New", "harmonic": "Harmonic mean"}
+SERIES = {"all": "All", "base": "Base", "new": "New", "harmonic": "Balance"}
 MEASURED = ("all", "base", "new")
 MOST_MARKERS = 40
 MOST_TICKS = 12
@@ -128,7 +128,7 @@ class AccuracyPlot(Plot):
             if getattr(session, key) is not None
         ]
         if session.harmonic is not None:
-            lines.append(f"Harmonic mean: {percent(session.harmonic, 1)}")
+            lines.append(f"{SERIES['harmonic']}: {percent(session.harmonic, 1)}")
         return "\n".join(lines)
 
     def _draw_series(self, key: str) -> float:

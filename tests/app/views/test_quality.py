@@ -1,0 +1,140 @@
+import csv
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtTest import QTest
+
+from handful.app.theme import theme
+from handful.app.views.charts import heatmap_feed
+from handful.app.views.charts.figures import signed
+from handful.app.views.quality import heatmap
+from handful.app.widgets import dialogs
+from handful.core.common.snapshots import Stage
+from handful.core.project import Project
+from tests.support.review import colour_of, write_swatches
+from tests.support.window import click, settle
+
+
+@pytest.fixture
+def charts(window, tmp_path, tiny_backbone):
+    """A window on a base of two classes and a session that adds `=blue`."""
+    for seed, colour in enumerate(("red", "green")):
+        write_swatches(tmp_path / "base" / colour, colour, 6, seed)
+    path = tmp_path / "charts.handful"
+    with Project.create(path, folder=tmp_path / "base", backbone=tiny_backbone) as project:
+        project.teach(write_swatches(tmp_path / "blue", "blue", 4, 5), "=blue")
+    window.open_file(path)
+    settle(window)
+
+    def shown(key):
+        window.show_page(f"quality/{key}")
+        settle(window)
+        return window.pages.page("quality").part(key)
+
+    return shown
+
+
+def spot(plot, x, y):
+    return plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(x, y)))
+
+
+def hover(plot, x, y):
+    QTest.mouseMove(plot.viewport(), spot(plot, x, y))
+    return plot.hover_label.text()
+
+
+def save(window, page, path, monkeypatch):
+    monkeypatch.setattr(dialogs, "choose_destination", lambda *_: path)
+    page.saver.menu().actions()[path.suffix == ".csv"].trigger()
+    settle(window)
+
+
+def rows_of(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
+
+
+def test_the_accuracy_chart_draws_the_sessions_and_marks_estimates(window, charts):
+    page, (base, latest) = charts("accuracy"), window.controller.snapshot.sessions
+    curves = {
+        key: np.array(curve.getData()).tolist() for key, curve in page.chart.plot.curves.items()
+    }
+    assert curves["all"] == [[0, 1], [100 * base.all.value, 100 * latest.all.value]]
+    assert curves["new"] == [[1], [100 * latest.new.value]]
+    assert curves["harmonic"] == [[1], [100 * latest.harmonic]]
+    assert page.figures["new"].value.text() == f"≈{latest.new.value:.1%}"
+    assert all(figure.toolTip() for figure in page.figures.values())
+    text = hover(page.chart.plot, 0.9, 90)
+    assert text.startswith("Session 1 · 3 classes")
+    assert "from 4 examples" in text
+
+
+def test_the_heatmap_steps_through_stages_and_sessions(window, charts):
+    page = charts("heatmap")
+    plot = page.chart.plot
+    assert hover(plot, 2.5, 0.5) == f"green\n=blue\nLikeness {signed(plot.heatmap.cosines[0, 2])}"
+    assert np.array(plot.boundaries.getData()).tolist() == [[2, 2, 0, 3], [0, 3, 2, 2]]
+    assert len(page.pairs.items) == 3
+    assert not page.collapse.isVisible()
+    click(page.details_button)
+    assert "−0.5000" in page.collapse.text()
+    click(page.stages.buttons[0])
+    page.session.setValue(0)
+    settle(window)
+    assert (plot.heatmap.stage, plot.heatmap.names) == (Stage.BACKBONE, ("green", "red"))
+
+
+def test_a_cell_shows_both_classes_pictures_in_either_order(window, charts):
+    page = charts("heatmap")
+    plot = page.chart.plot
+    hover(plot, 2.5, 1.5)
+    assert [info.name for info in plot.covers.classes] == ["red", "=blue"]
+    QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=spot(plot, 2.5, 1.5))
+    for order in page.order.buttons:
+        click(order)
+        settle(window)
+        shown = [{colour_of(one.source) for one in strip.examples} for strip in page.pair.strips]
+        assert shown == [{"red"}, {"blue"}]
+    first, second, _ = plot.heatmap.confusable[0]
+    assert abs(first - second) == 1
+
+
+def test_a_large_project_is_narrowed_until_all_is_asked_for(window, charts, monkeypatch):
+    for module in (heatmap_feed, heatmap):
+        monkeypatch.setattr(module, "MOST_CLASSES", 2)
+    page = charts("heatmap")
+    assert page.caption.text() == "Session 1 · 2 of 3 classes"
+    assert page.chart.plot.heatmap.names[-1] == "=blue"
+    page.everything.click()
+    settle(window)
+    assert page.caption.text() == "Session 1 · 3 classes"
+
+
+def test_charts_save_as_csv_with_names_as_text(window, charts, tmp_path, monkeypatch):
+    save(window, charts("accuracy"), tmp_path / "accuracy.csv", monkeypatch)
+    header, *sessions = rows_of(tmp_path / "accuracy.csv")
+    assert [row[header.index("new_images")] for row in sessions] == ["", "4"]
+    save(window, charts("heatmap"), tmp_path / "heatmap.csv", monkeypatch)
+    header, *lines = rows_of(tmp_path / "heatmap.csv")
+    assert header[3] == lines[2][0] == "'=blue"
+    assert float(lines[2][3]) == 1
+
+
+@pytest.mark.parametrize("key", ["accuracy", "heatmap"])
+def test_a_saved_picture_follows_the_theme(window, charts, key, tmp_path, monkeypatch):
+    page, brightness = charts(key), {}
+    for mode in ("dark", "light"):
+        theme.set_mode(mode)
+        save(window, page, tmp_path / "chart.png", monkeypatch)
+        with Image.open(tmp_path / "chart.png") as picture:
+            assert picture.width == 2 * page.chart.width()
+            assert np.asarray(picture).std() > 5
+            brightness[mode] = np.asarray(picture)[-1, -1].mean()
+    assert brightness["dark"] < 128 < brightness["light"]
+
+
+def test_a_chart_that_cannot_be_saved_says_so(window, charts, tmp_path, monkeypatch):
+    save(window, charts("accuracy"), tmp_path / "missing" / "chart.png", monkeypatch)
+    assert window.toast.label.text().startswith("Could not write")
