@@ -40,8 +40,9 @@ class Answerer:
             self._answer(batch)
 
     def _answer(self, batch: list[tuple[Source, Future[Prediction]]]) -> None:
+        sources = [source for source, _ in batch]
         try:
-            predictions = self._project.classify([source for source, _ in batch], self._job)
+            predictions = self._project.classify(sources, self._job, cache=False)
         except Exception as error:
             if len(batch) == 1:
                 batch[0][1].set_exception(error)
