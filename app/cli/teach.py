@@ -13,6 +13,7 @@ from handful.app.cli.console import (
     say,
     terminal_job,
 )
+from handful.core.common.layouts import Layout
 
 
 def register(commands: Commands) -> None:
@@ -21,6 +22,16 @@ def register(commands: Commands) -> None:
         "paths", metavar="PATH", nargs="+", help="a folder of images, a folder of those, or images"
     )
     teach.add_argument("--name", metavar="CLASS", help="teach all the images as this class")
+
+
+def add_layout_option(parser: argparse.ArgumentParser) -> None:
+    meanings = "; ".join(f"{layout}: {layout.meaning.lower()}" for layout in Layout)
+    parser.add_argument(
+        "--layout",
+        choices=[layout.value for layout in Layout],
+        metavar="HOW",
+        help=f"how to read the classes, where that is not plain ({meanings})",
+    )
 
 
 def _teach(options: argparse.Namespace) -> int:

@@ -15,7 +15,7 @@ def printable(text: str) -> str:
 
 def clean_name(text: str) -> str:
     """The name as it is stored: composed, on one line, without space at its ends."""
-    name = _tidy(text)
+    name = tidy(text)
     if not name:
         raise HandfulError("A class needs a name. Type one, or put its images in a named folder.")
     if len(name) > LONGEST_NAME:
@@ -36,8 +36,8 @@ def means_unknown(text: str) -> bool:
 
 def name_key(text: str) -> str:
     """Names that differ only in case, spacing or Unicode form share a key, and so a class."""
-    return _tidy(_tidy(text).casefold())
+    return tidy(tidy(text).casefold())
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(printable(text).replace("\0", "").split()))

@@ -10,7 +10,7 @@ MAX_PIXEL_BYTES = 4 * MAX_PIXELS
 MAX_FILE_BYTES = 1_000_000_000
 
 HEADER_BYTES = 48
-CLIP, RAW = "video", "RAW"
+CLIP, JPEG_XL, RAW = "video", "JXL", "RAW"
 
 # Pillow's name for each format, and how its files begin. Content decides, never the extension.
 _SIGNATURES = {
@@ -18,6 +18,8 @@ _SIGNATURES = {
     "PNG": rb"\x89PNG",
     "GIF": rb"GIF8[79]a",
     "BMP": rb"BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
+    # Other makers' RAW files begin as any TIFF does.
+    RAW: rb"II\*\0.{4}CR|.{4}ftypcrx |II.{4}HEAPCCDR|FUJIFILM|IIR[OS]|MMOR|IIU\0|FOVb|\0MRM",
     "TIFF": rb"II[*+]\0|MM\0[*+]",
     "WEBP": rb"RIFF.{4}WEBP",
     "AVIF": rb".{4}ftyp(?:.{4}){0,9}avi[fs]",
@@ -25,6 +27,10 @@ _SIGNATURES = {
     "JPEG2000": rb"\0\0\0\x0cjP  |\xff\x4f\xff\x51",
     "PPM": rb"P[1-6]\s+[\d#]",
     "PSD": rb"8BPS",
+    JPEG_XL: rb"\xff\x0a|\0\0\0\x0cJXL ",
+    # MP4 and QuickTime, AVI, Matroska, Windows Media, MPEG's three streams, and Flash.
+    CLIP: rb"\0.{3}(?:ftyp|moov|free|skip|wide)|.{4}mdat|RIFF.{4}AVI |\x1a\x45\xdf\xa3|0&\xb2\x75"
+    rb"|\0\0\x01\xba|(?:.{4})?G[\0@].{186}(?:.{4})?G|FLV\x01",
 }
 _SIGNATURE = re.compile(
     b"|".join(b"(?P<%b>%b)" % (name.encode(), start) for name, start in _SIGNATURES.items()),
@@ -36,17 +42,18 @@ def _suffixes(names: str) -> frozenset[str]:
     return frozenset(f".{name}" for name in names.split())
 
 
-READABLE_SUFFIXES = _suffixes(
-    "jpg jpeg jpe jfif jif mpo png apng gif bmp tif tiff webp avif heic heif hif jp2 j2k "
-    "pbm pgm ppm pnm psd"
+CLIP_SUFFIXES = _suffixes("3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts webm wmv")
+READABLE_SUFFIXES = CLIP_SUFFIXES | _suffixes(
+    "jpg jpeg jpe jfif jif mpo png apng gif bmp tif tiff lsm webp avif heic heif hif jp2 j2k jxl "
+    "pbm pgm ppm pnm psd 3fr arw cr2 cr3 crw dng mrw nef nrw orf pef raf raw rw2 srw x3f"
 )
-# Most of these are TIFF inside, where Pillow would read only the small preview.
 ZIP_SUFFIXES = _suffixes("zip tm")  # the second is a Teachable Machine project
-RAW_SUFFIXES = _suffixes("3fr arw cr2 cr3 crw dng nef nrw orf pef raf raw rw2 srw x3f")
+WORKBOOK_SUFFIXES = _suffixes("ods xls xlsx")
+TABLE_SUFFIXES = WORKBOOK_SUFFIXES | _suffixes("csv tab tsv")
 ARCHIVE_SUFFIXES = _suffixes("7z bz2 gz rar tar tgz xz zip")
 # The second set can't be read, but whoever brings such a file expects to hear about it.
 PICTURE_SUFFIXES = READABLE_SUFFIXES | _suffixes(
-    "czi dcm dds dib emf eps exr fit fits hdr ico jxl jxr lif nd2 pcx qoi svg tga wmf xcf"
+    "czi dcm dds dib emf eps exr fit fits hdr ico jxr lif nd2 pcx qoi svg tga wmf xcf"
 )
 
 
@@ -64,6 +71,14 @@ def too_large() -> UnreadableImage:
 def check_size(width: int, height: int, unpacked: int = 0) -> None:
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE or unpacked > MAX_PIXEL_BYTES:
         raise too_large()
+
+
+def suffix_of(name: str) -> str:
+    return name[name.rfind(".") :].lower() if "." in name else ""
+
+
+def is_clip(path: str) -> bool:
+    return suffix_of(path) in CLIP_SUFFIXES
 
 
 def format_of(header: bytes) -> str | None:

@@ -9,37 +9,70 @@ from pathlib import Path
 
 from handful.core.common.names import printable
 from handful.core.images import formats
-from handful.core.images.sources import Archive, Source, UnreadableImage, plain_causes
+from handful.core.images.sources import (
+    Archive,
+    ImageLike,
+    Source,
+    UnreadableImage,
+    file_at,
+    plain_causes,
+    source_at,
+    source_of,
+)
 from handful.core.jobs import Job
 
 ORDER_FILE = "class_order.txt"
 
 # What programs keep for themselves: previews, old versions and deleted files.
-_SYSTEM_FOLDERS = frozenset(
-    {
-        *("$recycle.bin", "#recycle", ".trash", ".trashes", "system volume information"),
-        *("__macosx", ".appledouble", ".fseventsd", ".spotlight-v100"),
-        *("@eadir", ".@__thumb", ".thumbnails", ".git", ".svn", ".ipynb_checkpoints"),
-    }
+_SYSTEM_FOLDER = re.compile(
+    r"\.[a-z@_].*|__macosx|__pycache__|[$#@]recycle(?:\.bin)?|recycle[rd]|lost\+found|lost\.dir"
+    r"|found\.\d{3}|system volume information|#snapshot|@recently-snapshot|@eadir|.*\.lrdata"
+    r"|network trash folder|temporary items|thmbnl",
+    re.IGNORECASE,
 )
+# Teachable Machine calls a project's pictures "CLASS-!-7.jpg", and a class's "CLASS-samples.zip".
+_TEACHABLE_SAMPLE = re.compile(r"(.+)-!-\d+\.\w+")
+_TEACHABLE_ZIP = re.compile(r"-samples(?: ?\(\d+\))?$")
+_TEACHABLE_MODELS = {"keras_model.h5", "model_unquant.tflite", "model.tflite", "weights.bin"}
 _NUMBERS = re.compile(r"([0-9]{1,18})")
 
 
-@dataclass
+@dataclass(eq=False)
 class Folder:
     name: str
+    path: str = ""
     sources: list[Source] = field(default_factory=list)
     folders: list["Folder"] = field(default_factory=list)  # none of them is empty
     order: Source | None = None
+    tables: list[Source] = field(default_factory=list)
 
     def in_depth(self) -> Iterator[Source]:
         yield from self.sources
         for folder in self.folders:
             yield from folder.in_depth()
 
+    def with_subfolders(self) -> Iterator["Folder"]:
+        yield self
+        for folder in self.folders:
+            yield from folder.with_subfolders()
+
     def adopt(self, folder: "Folder") -> None:
         if folder.sources or folder.folders:
             self.folders.append(folder)
+        else:
+            self.tables += folder.tables
+
+    def part_teachable_samples(self) -> None:
+        """Give each class of a Teachable Machine project a folder."""
+        classes: dict[str, Folder] = {}
+        others = []
+        for source in self.sources:
+            if sample := _TEACHABLE_SAMPLE.fullmatch(source.path[len(self.path) + 1 :]):
+                classes.setdefault(sample[1], Folder(sample[1])).sources.append(source)
+            else:
+                others.append(source)
+        self.sources = others
+        self.folders += classes.values()
 
 
 def _natural(name: str) -> tuple[list[str | int], str]:
@@ -48,20 +81,13 @@ def _natural(name: str) -> tuple[list[str | int], str]:
     return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
 
 
-def _suffix(name: str) -> str:
-    return name[name.rfind(".") :].lower()
-
-
 def _header(file: str) -> bytes:
     with Path(file).open("rb") as stream:
         return stream.read(formats.HEADER_BYTES)
 
 
 def _screened(source: Source) -> Source:
-    suffix = _suffix(source.path)
-    if suffix in formats.RAW_SUFFIXES:
-        return replace(source, problem="Camera RAW files can't be read. Export a JPEG or TIFF.")
-    if suffix in formats.ARCHIVE_SUFFIXES:
+    if formats.suffix_of(source.path) in formats.ARCHIVE_SUFFIXES:
         return replace(source, problem="It is an archive that can't be searched. Unpack it first.")
     return source
 
@@ -73,12 +99,16 @@ def _add_file(folder: Folder, name: str, source: Source, header: Callable[[], by
         return
     if not name.startswith("._"):  # macOS writes these beside every file on a foreign disk
         source = _screened(source)
-        if source.problem or _suffix(name) in formats.PICTURE_SUFFIXES:
+        if source.problem or formats.suffix_of(name) in formats.PICTURE_SUFFIXES:
             folder.sources.append(source)
+            return
+        if formats.suffix_of(name) in formats.TABLE_SUFFIXES:
+            folder.tables.append(source)
             return
     try:
         with plain_causes():
-            if formats.format_of(header()):
+            # Sound files begin as clips do, and two bytes are too few to tell a JPEG XL by.
+            if formats.format_of(header()) not in (None, formats.CLIP, formats.JPEG_XL):
                 folder.sources.append(source)
     except UnreadableImage as error:
         folder.sources.append(replace(source, problem=str(error)))
@@ -104,7 +134,7 @@ class _Walk:
         return True
 
     def directory(self, path: str) -> Folder:
-        folder = Folder(printable(Path(path).name))
+        folder = Folder(printable(Path(path).name), printable(path))
         with plain_causes(), os.scandir(path) as listing:
             entries = sorted(listing, key=lambda entry: _natural(entry.name))
         for entry in entries:
@@ -115,6 +145,7 @@ class _Walk:
                     self._add_entry(folder, entry, source)
             except UnreadableImage as error:
                 folder.sources.append(replace(source, problem=str(error)))
+        folder.part_teachable_samples()
         return folder
 
     def _add_entry(self, folder: Folder, entry: os.DirEntry[str], source: Source) -> None:
@@ -122,15 +153,17 @@ class _Walk:
             # Compared by real path because a Windows junction does not call itself a link.
             real = Path(os.path.realpath(entry.path))
             linked = real != Path(os.path.realpath(Path(entry.path).parent), entry.name)
-            if entry.name.lower() not in _SYSTEM_FOLDERS and (
+            if not _SYSTEM_FOLDER.fullmatch(entry.name) and (
                 not linked or self._leads_somewhere_new(entry.path)
             ):
                 folder.adopt(self.directory(entry.path))
         elif not entry.is_file():
             entry.stat()  # raises for a broken link
-            if _suffix(entry.name) in formats.PICTURE_SUFFIXES:
+            if formats.suffix_of(entry.name) in formats.PICTURE_SUFFIXES:
                 folder.sources.append(source)
-        elif _suffix(entry.name) == ".zip" and not entry.name.startswith("._"):
+        elif formats.suffix_of(entry.name) in formats.ZIP_SUFFIXES and not entry.name.startswith(
+            "._"
+        ):
             folder.adopt(self.archive(entry.path))
         else:
             _add_file(folder, entry.name, source, partial(_header, entry.path))
@@ -138,32 +171,66 @@ class _Walk:
     def archive(self, file: str) -> Folder:
         with plain_causes():
             archive = Archive.at(file)
-        root = Folder(printable(Path(file).stem))
+        root = Folder(_TEACHABLE_ZIP.sub("", printable(Path(file).stem)), printable(file))
         folders: dict[tuple[str, ...], Folder] = {(): root}
         for member in sorted(archive.members, key=lambda name: [*map(_natural, name.split("/"))]):
             self._count()
             *parents, name = (part for part in member.split("/") if part not in ("", "."))
-            if _SYSTEM_FOLDERS.isdisjoint(parent.lower() for parent in parents):
+            if "manifest.json" in archive.members and _TEACHABLE_SAMPLE.fullmatch(member):
+                parents = []  # a slash is part of the class's name
+            if not any(map(_SYSTEM_FOLDER.fullmatch, parents)):
                 for depth, parent in enumerate(parents, 1):
-                    folders.setdefault(tuple(parents[:depth]), Folder(parent))
+                    path = "/".join([root.path, *parents[:depth]])
+                    folders.setdefault(tuple(parents[:depth]), Folder(parent, path))
                 source = Source(f"{printable(file)}/{member}", member=(archive, member))
                 header = partial(archive.read, member, formats.HEADER_BYTES)
                 _add_file(folders[tuple(parents)], name, source, header)
+        for folder in folders.values():
+            folder.part_teachable_samples()
         # Deepest first, so that a folder is complete by the time its parent looks at it.
         for parts in sorted(folders, key=len, reverse=True)[:-1]:
             folders[parts[:-1]].adopt(folders[parts])
         return root
 
 
-def walk(path: str, job: Job) -> Folder | Source:
+def opened(item: ImageLike, job: Job) -> Folder | Source:
     """A folder or zip as a tree. Anything else is one source, which may turn out unreadable."""
-    source = Source(printable(path))
+    if isinstance(item, Source):
+        return item
+    if not isinstance(item, str | os.PathLike):
+        return source_of(item)
+    if not os.fspath(item):
+        return Source("", problem="The path is empty.")
+    # Links stay unresolved, so that a result names the file as the user knows it.
+    path = os.path.abspath(os.path.expanduser(file_at(os.fspath(item))))  # noqa: PTH100, PTH111
     try:
         with plain_causes():
             if Path(path).is_dir():
                 return _Walk(path, job).directory(path)
-            if _suffix(path) == ".zip":
-                return _Walk(path, job).archive(path)
+            if formats.suffix_of(path) in formats.ZIP_SUFFIXES:
+                folder = _Walk(path, job).archive(path)
+                if not folder.sources and not folder.folders:
+                    _refuse_teachable_model(Archive.at(path))
+                return folder
     except UnreadableImage as error:
-        return replace(source, problem=str(error))
-    return _screened(source)
+        return Source(printable(path), problem=str(error))
+    return _screened(source_at(printable(path)))
+
+
+def _refuse_teachable_model(archive: Archive) -> None:
+    if not _TEACHABLE_MODELS.isdisjoint(archive.members):
+        raise UnreadableImage(
+            "It is an exported model, which holds no pictures. In Teachable Machine's menu, "
+            "choose 'Download project as file', and bring that."
+        )
+
+
+def is_passed_over(found: Folder | Source) -> bool:
+    """Whether a search of the folder that it lies in would leave it out."""
+    if isinstance(found, Folder):
+        return bool(_SYSTEM_FOLDER.fullmatch(found.name))
+    if found.content is not None or found.member is not None or found.problem:
+        return False
+    folder = Folder("")
+    _add_file(folder, Path(found.path).name, found, partial(_header, str(file_at(found.path))))
+    return not folder.sources

@@ -1,58 +1,25 @@
-import io
 import os
-import shutil
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
-from PIL import Image
 
-from handful.core.errors import Cancelled, HandfulError
+from handful.core.errors import Cancelled
 from handful.core.images.finding import find_classes, find_images
 from handful.core.images.sources import UnreadableImage, source_at
 from handful.core.jobs import Job
-
-buffer = io.BytesIO()
-Image.new("RGB", (4, 4)).save(buffer, "JPEG")
-JPEG = buffer.getvalue()
+from tests.support.trees import JPEG, folder_or_zip, names, summary, tree, write
 
 posix = pytest.mark.skipif(sys.platform != "linux", reason="needs links and any byte in a name")
 
 
-def tree(root, *pictures):
-    for name in pictures:
-        write(root / name, JPEG)
-    return root
-
-
-def write(path, content):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
-
-
-def names(sources):
-    return [Path(source.path).name for source in sources]
-
-
-def summary(classes):
-    return [(one.name, len(one.train), len(one.test)) for one in classes]
-
-
-@pytest.fixture(params=["folder", "zip"])
-def packed(request):
-    """Whatever holds for a folder holds for a zip of it."""
-    if request.param == "folder":
-        return lambda folder: folder
-    return lambda folder: shutil.make_archive(str(folder), "zip", folder.parent, folder.name)
-
-
+@folder_or_zip
 def test_pictures_are_found_by_name_or_content_and_junk_is_not(tmp_path, packed):
     root = tree(
         tmp_path / "p", "10.JPG", "2.png", "deep/er/猫 + 🐈.jpeg", "scan", "x.txt", ".h.jpg"
     )
     tree(root, "__MACOSX/p/1.jpg", "@eaDir/2.jpg/thumb.jpg")
-    for junk in ("._10.JPG", ".DS_Store", "Thumbs.db", "notes.txt", "clip.mov"):
+    for junk in ("._10.JPG", ".DS_Store", "Thumbs.db", "notes.txt", "song.m4a"):
         write(root / junk, b"BMW P3 notes \0\5\26\7")
     (root / "empty").mkdir()
     found = find_images([packed(root)])
@@ -61,13 +28,11 @@ def test_pictures_are_found_by_name_or_content_and_junk_is_not(tmp_path, packed)
 
 
 def test_what_may_be_a_picture_is_listed_with_its_cause(tmp_path):
-    for name in ("a.NEF", "b.tar", "c.zip", "d.jpg"):
+    for name in ("b.tar", "c.zip", "d.jpg"):
         write(tmp_path / name, b"II*\0")
     found = find_images([tmp_path, tmp_path / "missing", tmp_path / "d.jpg"])
     (tmp_path / "d.jpg").unlink()
-    for source, cause in zip(
-        found, ["RAW", "Unpack", "damaged", "not found", "not found"], strict=True
-    ):
+    for source, cause in zip(found, ["Unpack", "damaged", "not found", "not found"], strict=True):
         with pytest.raises(UnreadableImage, match=cause):
             source.read()
 
@@ -115,48 +80,6 @@ def test_a_name_that_is_not_unicode_can_be_stored_and_read_again(tmp_path):
     assert source_at(source.path.encode().decode()).read() == JPEG
 
 
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        ("1.jpg 2.jpg", [("p", 2, 0)]),
-        ("1.jpg 2.jpg more/3.jpg", [("p", 3, 0)]),
-        ("a/1.jpg b/1.jpg b/deep/2.jpg", [("a", 1, 0), ("b", 2, 0)]),
-        ("train/a/1.jpg train/b/1.jpg Test/A/1.jpg val/a/1.jpg", [("a", 1, 2), ("b", 1, 0)]),
-        ("train/1.jpg test/1.jpg", [("p", 1, 1)]),
-        ("a/train/1.jpg a/test/1.jpg b/1.jpg", [("a", 1, 1), ("b", 1, 0)]),
-        ("bus/1.jpg train/1.jpg", [("bus", 1, 0), ("train", 1, 0)]),
-        ("train/a/1.jpg train/b/1.jpg", [("a", 1, 0), ("b", 1, 0)]),
-        ("caf\u00e9/1.jpg CAFE\u0301/2.jpg z/1.jpg", [("CAFE\u0301", 2, 0), ("z", 1, 0)]),
-    ],
-)
-def test_layouts(tmp_path, packed, files, expected):
-    assert summary(find_classes([packed(tree(tmp_path / "p", *files.split()))])) == expected
-
-
-@pytest.mark.parametrize(
-    "files", ["a/1.jpg b/1.jpg cover.jpg", "train/a/1.jpg train/b/1.jpg test/cover.jpg"]
-)
-def test_a_picture_in_no_class_is_reported_and_not_taught(tmp_path, files):
-    classes = find_classes([tree(tmp_path, *files.split())])
-    assert [one.name for one in classes] == ["a", "b"]
-    assert names(s for one in classes for s in one.train if s.problem) == ["cover.jpg"]
-
-
-def test_loose_images_take_their_folders_name(tmp_path):
-    tree(tmp_path, "a/1.jpg", "a/2.jpg")
-    items = [tmp_path / "a/1.jpg", Image.new("RGB", (2, 2)), str(tmp_path / "a/2.jpg")]
-    assert summary(find_classes(items)) == [("a", 2, 0), ("", 1, 0)]
-
-
-def test_class_order_survives_being_saved_on_windows(tmp_path, packed):
-    root = tree(tmp_path / "p", "a/1.jpg", "b/1.jpg", "ç/1.jpg")
-    write(root / "class_order.txt", "Ç \r\n\r\nb\r\n".encode("utf-8-sig"))
-    assert [one.name for one in find_classes([packed(root)])] == ["ç", "b", "a"]
-    write(root / "class_order.txt", "ç\nb\n".encode("utf-16"))
-    with pytest.raises(HandfulError, match="UTF-8"):
-        find_classes([packed(root)])
-
-
 def test_searching_can_be_cancelled(tmp_path):
     job = Job()
     job.cancel.set()
@@ -173,3 +96,12 @@ def test_zip_names_are_read_as_unicode_or_refused(tmp_path):
     assert summary(find_classes([path])) == [("猫", 1, 0)]
     (tmp_path / "old.zip").write_bytes(content.replace(b"___", "кот".encode("cp866")))
     assert "not Unicode" in find_images([tmp_path / "old.zip"])[0].problem
+
+
+def test_a_member_of_a_zip_is_found_under_either_separator(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("cats/1.jpg", JPEG)
+    (listed,) = find_images([tmp_path / "a.zip"])
+    turned = f"{tmp_path / 'a.zip'}\\cats\\1.jpg"
+    for source in (source_at(turned), *find_images([turned])):
+        assert (source.path, source.read()) == (listed.path, JPEG)

@@ -1,0 +1,1 @@
+"""Which class each picture belongs to, from its folders or from a table."""
