@@ -4,18 +4,18 @@ import io
 import threading
 from contextlib import nullcontext
 
-from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile
 
-from handful.core.images import depth
+from handful.core.images import clips, deep_formats, raw, short_jpegs, tiffs
 from handful.core.images.colour import in_srgb
-from handful.core.images.formats import check_size, format_of, too_large
+from handful.core.images.depth import eight_bit
+from handful.core.images.formats import CLIP, JPEG_XL, RAW, check_size, format_of, too_large
 from handful.core.images.plugins import open_as
 from handful.core.images.sources import UnreadableImage
 
 COPY_SIDE = 320  # the shorter side of the copy that a project keeps
 THUMBNAIL_SIDE = 192  # the longer side
 
-_JPEG_END = b"\xff\xd9"
 _HUGE_PIXELS = 40_000_000
 _one_huge_picture = threading.Lock()
 
@@ -31,7 +31,7 @@ _TURNS = {
 
 
 def decode(content: bytes, side: int) -> Image.Image:
-    """The first page or frame as upright "RGB" in sRGB, without metadata.
+    """The picture, or a clip's best frame, as upright "RGB" in sRGB, without metadata.
 
     A large picture is reduced where that is cheap, never below `side` on either side.
     """
@@ -43,7 +43,7 @@ def decode(content: bytes, side: int) -> Image.Image:
             "It is not a picture in a format that Handful reads. Save it as JPEG, PNG or TIFF."
         )
     try:
-        return _decoded_jpeg(content, side) if kind == "JPEG" else _decoded(content, kind, side)
+        return _decoded(content, kind, side)
     except UnreadableImage:
         raise
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
@@ -56,42 +56,48 @@ def decode(content: bytes, side: int) -> Image.Image:
         ) from error
 
 
-def _decoded_jpeg(content: bytes, side: int) -> Image.Image:
-    try:
-        return _decoded(content, "JPEG", side)
-    except OSError:
-        # Some cameras leave out the end marker. The picture is whole if no pixel depends on
-        # what follows the last byte.
-        ended = _decoded(content + _JPEG_END, "JPEG", side)
-        if ended != _decoded(content + b"\x55\xa7" * 64 + _JPEG_END, "JPEG", side):
-            raise
-        return ended
-
-
-def _opened(content: bytes, kind: str) -> Image.Image:
-    try:
-        return open_as(content, kind)
-    except UnidentifiedImageError:
-        if kind != "TIFF":
-            raise
-    with _one_huge_picture:
-        return depth.scientific_tiff(content)
-
-
 def _decoded(content: bytes, kind: str, side: int) -> Image.Image:
-    opened = _opened(content, kind)
+    if kind == "TIFF":
+        with tiffs.tiff_file(content) as file:
+            if tiffs.is_raw(file):
+                kind = RAW
+            elif (scientific := tiffs.Scientific.of(file)) is not None:
+                with _one_huge_picture if scientific.values > _HUGE_PIXELS else nullcontext():
+                    return _finished(scientific.picture(), side)
+    if kind == CLIP:
+        return _finished(clips.best_frame(content)[0], side)
+    if kind == RAW:
+        return _finished(raw.developed(content, side, decode), side)
+    if kind == JPEG_XL:
+        with _one_huge_picture:
+            return _finished(eight_bit(deep_formats.jpeg_xl_values(content)), side)
+    try:
+        return _by_pillow(content, kind, side)
+    except OSError:
+        if kind != "JPEG" or (whole := short_jpegs.completed(content)) is None:
+            raise
+        return _by_pillow(whole, kind, side)
+
+
+def _by_pillow(content: bytes, kind: str, side: int) -> Image.Image:
+    opened = open_as(content, kind)
     check_size(*opened.size)
     huge = opened.width * opened.height > _HUGE_PIXELS
     # For HEIF a draft is the embedded preview, which is too coarse at its own size.
     opened.draft(None, (side, side) if kind == "JPEG" else (2 * side, 2 * side))
     with _one_huge_picture if huge else nullcontext():
-        image = _plain(opened, content)
-        # Half the reduction is left to the caller's better filter.
-        factor = min(image.size) // (2 * side)
-        if factor > 1:
-            image = image.reduce(factor)
-    turn = _turn(opened)
-    image = in_srgb(image, opened.info.get("icc_profile"))
+        return _finished(_plain(opened, content), side, opened)
+
+
+def _finished(image: Image.Image, side: int, tagged: Image.Image | None = None) -> Image.Image:
+    """Reduce, and apply the profile and orientation of `tagged`, or else of the image itself."""
+    tagged = image if tagged is None else tagged
+    # Half the reduction is left to the caller's better filter.
+    factor = min(image.size) // (2 * side)
+    if factor > 1:
+        image = image.reduce(factor)
+    turn = _turn(tagged)
+    image = in_srgb(image, tagged.info.get("icc_profile"))
     image = image.copy() if turn is None else image.transpose(turn)
     image.info = {}
     return image
@@ -105,13 +111,10 @@ def _turn(loaded: Image.Image) -> Image.Transpose | None:
         return None
 
 
-def _plain(opened: Image.Image, content: bytes) -> Image.Image:
+def _plain(opened: ImageFile.ImageFile, content: bytes) -> Image.Image:
     """Load the pixels, in one of the 8-bit modes that `in_srgb` takes."""
-    if isinstance(opened, ImageFile.ImageFile):
-        if opened.mode.startswith(("I", "F")):
-            return depth.deep_grey(opened)
-        if opened.format in ("PNG", "TIFF") and depth.is_deep_colour(opened):
-            return depth.deep_colour(opened, content)
+    if (values := deep_formats.deep_values(opened, content)) is not None:
+        return eight_bit(values)
     opened.load()
     if opened.has_transparency_data and opened.mode not in ("LA", "RGBA"):
         return opened.convert("RGBA")

@@ -6,7 +6,6 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import pillow_heif
 import pytest
 import tifffile
 from PIL import Image, ImageCms, ImageOps
@@ -15,25 +14,12 @@ from handful.core.images.decoding import decode, reduced_copy, thumbnail
 from handful.core.images.finding import find_images
 from handful.core.images.sources import UnreadableImage, source_of
 from tests.support.data import CHECKOUT
+from tests.support.pictures import gap, ramp, saved
 
 
 @pytest.fixture
 def clean():
-    """Smooth, and different under every turn and flip."""
-    y, x = np.mgrid[0:1:64j, 0:1:96j]
-    return Image.fromarray((np.dstack([x, y, x * y]) * 255).round().astype(np.uint8))
-
-
-def saved(image, kind, **options):
-    pillow_heif.register_heif_opener()
-    buffer = io.BytesIO()
-    image.save(buffer, kind, **options)
-    return buffer.getvalue()
-
-
-def gap(image, other):
-    assert (image.mode, image.size) == ("RGB", other.size)
-    return np.abs(np.asarray(image, float) - np.asarray(other.convert("RGB"), float)).mean()
+    return ramp()
 
 
 def png(width, height, depth, colour, rows):
@@ -131,10 +117,12 @@ def test_scientific_tiffs_match_their_8_bit_copies(clean, dtype, white, bands, o
 
 
 @pytest.mark.parametrize("progressive", [False, True])
-def test_a_jpeg_may_lack_its_end_marker_but_not_its_pixels(real_data, progressive):
+def test_a_jpeg_may_lack_its_end_but_not_much_of_its_picture(real_data, progressive):
     photo = decode((real_data("formats") / "mixed" / "sugarshack.mpo").read_bytes(), 480)
     content = saved(photo, "JPEG", progressive=progressive)
     assert decode(content[:-2], 224) == decode(content, 224)
+    for share in (0.99, 0.98):
+        assert gap(decode(content[: int(share * len(content))], 480), photo) < 6
     for length in range(1000, len(content) // 2, 997):
         with pytest.raises(UnreadableImage, match="cut short"):
             decode(content[:length], 480)
@@ -188,7 +176,7 @@ def test_bad_files_name_their_cause(clean):
     causes = {
         b"": "empty",
         b"<html>404</html>": "not a picture",
-        saved(clean, "JPEG")[:-300]: "JPEG file is damaged",
+        saved(clean, "JPEG")[:-500]: "JPEG file is damaged",
         saved(clean, "PNG")[:100]: "PNG file is damaged",
         saved(clean, "HEIF")[:-100]: "HEIF file is damaged",
         png(20_000, 20_000, 8, 2, []): "300 megapixels",

@@ -1,0 +1,109 @@
+"""A video clip as the one frame that shows the most."""
+
+import functools
+import io
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from handful.core.common.arrays import Floats
+from handful.core.images.formats import UnreadableImage, check_size
+
+FRAMES_COMPARED = 24
+_SIDE = 96  # at which they are compared
+_WORTH_SEEKING = 60  # frames; a seek decodes from the key frame before its target
+_CHANGED = 0.5  # of a frame's own contrast
+_FIXED_CAMERA = 0.15  # the share of a usual frame that may differ from the scene
+_CONTAINERS = "mov,avi,matroska,asf,mpeg,mpegts,flv"
+
+
+@functools.cache
+def _opencv() -> ModuleType:
+    # A playlist in a clip's clothing must not make FFmpeg open other files or addresses.
+    options = f"format_whitelist;{_CONTAINERS}|protocol_whitelist;none"
+    os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = options
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+    import cv2
+
+    return cv2
+
+
+@contextmanager
+def _capture(content: bytes) -> Iterator[Any]:
+    cv2, stream = _opencv(), io.BytesIO(content)
+    capture = cv2.VideoCapture(stream, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    try:
+        check_size(*map(capture.get, (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)))
+        yield capture
+    finally:
+        capture.release()
+
+
+def _frames(content: bytes, numbers: Sequence[int]) -> Iterator[tuple[Image.Image, float]]:
+    """Upright frames with their times in seconds, as far as the clip goes."""
+    cv2, position = _opencv(), 0
+    with _capture(content) as capture:
+        for number in numbers:
+            if number - position > _WORTH_SEEKING and capture.set(cv2.CAP_PROP_POS_FRAMES, number):
+                position = number
+            while position < number and capture.grab():
+                position += 1
+            read, frame = capture.read()
+            if not read:
+                return
+            position += 1
+            image = Image.fromarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
+            yield image, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+
+
+def _length(content: bytes) -> int:
+    with _capture(content) as capture:
+        stated = int(capture.get(_opencv().CAP_PROP_FRAME_COUNT))
+        return stated if stated > 0 else sum(iter(capture.grab, False))
+
+
+def best_frame(content: bytes) -> tuple[Image.Image, float]:
+    """The frame, and its time in seconds. It depends on the pixels alone, not on any class."""
+    length = _length(content)
+    numbers = np.unique(np.linspace(0, max(0, length - 1), FRAMES_COMPARED).astype(int)).tolist()
+    small = [
+        np.asarray(image.resize((_SIDE, _SIDE), Image.Resampling.BOX), np.float32)
+        for image, _ in _frames(content, numbers)
+    ]
+    if small:
+        for found in _frames(content, [numbers[_most_telling(np.stack(small))]]):
+            return found
+    raise UnreadableImage(
+        "The video is damaged, cut short, or holds no picture that Handful can read. "
+        "Save it again as MP4."
+    )
+
+
+def _most_telling(frames: Floats) -> int:
+    """From a fixed camera, the frame in which most has entered the scene; else the sharpest."""
+    contrast = frames.std(axis=(1, 2)).mean(axis=1)
+    # Fades and the first frames before the exposure settles show little, and differ the most.
+    usable = np.flatnonzero(contrast >= 0.4 * np.median(contrast))
+    if np.median(contrast) < 0.1 * contrast.max():  # mostly blank
+        usable = np.flatnonzero(contrast >= 0.5 * contrast.max())
+    frames = frames[usable]
+    changed = _changed_shares(frames)
+    if np.quantile(changed, 0.25) <= _FIXED_CAMERA and changed.max() > 0:
+        return int(usable[changed.argmax()])
+    sharpness = sum(np.square(np.diff(frames, axis=axis)).mean(axis=(1, 2, 3)) for axis in (1, 2))
+    return int(usable[np.argmax(sharpness)])
+
+
+def _changed_shares(frames: Floats) -> NDArray[np.floating]:
+    """How much of each frame differs from the usual scene, whatever its exposure."""
+    centred = frames - np.median(frames, axis=(1, 2), keepdims=True)
+    levelled = centred / (np.abs(centred).mean(axis=(1, 2, 3), keepdims=True) + 4)
+    difference = np.abs(levelled - np.median(levelled, axis=0)).max(axis=3)
+    return (difference > _CHANGED).mean(axis=(1, 2))

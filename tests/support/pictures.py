@@ -1,0 +1,25 @@
+"""A test picture, and how far a decoded one is from it."""
+
+import io
+
+import numpy as np
+import pillow_heif
+from PIL import Image
+
+
+def ramp():
+    """Smooth, and different under every turn and flip."""
+    y, x = np.mgrid[0:1:64j, 0:1:96j]
+    return Image.fromarray((np.dstack([x, y, x * y]) * 255).round().astype(np.uint8))
+
+
+def saved(image, kind, **options):
+    pillow_heif.register_heif_opener()
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()
+
+
+def gap(image, other):
+    assert (image.mode, image.size) == ("RGB", other.size)
+    return np.abs(np.asarray(image, float) - np.asarray(other.convert("RGB"), float)).mean()
