@@ -63,7 +63,7 @@ def _by_endings(paths: Iterable[str], pictures: Sequence[Source]) -> dict[str, S
             claims[next(iter(ending_in[parts[-length:]]))].append((length, parts, written))
     # Where some paths agree in their folder too, a file name alone is a coincidence.
     needed = min(2, max((claim[0] for some in claims.values() for claim in some), default=0))
-    found = {}
+    found: dict[str, Source] = {}
     for source, some in claims.items():
         longest = [claim for claim in some if claim[0] == max(some)[0]]
         length, parts, _ = longest[0]

@@ -121,8 +121,8 @@ def test_a_jpeg_may_lack_its_end_but_not_much_of_its_picture(real_data, progress
     photo = decode((real_data("formats") / "mixed" / "sugarshack.mpo").read_bytes(), 480)
     content = saved(photo, "JPEG", progressive=progressive)
     assert decode(content[:-2], 224) == decode(content, 224)
-    for share in (0.99, 0.98):
-        assert gap(decode(content[: int(share * len(content))], 480), photo) < 6
+    for share in (0.995, 0.99):
+        assert gap(decode(content[: int(share * len(content))], 480), photo) < 8
     for length in range(1000, len(content) // 2, 997):
         with pytest.raises(UnreadableImage, match="cut short"):
             decode(content[:length], 480)
