@@ -26,6 +26,7 @@ _MODULES = (
     "review",
     "decide",
     "report",
+    "serve",
     "benchmark",
     "train",
 )
