@@ -25,6 +25,7 @@ def register(commands: Commands) -> None:
     decision.add_argument(
         "--reopen", action="store_true", help="hand accepted or ignored images back to the model"
     )
+    correct.add_argument("--burst", action="store_true", help="with the rest of each one's burst")
 
     accept = project_command(
         commands, "accept", "keep the confident answers, without teaching them", _accept
@@ -47,13 +48,18 @@ def register(commands: Commands) -> None:
 def _correct(options: argparse.Namespace) -> int:
     job = terminal_job()
     with opened(options) as project:
+        paths = options.paths
+        if options.burst:
+            listed = project.review.sort(paths, job)
+            bursts = project.review.find_bursts(job).only([one.path for one in listed])
+            paths = [one.path for one in bursts.with_bursts()]
         if options.reopen:
-            say(f"Reopened: {project.review.reopen(options.paths, job):,}.")
+            say(f"Reopened: {project.review.reopen(paths, job):,}.")
             return 0
         if options.confirm:
-            report = project.review.confirm(options.paths, job)
+            report = project.review.confirm(paths, job)
         else:
-            report = project.review.decide({options.name: options.paths}, job)
+            report = project.review.decide({options.name: paths}, job)
     names = ", ".join((*report.created, *report.extended))
     say(f"Learned {report.examples:,} for {names}." if names else "Those were decided so already.")
     return report_skipped(report.skipped)

@@ -1,4 +1,4 @@
-"""`review`, `locate`, `discover` and `explain`."""
+"""`review`, `locate`, `find`, `discover` and `explain`."""
 
 import argparse
 import sys
@@ -38,6 +38,14 @@ def register(commands: Commands) -> None:
 
     locate = project_command(commands, "locate", "find sorted images that have moved", _locate)
     locate.add_argument("paths", metavar="FOLDER", nargs="+", help="where they are now")
+
+    find = project_command(commands, "find", "list sorted images, the closest first", _find)
+    sought = find.add_mutually_exclusive_group(required=True)
+    sought.add_argument("--like", metavar="IMAGE", help="to this picture")
+    sought.add_argument("--text", metavar="WORDS", help="to these words")
+    add_filter_options(find)
+    find.add_argument("--limit", type=whole_number, metavar="N")
+    find.add_argument("--format", choices=FORMATS, default="table")
 
     discover = project_command(commands, "discover", "group the unfamiliar images", _discover)
     discover.add_argument("--format", choices=FORMATS, default="table")
@@ -97,6 +105,26 @@ def _locate(options: argparse.Namespace) -> int:
     return 0
 
 
+def _find(options: argparse.Namespace) -> int:
+    job = terminal_job()
+    with opened(options) as project:
+        wanted, results = filter_from(options, project), project.review.sort(None, job)
+        if not results.paths:
+            raise HandfulError("The review is empty. Add a folder with `handful sort`.")
+        found = project.review.find(
+            like=options.like,
+            text=options.text,
+            limit=options.limit,
+            among=results.where(wanted),
+            job=job,
+        )
+    say_missing(results)
+    columns = ("label", "best", "confidence", "status")
+    rows: Rows = ([one.path, round(near, 4), *one.row(columns).values()] for one, near in found)
+    _write(options.format, ("path", "likeness", *columns), rows)
+    return 0
+
+
 def _discover(options: argparse.Namespace) -> int:
     with opened(options) as project:
         groups = list(enumerate(project.review.discover(terminal_job()), 1))
@@ -104,12 +132,12 @@ def _discover(options: argparse.Namespace) -> int:
         say("No group was found: that takes four alike images that the model barely knows.")
     if options.format == "table":
         print_table(
-            ("group", "images", "nearest", "most typical"),
-            ((number, len(one.paths), one.nearest, one.paths[0]) for number, one in groups),
+            ("group", "images", "nearest", "proposal", "most typical"),
+            ((n, len(one.paths), one.nearest, one.proposal, one.paths[0]) for n, one in groups),
         )
     else:
-        rows = ((number, one.nearest, path) for number, one in groups for path in one.paths)
-        WRITERS[options.format](sys.stdout, ("group", "nearest", "path"), rows)
+        rows = ((n, one.nearest, path, one.proposal) for n, one in groups for path in one.paths)
+        WRITERS[options.format](sys.stdout, ("group", "nearest", "path", "proposal"), rows)
     return 0
 
 

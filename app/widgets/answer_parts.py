@@ -3,16 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QRectF, QSize, Qt
-from PySide6.QtGui import QImage, QPainter, QPaintEvent
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from handful.app.theme import theme
+from handful.app.widgets.boxes import paint_box, placed
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
-from handful.app.widgets.text import counted
+from handful.app.widgets.text import counted, tooltip
 from handful.core.common.answers import Match
+from handful.core.common.boxes import Box
 from handful.core.common.results import Skipped
-from handful.core.review.results import MATCHES
+
+MATCHES = 3
+_LINE = 28
 
 
 def left_out(skipped: Sequence[Skipped]) -> str:
@@ -26,11 +30,15 @@ class Picture(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.image: QImage | None = None
+        self.box: Box | None = None
+        self._tone = ""
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(120, 90)
 
-    def set_image(self, image: QImage | None) -> None:
-        self.image = image
+    def set_image(
+        self, image: QImage | None, box: Box | None = None, tone: str = "classify"
+    ) -> None:
+        self.image, self.box, self._tone = image, box, tone
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -40,24 +48,34 @@ class Picture(QWidget):
                 paint_thumbnail(painter, area, None)
                 return
             paint_rounded(painter, area, theme.colour("hover"), 8)
-            fitted = QRectF(self.image.rect())
-            fitted.setSize(fitted.size().scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio))
-            fitted.moveCenter(area.center())
+            fitted = placed(area, self.image.size())
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(fitted, self.image)
+            if self.box is not None:
+                paint_box(painter, fitted, self.box, self._tone)
 
 
 class MatchBars(QWidget):
-    """The top matches. `numbered` shows the keys that choose them."""
+    """The top matches. If `numbered`, a click or the key shown chooses one."""
+
+    chosen = Signal(int)
 
     def __init__(self, *, numbered: bool = False) -> None:
         super().__init__()
         self.matches: Sequence[Match] = ()
         self._numbered, self._known = numbered, False
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        if numbered:
+            self.setCursor(Qt.CursorShape.PointingHandCursor)
+            self.setToolTip(tooltip("Click a match, or press its number, to teach it as that"))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        clicked = event.button() == Qt.MouseButton.LeftButton
+        if clicked and self._numbered and self.rect().contains(event.position().toPoint()):
+            self.chosen.emit(int(event.position().y()) // _LINE)
 
     def sizeHint(self) -> QSize:
-        return QSize(200, 28 * MATCHES)
+        return QSize(200, _LINE * MATCHES)
 
     def set_matches(self, matches: Sequence[Match], known: bool = False) -> None:
         self.matches, self._known = matches[:MATCHES], known
@@ -69,5 +87,5 @@ class MatchBars(QWidget):
             for place, match in enumerate(self.matches):
                 name = f"{place + 1}   {match.name}" if self._numbered else match.name
                 tone = "classify" if self._known and place == 0 else "muted"
-                area = QRectF(0, 28 * place, self.width(), 26)
+                area = QRectF(0, _LINE * place, self.width(), 26)
                 paint_match(painter, area, name, match.confidence, tone)

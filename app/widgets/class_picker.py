@@ -19,7 +19,6 @@ class ClassPicker(Dialog):
         self.list.setFixedHeight(260)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.list.setStyleSheet("QListWidget::item { height: 26px; }")
         super().__init__(parent, title, "Move", self.field, self.list)
         self._names = {name_key(name): name for name in names}
         self._offered: list[str] = []

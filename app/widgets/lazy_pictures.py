@@ -10,9 +10,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from handful.core.images.decoding import THUMBNAIL_SIDE, decode, thumbnail
-from handful.core.images.sources import UnreadableImage, source_at
+from handful.core.images.sources import Source, UnreadableImage, source_at
 
 T = TypeVar("T")
+
+Key = tuple[str, object]
 
 PREVIEW_SIDE = 1400
 
@@ -33,23 +35,24 @@ class Loader(QObject, Generic[T]):
     ) -> None:
         super().__init__(parent)
         self._make, self._keep, self._at_once = make, keep, at_once
-        self._ready: OrderedDict[str, T | None] = OrderedDict()
-        self._wanted: dict[str, None] = {}
-        self._reading: dict[str, Future[T | None]] = {}
+        self._ready: OrderedDict[Key, T | None] = OrderedDict()
+        self._wanted: dict[Key, str | Source] = {}
+        self._reading: dict[Key, Future[T | None]] = {}
         self._pool = pool = ThreadPoolExecutor(2, thread_name_prefix="pictures")
         self.destroyed.connect(lambda: pool.shutdown(wait=False, cancel_futures=True))
         # Polled, since a signal from the pool could arrive after the page has gone.
         self._timer = QTimer(self, interval=25)
         self._timer.timeout.connect(self._collect)
 
-    def get(self, path: str) -> T | None:
-        """The picture if it is ready. If not, `loaded` follows."""
-        if path in self._ready:
-            self._ready.move_to_end(path)
-            return self._ready[path]
-        if path not in self._reading:
-            self._wanted.pop(path, None)
-            self._wanted[path] = None
+    def get(self, image: str | Source, version: object = None) -> T | None:
+        """The picture if it is ready. If not, `loaded` follows. Another `version` is read anew."""
+        key = path_of(image), version
+        if key in self._ready:
+            self._ready.move_to_end(key)
+            return self._ready[key]
+        if key not in self._reading:
+            self._wanted.pop(key, None)
+            self._wanted[key] = image
             if len(self._wanted) > self._keep // 4 + 1:
                 del self._wanted[next(iter(self._wanted))]
             if not self._timer.isActive():
@@ -61,23 +64,27 @@ class Loader(QObject, Generic[T]):
         self._ready.clear()
 
     def _collect(self) -> None:
-        finished = [path for path, future in self._reading.items() if future.done()]
-        for path in finished:
-            self._ready[path] = self._reading.pop(path).result()
+        finished = [key for key, future in self._reading.items() if future.done()]
+        for key in finished:
+            self._ready[key] = self._reading.pop(key).result()
         while len(self._ready) > self._keep:
             self._ready.popitem(last=False)
         while self._wanted and len(self._reading) < self._at_once:
-            path, _ = self._wanted.popitem()
-            self._reading[path] = self._pool.submit(_read, path, self._make)
+            key, image = self._wanted.popitem()
+            self._reading[key] = self._pool.submit(_read, image, self._make)
         if not self._reading:
             self._timer.stop()
         if finished:
             self.loaded.emit()
 
 
-def _read(path: str, make: Callable[[bytes], T]) -> T | None:
+def path_of(image: str | Source) -> str:
+    return image if isinstance(image, str) else image.path
+
+
+def _read(image: str | Source, make: Callable[[bytes], T]) -> T | None:
     try:
-        return make(source_at(path).read())
+        return make((source_at(image) if isinstance(image, str) else image).read())
     except UnreadableImage:
         return None
 

@@ -11,6 +11,7 @@ from handful.core.jobs import UNWATCHED, Job
 from handful.core.review.host import Host
 from handful.core.review.results import Results, Status
 from handful.core.review.running import Runner
+from handful.core.review.searching import space_of
 
 # Where the bar for joining lies, from near neighbours (0) to strangers (1). It errs towards
 # splitting: two groups can be given one name, while a mixed group must be picked apart.
@@ -20,6 +21,7 @@ LOOSENESS = 0.25
 UNFAMILIAR, LEAST_FAMILIAR_SHARE = 0.75, 0.3
 SMALLEST_GROUP = 4
 MOST_LINKED = 1800  # linking takes the square of this in time, holding the interpreter lock
+NAMED_FROM = 30  # of a group's most typical images
 _CHUNK = 1024
 
 
@@ -27,24 +29,28 @@ _CHUNK = 1024
 class Discovery:
     paths: tuple[str, ...]  # the most typical first
     nearest: str | None  # the class that most of them come closest to
+    proposal: str | None = None  # an everyday name for it, if the backbone knows words
 
 
 def discover(host: Host, runner: Runner, results: Results, job: Job) -> tuple[Discovery, ...]:
-    head, doubted = host.head, doubted_rows(results)
+    head, doubted, space = host.head, doubted_rows(results), space_of(host)
 
     def features(places: Ints) -> Floats:
-        embeddings = runner.embeddings(results.ids[doubted[places]])
-        return embeddings if head is None else head.features(embeddings)
+        return space(runner.embeddings(results.ids[doubted[places]]))
 
     prototypes = None if head is None else head.prototypes_at(Stage.PROJECTION)
     groups = [doubted[group] for group in group_alike(len(doubted), features, prototypes, job)]
+    if not groups:
+        return ()
     groups.sort(key=lambda rows: (results.familiarity[rows] - 1).sum())
+    typical = [runner.embeddings(results.ids[rows[:NAMED_FROM]]).mean(axis=0) for rows in groups]
     return tuple(
         Discovery(
             tuple(results.paths[row] for row in rows),
             None if head is None else results.names[np.bincount(results.best[rows]).argmax()],
+            proposal,
         )
-        for rows in groups
+        for rows, proposal in zip(groups, [None] * len(typical), strict=True)
     )
 
 

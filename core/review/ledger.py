@@ -13,6 +13,7 @@ from handful.core.storage.review_table import Entry, Listing, Outcome
 from handful.core.storage.state import ClassRow
 
 IGNORED, UNDECIDED = -1, -2
+LONGEST_BURST = 30  # a longer run is a camera that never stops, as over a conveyor
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class Judge:
 
     revision: int
     backbone: str
+    worded: bool
     head: Head | None
     strictness: float
     classes: tuple[ClassRow, ...]
@@ -89,6 +91,12 @@ class Ledger:
                 self.state[row], self.follows[row] = self._state_of(row, entry), -1
                 self._judged[row] = False
 
+    def link(self, follows: Mapping[int, int]) -> None:
+        ids = np.fromiter(follows, np.int64)
+        listed = np.isin(ids, self.ids)
+        before = np.fromiter(follows.values(), np.int64)
+        self.follows[np.searchsorted(self.ids, ids[listed])] = before[listed]
+
     def embedded(self) -> Ints:
         return np.flatnonzero(self.state == Status.UNKNOWN)
 
@@ -128,19 +136,21 @@ class Ledger:
         return Results(
             revision=judge.revision,
             settled=not len(self.unjudged()),
+            worded=judge.worded,
             classes=judge.classes,
             batches=self._batches,
             entries=tuple(self.entries),
             ids=self.ids,
             paths=self.paths,
             batch=self._batch,
-            burst=np.cumsum(self.follows != np.r_[-2, self.ids][:-1]),
+            burst=self._bursts(),
             pasted=self.pasted,
             ranking=ranking,
             status=status,
             label=label,
             order=np.argsort(certainty, kind="stable"),
             drawn=self._drawn(),
+            lost=self._lost(),
             included=status != Status.MISSING,
         )
 
@@ -152,6 +162,20 @@ class Ledger:
         changed = [row for row, stamp in self._on_disk.items() if stamp != self.entries[row].stamp]
         places[changed] = UNDECIDED
         return places
+
+    def _bursts(self) -> Ints:
+        """Each is known by its first row."""
+        rows = np.arange(len(self.ids))
+        opens = (self.follows != np.roll(self.ids, 1)) | (self.state != Status.UNKNOWN)
+        firsts = np.maximum.accumulate(np.where(opens | np.roll(self.follows < 0, 1), rows, 0))
+        return np.where(np.bincount(firsts)[firsts] > LONGEST_BURST, rows, firsts)
+
+    def _lost(self) -> Ints:
+        if not len(gone := np.flatnonzero(self.state == Status.MISSING)):
+            return gone
+        there = np.flatnonzero(self.state != Status.MISSING).tolist()
+        present = {self.entries[row].digest for row in there} - {None}
+        return gone[[self.entries[row].digest not in present for row in gone.tolist()]]
 
     def _drawn(self) -> dict[int, int]:
         if not self.draw:

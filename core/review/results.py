@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath, PurePosixPath
 from typing import Any, ClassVar
@@ -25,7 +25,6 @@ from handful.core.storage.state import ClassRow
 
 _OWN = ("decided_by", "folder", "captured", "batch", "copy")
 RESULT_COLUMNS = (*COLUMNS[:4], "status", *COLUMNS[4:], *_OWN)
-MATCHES = 3
 
 _DECIDED_BY = {
     Status.PREDICTED: "model",
@@ -61,6 +60,7 @@ class Results:
 
     revision: int  # of the project
     settled: bool  # False while some answers are still those of an earlier revision
+    worded: bool  # whether the images can be searched by words
     classes: tuple[ClassRow, ...]
     batches: tuple[Batch, ...]
     entries: tuple[Entry, ...]
@@ -74,7 +74,8 @@ class Results:
     label: Ints  # -1 for none
     order: Ints  # of all rows, the least certain first
     drawn: Mapping[int, int]  # for the spot check: each row's label at the time
-    included: Bools = field(kw_only=True)  # `only` and `where` narrow this
+    lost: Ints
+    included: Bools  # `only` and `where` narrow this
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -149,6 +150,16 @@ class Results:
         chosen = np.array([path in wanted for path in self.paths], bool)
         return replace(self, included=self.included & chosen)
 
+    def among(self, rows: Ints) -> "Results":
+        chosen = np.zeros(len(self.paths), bool)
+        chosen[rows] = True
+        return replace(self, included=chosen)
+
+    def with_bursts(self) -> "Results":
+        """Widened to the other frames, as far as `Review.find_bursts` has found them."""
+        frames = np.isin(self.burst, self.burst[self.included])
+        return replace(self, included=frames & (self.status != Status.MISSING))
+
     def where(self, wanted: Filter) -> "Results":
         if not wanted.statuses:
             chosen = self.included & (self.status != Status.IGNORED)
@@ -178,9 +189,7 @@ class Results:
 
     def least_certain_first(self, rows: Ints) -> Ints:
         """The order in which corrections teach the most. Settled and unread images come last."""
-        chosen = np.zeros(len(self.paths), bool)
-        chosen[rows] = True
-        return self.order[chosen[self.order]]
+        return self.order[self.among(rows).included[self.order]]
 
     def confirmable(self, rows: Ints) -> Ints:
         """An unknown picture is not: its nearest class may be nothing like it."""
@@ -198,12 +207,7 @@ class Results:
 
     def missing(self) -> Ints:
         """Those whose file has gone, unless the same picture is listed elsewhere."""
-        gone = self.status == Status.MISSING
-        if not gone.any():
-            return np.flatnonzero(gone)
-        present = {self.entries[row].digest for row in np.flatnonzero(~gone).tolist()} - {None}
-        lost = [r for r in np.flatnonzero(gone).tolist() if self.entries[r].digest not in present]
-        return np.array(lost, np.int64)
+        return self.lost
 
     # Counting
 

@@ -13,9 +13,9 @@ from handful.core.images.labelling import Images, listed
 from handful.core.images.own_copies import without_copies
 from handful.core.images.sources import ImageLike, Source
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.review import checking, discovery, explanation
+from handful.core.review import checking, discovery, explanation, searching
 from handful.core.review.arrivals import arrivals_of, batch_name, moves_among
-from handful.core.review.filters import CONFIDENT, DRAWN
+from handful.core.review.filters import CONFIDENT, DRAWN, Filter
 from handful.core.review.host import Host
 from handful.core.review.results import Results, Status
 from handful.core.review.running import Runner, Updates
@@ -98,15 +98,47 @@ class Review:
         """
         runner, first = self._runner, set(first)
         yield from runner.catch_up(job, first)
-        yield (results := runner.ledger().results())
-        if look and (yield from runner.look_at_files(job)):
-            yield from runner.catch_up(job)
-            yield (results := runner.ledger().results())
+        yield runner.ledger().results()
+        if look:
+            yield from runner.look_at_files(job)
+        results = runner.ledger().results()
         wanted = results if paths is None else results.only(set(paths))
         if len(waiting := runner.waiting(wanted)):
             ahead = np.array([results.paths[row] in first for row in waiting.tolist()])
             rows = np.concatenate([waiting[ahead], waiting[~ahead]])
             yield from runner.read(results, rows, job)
+
+    def look_at_files(self, job: Job = UNWATCHED) -> Updates:
+        """As `run` does first. Yields results only if a file has gone, changed or come back."""
+        return self._runner.look_at_files(job)
+
+    def link_bursts(self, job: Job = UNWATCHED) -> Updates:
+        """`find_bursts`, step by step."""
+        return self._runner.link_bursts(job)
+
+    def find_bursts(self, job: Job = UNWATCHED) -> Results:
+        """Work out which images are frames of one burst, for `Results.with_bursts`."""
+        deque(self.link_bursts(job), maxlen=0)
+        return self._standing(job)
+
+    def find(
+        self,
+        *,
+        like: "ImageLike | None" = None,
+        text: str | None = None,
+        limit: int | None = None,
+        among: Results | None = None,
+        job: Job = UNWATCHED,
+    ) -> searching.Found:
+        """The images closest to a picture, listed or not, or to a few words."""
+        if like is not None and text is None:
+            score = searching.like_picture(self._host, self._unpasted(like)[0], job)
+        elif like is None and text is not None:
+            score = searching.like_words(self._host, text, job)
+        else:
+            raise HandfulError("Look for either a picture or words.")
+        among = self.sort(None, job).where(Filter()) if among is None else among
+        return searching.find(self._runner, among, score, limit, job)
 
     def discover(self, job: Job = UNWATCHED) -> tuple[discovery.Discovery, ...]:
         """Groups of alike images, unknown or barely known. The large and strange come first."""

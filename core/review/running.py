@@ -1,7 +1,7 @@
 """Keeping a review's answers true: to the project, to the table and to the files on disk."""
 
 import time
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 
@@ -12,6 +12,7 @@ from handful.core.backbones.embedding import Embedded, embed_sources
 from handful.core.common.arrays import Floats, Ints
 from handful.core.images.sources import source_at
 from handful.core.jobs import Job
+from handful.core.review.bursts import Linker
 from handful.core.review.host import Host
 from handful.core.review.ledger import IGNORED, Judge, Ledger
 from handful.core.review.results import Results, Status
@@ -20,6 +21,7 @@ from handful.core.storage.review_table import Outcome, ReviewTable
 
 CHUNK = 1024  # embeddings in memory at once
 SAVE_SECONDS = 0.7  # the most work that a crash can lose
+LINK_SECONDS = 3.0
 
 # Results as they change, and None at other moments when the project is free to use.
 Updates = Generator[Results | None, None, None]
@@ -64,8 +66,8 @@ class Runner:
             ledger.answer(rows[:CHUNK], self.embeddings(ledger.ids[rows[:CHUNK]]))
             yield None
 
-    def look_at_files(self, job: Job) -> Generator[None, None, bool]:
-        """Notice which files have gone, changed or come back. Returns whether any has."""
+    def look_at_files(self, job: Job) -> Updates:
+        """Notice which files have gone, changed or come back."""
         files = [entry.path for entry in self.ledger().entries if entry.root is not None]
         news = False
         for start in range(0, len(files), CHUNK):
@@ -77,7 +79,9 @@ class Runner:
                 if (row := ledger.rows.get(source.path)) is not None:
                     news |= ledger.see(row, source.stamp())
             yield None
-        return news
+        if news:
+            yield from self.catch_up(job)
+            yield self.ledger().results()
 
     def waiting(self, results: Results) -> Ints:
         """The rows that have yet to be read. After a change of backbone, decided ones do too."""
@@ -113,6 +117,28 @@ class Runner:
                 if self._host.store.spec.fingerprint != fingerprint:
                     return
 
+    def link_bursts(self, job: Job) -> Updates:
+        unsaved: dict[int, int] = {}
+        due = time.monotonic() + LINK_SECONDS
+        for links in Linker(self.ledger()).links():
+            job.step("Looking for bursts")
+            unsaved |= links
+            if time.monotonic() < due:
+                yield None
+            else:
+                yield self._link(unsaved)
+                unsaved, due = {}, time.monotonic() + LINK_SECONDS
+        if unsaved:
+            yield self._link(unsaved)
+
+    def _link(self, follows: Mapping[int, int]) -> Results | None:
+        ledger = self.ledger()
+        before, after = self._table.link(follows)
+        if ledger.version == before:
+            ledger.link(follows)
+            ledger.version = after
+        return self.ledger().results() if any(follows.values()) else None
+
     def _save(self, outcomes: Sequence[Outcome], backbone: str) -> None:
         ledger = self.ledger()
         # A file that has gone is not at fault: it waits, in case it comes back.
@@ -132,6 +158,7 @@ class Runner:
         return Judge(
             store.stamp,
             store.spec.fingerprint,
+            store.spec.worded is not None,
             store.head(),
             store.strictness,
             state.classes,
@@ -141,4 +168,5 @@ class Runner:
 
 
 def _outcome(read: Embedded, stamp: str) -> Outcome:
-    return Outcome(read.source.path, stamp, read.digest, read.embedding, read.error, None)
+    captured = None if read.taken is None else read.taken.isoformat()
+    return Outcome(read.source.path, stamp, read.digest, read.embedding, read.error, captured)

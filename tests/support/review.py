@@ -1,10 +1,11 @@
 """A project that knows red and green, and a pile of red, green, blue and yellow pictures."""
 
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 COLOURS = {
     "red": (200, 30, 30),
@@ -27,6 +28,22 @@ def write_swatches(folder, colour, count, seed):
 
 def colour_of(path):
     return Path(path).stem.split()[0]
+
+
+def write_burst(folder, colour, seconds, seed):
+    """Frames of one colour, taken at these seconds past noon."""
+    paths = []
+    for path, second in zip(
+        write_swatches(folder, colour, len(seconds), seed), seconds, strict=True
+    ):
+        exif = Image.Exif()
+        taken = datetime(2024, 5, 6, 12) + timedelta(seconds=second)
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"{taken:%Y:%m:%d %X}"
+        paths.append(path.with_suffix(".jpg"))
+        with Image.open(path) as image:
+            image.save(paths[-1], exif=exif)
+        path.unlink()
+    return paths
 
 
 @pytest.fixture

@@ -1,67 +1,37 @@
-"""Classify: drop images, and see each with its top matches."""
+"""Classify: drop one picture or a hundred thousand, and correct any answer where it stands."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QModelIndex
-from PySide6.QtWidgets import QStackedWidget
+import numpy as np
+from PySide6.QtCore import QEvent
+from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from handful.app.controller import Controller
-from handful.app.drops import NO_PICTURES
-from handful.app.views.classify.answers import Answer, AnswerGrid
+from handful.app.views.classify.errands import Errands
+from handful.app.views.classify.lens import Lens, Search
 from handful.app.views.classify.strictness import StrictnessSlider
+from handful.app.views.classify.summary import missing_words, summary
 from handful.app.views.page import Page
-from handful.app.views.review.preview import ExplainDialog
-from handful.app.widgets.controls import button
+from handful.app.views.review.exporting import ExportMenu
+from handful.app.views.review.feed import FEW, Feed
+from handful.app.views.review.filters import Filters, Order
+from handful.app.views.review.panes import Panes
+from handful.app.widgets import dialogs
+from handful.app.widgets.controls import button, icon_button
 from handful.app.widgets.drop_zone import DropZone
-from handful.app.widgets.layout import Card, column, holding, row
-from handful.app.widgets.notices import EmptyState
-from handful.app.widgets.text import ElidedLabel, counted
-from handful.app.worker import Task
-from handful.core.common.answers import Prediction
+from handful.app.widgets.layout import column, holding, row
+from handful.app.widgets.notices import Banner, EmptyState, Offer
+from handful.app.widgets.text import ElidedLabel, tooltip
+from handful.core.common.arrays import Ints
 from handful.core.common.snapshots import Snapshot
-from handful.core.errors import HandfulError
-from handful.core.images.finding import find_images
-from handful.core.images.sources import ImageLike
-from handful.core.jobs import Job
-from handful.core.project import Project
+from handful.core.review.checking import spot_check_of
+from handful.core.review.results import Filter, Results, Status
 
-MOST_KEPT = 25_000  # each answer holds a thumbnail and an embedding; Review keeps them on disk
-REJUDGED_AT_ONCE = 500
-INVITATION = "Drop pictures to classify"
-
-
-@dataclass(eq=False)
-class _Drop:
-    answered: int = 0
-    task: Task | None = None
-
-
-def _kind(prediction: Prediction) -> str:
-    return "unreadable" if prediction.error else "recognised" if prediction.label else "unknown"
-
-
-def _answers(project: Project, images: list[ImageLike], job: Job) -> Iterator[list[Answer] | None]:
-    """Batches of answers; or only None, if there are too many for this page."""
-    sources = find_images(images, job)
-    if not sources:
-        raise HandfulError(NO_PICTURES)
-    if len(sources) > MOST_KEPT:
-        yield None
-        return
-    waiting = iter(sources)
-    for batch in project.stream(sources, job=job, thumbnails=True):
-        yield list(map(Answer, islice(waiting, len(batch)), batch))
-
-
-def _rejudged(project: Project, answers: list[Answer]) -> Iterator[list[tuple[Answer, Prediction]]]:
-    for start in range(0, len(answers), REJUDGED_AT_ONCE):
-        chunk = answers[start : start + REJUDGED_AT_ONCE]
-        fresh = project.rejudge([answer.prediction for answer in chunk])
-        yield list(zip(chunk, fresh, strict=True))
+if TYPE_CHECKING:
+    from handful.core.images.sources import ImageLike
 
 
 class ClassifyPage(Page):
@@ -69,144 +39,230 @@ class ClassifyPage(Page):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self._drops: list[_Drop] = []  # newest first, as in the grid
-        self._kinds: Counter[str] = Counter()
-        self._snapshot: Snapshot | None = None
-        self._rejudging: Task | None = None
-        self.grid = AnswerGrid()
-        self.strictness = StrictnessSlider()
+        self._revision: int | None = None
+        self._lens: Lens | None = None
+        self._dropped: list[str] = []  # the latest few, which come first even if listed before
+        self._from_top = self._leads_to_discover = False
+        self._dismissed = ""
+        self.feed = Feed(self, controller, self._looked_at)
+        self.filters, self.banner, self.strictness = Filters(), Banner(), StrictnessSlider()
+        self.exports = ExportMenu(self, controller)
         self.summary = ElidedLabel(look="muted")
-        self.teach_button = button(
-            "Teach selected…", self._teach_selected, icon="teach", look="flat"
+        self.resume_button = button("Resume", self.feed.resume, icon="play")
+        self.words_button = button("Find it in the pictures", icon="search")
+        show_all = button("Show all", self.filters.clear)
+        nothing = EmptyState(
+            "search", "Nothing here", "No picture fits this filter.", self.words_button, show_all
         )
-        self.clear_button = button("Clear", self.clear, icon="close", look="flat")
+        footer = row((self.summary, 1), self.resume_button, margins=(6, 2, 2, 0))
+        self.panes = Panes(controller, nothing, footer)
+        self.grid, self.corrections = self.panes.grid, self.panes.corrections
+        self.errands = Errands(self, controller, self.feed, self.filters, self.corrections.teach)
+        self._lay_out()
+        self.errands.lens_chosen.connect(self._look_through)
+        self.words_button.clicked.connect(self.errands.find_words)
+        self.feed.changed.connect(self._show)
+        self.feed.added.connect(self._expect)
+        self.feed.finished.connect(self._lead_on)
+        self.filters.changed.connect(self._filter_changed)
+        self.filters.order.activated.connect(lambda: self._look_through(None))
+        self.filters.search.returnPressed.connect(self.errands.find_words)
+        self.panes.filter_wanted.connect(self.filters.box.showPopup)
+        self.panes.likeness_wanted.connect(self.errands.find_alike)
+        self.corrections.list_changed.connect(self.feed.refresh)
+        self.banner.dismissed.connect(self._dismiss)
+        self.strictness.chosen.connect(self._set_strictness)
 
-        teach = button("Go to Teach", partial(controller.go_to, "teach"), look="primary")
-        self._untaught = Card(
-            EmptyState(
-                "classify",
-                "Teach a class first",
-                "Then drop pictures here to see what they are.",
-                teach,
-                tone="classify",
-            )
-        )
-        self._welcome = DropZone(
+    def _lay_out(self) -> None:
+        zone = DropZone(
             "classify",
-            INVITATION,
-            "Files, folders or a pasted image. Each is shown with its best matches, "
-            "and nothing is learned from them.",
+            "Drop pictures to classify",
+            "One picture, a pasted image, or a folder of thousands to sort. "
+            "Your originals are never changed.",
             tone="classify",
         )
-        more = DropZone(
-            "classify",
-            INVITATION,
-            "The newest come first. Double-click one to see why.",
-            tone="classify",
-            compact=True,
-        )
-        bar = row((self.summary, 1), self.teach_button, self.clear_button, spacing=2)
-        self._results = holding(column(more, bar, (self.grid, 1), spacing=6))
+        zone.chosen.connect(self.receive)
+        self.check_button = button("Spot check", self.errands.spot_check, icon="dice")
+        self.accept_button = button("Accept confident…", self.errands.accept, icon="accept")
         self._body = QStackedWidget()
-        for state in (self._untaught, self._welcome, self._results):
-            self._body.addWidget(state)
+        for part in (holding(column()), zone, holding(column(self.filters, (self.panes, 1)))):
+            self._body.addWidget(part)
+        add, sources = button("Add", icon="plus"), QMenu(self)
+        sources.addAction("Pictures…", lambda: self._choose(*dialogs.choose_images(self)))
+        sources.addAction("A folder…", lambda: self._choose(dialogs.choose_folder(self)))
+        add.setMenu(sources)
+        self.discover_button = button("Discover", self.errands.discover, icon="sparkle")
+        export = button("Export", icon="export")
+        export.setMenu(self.exports)
+        for each, tip in (
+            (self.discover_button, "Group the unfamiliar pictures by likeness, to find classes"),
+            (export, "Take out the pictures that the filter shows"),
+            (self.check_button, "Verify 30 answers picked at random, for a true figure"),
+            (self.accept_button, "Keep all confident answers that the filter shows"),
+        ):
+            each.setToolTip(tooltip(tip))
+        self.clear_button = icon_button("trash", "Clear the list", self.errands.ask_to_clear)
+        self._tools = holding(row(add, self.discover_button, export, self.clear_button))
+        self._tools.hide()
+        self.check_button.hide()
+        self.accept_button.hide()
         self.arrange(
             "Classify",
-            "See what a picture is, and how sure Handful is.",
+            "See what pictures are, correct them, and sort them.",
+            self.banner,
             (self._body, 1),
-            self.strictness,
+            row((self.strictness, 1), self.check_button, self.accept_button),
+            tools=(self._tools,),
         )
 
-        for zone in (self._welcome, more):
-            zone.chosen.connect(self.receive)
-        self.strictness.chosen.connect(self._set_strictness)
-        self.grid.activated.connect(self._explain)
-        self.grid.selectionModel().selectionChanged.connect(self._show_state)
+    @property
+    def results(self) -> Results | None:
+        return self.feed.results
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        before, self._snapshot = self._snapshot, snapshot
         self.strictness.show_snapshot(snapshot)
-        if self.grid.items and before and before.revision != snapshot.revision:
-            self._rejudge()
-        self._show_state()
+        self.strictness.setVisible(bool(snapshot.classes))
+        if snapshot.revision != self._revision:
+            self._revision = snapshot.revision
+            self.feed.refresh()
 
-    def receive(self, images: list[ImageLike]) -> None:
-        if not (self._snapshot and self._snapshot.classes):
-            teach = partial(self.controller.go_to, "teach", images)
-            text = "This project has no classes to choose from yet."
-            self.controller.notify(text, "warning", ("Teach these instead", teach))
-            return
-        drop = _Drop()
-        self._drops.insert(0, drop)
-        drop.task = self.controller.submit(
-            "Classifying",
-            lambda project, job: _answers(project, images, job),
-            on_item=partial(self._take, drop, images),
-        )
+    def receive(self, images: "list[ImageLike]") -> None:
+        self.feed.add(images)
 
-    def clear(self) -> None:
-        for task in [self._rejudging, *(drop.task for drop in self._drops)]:
-            if task is not None:
-                task.abandon()
-        self._drops.clear()
-        self._kinds.clear()
-        self.grid.set_items([])
-        self._show_state()
+    def event(self, event: QEvent) -> bool:
+        """Files change while the user is elsewhere, so they are looked at on the way back."""
+        returning = event.type() in (QEvent.Type.Show, QEvent.Type.WindowActivate)
+        if returning and self.isVisible() and self.controller.snapshot is not None:
+            self.feed.look_at_files()
+        return super().event(event)
 
-    def _take(self, drop: _Drop, images: list[ImageLike], answers: list[Answer] | None) -> None:
-        if answers is None:
-            self.controller.go_to("review", images)
-            self.controller.notify(f"More than {MOST_KEPT:,} pictures are classified in Review.")
-            return
-        position = sum(each.answered for each in self._drops[: self._drops.index(drop) + 1])
-        self.grid.insert_items(position, answers)
-        if not drop.answered:
-            self.grid.scrollToTop()
-        drop.answered += len(answers)
-        self._kinds.update(_kind(answer.prediction) for answer in answers)
-        self._show_state()
-
-    def _rejudge(self) -> None:
-        if self._rejudging is not None:
-            self._rejudging.abandon()
-        answers = list(self.grid.items)
-        self._rejudging = self.controller.submit(
-            "Updating the answers",
-            lambda project, job: _rejudged(project, answers),
-            on_item=self._update,
-        )
-
-    def _update(self, changes: list[tuple[Answer, Prediction]]) -> None:
-        if any(not (prediction.best or prediction.error) for _, prediction in changes):
-            self.clear()  # the classes, or the backbone that these were embedded with, are gone
-            return
-        for answer, prediction in changes:
-            self._kinds[_kind(answer.prediction)] -= 1
-            self._kinds[_kind(prediction)] += 1
-            answer.prediction = prediction
-        self.grid.viewport().update()
-        self._show_state()
+    def _choose(self, *paths: Path | None) -> None:
+        if chosen := [*filter(None, paths)]:
+            self.receive([*chosen])
 
     def _set_strictness(self, value: float) -> None:
         self.controller.submit("", lambda project, job: project.set_strictness(value), saves=True)
 
-    def _explain(self, index: QModelIndex) -> None:
-        chosen = self.grid.items[index.row()].source
-        if chosen.content is not None:
-            self.controller.notify("To see why, save the pasted image and drop the file.", "accent")
+    def _expect(self, paths: list[str]) -> None:
+        few = len(paths) <= FEW
+        self._dropped = [*dict.fromkeys([*paths, *self._dropped])][: 4 * FEW] if few else []
+        self._lens, self._from_top, self._leads_to_discover = None, True, not few
+        self.filters.reset(few=few)
+
+    def _lead_on(self) -> None:
+        leads, self._leads_to_discover = self._leads_to_discover, False
+        if leads and self.isVisible() and self.results is not None and not self.results.classes:
+            self.errands.discover()
+
+    def _looked_at(self) -> list[str]:
+        results, rows = self.grid.results, self.grid.items[self.grid.in_sight()]
+        return [*self._dropped, *(results.paths[row] for row in rows if results is not None)]
+
+    def _filter_changed(self) -> None:
+        self._look_through(self._lens if isinstance(self._lens, Search) else None)
+
+    def _look_through(self, lens: Lens | None) -> None:
+        self._lens, self._from_top = lens, True
+        self._show()
+
+    def _dismiss(self) -> None:
+        if self._lens is None:
+            self._dismissed = self.banner.label.text()
+        else:
+            self._look_through(None)
+
+    def _show(self) -> None:
+        results, feed = self.results, self.feed
+        listed = results is not None and len(results) + len(results.missing()) > 0
+        if listed and self.grid.results is None and not self._from_top:
+            assert results is not None
+            self.filters.reset(few=np.sum(results.batch == results.batch.max()) <= FEW)
+        # Even a list that can't be read must be possible to clear.
+        self._tools.setVisible(listed or feed.failed)
+        first_sight = listed and self._body.currentIndex() != 2
+        self._body.setCurrentIndex(2 if listed else 1)
+        if results is None:
             return
-        paths = [one.source.path for one in self.grid.items if one.source.content is None]
-        ExplainDialog(self, self.controller, paths, paths.index(chosen.path)).open()
+        shown = results.where(self.filters.filter)
+        self._fill(results, shown)
+        self._show_tools(results, shown)
+        self._show_banner(results)
+        if first_sight:
+            self.grid.setFocus()
 
-    def _teach_selected(self) -> None:
-        self.controller.go_to("teach", [answer.source for answer in self.grid.selected_items()])
+    def _fill(self, results: Results, shown: Results) -> None:
+        grid, filters, waiting = self.grid, self.filters, shown.count(Status.WAITING) > 0
+        # What the user has passed or selected stays put, and so does what streams in before them.
+        steady = 0 if self._from_top else grid.selection_end()
+        if self.feed.running and waiting and not (self._from_top or filters.as_cards):
+            steady = max(steady, grid.in_sight().stop)
+        self.panes.fill(
+            results,
+            self._rows(shown),
+            steady=steady,
+            as_cards=filters.as_cards,
+            stacked=filters.stacked and self._lens is None,
+            more=waiting,
+        )
+        if self._from_top:
+            self._from_top = False
+            grid.scrollToTop()
+            if grid.items and not (waiting or filters.as_cards):
+                grid.select_only(self._lens.start(results) if self._lens else 0)
+            if not (filters.search.hasFocus() or filters.panel.isVisible()):
+                grid.setFocus()
 
-    def _show_state(self) -> None:
-        taught = bool(self._snapshot and self._snapshot.classes)
-        ready = self._results if self.grid.items else self._welcome
-        self._body.setCurrentWidget(ready if taught else self._untaught)
-        self.strictness.setVisible(taught)
-        self.teach_button.setVisible(self.grid.selectionModel().hasSelection())
-        kinds = ("recognised", "unknown", "unreadable")
-        counts = ", ".join(f"{self._kinds[kind]:,} {kind}" for kind in kinds if self._kinds[kind])
-        self.summary.setText(f"{counted(len(self.grid.items), 'picture')}: {counts}")
+    def _rows(self, shown: Results) -> Ints:
+        if self._lens is not None:
+            return self._lens.rows(shown)
+        rows = self.filters.ordered(shown, shown.rows(*set(Status) - {Status.WAITING}))
+        if not self._dropped or self.filters.order.value != Order.NEWEST:
+            return rows
+        dropped = shown.among(rows).only(self._dropped).rows().tolist()
+        dropped.sort(key=lambda row: self._dropped.index(shown.paths[row]))
+        return np.concatenate([np.array(dropped, np.int64), rows[~np.isin(rows, dropped)]])
+
+    def _show_tools(self, results: Results, shown: Results) -> None:
+        filtered = self.filters.filter != Filter()
+        plain = len(results.paths) <= FEW and len(shown) == len(results.paths) and not filtered
+        self.filters.setVisible(not plain or not self.filters.as_cards)
+        self.filters.show_counts(results)
+        self.summary.setText(summary(results, shown if filtered else None))
+        self.summary.setToolTip(tooltip(self.summary.text()))
+        stale = not self.feed.running and not results.settled
+        self.resume_button.setVisible(
+            self.feed.paused and (results.count(Status.WAITING) > 0 or stale)
+        )
+        self.words_button.setVisible(bool(self.filters.filter.file_name) and results.worded)
+        self.discover_button.setVisible(not plain)
+        undecided, check = shown.count(Status.PREDICTED), spot_check_of(results)
+        for each in (self.check_button, self.accept_button):
+            each.setVisible(not plain and bool(results.classes))
+        unfinished = check is not None and bool(check.left)
+        self.check_button.setText("Go on checking" if unfinished else "Spot check")
+        self.check_button.setEnabled(unfinished or undecided + shown.count(Status.ACCEPTED) > 0)
+        self.accept_button.setEnabled(undecided > 0 and results.settled)
+
+    def _show_banner(self, results: Results) -> None:
+        def offer(text: str, errand: Callable[[], object]) -> Offer:
+            """A banner hides as its button is pressed, but what it says may still hold."""
+
+            def run() -> None:
+                errand()
+                self._show()
+
+            return text, run
+
+        untaught = (
+            "Nothing is taught yet. Select pictures and choose New class, "
+            "or let Handful group them for you to name."
+        )
+        if self._lens is not None:
+            back = partial(self._look_through, None)
+            self.banner.say(self._lens.words(results), "classify", ("Back to all", back))
+        elif (missing := missing_words(results)) not in ("", self._dismissed):
+            self.banner.say(missing, "warning", offer("Locate…", self.errands.locate))
+        elif len(results) and not results.classes and self._dismissed != untaught:
+            self.banner.say(untaught, "accent", offer("Discover", self.errands.discover))
+        else:
+            self.banner.hide()

@@ -14,7 +14,7 @@ SETTLE_MILLISECONDS = 250
 def effect(trade_off: TradeOff | None) -> str:
     if trade_off is None or trade_off.known_kept is None:
         return "Its effect shows here once the classes have more examples."
-    kept = f"Answers {percent(trade_off.known_kept)} of known images"
+    kept = f"Answers {percent(trade_off.known_kept)} of known pictures"
     if trade_off.unseen_refused is None:
         return kept
     return f"{kept}, refuses {percent(trade_off.unseen_refused)} of untaught look-alikes"
@@ -29,7 +29,7 @@ class StrictnessSlider(Card):
         slider.setPageStep(2)
         slider.setProperty("tone", "classify")
         slider.setAccessibleName("How readily to answer unknown")
-        slider.setFixedWidth(150)
+        slider.setFixedWidth(110)
         label = Label(look="small", wrap=True)
         label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         ends = Label("Never", "small"), slider, Label("Readily", "small")
@@ -40,7 +40,7 @@ class StrictnessSlider(Card):
         self._trade_offs: tuple[TradeOff, ...] = ()
         label.setToolTip(
             tooltip(
-                "Measured on this project's own images. Known images belong to a class that it "
+                "Measured on this project's own pictures. Known ones belong to a class that it "
                 "has. An untaught look-alike is one of them with its own class taken away: the "
                 "hardest kind to refuse. Unrelated pictures are refused more easily."
             )

@@ -1,150 +1,183 @@
-"""The bar over the review grid, which turns the selection into decisions."""
+"""Turning the grid's selection into decisions: by key, button or right-click."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import TYPE_CHECKING, Any
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QObject, Signal
 
 from handful.app.controller import Controller
 from handful.app.views.review.grid import ReviewGrid
 from handful.app.widgets import dialogs
-from handful.app.widgets.answer_parts import left_out
+from handful.app.widgets.answer_parts import MATCHES, left_out
 from handful.app.widgets.class_picker import ClassPicker
-from handful.app.widgets.controls import button
-from handful.app.widgets.layout import row
-from handful.app.widgets.text import ElidedLabel, counted, tooltip
+from handful.app.widgets.text import counted
 from handful.core.common.answers import Match
 from handful.core.common.arrays import Ints
 from handful.core.common.results import TeachReport
-from handful.core.review.results import MATCHES, Results, Status
+from handful.core.jobs import Job
+from handful.core.review.results import Results, Status
+
+if TYPE_CHECKING:
+    from handful.core.project import Project
 
 WORTH_ASKING = 300  # images in one decision
+_UNKNOWN = "An unknown picture has no answer to confirm. Press 1 to 3, M or N to give it a class."
 
 
-class Corrections(QWidget):
+class Corrections(QObject):
+    list_changed = Signal()  # without a change to the project
+
     def __init__(self, controller: Controller, grid: ReviewGrid) -> None:
-        super().__init__()
+        super().__init__(grid)
         self._controller, self._grid = controller, grid
         self._saving = 0
-        self.hint = ElidedLabel(look="muted")
-        self.confirm_button = button(
-            "Confirm", self.confirm, icon="check", look="primary", tone="classify"
-        )
-        self._move = button("Move to…", self.ask_for_class)
-        self._new = button("New class…", self._ask_for_name, icon="plus")
-        for each, tip in (
-            (self.confirm_button, "Teach each selected image as its nearest class (Enter)"),
-            (self._move, "Teach them as another class (M, or 1 to 3 for a top match)"),
-            (self._new, "Make a new class of them (N)"),
-        ):
-            each.setToolTip(tooltip(tip))
-        buttons = self._new, self._move, self.confirm_button
-        self.setLayout(row((self.hint, 1), *buttons, margins=(6, 2, 2, 2)))
-        self.keys: dict[str, Callable[[], object]] = {
-            "Return": self.confirm,
-            "Enter": self.confirm,
-            "M": self.ask_for_class,
-            "N": self._ask_for_name,
-            **{str(place + 1): partial(self._take_match, place) for place in range(MATCHES)},
-        }
 
-    def show_selection(self) -> None:
-        rows = self._selection()
-        self.hint.setText(
-            f"{len(rows):,} selected"
-            if len(rows) > 1
-            else "Enter confirms  ·  1–3 pick a match  ·  M moves  ·  Space enlarges"
-        )
-        results = self._grid.results
-        self.confirm_button.setEnabled(results is not None and len(results.confirmable(rows)) > 0)
-        self._move.setEnabled(len(rows) > 0)
-        self._new.setEnabled(len(rows) > 0)
+    # What the selection allows
+
+    def chosen(self, *statuses: Status) -> Ints:
+        """The selected rows, with the rest of their stacks."""
+        grid = self._grid
+        if grid.results is None:
+            return grid.rows
+        return grid.results.among(grid.frames(grid.selected_rows())).rows(*statuses)
+
+    def teachable(self) -> Ints:
+        return self.chosen(*set(Status) - {Status.UNREADABLE, Status.MISSING})
+
+    def confirmable(self) -> Ints:
+        """Of a stack, only the frames that have the answer shown on it."""
+        if (results := self._grid.results) is None:
+            return self._grid.rows
+        rows = results.confirmable(self.chosen())
+        return rows[results.label[rows] == results.label[self._grid.covers(rows)]]
+
+    def ignorable(self) -> Ints:
+        return self.chosen(Status.UNREADABLE, Status.UNKNOWN, Status.PREDICTED, Status.ACCEPTED)
+
+    def matches(self) -> tuple[Match, ...]:
+        current = self._grid.current_row()
+        return () if current is None else self._grid.result(current).matches[:MATCHES]
+
+    # Decisions
 
     def confirm(self) -> None:
         """As shown: by the time the worker gets here, its own answer may be another."""
-        if (results := self._grid.results) is not None:
-            rows = results.confirmable(self._selection()).tolist()
-            undecided = (each for each in rows if each not in self._grid.deciding)
-            self._decide({each: results.names[results.best[each]] for each in undecided})
-
-    def ask_for_class(self) -> None:
-        snapshot, rows = self._controller.snapshot, self._selection()
-        if snapshot is not None and len(rows):
-            likely = [match.name for match in self._matches()]
-            names = [*likely, *sorted((one.name for one in snapshot.classes), key=str.casefold)]
-            title = f"Move {counted(len(rows), 'image')} to"
-            ClassPicker(self, title, names, partial(self._move_rows, rows)).open()
-
-    def teach(self, lesson: Mapping[str, list[str]]) -> None:
-        self._saving += 1
-        self._controller.submit(
-            f"Learning from {counted(sum(map(len, lesson.values())), 'image')}",
-            lambda project, job: project.correct(lesson, job=job),
-            saves=True,
-            on_done=self._report,
-            on_end=self._saved,
+        if (results := self._grid.results) is None:
+            return
+        rows, unknown = self.confirmable().tolist(), len(self.chosen(Status.UNKNOWN))
+        if unknown and not rows:
+            self._controller.notify(_UNKNOWN, "accent")
+            return
+        names = {results.paths[row]: results.names[results.label[row]] for row in rows}
+        self._decide(
+            {path: name for path, name in names.items() if path not in self._grid.deciding}
         )
 
-    def _ask_for_name(self) -> None:
-        if len(rows := self._selection()):
-            title = f"A new class of {counted(len(rows), 'image')}"
-            dialogs.ask_text(self, title, "", "Teach", partial(self._move_rows, rows))
+    def take_match(self, place: int) -> None:
+        if place < len(matches := self.matches()):
+            self._move(self._paths(self.teachable()), matches[place].name)
 
-    def _take_match(self, place: int) -> None:
-        if place < len(matches := self._matches()):
-            self._move_rows(self._selection(), matches[place].name)
+    def ask_for_class(self) -> None:
+        snapshot, paths = self._controller.snapshot, self._paths(self.teachable())
+        if snapshot is not None and paths:
+            likely = [match.name for match in self.matches()]
+            names = [*likely, *sorted((one.name for one in snapshot.classes), key=str.casefold)]
+            title = f"Move {counted(len(paths), 'picture')} to"
+            ClassPicker(self._grid, title, names, partial(self._move, paths)).open()
 
-    def _matches(self) -> tuple[Match, ...]:
-        current, results = self._grid.current_row(), self._grid.results
-        return () if current is None or results is None else results.at(current).matches
+    def ask_for_name(self) -> None:
+        if paths := self._paths(self.teachable()):
+            title = f"A new class of {counted(len(paths), 'picture')}"
+            dialogs.ask_text(self._grid, title, "", "Teach", partial(self._move, paths))
 
-    def _selection(self) -> Ints:
-        rows, results = self._grid.selected_rows(), self._grid.results
-        return rows if results is None else rows[results.status[rows] != Status.UNREADABLE]
+    def ignore(self) -> None:
+        if (among := self._among(self.ignorable())) is None:
+            return
 
-    def _move_rows(self, rows: Ints, name: str) -> None:
-        self._decide(dict.fromkeys(rows.tolist(), name))
+        def ignored(count: int) -> None:
+            if count:
+                self._controller.notify_undoable(f"Ignored {counted(count, 'picture')}.")
+            else:
+                text = "A file that can't be opened can't be ignored. Take it off the list instead."
+                self._controller.notify(text, "accent")
 
-    def _decide(self, names: dict[int, str]) -> None:
+        self._submit("", lambda project, _: project.review.ignore(among), ignored)
+        self._go_on()
+
+    def reopen(self) -> None:
+        if (among := self._among(self.chosen(Status.ACCEPTED, Status.IGNORED))) is not None:
+            self._submit("", lambda project, _: project.review.reopen(among), lambda _: None)
+
+    def remove(self) -> None:
+        paths = self._paths(self.chosen())
+        self._submit(
+            "", lambda project, _: project.review.remove(paths), lambda _: self.list_changed.emit()
+        )
+
+    def teach(self, lesson: Mapping[str, list[str]]) -> None:
+        title = f"Learning from {counted(sum(map(len, lesson.values())), 'picture')}"
+        self._submit(title, lambda project, job: project.review.decide(lesson, job), self._report)
+
+    def settle(self) -> None:
+        """Stop marking tiles ahead of the worker, once the results tell the whole story."""
+        snapshot, results = self._controller.snapshot, self._grid.results
+        if not self._saving and snapshot and results is not None:
+            if results.revision == snapshot.revision:
+                self._grid.deciding.clear()
+            self._grid.viewport().update()
+
+    def _among(self, rows: Ints) -> Results | None:
+        results = self._grid.results
+        return results.among(rows) if results is not None and len(rows) else None
+
+    def _paths(self, rows: Ints) -> list[str]:
+        results = self._grid.results
+        return [] if results is None else [results.paths[row] for row in rows.tolist()]
+
+    def _move(self, paths: list[str], name: str) -> None:
+        self._decide(dict.fromkeys(paths, name))
+
+    def _decide(self, names: dict[str, str]) -> None:
         if len(names) < WORTH_ASKING:
             self._save(names)
             return
         text = (
             "The project keeps a small copy of each, so this takes time and room. "
-            "Images that the model labelled are exported under their labels without it."
+            "To keep many answers without teaching them, use Accept confident."
         )
-        title = f"Teach {counted(len(names), 'image')}?"
-        dialogs.confirm(self, title, text, "Teach", partial(self._save, names))
+        title = f"Teach {counted(len(names), 'picture')}?"
+        dialogs.confirm(self._grid, title, text, "Teach", partial(self._save, names))
 
-    def _save(self, names: dict[int, str]) -> None:
-        grid = self._grid
-        if names and grid.results is not None:
+    def _save(self, names: dict[str, str]) -> None:
+        if names:
             lesson: dict[str, list[str]] = {}
-            for each, name in names.items():
-                lesson.setdefault(name, []).append(grid.results.paths[each])
-            grid.deciding |= names
+            for path, name in names.items():
+                lesson.setdefault(name, []).append(path)
+            self._grid.deciding |= names
             self.teach(lesson)
-        # On to the next at once, so that a quick hand never waits for the worker.
-        if end := grid.selection_end():
-            grid.select_only(min(end, len(grid.items) - 1))
-        grid.viewport().update()
-        grid.setFocus()
+        self._go_on()
 
-    def settle(self, results: Results) -> None:
-        """Stop marking tiles ahead of the worker, once the results tell the whole story."""
-        snapshot = self._controller.snapshot
-        if not self._saving and snapshot is not None and results.revision == snapshot.revision:
-            self._grid.deciding.clear()
+    def _go_on(self) -> None:
+        """To the next at once, so that a quick hand never waits for the worker."""
+        if end := self._grid.selection_end():
+            self._grid.select_only(end)
+        self._grid.viewport().update()
+        self._grid.setFocus()
+
+    def _submit(
+        self, title: str, work: "Callable[[Project, Job], Any]", on_done: Callable[[Any], object]
+    ) -> None:
+        self._saving += 1
+        self._controller.submit(title, work, saves=True, on_done=on_done, on_end=self._saved)
 
     def _saved(self) -> None:
         self._saving -= 1
-        if self._grid.results is not None:
-            self.settle(self._grid.results)
-        self._grid.viewport().update()
+        self.settle()
 
     def _report(self, report: TeachReport) -> None:
         if report.skipped:
             self._controller.notify(left_out(report.skipped), "warning")
         elif report.created:
             names = ", ".join(report.created)
-            self._controller.notify(f"Taught {names} from {counted(report.examples, 'image')}.")
+            self._controller.notify(f"Taught {names} from {counted(report.examples, 'picture')}.")

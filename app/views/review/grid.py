@@ -1,16 +1,17 @@
-"""The thumbnails of a review. An item is a row of the results."""
+"""The pictures of a review. An item is a row of the results, and may stand for a stack of them."""
 
-from pathlib import Path
+from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, QRectF, QSize
+from PySide6.QtGui import QPainter, QResizeEvent
 
+from handful.app.views.review import cards
 from handful.app.widgets.lazy_pictures import thumbnails
 from handful.app.widgets.lists import ThumbnailGrid, Tile
-from handful.app.widgets.text import percent
-from handful.core.common.answers import COLUMNS
 from handful.core.common.arrays import Ints
-from handful.core.review.results import Results, Status
+from handful.core.images.sources import Source
+from handful.core.review.results import Result, Results, Status
 
 MOST_SPANS = 500  # Qt's selections take the square of this
 MOST_ANNOUNCED = 2000
@@ -19,27 +20,74 @@ MOST_ANNOUNCED = 2000
 class ReviewGrid(ThumbnailGrid[int]):
     def __init__(self) -> None:
         super().__init__(self._tile_of, side=122)
+        self.setAccessibleName("Answers")
         self.results: Results | None = None
-        self.deciding: dict[int, str] = {}  # decisions that the worker has yet to save
+        self.as_cards = False
+        self.deciding: dict[str, str] = {}  # by path: decisions that the worker has yet to save
         self.rows: Ints = np.zeros(0, np.int64)
+        self._covers: Ints = self.rows  # for every row, the item that stands for it, or -1
+        self._depths: Ints = self.rows
+        self._tile_cell: QSize = self._cell
         self.thumbnails = thumbnails(self)
         self.thumbnails.loaded.connect(self.viewport().update)
 
-    def show_rows(self, results: Results, rows: Ints, *, steady: int = 0) -> None:
+    def show_as_cards(self, as_cards: bool) -> None:
+        if as_cards != self.as_cards:
+            self.as_cards = as_cards
+            self._cell = cards.CARD if as_cards else self._tile_cell
+            self.resizeEvent(QResizeEvent(self.size(), self.size()))
+
+    def show_rows(
+        self, results: Results, rows: Ints, *, steady: int = 0, stacked: bool = False
+    ) -> None:
         """Show `rows` in their order, except that the first `steady` tiles keep their places."""
+        before = self.results.ids if self.results is not None else self.rows
+        if not np.array_equal(before, results.ids[: len(before)]):
+            steady = 0  # images were taken off the list, so the rows are others
         kept = self.rows[:steady]
         kept = kept[np.isin(kept, rows)]
-        rows = np.concatenate([kept, rows[~np.isin(rows, kept)]])
+        rows = self._stack(results, np.concatenate([kept, rows[~np.isin(rows, kept)]]), stacked)
         selected = self.selected_rows() if steady else kept
         current = self.currentIndex().row()
         # If the current tile leaves, the next one that stays takes its turn.
-        current = int(np.isin(self.rows[:current], kept).sum()) if len(selected) else -1
+        current = int(np.isin(self.rows[:current], rows[:steady]).sum()) if len(selected) else -1
         self.results, self.rows = results, rows
         self.set_items(rows.tolist())
         if current >= 0 and len(rows):
             current = min(current, len(rows) - 1)
             places = np.flatnonzero(np.isin(rows, selected))
             self._select(places if len(places) else np.array([current]), current)
+
+    def result(self, row: int) -> Result:
+        """As shown, with any decision that is on its way."""
+        assert self.results is not None
+        result = self.results.at(row)
+        name = self.deciding.get(result.path)
+        if name is None or (result.status, result.label) == ("decided", name):
+            return result
+        return replace(result, label=name, status="saving")
+
+    def shown(self) -> list[Result]:
+        return [*map(self.result, self.items)]
+
+    def image(self, row: int) -> str | Source:
+        """What to read its picture from."""
+        assert self.results is not None
+        entry = self.results.entries[row]
+        return self.results.source(row) if entry.root is None else entry.path
+
+    def thumbnail(self, row: int) -> bytes | None:
+        assert self.results is not None
+        if self.results.status[row] in (Status.UNREADABLE, Status.MISSING):
+            return None
+        return self.thumbnails.get(self.image(row), self.results.entries[row].digest)
+
+    def frames(self, rows: Ints) -> Ints:
+        """These items' rows, with the others of their stacks."""
+        return np.flatnonzero(np.isin(self._covers, rows))
+
+    def covers(self, rows: Ints) -> Ints:
+        return self._covers[rows]
 
     def selected_rows(self) -> Ints:
         chosen = np.zeros(len(self.rows), bool)
@@ -50,25 +98,37 @@ class ReviewGrid(ThumbnailGrid[int]):
     def select_only(self, place: int) -> None:
         """Whatever modifier keys are down, unlike `select_row`."""
         flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
+        place = min(max(place, 0), len(self.items) - 1)
         self.selectionModel().setCurrentIndex(self.model().index(place, 0), flag)
-
-    def go_to(self, row: int) -> None:
-        if row != self.current_row() and row in self.items:
-            self.select_only(self.items.index(row))
 
     def selection_end(self) -> int:
         """The place after the last selected tile, or 0."""
         spans = self.selectionModel().selection().toList()
         return max((span.bottom() + 1 for span in spans), default=0)
 
-    def sight_end(self) -> int:
-        """The place after the last tile in sight."""
+    def in_sight(self) -> slice:
         first = max(self.indexAt(QPoint(10, 10)).row(), 0)
-        return first + self.columns() * (self.viewport().height() // self.gridSize().height() + 2)
+        lines = self.viewport().height() // self.gridSize().height() + 2
+        return slice(first, first + self.columns() * lines)
 
     def current_row(self) -> int | None:
         place = self.currentIndex().row()
         return self.items[place] if place >= 0 and self.selectionModel().hasSelection() else None
+
+    def describe(self, item: int) -> str:
+        frames = self._depths[item]
+        return cards.description(self.result(item)) + f"\nA burst of {frames}" * int(frames > 1)
+
+    def paint_item(
+        self, painter: QPainter, area: QRectF, item: int, *, selected: bool, hovered: bool
+    ) -> None:
+        if self.as_cards:
+            result, thumbnail = self.result(item), self.thumbnail(item)
+            cards.paint_card(painter, area, result, thumbnail, selected=selected)
+            return
+        super().paint_item(painter, area, item, selected=selected, hovered=hovered)
+        if (frames := int(self._depths[item])) > 1:
+            cards.paint_count(painter, area.adjusted(0, 10, -10, 0), frames)
 
     def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
         """For screen readers Qt visits every tile that changed, which is slow past thousands."""
@@ -76,6 +136,18 @@ class ReviewGrid(ThumbnailGrid[int]):
             super().selectionChanged(selected, deselected)
         else:
             self.viewport().update()
+
+    def _stack(self, results: Results, rows: Ints, stacked: bool) -> Ints:
+        """A burst's first row in the order stands for it. Its decided frames stack apart."""
+        covers = rows
+        if stacked:
+            stacks = 2 * results.burst[rows] + (results.status[rows] >= Status.DECIDED)
+            _, firsts, stack_of = np.unique(stacks, return_index=True, return_inverse=True)
+            covers = rows[firsts][stack_of]
+        self._covers = np.full(len(results.paths), -1)
+        self._covers[rows] = covers
+        self._depths = np.bincount(covers, minlength=len(results.paths))
+        return rows[covers == rows]
 
     def _select(self, places: Ints, current: int) -> None:
         model, selection = self.model(), QItemSelection()
@@ -90,22 +162,4 @@ class ReviewGrid(ThumbnailGrid[int]):
         self.setAutoScroll(True)
 
     def _tile_of(self, row: int) -> Tile:
-        assert self.results is not None
-        path, label, best, confidence, error = self.results.at(row).row(COLUMNS[:5]).values()
-        status = self.results.status[row]
-        if status == Status.UNREADABLE:
-            tip = f"{path}\n{error}"
-            return Tile(None, "Unreadable", Path(path).name, None, "danger", "warning", tip)
-        picture = self.thumbnails.get(path)
-        if status == Status.DECIDED or row in self.deciding:
-            name = self.deciding.get(row, label or "")
-            saved = status == Status.DECIDED and name == label
-            detail = "Your decision" if saved else "Saving…"
-            return Tile(picture, name, detail, None, "good", "check", f"{name}\n{path}")
-        tip = f"{best or 'No answer yet'} {percent(confidence)}\n{path}"
-        if status == Status.PREDICTED:
-            return Tile(picture, label or "", percent(confidence), confidence, tip=tip)
-        if status == Status.UNKNOWN:
-            nearest = f"{best}?" if best else Path(path).name
-            return Tile(picture, "Unknown", nearest, confidence, "warning", "unknown", tip)
-        return Tile(picture, "Waiting", Path(path).name, tip=path)
+        return cards.tile_of(self.result(row), self.thumbnail(row))

@@ -1,0 +1,110 @@
+"""How one image of the review is drawn: as a tile, or as a card with its top matches."""
+
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QPainter
+
+from handful.app.icons import paint_icon
+from handful.app.theme import font, theme
+from handful.app.widgets.answer_parts import MATCHES
+from handful.app.widgets.boxes import paint_boxed_thumbnail
+from handful.app.widgets.lists import Tile
+from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
+from handful.app.widgets.text import paint_text, percent
+from handful.core.review.matching import file_name
+from handful.core.review.results import Result
+
+CARD = QSize(380, 162)
+
+_LOOKS = {  # tone, badge, and the words for who had the say
+    "predicted": ("classify", "", ""),
+    "decided": ("good", "check", "Your decision"),
+    "accepted": ("good", "accept", "Accepted"),
+    "saving": ("good", "check", "Saving…"),
+    "unknown": ("warning", "unknown", ""),
+    "unreadable": ("danger", "warning", ""),
+    "missing": ("danger", "warning", ""),
+    "ignored": ("muted", "ignore", ""),
+    "waiting": ("muted", "", ""),
+}
+
+
+def tone_of(result: Result) -> str:
+    return _LOOKS[result.status][0]
+
+
+def verdict(result: Result) -> str:
+    if result.status == "unknown" and result.best is None:
+        return "No class yet"
+    return result.label or result.status.capitalize()
+
+
+def excuse(result: Result) -> str:
+    """Why there is no label. An unknown gets no percentage: the best of a bad lot can be 100%."""
+    if result.status == "missing":
+        return "The file is no longer there."
+    if result.status == "ignored":
+        return "It is left out of exports."
+    if result.status == "unknown" and result.best is not None:
+        return f"It fits none of the classes.\nThe nearest is “{result.best}”."
+    return result.error or ""
+
+
+def description(result: Result) -> str:
+    matches = [f"{match.name}: {percent(match.confidence, 1)}" for match in result.matches]
+    details = matches[:MATCHES] if result.label else [excuse(result)]
+    taken = result.captured and f"Taken {result.captured[:19].replace('T', ' ')}"
+    lines = verdict(result), _LOOKS[result.status][2], result.path, taken, *details
+    return "\n".join(filter(None, lines))
+
+
+def tile_of(result: Result, thumbnail: bytes | None) -> Tile:
+    tone, badge, detail = _LOOKS[result.status]
+    if result.status == "unknown" and result.best is None:
+        return Tile(thumbnail, file_name(result.path))
+    confidence = result.confidence if result.status in ("predicted", "unknown") else None
+    if confidence is not None:
+        detail = percent(confidence) if result.label else f"{result.best}?"
+    detail, boxes = detail or file_name(result.path), (result.box,) if result.box else ()
+    return Tile(thumbnail, verdict(result), detail, confidence, tone, badge, boxes=boxes)
+
+
+def paint_card(
+    painter: QPainter, area: QRectF, result: Result, thumbnail: bytes | None, *, selected: bool
+) -> None:
+    tone, badge, who = _LOOKS[result.status]
+    card = area.adjusted(1, 1, -7, -7)
+    fill, outline = ("accent_soft", "accent") if selected else ("surface", "border")
+    paint_rounded(painter, card, theme.colour(fill), 12, outline)
+    side = card.height() - 20
+    picture = QRectF(card.left() + 10, card.top() + 10, side, side)
+    if thumbnail and result.box:
+        paint_boxed_thumbnail(painter, picture, thumbnail, [result.box], tone)
+    else:
+        paint_thumbnail(painter, picture, thumbnail, icon=badge if tone == "danger" else "image")
+    line = QRectF(picture.right() + 14, card.top() + 8, card.width() - side - 38, 24)
+    title = QRectF(line)
+    if badge:
+        paint_icon(painter, QRectF(line.left(), line.top() + 3, 18, 18), badge, tone)
+        title.adjust(23, 0, 0, 0)
+    heading = font("heading", bold=True)
+    paint_text(painter, title, verdict(result), heading, tone if badge else "text")
+    name = "  ·  ".join(filter(None, (who, file_name(result.path))))
+    paint_text(painter, line.translated(0, 19), name, font("small"), "muted")
+    if not result.label:
+        painter.setPen(theme.colour("text"))
+        room = QRectF(line.left(), line.top() + 48, line.width(), side - 46)
+        painter.drawText(room, Qt.TextFlag.TextWordWrap, excuse(result))
+        return
+    for rank, match in enumerate(result.matches[:MATCHES]):
+        spot = QRectF(line.left(), line.top() + 46 + 30 * rank, line.width(), 28)
+        bar = "classify" if match.name == result.label else "muted"
+        paint_match(painter, spot, match.name, match.confidence, bar)
+
+
+def paint_count(painter: QPainter, corner: QRectF, frames: int) -> None:
+    """In the top right of `corner`, how many frames a stack has."""
+    pill = QRectF(corner.right() - 44, corner.top(), 44, 22)
+    paint_rounded(painter, pill, theme.colour("surface", 0.92), 11)
+    paint_icon(painter, QRectF(pill.left() + 6, pill.top() + 4, 14, 14), "stack")
+    number, centre = pill.adjusted(19, 0, -4, 0), Qt.AlignmentFlag.AlignHCenter
+    paint_text(painter, number, str(frames), font("small", bold=True), "text", centre)

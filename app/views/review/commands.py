@@ -1,0 +1,112 @@
+"""The buttons, keys and menu through which the selection is decided."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent, QShortcut
+from PySide6.QtWidgets import QMenu, QWidget
+
+from handful.app.views.review.corrections import Corrections
+from handful.app.widgets.answer_parts import MATCHES
+from handful.app.widgets.controls import button, icon_button
+from handful.app.widgets.layout import row
+from handful.app.widgets.text import ElidedLabel, no_mnemonic, tooltip
+from handful.core.review.results import Status
+
+Keys = Mapping[str, Callable[[], object]]
+
+SELECT = "Select one to correct it"
+KEYS = ["Enter confirms", "1–3 pick a match", "Space enlarges", "Right-click for more"]
+
+
+def deciding_keys(corrections: Corrections) -> Keys:
+    return {
+        "Return": corrections.confirm,
+        "Enter": corrections.confirm,
+        "M": corrections.ask_for_class,
+        "N": corrections.ask_for_name,
+        "I": corrections.ignore,
+        "Delete": corrections.ignore,
+        **{str(place + 1): partial(corrections.take_match, place) for place in range(MATCHES)},
+    }
+
+
+def bind(widget: QWidget, keys: Keys) -> None:
+    for key, action in keys.items():
+        context = Qt.ShortcutContext.WidgetWithChildrenShortcut
+        shortcut = QShortcut(key, widget, context=context)
+        shortcut.setAutoRepeat(False)
+        shortcut.activated.connect(action)
+
+
+class DecisionBar(QWidget):
+    def __init__(self, corrections: Corrections) -> None:
+        super().__init__()
+        self._corrections = corrections
+        self._words = [SELECT]
+        self.hint = ElidedLabel(look="muted")
+        self.ignore_button = icon_button(
+            "ignore", "Ignore: leave out of the list and of exports (I)", corrections.ignore
+        )
+        self.new_button = button("New class…", corrections.ask_for_name, icon="plus")
+        self.move_button = button("Move to…", corrections.ask_for_class)
+        self.confirm_button = button(
+            "Confirm", corrections.confirm, icon="check", look="primary", tone="classify"
+        )
+        for each, tip in (
+            (self.new_button, "Make a new class of the selected pictures (N)"),
+            (self.move_button, "Teach them as another class (M, or 1 to 3 for a top match)"),
+            (self.confirm_button, "Teach each as the class that it was given (Enter)"),
+        ):
+            each.setToolTip(tooltip(tip))
+        buttons = self.ignore_button, self.new_button, self.move_button, self.confirm_button
+        self.setLayout(row((self.hint, 1), *buttons, margins=(6, 2, 2, 2)))
+
+    def follow(self) -> None:
+        corrections = self._corrections
+        count, teachable = len(corrections.chosen()), len(corrections.teachable()) > 0
+        self._words = [f"{count:,} selected"] if count > 1 else KEYS if count else [SELECT]
+        self._show_hint()
+        self.confirm_button.setEnabled(len(corrections.confirmable()) > 0)
+        self.ignore_button.setEnabled(len(corrections.ignorable()) > 0)
+        self.move_button.setEnabled(teachable)
+        self.new_button.setEnabled(teachable)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._show_hint()
+
+    def _show_hint(self) -> None:
+        """As many parts as fit."""
+        texts = ["  ·  ".join(self._words[:count]) for count in range(len(self._words), 0, -1)]
+        fitting = (
+            one for one in texts if self.fontMetrics().horizontalAdvance(one) <= self.hint.width()
+        )
+        self.hint.setText(next(fitting, texts[-1]))
+
+
+def menu_for(parent: QWidget, corrections: Corrections, looks: Keys) -> QMenu:
+    """`looks` are the page's own entries, by their text."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def add(entries: Keys, possible: object = True) -> None:
+        for text, action in entries.items() if possible else ():
+            menu.addAction(text, action)
+
+    teachable = len(corrections.teachable())
+    add({"Confirm\tEnter": corrections.confirm}, len(corrections.confirmable()))
+    for place, match in enumerate(corrections.matches()):
+        name = menu.fontMetrics().elidedText(match.name, Qt.TextElideMode.ElideMiddle, 280)
+        choose = partial(corrections.take_match, place)
+        add({f"It is {no_mnemonic(name)}\t{place + 1}": choose}, teachable)
+    add({"Move to…\tM": corrections.ask_for_class}, teachable)
+    add({"New class…\tN": corrections.ask_for_name}, teachable)
+    menu.addSeparator()
+    add(looks, teachable)
+    menu.addSeparator()
+    add({"Ignore\tI": corrections.ignore}, len(corrections.ignorable()))
+    settled = corrections.chosen(Status.ACCEPTED, Status.IGNORED)
+    add({"Let Handful answer again": corrections.reopen}, len(settled))
+    add({"Take off the list": corrections.remove})
+    return menu

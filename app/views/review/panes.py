@@ -1,0 +1,142 @@
+"""The grid with what goes around it: the decisions above, the preview beside, a large view."""
+
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
+
+from handful.app.controller import Controller
+from handful.app.views.review.commands import DecisionBar, bind, deciding_keys, menu_for
+from handful.app.views.review.corrections import Corrections
+from handful.app.views.review.grid import ReviewGrid
+from handful.app.views.review.preview import LargeView, Preview
+from handful.app.widgets.layout import Card, Part
+from handful.core.common.arrays import Ints
+from handful.core.review.results import Results
+
+
+class Panes(QSplitter):
+    likeness_wanted = Signal(str)  # pictures like the one at this path
+    filter_wanted = Signal()
+
+    def __init__(self, controller: Controller, nothing: QWidget, footer: Part) -> None:
+        super().__init__(childrenCollapsible=False, handleWidth=12)
+        self._controller = controller
+        self._filling = False
+        self._large: tuple[LargeView, DecisionBar] | None = None
+        self.grid, self.preview = ReviewGrid(), Preview(controller, numbered=True)
+        self.corrections = Corrections(controller, self.grid)
+        self.bar = DecisionBar(self.corrections)
+        self._shown = QStackedWidget()
+        self._shown.addWidget(self.grid)
+        self._shown.addWidget(nothing)
+        self.addWidget(Card(self.bar, (self._shown, 1), footer, margins=8, spacing=4))
+        self.addWidget(self.preview)
+        self.setStretchFactor(0, 1)
+        self.setSizes([800, 310])
+
+        grid = self.grid
+        grid.selectionModel().selectionChanged.connect(self._follow_selection)
+        grid.selectionModel().currentChanged.connect(self._follow_selection)
+        grid.doubleClicked.connect(self.enlarge)
+        grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        grid.customContextMenuRequested.connect(self._open_menu)
+        grid.thumbnails.loaded.connect(self._show_frames)
+        self.preview.matches.chosen.connect(self.corrections.take_match)
+        keys = {"Space": self.enlarge, "E": self._ask_why, "L": self._find_alike}
+        bind(grid, {**deciding_keys(self.corrections), **keys, "F": self.filter_wanted.emit})
+
+    def fill(
+        self,
+        results: Results,
+        rows: Ints,
+        *,
+        steady: int,
+        as_cards: bool,
+        stacked: bool,
+        more: bool,
+    ) -> None:
+        """`more` says that others are on their way."""
+        before, self._filling = self.grid.results, True
+        self.grid.show_as_cards(as_cards)
+        self.grid.show_rows(results, rows, steady=steady, stacked=stacked)
+        self._filling = False
+        self.corrections.settle()
+        self.preview.setVisible(not as_cards)
+        self._shown.setCurrentIndex(0 if len(rows) or more else 1)
+        self._follow_selection()
+        if before is not None and before.revision != results.revision:
+            for preview in self._previews():
+                preview.refresh()
+
+    def enlarge(self) -> None:
+        if self.grid.current_row() is None or self._large is not None:
+            return
+        bar = DecisionBar(self.corrections)
+        large = LargeView(self, Preview(self._controller, wide=True, numbered=True), bar)
+        self._large = large, bar
+        large.stepped.connect(lambda by: self.grid.select_only(self.grid.currentIndex().row() + by))
+        large.preview.matches.chosen.connect(self.corrections.take_match)
+        bind(large, deciding_keys(self.corrections))
+        large.finished.connect(self._shrink)
+        self.grid.select_only(self.grid.currentIndex().row())
+        self._follow_selection()
+        large.open()
+
+    def _shrink(self) -> None:
+        self._large = None
+        self._follow_selection()
+
+    def _previews(self) -> list[Preview]:
+        if self._large is not None:
+            return [self._large[0].preview]
+        return [] if self.grid.as_cards else [self.preview]
+
+    def _ask_why(self) -> None:
+        if self.grid.as_cards:
+            self.enlarge()
+        for preview in self._previews():
+            preview.why.click()
+
+    def _find_alike(self) -> None:
+        if (current := self.grid.current_row()) is not None:
+            self.likeness_wanted.emit(self.grid.result(current).path)
+
+    def _open_menu(self, at: QPoint) -> None:
+        if self.grid.current_row() is None:
+            return
+        looks = {"Enlarge\tSpace": self.enlarge, "Find pictures like this\tL": self._find_alike}
+        if (results := self.grid.results) is not None:
+            rows = self.corrections.teachable()
+            looks["Open in Teach"] = partial(self._open_in_teach, results, rows)
+        menu_for(self, self.corrections, looks).popup(self.grid.viewport().mapToGlobal(at))
+
+    def _open_in_teach(self, results: Results, rows: Ints) -> None:
+        self._controller.go_to("teach", [*map(results.source, rows.tolist())])
+
+    def _follow_selection(self) -> None:
+        if self._filling or (results := self.grid.results) is None:
+            return
+        grid, current = self.grid, self.grid.current_row()
+        self.bar.follow()
+        if self._large is not None:
+            large, bar = self._large
+            bar.follow()
+            large.show_place(grid.currentIndex().row(), len(grid.items))
+            if current is None:
+                large.reject()
+        for preview in self._previews():
+            if current is None:
+                preview.show_image(None)
+            else:
+                version = results.entries[current].digest
+                preview.show_result(grid.result(current), grid.image(current), version)
+        self._show_frames()
+
+    def _show_frames(self) -> None:
+        current = self.grid.current_row()
+        frames = [] if current is None else self.grid.frames(np.array([current])).tolist()
+        for preview in self._previews():
+            stack = [(self.grid.result(row), self.grid.thumbnail(row)) for row in frames]
+            preview.show_stack(stack if len(stack) > 1 else [])

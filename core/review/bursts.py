@@ -1,0 +1,83 @@
+"""Which images are frames of one burst. Each is compared only with the one listed before it."""
+
+import functools
+import time
+from collections.abc import Generator
+from datetime import datetime
+
+import numpy as np
+
+from handful.core.common.arrays import Ints
+from handful.core.images import scenes
+from handful.core.images.decoding import decode
+from handful.core.images.sources import UnreadableImage, source_at
+from handful.core.review.ledger import Ledger
+from handful.core.review.matching import folder_of
+from handful.core.storage.review_table import Entry
+
+LONGEST_PAUSE = 10.0  # seconds; past `scenes.BURST_SECONDS` the frames must look alike too
+STRANGERS = 20  # pairs of far-apart pictures, which show how alike a fixed camera makes all
+MARGIN = 0.2  # above the bar for one scene: a false stack would get a wrong decision
+TURN_SECONDS = 0.05
+
+
+class Linker:
+    def __init__(self, ledger: Ledger) -> None:
+        self._entries = entries = tuple(ledger.entries)
+        self._read = ledger.embedded()
+        self._unasked = self._read[ledger.follows[self._read] < 0].tolist()
+        self._folders: dict[str | None, list[int]] = {}
+        for row in self._read.tolist() if self._unasked else ():
+            self._folders.setdefault(folder_of(entries[row]), []).append(row)
+        self._print = functools.lru_cache(2)(_print_of)
+        self._bars: dict[str | None, float] = {}
+
+    def links(self) -> Generator[dict[int, int], None, None]:
+        """By id, the id of the frame before, or 0: as many at a time as a moment allows."""
+        found, due = {}, time.monotonic() + TURN_SECONDS
+        for row in self._unasked:
+            entry, before = self._entries[row], self._entries[row - 1]
+            found[entry.id] = before.id if row and self._follows(entry, before) else 0
+            if time.monotonic() > due or row == self._unasked[-1]:
+                yield found
+                found, due = {}, time.monotonic() + TURN_SECONDS
+
+    def _follows(self, entry: Entry, before: Entry) -> bool:
+        if (folder := folder_of(entry)) is None or folder != folder_of(before):
+            return False
+        if entry.captured and before.captured:
+            gap = datetime.fromisoformat(entry.captured) - datetime.fromisoformat(before.captured)
+            if (pause := abs(gap.total_seconds())) > LONGEST_PAUSE:
+                return False
+            # A camera whose clock was never set, or a program, gives all its files one time.
+            if 0 < pause <= scenes.BURST_SECONDS:
+                return True
+        match = self._match(before, entry)
+        return match > scenes.LOWEST_BAR and match > MARGIN + (1 - MARGIN) * self._bar(folder)
+
+    def _match(self, one: Entry, other: Entry) -> float:
+        first, second = self._print(one.path), self._print(other.path)
+        return 0 if first is None or second is None else float(scenes.matches([first], [second])[0])
+
+    def _bar(self, folder: str | None) -> float:
+        """A small folder may be all one burst, so it goes by the whole list."""
+        if folder is not None and len(self._folders[folder]) < 2 * STRANGERS:
+            return self._bar(None)
+        if folder not in self._bars:
+            rows = self._read if folder is None else np.array(self._folders[folder])
+            self._bars[folder] = self._bar_among(rows)
+        return self._bars[folder]
+
+    def _bar_among(self, rows: Ints) -> float:
+        if (half := len(rows) // 2) < STRANGERS // 2:
+            return scenes.HIGHEST_BAR
+        places = np.unique(np.linspace(0, half - 1, STRANGERS).astype(int)).tolist()
+        pairs = ((self._entries[rows[at]], self._entries[rows[at + half]]) for at in places)
+        return scenes.bar_above(np.array([self._match(*pair) for pair in pairs], np.float32))
+
+
+def _print_of(path: str) -> scenes.Print | None:
+    try:
+        return scenes.print_of(decode(source_at(path).read(), 2 * scenes.SIDE))
+    except UnreadableImage:
+        return None
