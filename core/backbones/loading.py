@@ -3,7 +3,7 @@
 from functools import partial
 
 from handful.core.backbones.backbone import Backbone, Network
-from handful.core.backbones.downloads.weights import NeedsDownload, check, needs_download, obtain
+from handful.core.backbones.downloads.weights import NeedsDownload, check, obtain
 from handful.core.backbones.runtimes.preparing import prepared_graph
 from handful.core.backbones.spec import BackboneSpec, NetworkSpec
 from handful.core.common.processor import may_have_gpu
@@ -17,10 +17,11 @@ def load_backbone(
 ) -> Backbone:
     """`weights` are those that a project carries, for a network trained from scratch."""
     job.step(f"Loading {spec.title}")
-    if not may_download and weights is None and needs_download(spec):
-        raise NeedsDownload(spec)  # once, for all its networks
     load = partial(load_network, job=job, weights=weights, may_download=may_download)
-    return Backbone(spec, tuple(map(load, spec.networks)))
+    try:
+        return Backbone(spec, tuple(map(load, spec.networks)))
+    except NeedsDownload:
+        raise NeedsDownload(spec) from None  # so that the user is asked once, for all of them
 
 
 def load_network(

@@ -19,10 +19,17 @@ _d = np.float64
 def squashed(g: Graph, picture: str, side: int) -> str:
     """uint8 [H, W, 3] to uint8 [side, side, 3]."""
     planes = g("Transpose", _reduced(g, picture, decoded_side(side)), perm=[2, 0, 1])
-    for _ in ("across", "down"):
-        sums = g("MatMul", planes, _bicubic_weights(g, g("Shape", planes, start=2), side))
-        levels = g("Floor", g("Add", g("Div", sums, FIXED_ONE), _d(0.5)))
-        planes = g("Transpose", g("Clip", levels, _d(0), _d(255)), perm=[0, 2, 1])
+    height, width = g("Shape", planes, start=1, end=2), g("Shape", planes, start=2)
+
+    def levels(sums: str) -> str:
+        return g("Clip", g("Floor", g("Add", g("Div", sums, FIXED_ONE), _d(0.5))), _d(0), _d(255))
+
+    # No Transpose may lead straight to a MatMul: some runtimes fuse the two, and then find that
+    # they have no such operator for doubles.
+    lines = g("Flatten", planes, axis=2)
+    narrowed = levels(g("MatMul", lines, _bicubic_weights(g, width, side, axis=0)))
+    narrowed = g("Reshape", narrowed, [3, -1, side])
+    planes = levels(g("MatMul", _bicubic_weights(g, height, side, axis=1), narrowed))
     return g("Transpose", g("Cast", planes, to=UINT8), perm=[1, 2, 0])
 
 
@@ -46,12 +53,12 @@ def _reduced(g: Graph, picture: str, least: int) -> str:
     return g("Floor", g("Div", g("Mul", sums, g("Cast", reciprocals, to=DOUBLE)), _d(1 << 24)))
 
 
-def _bicubic_weights(g: Graph, length: str, side: int) -> str:
-    """[length, side]: what each pixel of a line gives to each new pixel, in fixed point."""
+def _bicubic_weights(g: Graph, length: str, side: int, axis: int) -> str:
+    """What each of a line's pixels, along `axis`, gives to each new pixel, in fixed point."""
     length = g("Cast", g("Squeeze", length), to=DOUBLE)
     scale = g("Div", length, _d(side))
-    centres = g("Unsqueeze", g("Range", _d(0.5), length, _d(1)), [1])
-    offsets = g("Sub", centres, g("Mul", np.arange(side) + 0.5, scale))
+    centres = g("Unsqueeze", g("Range", _d(0.5), length, _d(1)), [1 - axis])
+    offsets = g("Sub", centres, g("Mul", np.expand_dims(np.arange(side) + 0.5, axis), scale))
     x = g("Abs", g("Div", offsets, g("Max", scale, _d(1))))
 
     def cubic(at: str, *coefficients: float) -> str:
@@ -64,5 +71,5 @@ def _bicubic_weights(g: Graph, length: str, side: int) -> str:
     near = cubic(g("Min", x, _d(1)), 1.5, -2.5, 0, 1)
     far = cubic(g("Clip", x, _d(1), _d(2)), -0.5, 2.5, -4, 2)
     weights = g("Add", near, far)
-    weights = g("Mul", g("Div", weights, g("ReduceSum", weights, [0])), FIXED_ONE)
+    weights = g("Mul", g("Div", weights, g("ReduceSum", weights, [axis])), FIXED_ONE)
     return g("Mul", g("Sign", weights), g("Floor", g("Add", g("Abs", weights), _d(0.5))))
