@@ -14,6 +14,7 @@ from handful.core.jobs import UNWATCHED, Job
 
 __all__ = [
     "CATALOGUE",
+    "NETWORKS",
     "SUMMARIES",
     "BackboneSpec",
     "is_catalogued",

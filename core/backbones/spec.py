@@ -222,10 +222,6 @@ class BackboneSpec:
         return tuple(network.weights for network in self.networks)
 
     @property
-    def repo(self) -> str:
-        return ", ".join(network.repo for network in self.networks)
-
-    @property
     def architecture(self) -> str:
         return self.networks[0].architecture
 

@@ -17,6 +17,8 @@ class Handler(BaseHTTPRequestHandler):
         if hub.refusal or content is None:
             return self.begin(hub.refusal or 404, 0, {})
         status, headers = 200, {"X-Repo-Commit": REVISION}
+        if self.command == "HEAD":
+            return self.begin(status, len(content), headers)
         if hub.ranges:
             first, last = map(int, self.headers["Range"].removeprefix("bytes=").split("-"))
             status, headers["Content-Range"] = 206, f"bytes {first}-{last}/{len(content)}"
@@ -26,6 +28,8 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(content[: hub.cut])
         hub.flowing.wait(30)
         return None
+
+    do_HEAD = do_GET
 
     def begin(self, status, length, headers):
         self.send_response(status)

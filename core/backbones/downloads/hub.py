@@ -5,8 +5,8 @@ cannot fetch a part of a file, and keeps a second copy.
 """
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -74,20 +74,18 @@ def _fill(file: ModelFile, remote: "_Remote", job: Job) -> None:
 
 class _Remote:
     def __init__(self, file: ModelFile) -> None:
-        from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
-
         self._file = file
-        self._headers = build_hf_headers(token=False) | {"Accept-Encoding": "identity"}
+        self._token: str | bool = False
 
     def pinned(self) -> ModelFile:
         """The file at one revision, so that a resumed download cannot mix two."""
+        from huggingface_hub import get_hf_file_metadata
+
         if not self._file.revision:
-            with self._opened(0, 1) as answer:
-                steps = [*answer.history, answer]
-                commits = (step.headers.get("X-Repo-Commit", "") for step in steps)
-                revision = next(one for one in commits if re.fullmatch("[0-9a-f]{40}", one))
-                whole = answer.headers.get("Content-Range") or answer.headers["Content-Length"]
-            self._file = self._file._replace(revision=revision, size=int(whole.rpartition("/")[2]))
+            found = self._allowed(lambda: get_hf_file_metadata(self._url(), token=self._token))
+            if not (re.fullmatch("[0-9a-f]{40}", found.commit_hash or "") and found.size):
+                raise ConnectionError("what answered is not the model hub")
+            self._file = self._file._replace(revision=found.commit_hash, size=found.size)
         return self._file
 
     def read(self, start: int, end: int) -> bytes:
@@ -96,7 +94,7 @@ class _Remote:
     def chunks(self, start: int, end: int) -> Iterator[bytes]:
         if start >= end:
             return
-        with self._opened(start, end) as answer:
+        with closing(self._allowed(lambda: self._opened(start, end))) as answer:
             place = start if answer.status_code == 206 else 0  # a proxy may ignore the range
             for chunk in answer.iter_bytes(CHUNK):
                 yield chunk[max(start - place, 0) : end - place]
@@ -105,25 +103,34 @@ class _Remote:
                     return
         raise ConnectionError("the answer ended early")
 
-    @contextmanager
-    def _opened(self, start: int, end: int) -> Iterator[Any]:
+    def _allowed(self, ask: Callable[[], Any]) -> Any:
         """The user's token goes along only once the hub has said that the repository is gated."""
-        from huggingface_hub import constants, get_session, get_token, hf_hub_url
-        from huggingface_hub.utils import hf_raise_for_status  # type: ignore[attr-defined]
+        from huggingface_hub import errors, get_token
 
-        file = self._file
-        while True:
-            with get_session().stream(
-                "GET",
-                hf_hub_url(file.repo, file.name, revision=file.revision or None),
-                headers=self._headers | {"Range": f"bytes={start}-{end - 1}"},
-                follow_redirects=True,
-                timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT,
-            ) as answer:
-                gated = answer.headers.get("X-Error-Code") == "GatedRepo"
-                if gated and "Authorization" not in self._headers and (token := get_token()):
-                    self._headers["Authorization"] = f"Bearer {token}"
-                    continue
-                hf_raise_for_status(answer)
-                yield answer
-                return
+        try:
+            return ask()
+        except errors.GatedRepoError:
+            if self._token or not (token := get_token()):
+                raise
+        self._token = token
+        return ask()
+
+    def _opened(self, start: int, end: int) -> Any:
+        from huggingface_hub import constants, get_session
+        from huggingface_hub.utils import (  # type: ignore[attr-defined]
+            build_hf_headers,
+            hf_raise_for_status,
+        )
+
+        headers = build_hf_headers(token=self._token)
+        headers |= {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}
+        session, timeout = get_session(), constants.HF_HUB_DOWNLOAD_TIMEOUT
+        request = session.build_request("GET", self._url(), headers=headers, timeout=timeout)
+        answer = session.send(request, stream=True, follow_redirects=True)
+        hf_raise_for_status(answer)
+        return answer
+
+    def _url(self) -> str:
+        from huggingface_hub import hf_hub_url
+
+        return hf_hub_url(self._file.repo, self._file.name, revision=self._file.revision or None)

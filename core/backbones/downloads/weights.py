@@ -21,9 +21,6 @@ class Downloadable(Protocol):
     def title(self) -> str: ...
 
     @property
-    def repo(self) -> str: ...
-
-    @property
     def files(self) -> Sequence[ModelFile]: ...
 
 
