@@ -2,33 +2,45 @@
 
 import functools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from handful.core.actions import (
     answering,
     committing,
+    configuring,
     creating,
+    edits,
     evaluating,
     examples,
+    founding,
     heatmaps,
     lessons,
+    moving,
+    naming,
     summaries,
     teaching,
 )
-from handful.core.actions.refitting import Fitter
+from handful.core.actions.contents import Contents
+from handful.core.actions.networks import Networks
 from handful.core.backbones.backbone import Backbone
-from handful.core.backbones.background import background_of
-from handful.core.backbones.catalogue import CATALOGUE, BackboneSpec, resolve
+from handful.core.backbones.catalogue import BackboneSpec, resolve
 from handful.core.backbones.embedding import embed_sources
-from handful.core.backbones.loading import load_backbone
 from handful.core.common.answers import Prediction
-from handful.core.common.arrays import Floats, pack_vectors, unpack_vectors
-from handful.core.common.results import Advice, Evaluation, Lesson, Skipped, TeachReport
-from handful.core.common.snapshots import ExampleInfo, Heatmap, Snapshot, Stage
+from handful.core.common.arrays import Floats
+from handful.core.common.boxes import Box
+from handful.core.common.results import (
+    Advice,
+    Evaluation,
+    Group,
+    Lesson,
+    Loss,
+    Skipped,
+    TeachReport,
+)
+from handful.core.common.snapshots import Accuracy, ExampleInfo, Heatmap, Snapshot, Stage
 from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
 from handful.core.images.labelling import Images, Labelled, classes_in, listed
@@ -36,7 +48,7 @@ from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.head import Head
 from handful.core.learning.method import Method, method_named
 from handful.core.storage.bases import SUFFIX, find_base
-from handful.core.storage.store import Change, Store
+from handful.core.storage.store import Change
 
 if TYPE_CHECKING:
     from handful.core.review.review import Review
@@ -54,10 +66,9 @@ class Project:
     """
 
     def __init__(self, path: PathLike, *, may_download: bool | None = None) -> None:
-        self.store = Store(Path(path).expanduser().absolute())
+        self.store = creating.opened(Path(path).expanduser().absolute(), Networks(may_download))
         self.skipped: tuple[Skipped, ...] = ()  # what `create` could not read
-        self._may_download = may_download
-        self._backbone: Backbone | None = None
+        self._planned: moving.Move | None = None
         self._snapshot: Snapshot | None = None
         self._rehearsed: teaching.Taught | None = None
         self._cover = functools.cache(self.store.thumbnail)
@@ -90,32 +101,36 @@ class Project:
         if base is not None and folder is not None:
             raise HandfulError("Start from a base model or from a folder, not from both.")
         recipe = method_named(method) if isinstance(method, str) else method
-        spec = resolve(backbone, job) if isinstance(backbone, str) else backbone
-        loaded = None
+        networks = Networks(may_download is not False)  # the caller chose this backbone
+        spec = _resolved(backbone, may_download, job) if isinstance(backbone, str) else backbone
         skipped: tuple[Skipped, ...] = ()
         if base is not None:
-            with closing(Store(find_base(Path(base)))) as source:
+            with closing(creating.opened(find_base(Path(base)), networks)) as source:
                 if spec is not None and spec.fingerprint != source.spec.fingerprint:
-                    creating.refuse_other_backbone(source.spec)
-                source.latest(creating.copy_as_base, path, recipe, job, is_base_model=False)
+                    moving.refuse_other_backbone(source.spec)
+                source.latest(
+                    creating.copy_as_base, path, recipe, job, is_base_model=False, covers=True
+                )
         else:
             spec, recipe = spec or resolve("default"), recipe or method_named("default")
-            with creating.new_file(path, spec, recipe, credit, is_base_model=False) as store:
+            with creating.new_file(
+                path, networks, spec, recipe, credit, is_base_model=False
+            ) as store:
                 store.commit(Change(arrays={"weights": weights}))
                 if folder is not None:
                     classes = classes_in(folder, None, job)
-                    allowed = may_download is not False
-                    loaded = load_backbone(spec, job, weights=weights, may_download=allowed)
-                    lesson = lessons.read_lesson(loaded, classes, job)
-                    creating.found(store, loaded, lesson, projection, job)
+                    lesson = lessons.read_lesson(store.backbone(job), classes, job)
+                    founding.found(store, lesson, projection, job)
                     skipped = lesson.skipped + teaching.homeless_tests(lesson, store.state)
         project = cls(path, may_download=may_download)
-        project._backbone, project.skipped = loaded, skipped
+        networks.may_download = may_download
+        project.store.networks, project.skipped = networks, skipped
         return project
 
     def close(self) -> None:
         self.store.close()
-        self._backbone = self._rehearsed = None
+        self.store.networks.release()
+        self._rehearsed = self._planned = None
 
     def __enter__(self) -> Self:
         return self
@@ -134,7 +149,7 @@ class Project:
     @property
     def head(self) -> Head | None:
         """Its classes are in the snapshot's order. None while there are none."""
-        return self.store.latest(Store.head)
+        return self.store.latest(Contents.head)
 
     @property
     def backbone_spec(self) -> BackboneSpec:
@@ -174,15 +189,23 @@ class Project:
 
     def load_backbone(self, job: Job = UNWATCHED, may_download: bool | None = None) -> Backbone:
         """Load it now rather than on first use."""
+        return self.store.latest(Contents.backbone, job, may_download)
+
+    def load_words(self, job: Job = UNWATCHED, may_download: bool | None = None) -> None:
+        """Fetch the backbone's half for words, and let the names of the classes count."""
         self.store.refresh()
-        spec = self.store.spec
-        if self._backbone is None or self._backbone.spec.fingerprint != spec.fingerprint:
-            allowed = self._may_download if may_download is None else may_download
-            if allowed is None:
-                allowed = spec in CATALOGUE.values()
-            weights = self.store.array("weights")
-            self._backbone = load_backbone(spec, job, weights=weights, may_download=allowed)
-        return self._backbone
+        self.store.networks.words(self.store.spec, job, may_download)
+        self._snapshot = None
+        self.store.latest(committing.use_names, job)
+
+    def embed_words(self, texts: Sequence[str], job: Job = UNWATCHED) -> Floats:
+        """[N, T], in the space of the part of an embedding that `backbone_spec.worded` names."""
+        self.store.refresh()
+        return self.store.networks.words(self.store.spec, job).embed(texts, job)
+
+    def propose_names(self, embeddings: Floats) -> tuple[str | None, ...]:
+        """An everyday name for each. None if the backbone knows no words. Downloads nothing."""
+        return naming.proposed_names(self.store.spec, embeddings)
 
     # Teaching
 
@@ -193,11 +216,11 @@ class Project:
 
     def advise(self, lesson: Lesson, job: Job = UNWATCHED) -> tuple[Advice, ...]:
         """Strays, near-duplicates and likely confusions, found without teaching the lesson."""
-        if not any(group.shots for group in lesson.groups):
+        if not any(group.shots or group.by_name for group in lesson.groups):
             return ()
         earlier = self._rehearsed
         self._rehearsed = self.store.latest(
-            lambda _: teaching.rehearse(self._fitter(job), lesson, job, earlier, correcting=False)
+            teaching.rehearse, lesson, job, earlier, correcting=False
         )
         return self._rehearsed.report.advice
 
@@ -213,11 +236,46 @@ class Project:
         """Teach, taking each image from any other class. Only a new class opens a session."""
         return self._learn(images, name, job, correcting=True)
 
-    def rename(self, name: str, new_name: str) -> None:
-        self.store.latest(committing.rename, name, new_name)
+    def teach_names(
+        self, names: str | Iterable[str] | Mapping[str, str], job: Job = UNWATCHED
+    ) -> TeachReport:
+        """One session of classes with no pictures. A mapping gives each name a description."""
+        if not isinstance(names, Mapping):
+            names = dict.fromkeys([names] if isinstance(names, str) else names, "")
+        if not names:
+            raise HandfulError("Give at least one name.")
+        groups = (Group(name, (), (), words or "", by_name=True) for name, words in names.items())
+        return self.teach(Lesson(tuple(groups)), job=job)
+
+    def rename(self, name: str, new_name: str, job: Job = UNWATCHED) -> tuple[Loss, ...]:
+        """Returns the classes that it made less accurate: a name is evidence too."""
+        return self.store.latest(
+            lambda store: committing.revise(
+                store,
+                f"Rename {store.state.named(name).name}",
+                edits.renamed(store.state, name, new_name),
+                job,
+            )
+        )
 
     def delete(self, name: str, job: Job = UNWATCHED) -> None:
-        self.store.latest(committing.delete, name, job)
+        self.store.latest(
+            lambda store: committing.revise(
+                store,
+                f"Delete {store.state.named(name).name}",
+                store.state.without_classes({store.state.named(name).id}),
+                job,
+            )
+        )
+
+    def mark(self, example: int, boxes: Iterable[Box], job: Job = UNWATCHED) -> None:
+        """Say where the thing is in an example. These take the place of its earlier marks."""
+        marks = tuple(boxes)
+        self.store.latest(
+            lambda store: committing.revise(
+                store, "Mark an example", edits.marked(store.state, example, marks), job
+            )
+        )
 
     def remove_examples(self, ids: Iterable[int], job: Job = UNWATCHED) -> None:
         self.store.latest(committing.remove_examples, set(ids), job)
@@ -232,22 +290,32 @@ class Project:
         """Give up undo and redo, and wipe deleted pictures from the file."""
         self.store.clear_history()
 
+    # Settings
+
+    def configure(
+        self, *, strictness: float | None = None, backbone: str | None = None, job: Job = UNWATCHED
+    ) -> None:
+        """Change all that is given, or nothing."""
+        settings = configuring.checked_settings(strictness)
+        spec = None if backbone is None else self._other_backbone(backbone, job)
+        planned, self._planned = self._planned, None
+        self.store.latest(configuring.configure, settings, spec, planned, job)
+
     def set_strictness(self, strictness: float) -> None:
         """From 0, which never answers unknown, to 1. The default is 0.5."""
-        if not 0 <= strictness <= 1:
-            raise HandfulError("The strictness must lie from 0 to 1.")
-        settings = {"strictness": float(strictness)}
-        self.store.latest(lambda store: store.commit(Change(state=store.state, settings=settings)))
+        self.configure(strictness=strictness)
 
     def change_backbone(self, name: str, job: Job = UNWATCHED) -> None:
         """Embed the stored pictures again with another backbone."""
-        if self.store.latest(Store.lacks_pictures):
-            creating.refuse_other_backbone(self.store.spec)
-        spec = resolve(name, job)
-        if spec.fingerprint != self.store.spec.fingerprint:
-            backbone = load_backbone(spec, job, may_download=self._may_download is not False)
-            self.store.latest(creating.reembed, backbone, job)
-            self._backbone = backbone
+        self.configure(backbone=name, job=job)
+
+    def compare_backbone(
+        self, name: str, job: Job = UNWATCHED
+    ) -> tuple[Accuracy | None, Accuracy | None]:
+        """The accuracy now, and with another backbone. Nothing changes."""
+        spec = self._other_backbone(name, job)
+        self._planned = self.store.latest(moving.plan, spec, self._planned, job)
+        return configuring.accuracies(self.store, self._planned)
 
     # Answering
 
@@ -283,20 +351,31 @@ class Project:
         lesson = lessons.read_lesson(self.load_backbone(job), known, job, pictures=keep)
         if keep:
             self.store.latest(committing.keep_tests, lesson, job)
-        return self.store.latest(evaluating.evaluation_of, lesson, foreign)
+        return self.store.latest(evaluating.evaluation_of, lesson, foreign, job)
 
     # Taking it away
 
-    def export_base(self, path: PathLike, job: Job = UNWATCHED) -> None:
-        """Write a base model that gives the same answers, with no pictures or paths in it."""
+    def save_copy(self, path: PathLike) -> None:
+        """The whole project, history and review included, as a new file."""
+        creating.save_copy(self.store, Path(path).expanduser())
+
+    def export_base(
+        self, path: PathLike, job: Job = UNWATCHED, *, thumbnails: bool = False
+    ) -> None:
+        """Write a base model that gives the same answers, with no paths in it.
+
+        It has no pictures either, but for one small one of each class with `thumbnails`.
+        """
         target = creating.export_target(path, SUFFIX)
-        self.store.latest(creating.copy_as_base, target, None, job, is_base_model=True)
+        self.store.latest(
+            creating.copy_as_base, target, None, job, is_base_model=True, covers=thumbnails
+        )
 
     def export_onnx(self, path: PathLike, job: Job = UNWATCHED) -> int:
         """Write one ONNX file. Returns on how many pictures it was checked against the project."""
         from handful.core.export.exporting import export_onnx
 
-        def export(store: Store) -> int:
+        def export(store: Contents) -> int:
             head, names = answering.taught_head(store), [row.name for row in store.state.classes]
             digests = sorted(image.digest for image in store.state.images if image.source)
             pictures = [store.picture(digest) for digest in digests[:CHECKED_PICTURES]]
@@ -309,19 +388,16 @@ class Project:
     def _learn(
         self, images: "Labelled | Lesson", name: str | None, job: Job, *, correcting: bool
     ) -> TeachReport:
-        self.store.refuse_base_model()
+        self.store.refuse_changes()
         lesson = images if isinstance(images, Lesson) else self.prepare(images, name, job)
         earlier, self._rehearsed = self._rehearsed, None
-        return self.store.latest(
-            lambda _: committing.learn(
-                self._fitter(job), lesson, job, earlier, correcting=correcting
-            )
-        )
+        return self.store.latest(committing.learn, lesson, job, earlier, correcting=correcting)
 
-    def _fitter(self, job: Job) -> Fitter:
-        """An empty start has no background until its first lesson, so it needs no backbone."""
-        fitter = Fitter.of(self.store)
-        if len(fitter.background):
-            return fitter
-        packed = pack_vectors(background_of(self.load_backbone(job), job))
-        return replace(fitter, background=unpack_vectors(packed, self.store.spec.width))
+    def _other_backbone(self, name: str, job: Job) -> BackboneSpec:
+        if self.store.latest(Contents.lacks_pictures):
+            moving.refuse_other_backbone(self.store.spec)
+        return _resolved(name, self.store.networks.may_download, job)
+
+
+def _resolved(name: str, may_download: bool | None, job: Job) -> BackboneSpec:
+    return resolve(name, job, may_download=may_download is not False)

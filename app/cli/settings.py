@@ -19,8 +19,7 @@ def _set(options: argparse.Namespace) -> int:
     if options.strictness is None and options.backbone is None:
         raise HandfulError("Say what to change, with --strictness or --backbone.")
     with opened(options) as project:
-        if options.strictness is not None:
-            project.set_strictness(options.strictness)
-        if options.backbone is not None:
-            project.change_backbone(options.backbone, terminal_job())
+        project.configure(
+            strictness=options.strictness, backbone=options.backbone, job=terminal_job()
+        )
     return 0

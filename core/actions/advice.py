@@ -22,6 +22,9 @@ def advise(lesson: Lesson, fitter: Fitter, after: State, fit: Fit) -> tuple[Advi
     rivals = concerns.rivals(fit)
     homes: dict[bytes, list[int]] = defaultdict(list)
     older: dict[int, list[ImageRow]] = defaultdict(list)
+    scenes: dict[int, list[int]] = defaultdict(list)
+    for image in after.learned:
+        scenes[image.class_id].append(image.scene)
     for image in after.images:
         homes[image.digest].append(image.class_id)
         if image.id < fitter.store.state.next_id and image.role != Role.HELD_OUT:
@@ -36,27 +39,32 @@ def advise(lesson: Lesson, fitter: Fitter, after: State, fit: Fit) -> tuple[Advi
             if others := [home for home in homes[shot.digest] if home != row.id]:
                 other = after.classes[after.places[others[0]]].name
                 message = f"The same picture is in '{other}' too. Keep it in one class."
-                advice.append(Advice(Concern.TWO_CLASSES, number, index, message))
+                advice.append(Advice(Concern.TWO_CLASSES, number, index, message, other))
             elif (row.id, shot.digest) in strays:
                 message = f"This looks unlike the other examples of '{row.name}'."
                 advice.append(Advice(Concern.STRAY, number, index, message))
-        for index, message in _duplicates(group, older[row.id], fitter, after):
+        for index, message in _duplicates(group, older[row.id], fitter):
             advice.append(Advice(Concern.DUPLICATE, number, index, message))
-        if (rival := int(rivals[after.places[row.id]])) >= 0:
+        if len(scenes[row.id]) > 1 and len(set(scenes[row.id])) == 1 and not row.carried:
             message = (
-                f"'{row.name}' may be confused with '{after.classes[rival].name}'. "
+                f"All the pictures of '{row.name}' show one scene, so they count as one. "
+                "Add some from another time, place or angle."
+            )
+            advice.append(Advice(Concern.ONE_SCENE, number, None, message))
+        if (rival := int(rivals[after.places[row.id]])) >= 0:
+            other = after.classes[rival].name
+            message = (
+                f"'{row.name}' may be confused with '{other}'. "
                 "Add examples that show how they differ."
             )
-            advice.append(Advice(Concern.CONFUSABLE, number, None, message))
+            advice.append(Advice(Concern.CONFUSABLE, number, None, message, other))
     return tuple(advice)
 
 
-def _duplicates(
-    group: Group, older: list[ImageRow], fitter: Fitter, state: State
-) -> Iterator[tuple[int, str]]:
+def _duplicates(group: Group, older: list[ImageRow], fitter: Fitter) -> Iterator[tuple[int, str]]:
     earlier = [(image.source, image.digest) for image in older]
     listing = earlier + [(shot.source, shot.digest) for shot in group.shots]
-    embeddings = np.vstack([fitter.labelled(state, older)[0], *(s.embedding for s in group.shots)])
+    embeddings = np.vstack([fitter.embeddings(older), *(s.embedding for s in group.shots)])
     twins = concerns.earlier_twins(embeddings, len(older), fitter.background)
     for index in np.flatnonzero(twins >= 0).tolist():
         source, digest = listing[twins[index]]
@@ -64,4 +72,4 @@ def _duplicates(
         if digest == group.shots[index].digest:
             yield index, f"The class has this picture already, as {twin}. It counts once."
         else:
-            yield index, f"Nearly the same as {twin}. It adds little, and flatters the accuracy."
+            yield index, f"Nearly the same as {twin}. It adds little."

@@ -3,67 +3,105 @@
 from dataclasses import replace
 
 from handful.core.actions import edits, teaching
-from handful.core.actions.refitting import Fitter, Outcome
-from handful.core.common.arrays import pack_vectors
-from handful.core.common.results import Lesson, TeachReport
+from handful.core.actions.contents import Contents
+from handful.core.actions.grouping import with_scenes
+from handful.core.actions.losses import losses
+from handful.core.actions.naming import read_names
+from handful.core.actions.recent_heads import Outcome, ingredients
+from handful.core.actions.refitting import Fitter
+from handful.core.common.results import Lesson, Loss, TeachReport
 from handful.core.errors import HandfulError
-from handful.core.jobs import Job
-from handful.core.learning import packing
+from handful.core.jobs import UNWATCHED, Job
+from handful.core.storage.database import Unwritable
 from handful.core.storage.state import State
-from handful.core.storage.store import Change, Store
+from handful.core.storage.store import Change
 
 
 def learn(
-    fitter: Fitter, lesson: Lesson, job: Job, earlier: teaching.Taught | None, *, correcting: bool
+    store: Contents, lesson: Lesson, job: Job, earlier: teaching.Taught | None, *, correcting: bool
 ) -> TeachReport:
-    taught = teaching.rehearse(fitter, lesson, job, earlier, correcting=correcting)
+    taught = teaching.rehearse(store, lesson, job, earlier, correcting=correcting)
     if taught.report.created or taught.report.extended:
-        taught.change.arrays["background"] = pack_vectors(fitter.background)
-        _save(fitter.store, taught.change, taught.refit.outcome, job)
+        _save(store, taught.change, taught.refit.outcome, job)
     return taught.report
 
 
-def rename(store: Store, name: str, new_name: str) -> None:
-    if (state := edits.renamed(store.state, name, new_name)) != store.state:
-        store.commit(Change(f"Rename {store.state.named(name).name}", state))
+def revise(store: Contents, label: str, state: State, job: Job) -> tuple[Loss, ...]:
+    """Save an edit of the rows as a step that undo takes back. Returns what it cost."""
+    store.refuse_changes()
+    if state == store.state:
+        return ()
+    if ingredients(store.spec, state) == ingredients(store.spec, store.state):
+        store.commit(Change(label, state))
+        return ()
+    return _refit_and_save(store, Change(label, state), job)
 
 
-def delete(store: Store, name: str, job: Job) -> None:
-    row = store.state.named(name)
-    revise(store, f"Delete {row.name}", store.state.without_classes({row.id}), job)
+def remove_examples(store: Contents, ids: set[int], job: Job) -> None:
+    label = "Remove an example" if len(ids) == 1 else f"Remove {len(ids)} examples"
+    revise(store, label, edits.without_images(store.state, ids), job)
 
 
-def remove_examples(store: Store, ids: set[int], job: Job) -> None:
-    if ids:
-        label = "Remove an example" if len(ids) == 1 else f"Remove {len(ids)} examples"
-        revise(store, label, edits.without_images(store.state, ids), job)
-
-
-def keep_tests(store: Store, lesson: Lesson, job: Job) -> None:
+def keep_tests(store: Contents, lesson: Lesson, job: Job) -> None:
     state = edits.with_groups(store.state, lesson.groups, 0, correcting=False)
     if state.images != store.state.images:
-        change = teaching.with_content(Change("Add test images", state), lesson, store)
-        fitter = replace(Fitter.of(store), unsaved=change.embeddings)
-        change.state = fitter.with_figures_redone(state, job)
-        _save(store, change, fitter.refit(state, job).outcome, job)
+        change = Change("Add test images", replace(state, figures=()))
+        _refit_and_save(store, teaching.with_content(change, lesson, store), job)
 
 
-def travel(store: Store, step: int, job: Job) -> None:
+def use_names(store: Contents, job: Job) -> None:
+    """Read the names of classes that were taught before the words were downloaded."""
+    fitter = Fitter.of(store, Change(state=store.state))
+    read_names(fitter, store.state.classes, job)
+    if fitter.unsaved.embeddings:
+        _refit_and_save(store, fitter.unsaved, job)
+
+
+def travel(store: Contents, step: int, job: Job) -> None:
     """Undo with -1, redo with 1. The same rows give the same head, so the file keeps one."""
     if (store.undo_label if step < 0 else store.redo_label) is None:
         raise HandfulError(f"There is nothing to {'undo' if step < 0 else 'redo'}.")
-    state = store.state_at(store.revision + step)
-    change = Change(state=state, revision=store.revision + step)
-    outcome = store.recent_heads.find(state) or Fitter.of(store).refit(state, job).outcome
-    _save(store, change, outcome, job)
+    fitter, revision = Fitter.of(store), store.revision + step
+    state = _completed(fitter, store.state_at(revision), job)
+    if ingredients(store.spec, state) == ingredients(store.spec, store.state):
+        outcome: Outcome = store.head(), store.scorecard
+    else:
+        outcome = store.recent_heads.find(state) or fitter.refit(state, job).outcome
+    _save(store, Change(state=state, revision=revision), outcome, job)
 
 
-def revise(store: Store, label: str, state: State, job: Job) -> None:
-    _save(store, Change(label, state), Fitter.of(store).refit(state, job).outcome, job)
+def finish_migration(store: Contents) -> None:
+    """Score a project whose figures a migration dropped. Its head, and so its answers, stay."""
+    if store.is_scored:
+        return
+    fitter = Fitter.of(store)
+    state = _completed(fitter, store.state, UNWATCHED)
+    scorecard = fitter.refit(state, UNWATCHED).scorecard
+    change = Change(state=state, arrays={"scorecard": scorecard.packed()})
+    try:
+        with store.finishing_migration():
+            store.commit(change)
+    except Unwritable as error:
+        store.work_on_a_copy(str(error))
+        with store.finishing_migration():
+            store.commit(change)
 
 
-def _save(store: Store, change: Change, outcome: Outcome, job: Job) -> None:
-    head, scorecard = outcome
+def _completed(fitter: Fitter, state: State, job: Job) -> State:
+    return fitter.with_figures(with_scenes(fitter, state, job), job)
+
+
+def _refit_and_save(store: Contents, change: Change, job: Job) -> tuple[Loss, ...]:
+    assert change.state is not None
+    fitter = Fitter.of(store, change)
+    read_names(fitter, change.state.classes, job)
+    change.state = _completed(fitter, change.state, job)
+    refit = fitter.refit(change.state, job)
+    lost = losses(store, change.state, refit.scorecard)
+    _save(store, change, refit.outcome, job)
+    return lost
+
+
+def _save(store: Contents, change: Change, outcome: Outcome, job: Job) -> None:
     job.step("Saving")
-    change.arrays |= packing.pack_fit(head, scorecard)
-    store.commit(change, head)
+    store.save(change, outcome)

@@ -1,16 +1,19 @@
 """Changes to a project's rows, as pure functions from one state to the next."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 
+from handful.core.common.boxes import Box, checked
 from handful.core.common.names import clean_name, name_key
 from handful.core.common.results import Group, Shot
 from handful.core.errors import HandfulError
 from handful.core.storage.state import ClassRow, ImageRow, Role, State
 
-LARGE_CLASS = 15  # from this many images, a class can spare some for scoring
+LARGE_CLASS = 15  # from this many scenes, a class can spare some for scoring
 MOST_SET_ASIDE = 25
+LONGEST_DESCRIPTION = 500
 
 
 def with_groups(state: State, groups: Sequence[Group], session: int, *, correcting: bool) -> State:
@@ -21,44 +24,77 @@ def with_groups(state: State, groups: Sequence[Group], session: int, *, correcti
     ids = count(state.next_id)
     classes = dict(state.by_key)
     images = {(image.class_id, image.digest): image for image in state.images}
-    scored = {image.class_id for image in state.having(Role.HELD_OUT)}
     corrected: dict[bytes, int] = {}
 
     def add(row: ClassRow, shots: Iterable[Shot], role: Role) -> None:
         for shot in shots:
-            present = images.get((row.id, shot.digest))
+            present, boxes = images.get((row.id, shot.digest)), tuple(map(checked, shot.boxes))
             if present is None or (correcting and present.role == Role.HELD_OUT != role):
-                images[row.id, shot.digest] = ImageRow(
-                    next(ids), row.id, session, role, shot.source, shot.digest
-                )
+                present = ImageRow(next(ids), row.id, session, role, shot.source, shot.digest)
+                present = present._replace(picked=correcting)
+            marks = tuple(dict.fromkeys(present.boxes + boxes))
+            images[row.id, shot.digest] = present._replace(boxes=marks)
 
     for group in groups:
-        key = name_key(name := clean_name(group.name))
-        if key not in classes and group.shots:
-            classes[key] = ClassRow(next(ids), name, session)
+        key = name_key(group.name)
+        if key not in classes and (group.shots or group.by_name):
+            by_name = not group.shots
+            classes[key] = ClassRow(next(ids), clean_name(group.name), session, by_name=by_name)
         if (row := classes.get(key)) is None:
             continue
+        if description := one_line(group.description, "description", LONGEST_DESCRIPTION):
+            classes[key] = row._replace(description=description)
         if correcting:
             corrected |= dict.fromkeys((shot.digest for shot in group.shots), row.id)
-        elif not group.tests and row.id not in scored:
-            add(row, _share_to_set_aside(group.shots), Role.HELD_OUT)
         add(row, group.shots, Role.SHOT)
         add(row, group.tests, Role.HELD_OUT)
 
+    # One picture may hold marks of several classes, so a correction leaves those be.
     kept = [
-        row for row in images.values() if corrected.get(row.digest, row.class_id) == row.class_id
+        row
+        for row in images.values()
+        if corrected.get(row.digest, row.class_id) == row.class_id
+        or (row.boxes and images[corrected[row.digest], row.digest].boxes)
     ]
     state = replace(
         state, classes=tuple(classes.values()), images=tuple(sorted(kept)), next_id=next(ids)
     )
-    return _every_class_stocked(_without_taught_tests(state))
+    return every_class_stocked(_without_taught_tests(state))
 
 
-def _share_to_set_aside(shots: Sequence[Shot]) -> list[Shot]:
-    """A fifth of a large class. Digests put them in an order that owes nothing to their names."""
-    distinct = {shot.digest: shot for shot in shots}
-    share = min(len(distinct) // 5, MOST_SET_ASIDE) if len(distinct) >= LARGE_CLASS else 0
-    return [distinct[digest] for digest in sorted(distinct)[:share]]
+def with_tests_set_aside(state: State, before: State) -> State:
+    """Hold out a fifth of the new scenes of each class that has many, and no test images yet."""
+    tested = {image.class_id for image in state.having(Role.HELD_OUT)}
+    needed = {row.scene for row in state.images if row.id < before.next_id or row.picked}
+    fresh: dict[int, dict[int, bytes]] = defaultdict(dict)
+    # Digests put them in an order that owes nothing to their names.
+    for row in sorted(state.images, key=lambda row: row.digest):
+        if row.class_id not in tested and row.scene not in needed:
+            fresh[row.class_id].setdefault(row.scene, row.digest)
+    spared = {
+        scene
+        for scenes in fresh.values()
+        if len(scenes) >= LARGE_CLASS
+        for scene in list(scenes)[: min(len(scenes) // 5, MOST_SET_ASIDE)]
+    }
+    rows = (
+        row._replace(role=Role.HELD_OUT) if row.scene in spared else row for row in state.images
+    )
+    return _without_taught_tests(replace(state, images=tuple(rows))) if spared else state
+
+
+def one_line(text: str, field: str, longest: int) -> str:
+    if len(line := " ".join(text.split())) > longest:
+        raise HandfulError(f"A class's {field} can have {longest} characters at most. Shorten it.")
+    return line
+
+
+def marked(state: State, example: int, boxes: Iterable[Box]) -> State:
+    if not any(image.id == example for image in state.images):
+        raise HandfulError("That example is no longer in the project. Choose again.")
+    marks = tuple(dict.fromkeys(map(checked, boxes)))
+    rows = (row._replace(boxes=marks) if row.id == example else row for row in state.images)
+    return replace(state, images=tuple(rows))
 
 
 def _without_taught_tests(state: State) -> State:
@@ -67,7 +103,7 @@ def _without_taught_tests(state: State) -> State:
     return replace(state, images=tuple(honest))
 
 
-def _every_class_stocked(state: State) -> State:
+def every_class_stocked(state: State) -> State:
     if bare := state.without_examples():
         raise HandfulError(
             f"That would leave '{bare[0].name}' with no example to learn from. "
@@ -88,4 +124,4 @@ def without_images(state: State, ids: set[int]) -> State:
     kept = tuple(image for image in state.images if image.id not in ids)
     if len(kept) + len(ids) != len(state.images):
         raise HandfulError("Some of those examples are no longer in the project. Choose again.")
-    return _every_class_stocked(replace(state, images=kept))
+    return every_class_stocked(replace(state, images=kept))

@@ -1,67 +1,150 @@
 """Scoring a labelled folder."""
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 
 import numpy as np
 
+from handful.core.actions import grouping
 from handful.core.actions.answering import taught_head
+from handful.core.actions.contents import Contents
+from handful.core.actions.refitting import Fitter
+from handful.core.common.arrays import Floats, Ints, unit
 from handful.core.common.names import name_key
-from handful.core.common.results import ClassScore, Evaluation, Lesson, Skipped
+from handful.core.common.processor import quiet_blas
+from handful.core.common.results import ClassScore, Evaluation, Lesson, Shot, Skipped
 from handful.core.errors import HandfulError
+from handful.core.images import scenes
 from handful.core.images.finding import ClassFolder
-from handful.core.learning.metrics import accuracy
-from handful.core.storage.store import Store
+from handful.core.images.scenes import Print
+from handful.core.jobs import Job
+from handful.core.learning.metrics import Tally, scene_weights
+from handful.core.storage.state import ImageRow, Role
+
+# A copy matches its original, and lies within this share of the way to an unrelated picture.
+COPY_DISTANCE = 0.2
+SAME_PICTURE = 0.95  # the match of two savings of one picture
+NEAREST = 3  # that are checked for being the original
+
+_TAUGHT = "The project learned from it, so it can't test the project."
 
 
-def evaluation_of(store: Store, lesson: Lesson, foreign: Sequence[str]) -> Evaluation:
-    """Score the lesson's test images, except those that the project has learned from."""
-    head, state = taught_head(store), store.state
-    skipped, refused = list(lesson.skipped), 0
+@quiet_blas
+def evaluation_of(store: Contents, lesson: Lesson, foreign: Sequence[str], job: Job) -> Evaluation:
+    """Score the lesson's test images, but no copy of what was taught, and each scene once."""
+    head, state, sieve = taught_head(store), store.state, _Sieve(store, lesson)
+    tests: list[Shot] = []
+    labels: list[int] = []
+    numbers: list[int] = []
+    for done, group in enumerate(lesson.groups):
+        job.step("Looking for copies", done, len(lesson.groups))
+        class_id = state.named(group.name).id
+        fresh, firsts = sieve.fresh(class_id, group.tests)
+        numbers += (firsts + len(tests)).tolist()
+        tests += fresh
+        labels += [state.places[class_id]] * len(fresh)
+
     cells: dict[tuple[int, int], list[str]] = defaultdict(list)
-    for group in lesson.groups:
-        truth = state.places[state.named(group.name).id]
-        tests = [shot for shot in group.tests if shot.digest not in state.learned_digests]
-        skipped += [
-            Skipped(
-                shot.source, "The project learned from it, so it can't test the project.", False
-            )
-            for shot in group.tests
-            if shot.digest in state.learned_digests
-        ]
-        if tests:
-            verdicts = head.judge(np.stack([shot.embedding for shot in tests]), store.strictness)
-            refused += int((~verdicts.known).sum())
-            for shot, best in zip(tests, verdicts.best.tolist(), strict=True):
-                cells[truth, best].append(shot.source)
-
-    actual: Counter[int] = Counter()
-    called: Counter[int] = Counter()
-    for (truth, best), paths in cells.items():
-        actual[truth] += len(paths)
-        called[best] += len(paths)
-    hits = [len(cells.get((place, place), ())) for place in range(len(state.classes))]
-    scores = tuple(
-        ClassScore(
-            row.name,
-            precision=hits[place] / called[place] if called[place] else None,
-            recall=hits[place] / actual[place] if actual[place] else None,
-            images=actual[place],
-        )
-        for place, row in enumerate(state.classes)
-    )
+    truth, best, accuracy, refused = np.array(labels, np.int64), np.zeros(0, np.int64), None, 0
+    if tests:
+        verdicts = head.judge(np.stack([shot.embedding for shot in tests]), store.strictness)
+        best, refused = verdicts.best, int((~verdicts.known).sum())
+        weights = scene_weights(truth, np.array(numbers))
+        share = float(np.average(best == truth, weights=weights))
+        accuracy = Tally.of_one(share, len(set(numbers)), len(tests)).accuracy()
+    for shot, *cell in zip(tests, labels, best.tolist(), strict=True):
+        cells[cell[0], cell[1]].append(shot.source)
     return Evaluation(
-        accuracy=accuracy(sum(hits), actual.total()),
+        accuracy=accuracy,
         refused=refused,
-        classes=scores,
+        classes=tuple(_class_scores([row.name for row in state.classes], truth, best)),
         cells={cell: tuple(paths) for cell, paths in cells.items()},
         foreign=tuple(foreign),
-        skipped=tuple(skipped),
+        skipped=(*lesson.skipped, *sieve.skipped),
     )
+
+
+def _class_scores(names: Sequence[str], truth: Ints, best: Ints) -> Iterator[ClassScore]:
+    from sklearn.metrics import precision_recall_fscore_support
+
+    if not len(truth):
+        yield from (ClassScore(name, None, None, 0) for name in names)
+        return
+    precisions, recalls, _, counts = precision_recall_fscore_support(
+        truth, best, labels=range(len(names)), zero_division=np.nan
+    )
+    for name, *shares, count in zip(names, precisions, recalls, counts, strict=True):
+        precision, recall = (None if np.isnan(share) else float(share) for share in shares)
+        yield ClassScore(name, precision, recall, int(count))
+
+
+class _Sieve:
+    """Takes copies out of a class's test images, and groups the rest into scenes."""
+
+    def __init__(self, store: Contents, lesson: Lesson) -> None:
+        self.skipped: list[Skipped] = []
+        self._state, self._fitter = store.state, Fitter.of(store)
+        self._taught = grouping.pictured_by_class(store.state)
+        self._print_of = grouping.printer(self._fitter)
+        sample = [[shot.thumbnail for shot in group.tests] for group in lesson.groups]
+        self._bar = max(grouping.bar_for(self._fitter, store.state), grouping.bar_between(sample))
+
+    def fresh(self, class_id: int, tests: Sequence[Shot]) -> tuple[list[Shot], Ints]:
+        taught = [row for row in self._taught.get(class_id, []) if row.role != Role.HELD_OUT]
+        distinct: dict[bytes, Shot] = {}
+        for shot in tests:
+            if shot.digest in self._state.learned_digests:
+                self.skipped.append(Skipped(shot.source, _TAUGHT, False))
+            elif (first := distinct.setdefault(shot.digest, shot)) is not shot:
+                self._skip_copy(shot, first.source, "It counts once.")
+        shots = list(distinct.values())
+        if not shots:
+            return [], np.zeros(0, np.int64)
+        embeddings = np.stack([shot.embedding for shot in shots])
+        prints = [scenes.print_of(shot.thumbnail) for shot in shots]
+        kept = self._without_copies(shots, unit(embeddings), prints, taught)
+        if not kept:
+            return [], np.zeros(0, np.int64)
+        moments = [grouping.in_seconds(shots[row].taken) for row in kept]
+        firsts = scenes.group_scenes(
+            lambda at: prints[kept[at]], embeddings[kept], self._bar, moments
+        )
+        return [shots[row] for row in kept], firsts
+
+    def _without_copies(
+        self, shots: list[Shot], directions: Floats, prints: list[Print], taught: list[ImageRow]
+    ) -> list[int]:
+        reaches = COPY_DISTANCE * (1 - directions @ unit(self._fitter.background).T).mean(axis=1)
+        examples = unit(self._fitter.embeddings(taught))
+        kept: list[int] = []
+        for row, (shot, direction) in enumerate(zip(shots, directions, strict=True)):
+            near = [taught[at] for at in _within(examples @ direction, reaches[row])]
+            earlier = _within(directions[:row] @ direction, reaches[row])
+            others = [*map(self._print_of, near), *(prints[at] for at in earlier)]
+            alike = scenes.matches([prints[row]] * len(others), others)
+            if near and alike[: len(near)].max() > self._bar:
+                original = near[alike[: len(near)].argmax()].source
+                self._skip_copy(shot, original, "The project learned from that.")
+            elif earlier and alike[len(near) :].max() > SAME_PICTURE:
+                original = shots[earlier[alike[len(near) :].argmax()]].source
+                self._skip_copy(shot, original, "It counts once.")
+            else:
+                kept.append(row)
+        return kept
+
+    def _skip_copy(self, shot: Shot, original: str, consequence: str) -> None:
+        reason = f"It is all but the same picture as {PurePath(original).name}. {consequence}"
+        self.skipped.append(Skipped(shot.source, reason, False))
+
+
+def _within(cosines: Floats, reach: float) -> list[int]:
+    nearest = np.argsort(-cosines)[:NEAREST]
+    return nearest[1 - cosines[nearest] < reach].tolist()
 
 
 def split_by_known(
-    store: Store, folders: Sequence[ClassFolder]
+    store: Contents, folders: Sequence[ClassFolder]
 ) -> tuple[list[ClassFolder], list[str]]:
     """Test images of the project's classes, and the names that are none of them.
 

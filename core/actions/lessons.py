@@ -15,17 +15,17 @@ def read_lesson(
     backbone: Backbone, classes: Sequence[ClassFolder], job: Job, *, pictures: bool = True
 ) -> Lesson:
     sources = [source for one in classes for source in one.train + one.test]
-    batches = embed_sources(backbone, sources, job, pictures=pictures, thumbnails=pictures)
+    batches = embed_sources(backbone, sources, job, pictures=pictures, thumbnails=True)
     read = iter([item for batch in batches for item in batch])
     skipped = []
 
     def shots(half: Sequence[Source]) -> Iterator[Shot]:
         for source, item in zip(half, read, strict=False):
             if item.digest is None or item.embedding is None:
-                skipped.append(Skipped(source.path, item.error or ""))
+                skipped.append(Skipped(source.path, item.error or "", not source.on_purpose))
             else:
                 copies = item.picture or b"", item.thumbnail or b""
-                yield Shot(source.path, item.digest, item.embedding, *copies)
+                yield Shot(source.path, item.digest, item.embedding, *copies, taken=item.taken)
 
     groups = [Group(one.name, tuple(shots(one.train)), tuple(shots(one.test))) for one in classes]
     return Lesson(tuple(groups), tuple(skipped), backbone.spec.fingerprint)

@@ -1,26 +1,31 @@
 """From a project's rows to its head and its figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from handful.core.actions.contents import Contents
+from handful.core.actions.embeddings import picture_keys, words_key
+from handful.core.actions.recent_heads import Outcome
+from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.arrays import Floats, Ints, unpack_vectors
 from handful.core.common.processor import quiet_blas
+from handful.core.common.snapshots import Stage
 from handful.core.jobs import Job
-from handful.core.learning.fitting import Fit, fit_head, fit_layers
+from handful.core.learning.fitting import Fit, fit_head, fit_untried
 from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.method import Method
-from handful.core.learning.scorecard import Scorecard, score
+from handful.core.learning.scorecard import Candidates, Scorecard, score
 from handful.core.learning.spaces import Foundation
 from handful.core.learning.whitening import class_sums
+from handful.core.storage.database import damaged
 from handful.core.storage.state import FiguresRow, ImageRow, Role, State
-from handful.core.storage.store import Store
+from handful.core.storage.store import Change
+from handful.core.storage.vectors import VectorKey
 
 CARRIED = np.dtype("<f4")
-
-Outcome = tuple[Head | None, Scorecard]  # what a project keeps of a fit
 
 
 @dataclass(frozen=True)
@@ -39,24 +44,43 @@ class Refit:
 
 @dataclass(frozen=True)
 class Fitter:
-    """Fits heads on the store's embeddings, or on `unsaved` ones that take their place."""
+    """Fits heads on the store's embeddings, and on those that `unsaved` is to add."""
 
-    store: Store
+    store: Contents
+    spec: BackboneSpec
     method: Method
     foundation: Foundation
     background: Floats  # [B, D]
-    unsaved: Mapping[bytes, bytes] = field(default_factory=dict)
+    unsaved: Change = field(default_factory=Change)
 
     @classmethod
-    def of(cls, store: Store) -> "Fitter":
-        background = unpack_vectors(store.array("background") or b"", store.spec.width)
-        return cls(store, store.method, store.foundation(), background)
+    def of(cls, store: Contents, unsaved: Change | None = None) -> "Fitter":
+        unsaved = unsaved or Change()
+        packed = unsaved.arrays.get("background") or store.array("background") or b""
+        background = unpack_vectors(packed, store.spec.width)
+        return cls(store, store.spec, store.method, store.foundation(), background, unsaved)
+
+    def vectors(self, keys: Iterable[VectorKey]) -> dict[VectorKey, bytes]:
+        keys, unsaved = list(keys), self.unsaved.embeddings
+        stored = self.store.vectors(key for key in keys if key not in unsaved)
+        return stored | {key: unsaved[key] for key in keys if key in unsaved}
+
+    def embeddings(self, images: Sequence[ImageRow]) -> Floats:
+        keys = [key for image in images for key in picture_keys(self.spec, image.digest)]
+        found = self.vectors(keys)
+        return self._table([found.get(key, b"") for key in keys], len(images), self.spec.width)
 
     def labelled(self, state: State, images: Sequence[ImageRow]) -> tuple[Floats, Ints]:
-        digests = [image.digest for image in images]
-        data = self.store.embeddings(digests, self.unsaved)
-        labels = np.array([state.places[image.class_id] for image in images], np.int64)
-        return unpack_vectors(data, self.background.shape[1]), labels
+        return self.embeddings(images), _labels(state, images)
+
+    def names(self, state: State) -> Floats:
+        """[K, T]: zeros for a class whose words have not been read."""
+        width = self.spec.words.width if self.spec.words else 0
+        keys = [key for row in state.classes if (key := words_key(self.spec, row))]
+        if not keys:
+            return np.zeros((len(state.classes), width), np.float32)
+        found = self.vectors(keys)
+        return self._table([found.get(key, bytes(2 * width)) for key in keys], len(keys), width)
 
     def knowledge(self, state: State) -> Knowledge:
         founders = self.labelled(state, state.having(Role.FOUNDER))
@@ -64,39 +88,79 @@ class Fitter:
         means = sums / np.maximum(counts, 1).astype(np.float32)[:, None]
         for place, row in enumerate(state.classes):
             if row.carried:
-                means[place], counts[place] = np.frombuffer(row.carried_mean, CARRIED), row.carried
-        sessions = np.array([row.session for row in state.classes], np.int64)
-        shots, labels = self.labelled(state, state.having(Role.SHOT))
-        return Knowledge(sessions, means, counts, shots, labels, self.background)
+                carried = np.frombuffer(row.carried_mean, CARRIED)
+                means[place] += (carried - means[place]) * (
+                    row.carried / int(counts[place] + row.carried)
+                )
+                counts[place] += row.carried
+        shots = state.having(Role.SHOT)
+        # A correction leaves with its scene, if a fair shot of that scene is to be left out.
+        fair_scenes = {image.scene for image in shots if not image.picked}
+        return Knowledge(
+            np.array([row.session for row in state.classes], np.int64),
+            means,
+            counts,
+            *self.labelled(state, shots),
+            self.background,
+            scenes=np.array([image.scene for image in shots], np.int64),
+            picked=np.array([image.scene not in fair_scenes for image in shots], np.bool_),
+            widths=self.spec.widths,
+            worded=self.spec.worded,
+            names=self.names(state),
+        )
 
     @quiet_blas
     def refit(self, state: State, job: Job, previous: Head | None = None) -> Refit:
         if not state.classes:
             return Refit(None, Scorecard.blank())
         fit = fit_head(self.method, self.foundation, self.knowledge(state), job, previous)
-        return Refit(fit, score(fit, *self.labelled(state, state.having(Role.HELD_OUT))))
+        shots, tests = state.having(Role.SHOT), state.having(Role.HELD_OUT)
+        founded = {image.scene for image in state.having(Role.FOUNDER)}
+        taught = {image.scene for image in state.learned}
+        scorecard = score(
+            fit,
+            _candidates(state, shots, founded),
+            _candidates(state, tests, taught),
+            self.embeddings(tests),
+        )
+        return Refit(fit, scorecard)
 
-    def prototypes(self, state: State, job: Job) -> tuple[Floats, Floats, Floats]:
-        """The class means, and unit prototypes after the transform and after the projection."""
-        knowledge = self.knowledge(state)
-        layers = fit_layers(self.method, self.foundation, knowledge.through(self.foundation), job)
-        means = knowledge.means()
-        return (means, *layers(self.foundation(means)))
+    def prototypes(self, state: State, job: Job) -> tuple[Floats, ...]:
+        """Unit prototypes at each stage."""
+        head = fit_untried(self.method, self.foundation, self.knowledge(state), job)
+        return tuple(map(head.prototypes_at, Stage))
 
-    def with_figures_redone(self, state: State, job: Job) -> State:
-        """Score every closed session again, as when the test images or the backbone change."""
-        figures, closed = [], state.sessions[:-1]
-        for done, session in enumerate(closed):
-            job.step("Scoring earlier sessions", done, len(closed))
+    def with_figures(self, state: State, job: Job) -> State:
+        """Score each closed session that has no figure, as after a change of backbone."""
+        have = {row.id for row in state.figures}
+        lacking = [session for session in state.sessions[:-1] if session not in have]
+        figures, quiet = list(state.figures), replace(job, on_progress=None)
+        for done, session in enumerate(lacking):
+            job.step("Scoring earlier sessions", done, len(lacking))
             then = state.until(session)
-            quiet = replace(job, on_progress=None)
             figures.append(figures_of(then, self.refit(then, quiet).scorecard, session))
-        return replace(state, figures=tuple(figures))
+        return replace(state, figures=tuple(sorted(figures))) if lacking else state
+
+    def _table(self, packed: Sequence[bytes], rows: int, width: int) -> Floats:
+        if len(data := b"".join(packed)) != 2 * rows * width:
+            raise damaged(self.store.path)
+        return unpack_vectors(data, width)
+
+
+def _labels(state: State, images: Sequence[ImageRow]) -> Ints:
+    return np.array([state.places[image.class_id] for image in images], np.int64)
+
+
+def _candidates(state: State, images: Sequence[ImageRow], learned: set[int]) -> Candidates:
+    """`learned` are the scenes that the head which scores them will have seen."""
+    return Candidates(
+        np.array([image.id for image in images], np.int64),
+        _labels(state, images),
+        np.array([image.scene for image in images], np.int64),
+        np.array([not (image.picked or image.scene in learned) for image in images], np.bool_),
+    )
 
 
 def figures_of(state: State, scorecard: Scorecard, session: int) -> FiguresRow:
     base = np.array([row.session == 0 for row in state.classes], np.bool_)
-    tallies = scorecard.tallies
-    return FiguresRow(
-        session, *tallies[base].sum(axis=0).tolist(), *tallies[~base].sum(axis=0).tolist()
-    )
+    return FiguresRow(session, tuple(scorecard.tally(base)), tuple(scorecard.tally(~base)))

@@ -2,33 +2,46 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from handful.core.actions.contents import Contents
 from handful.core.actions.refitting import figures_of
+from handful.core.backbones.catalogue import is_catalogued, needs_download
 from handful.core.common.snapshots import ClassInfo, SessionInfo, Snapshot, TradeOff
-from handful.core.learning.metrics import accuracy, harmonic_mean
+from handful.core.learning.metrics import Tally, harmonic_mean
 from handful.core.learning.scorecard import STRICTNESSES
-from handful.core.storage.state import FiguresRow, Role
-from handful.core.storage.store import Store
+from handful.core.storage.state import ClassRow, FiguresRow, ImageRow, Role
+
+SUCCESSORS = {"fast": "default", "quick": "default", "dinov2-b": "accurate"}
 
 
-def snapshot_of(store: Store, thumbnail: Callable[[bytes], bytes]) -> Snapshot:
-    state = store.state
-    examples = Counter(image.class_id for image in state.learned)
+def snapshot_of(store: Contents, thumbnail: Callable[[bytes], bytes]) -> Snapshot:
+    state, spec = store.state, store.spec
+    learned: dict[int, list[ImageRow]] = defaultdict(list)
+    for image in state.learned:
+        learned[image.class_id].append(image)
     tests = Counter(image.class_id for image in state.having(Role.HELD_OUT))
-    covers = {image.class_id: image.digest for image in reversed(state.learned) if image.source}
-    classes = tuple(
-        ClassInfo(
+
+    def info(row: ClassRow, tally: Tally) -> ClassInfo:
+        examples, accuracy = learned[row.id], tally.accuracy()
+        cover = next((image.digest for image in examples if image.source), None)
+        return ClassInfo(
             id=row.id,
             name=row.name,
             session=row.session,
-            examples=examples[row.id] + row.carried,
+            examples=len(examples) + row.carried,
             test_images=tests[row.id],
-            accuracy=accuracy(*tally),
-            thumbnail=thumbnail(covers[row.id]) if row.id in covers else None,
+            accuracy=accuracy,
+            thumbnail=thumbnail(cover) if cover else row.cover or None,
+            description=row.description,
+            code=row.code,
+            scenes=len({image.scene for image in examples}) + row.carried,
+            no_figure=None if accuracy else _why_no_figure(row, examples, len(state.classes)),
         )
-        for row, tally in zip(state.classes, store.scorecard.tallies.tolist(), strict=True)
-    )
+
+    tallies = (Tally(*numbers) for numbers in store.scorecard.tallies.tolist())
+    classes, sessions = tuple(map(info, state.classes, tallies)), _sessions(store)
+    reasons = Counter(one.no_figure for one in classes).most_common(1)
     trade_offs = tuple(
         TradeOff(strictness, *(None if math.isnan(share) else share for share in shares))
         for strictness, shares in zip(
@@ -43,15 +56,37 @@ def snapshot_of(store: Store, thumbnail: Callable[[bytes], bytes]) -> Snapshot:
         method=store.method.name,
         credit=store.credit,
         classes=classes,
-        sessions=_sessions(store),
+        sessions=sessions,
         strictness=store.strictness,
         trade_offs=trade_offs,
         undo=store.undo_label,
         redo=store.redo_label,
+        no_figure=reasons[0][0] if sessions and sessions[-1].all is None else None,
+        offered_backbone=_offer(store),
+        words_missing=spec.words is not None and needs_download(spec.words),
     )
 
 
-def _sessions(store: Store) -> tuple[SessionInfo, ...]:
+def _offer(store: Contents) -> str | None:
+    offer = SUCCESSORS.get(store.spec.name) if is_catalogued(store.spec) else None
+    return offer if offer and not store.lacks_pictures() else None
+
+
+def _why_no_figure(row: ClassRow, examples: Sequence[ImageRow], classes: int) -> str:
+    if classes == 1:
+        return "With one class there is nothing to mistake it for. Teach another."
+    if row.carried or any(image.role == Role.FOUNDER for image in examples):
+        return "No test pictures are left. Add some that it has not learned from."
+    if not examples:
+        return "No pictures to test it on. Add a few."
+    if all(image.picked for image in examples):
+        return "Corrections only, which are no fair test. Teach a few ordinary pictures too."
+    if len(examples) == 1:
+        return "One picture only. Add another to test it on."
+    return "One scene only. Add pictures from another time, place or angle."
+
+
+def _sessions(store: Contents) -> tuple[SessionInfo, ...]:
     state = store.state
     figures = {row.id: row for row in state.figures}
     if state.sessions:
@@ -62,9 +97,9 @@ def _sessions(store: Store) -> tuple[SessionInfo, ...]:
 
     sessions, seen, first = [], 0, None
     for number in state.sessions:
-        tally = figures.get(number, FiguresRow(number, 0, 0, 0, 0, 0, 0))
-        base, new = accuracy(*tally[1:4]), accuracy(*tally[4:])
-        overall = accuracy(*(a + b for a, b in zip(tally[1:4], tally[4:], strict=True)))
+        closed = figures.get(number, FiguresRow(number, (), ()))
+        of_base, of_new = Tally(*closed.base), Tally(*closed.new)
+        base, new, overall = of_base.accuracy(), of_new.accuracy(), of_base.plus(of_new).accuracy()
         first = first or overall
         seen += len(introduced[number])
         harmonic = harmonic_mean(base.value, new.value) if base and new else None

@@ -2,19 +2,25 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from handful.core.actions import edits
 from handful.core.actions.advice import advise
+from handful.core.actions.contents import Contents
+from handful.core.actions.embeddings import keyed
+from handful.core.actions.grouping import with_scenes
 from handful.core.actions.lessons import nothing_readable
+from handful.core.actions.losses import losses
+from handful.core.actions.naming import read_names
+from handful.core.actions.recent_heads import ingredients
 from handful.core.actions.refitting import Fitter, Refit, figures_of
+from handful.core.backbones.background import background_of
 from handful.core.common.arrays import pack_vectors
 from handful.core.common.names import name_key
-from handful.core.common.results import Lesson, Loss, Skipped, TeachReport
+from handful.core.common.results import Lesson, Skipped, TeachReport
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 from handful.core.storage.state import Role, State
-from handful.core.storage.store import Change, Store
+from handful.core.storage.store import Change, Picture
+from handful.core.storage.vectors import VectorKey
 
 
 @dataclass(frozen=True)
@@ -24,40 +30,47 @@ class Taught:
     report: TeachReport
     stamp: int  # of the project that it was worked out for
 
-    def fits(self, change: Change, store: Store) -> bool:
-        """Whether `change` would give this very head. Names have no part in it."""
+    def fits(self, change: Change, store: Contents) -> bool:
+        """Whether `change` would give this very head."""
         assert self.change.state is not None and change.state is not None
         return (
             self.stamp == store.stamp
-            and self.change.state.images == change.state.images
+            and ingredients(store.spec, self.change.state) == ingredients(store.spec, change.state)
             and self.change.embeddings == change.embeddings
         )
 
 
-def with_content(change: Change, lesson: Lesson, store: Store) -> Change:
+def with_content(change: Change, lesson: Lesson, store: Contents) -> Change:
     """Add the lesson's embeddings and pictures, as far as the change's new rows need them."""
     assert change.state is not None
     if lesson.backbone not in ("", store.spec.fingerprint):
         raise HandfulError("The backbone has changed since those images were read. Add them again.")
     needed = {image.digest for image in change.state.images if image.id >= store.state.next_id}
     shots = [s for group in lesson.groups for s in group.shots + group.tests if s.digest in needed]
+    embeddings: dict[VectorKey, bytes] = {}
+    for shot in shots:
+        embeddings |= keyed(store.spec, shot.digest, shot.embedding)
     # An embedding that is stored stays as it is, or undo would not give back the same head.
-    stored = store.embedded({shot.digest for shot in shots})
+    stored = store.vectors(embeddings)
     return replace(
         change,
-        embeddings={
-            shot.digest: pack_vectors(shot.embedding) for shot in shots if shot.digest not in stored
+        embeddings={key: vector for key, vector in embeddings.items() if key not in stored},
+        pictures={
+            shot.digest: Picture(
+                shot.thumbnail, shot.picture, shot.taken.isoformat() if shot.taken else None
+            )
+            for shot in shots
+            if shot.picture
         },
-        pictures={shot.digest: (shot.thumbnail, shot.picture) for shot in shots if shot.picture},
     )
 
 
 def rehearse(
-    fitter: Fitter, lesson: Lesson, job: Job, earlier: Taught | None, *, correcting: bool
+    store: Contents, lesson: Lesson, job: Job, earlier: Taught | None, *, correcting: bool
 ) -> Taught:
     """An `earlier` rehearsal of the same pictures saves fitting the head again."""
-    store, before = fitter.store, fitter.store.state
-    if not any(group.shots for group in lesson.groups):
+    before = store.state
+    if not any(group.shots or group.by_name for group in lesson.groups):
         raise nothing_readable(lesson)
     last = max(before.sessions, default=0)
     all_known = all(name_key(group.name) in before.by_key for group in lesson.groups)
@@ -67,27 +80,34 @@ def rehearse(
         closed = tuple(row for row in before.figures if row.id < last)
         after = replace(after, figures=(*closed, figures_of(before, store.scorecard, last)))
 
-    added = [image for image in after.images if image.id >= before.next_id]
-    touched = {image.class_id for image in added}
+    change = with_content(Change(state=after), lesson, store)
+    read_names(Fitter.of(store, change), after.classes, job)
+    if store.array("background") is None:  # so that making an empty project needs no backbone
+        change.arrays["background"] = pack_vectors(background_of(store.backbone(job), job))
+    fitter = Fitter.of(store, change)
+    change.state = after = edits.with_tests_set_aside(with_scenes(fitter, after, job), before)
+
+    marks = {image.id: image.boxes for image in before.images}
+    added = [image for image in after.images if image.id not in marks]
+    touched = {image.class_id for image in after.images if marks.get(image.id) != image.boxes}
+    touched |= {row.id for row in set(after.classes) - set(before.classes)}
     created = tuple(row.name for row in after.classes if row.id not in before.places)
     extended = tuple(row.name for row in before.classes if row.id in touched)
     names = created + extended
     verb = "Correct" if correcting else "Teach"
-    label = f"{verb} {names[0]}" if len(names) == 1 else f"{verb} {len(names)} classes"
-    change = with_content(Change(label, after), lesson, store)
+    change.label = f"{verb} {names[0]}" if len(names) == 1 else f"{verb} {len(names)} classes"
 
-    fitter = replace(fitter, unsaved=change.embeddings)
     only_adds_classes = not extended and set(before.learned) <= set(after.learned)
     previous = store.head() if fitter.method.cumulative and only_adds_classes else None
     refit = earlier.refit if earlier and earlier.fits(change, store) else None
     refit = refit or fitter.refit(after, job, previous)
     assert refit.fit is not None
     report = TeachReport(
-        session=session if added else last,
+        session=session if added or created else last,
         created=created,
         extended=extended,
         examples=sum(image.role != Role.HELD_OUT for image in added),
-        losses=_losses(store, after, refit),
+        losses=losses(store, after, refit.scorecard),
         advice=advise(lesson, fitter, after, refit.fit),
         skipped=lesson.skipped + homeless_tests(lesson, after),
     )
@@ -101,15 +121,3 @@ def homeless_tests(lesson: Lesson, state: State) -> tuple[Skipped, ...]:
         if name_key(group.name) not in state.by_key
         for shot in group.tests
     )
-
-
-def _losses(store: Store, after: State, refit: Refit) -> tuple[Loss, ...]:
-    """Older classes that got fewer of the same images right; the greatest loss first."""
-    old = store.scorecard.tallies
-    new = refit.scorecard.tallies[[after.places[row.id] for row in store.state.classes]]
-    lost = np.flatnonzero((new[:, 1] == old[:, 1]) & (new[:, 0] < old[:, 0]))
-    losses = []
-    for place in lost.tolist():
-        (was, images, _), now = old[place].tolist(), int(new[place, 0])
-        losses.append(Loss(store.state.classes[place].name, was / images, now / images, images))
-    return tuple(sorted(losses, key=lambda loss: loss.after - loss.before))

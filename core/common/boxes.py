@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from handful.core.errors import HandfulError
+
 
 class Box(NamedTuple):
     """Shares of the upright picture's width and height, from its top left corner."""
@@ -10,3 +12,13 @@ class Box(NamedTuple):
     top: float
     right: float
     bottom: float
+
+
+def checked(box: tuple[float, float, float, float]) -> Box:
+    left, top, right, bottom = map(float, box)
+    if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):
+        raise HandfulError(
+            "A mark is left, top, right and bottom, as shares from 0 to 1, with left less than "
+            f"right and top less than bottom. This one is {left:g}, {top:g}, {right:g}, {bottom:g}."
+        )
+    return Box(left, top, right, bottom)

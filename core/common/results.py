@@ -1,10 +1,12 @@
 """What teaching and evaluating give back."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum
 
 from handful.core.common.arrays import Floats
-from handful.core.common.snapshots import Accuracy
+from handful.core.common.boxes import Box
+from handful.core.common.snapshots import Accuracy, ExampleInfo
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,8 @@ class Shot:
     embedding: Floats = field(repr=False, compare=False)
     picture: bytes = field(repr=False)  # the reduced copy that the project keeps
     thumbnail: bytes = field(repr=False)
+    boxes: tuple[Box, ...] = ()  # marks that say where the thing is
+    taken: datetime | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,8 @@ class Group:
     name: str
     shots: tuple[Shot, ...]
     tests: tuple[Shot, ...] = ()  # from a `test/` half: scored, never learned from
+    description: str = ""
+    by_name: bool = False  # make the class even if it has no shots
 
 
 @dataclass(frozen=True)
@@ -48,6 +54,7 @@ class Concern(StrEnum):
     DUPLICATE = "duplicate"  # nearly the same as another example of the class
     TWO_CLASSES = "two classes"  # the same picture is in another class
     CONFUSABLE = "confusable"  # the class is close to another
+    ONE_SCENE = "one scene"  # all the class's examples are frames of a burst, or the like
 
 
 @dataclass(frozen=True)
@@ -56,16 +63,19 @@ class Advice:
     group: int  # index into the lesson's groups
     shot: int | None  # index into that group's shots; None when it is about the whole class
     message: str
+    other: str = ""  # the other class that it is about, if any
 
 
 @dataclass(frozen=True)
 class Loss:
-    """An older class that a session made less accurate."""
+    """An older class that a change made less accurate."""
 
     name: str
     before: float
     after: float
     images: int
+    taker: str = ""  # the class that took most of them
+    examples: tuple[ExampleInfo, ...] = field(default=(), repr=False)  # a few of those it took
 
 
 @dataclass(frozen=True)
@@ -96,4 +106,4 @@ class Evaluation:
     classes: tuple[ClassScore, ...]  # every class of the project, in its order
     cells: dict[tuple[int, int], tuple[str, ...]]  # (true, predicted) index -> image paths
     foreign: tuple[str, ...]  # folder names that are no class of the project
-    skipped: tuple[Skipped, ...]  # unreadable, or taught and so not fit to be scored
+    skipped: tuple[Skipped, ...]  # unreadable, or a copy of a taught or scored picture

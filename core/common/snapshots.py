@@ -5,6 +5,8 @@ from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from handful.core.common.boxes import Box
+
 if TYPE_CHECKING:
     from handful.core.common.arrays import Floats
 
@@ -17,7 +19,8 @@ class Accuracy:
     low: float
     high: float
     images: int
-    left_out: int  # how many of the images are leave-one-out estimates rather than held out
+    left_out: int  # how many of the images are examples, each scored with its scene left out
+    scenes: int = 0  # that the images show. Each counts once, in the value and in the interval
 
     @property
     def estimated(self) -> bool:
@@ -29,10 +32,14 @@ class ClassInfo:
     id: int
     name: str
     session: int
-    examples: int  # those a base model carries only as a mean count too
+    examples: int  # those that a base model carries as a mean count too; 0 for a name alone
     test_images: int  # held out: carried by the base, set aside, or added by the user
     accuracy: Accuracy | None  # None when no image can score it honestly
-    thumbnail: bytes | None  # JPEG; None for a base model's class
+    thumbnail: bytes | None  # JPEG; None without pictures, as in most base models
+    description: str = ""
+    code: str = ""
+    scenes: int = 0  # that its examples show
+    no_figure: str | None = None  # why it has no accuracy, and what would give it one
 
 
 @dataclass(frozen=True)
@@ -72,6 +79,10 @@ class Snapshot:
     trade_offs: tuple[TradeOff, ...]  # at strictness 0, 0.05, ... 1
     undo: str | None  # what undo would take back, such as "Teach Mango"
     redo: str | None
+    no_figure: str | None = None  # why the latest session has no accuracy
+    offered_backbone: str | None = None  # a better one, for a project of an earlier release
+    words_missing: bool = False  # names would help, but their network is not downloaded
+    look: str = "whole"
 
 
 @dataclass(frozen=True)
@@ -81,6 +92,7 @@ class ExampleInfo:
     source: str  # the path that it came from
     held_out: bool
     thumbnail: bytes  # JPEG
+    boxes: tuple[Box, ...] = ()
 
 
 class Stage(StrEnum):

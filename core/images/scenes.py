@@ -8,24 +8,36 @@ import io
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from handful.core.common.arrays import TINY, Floats, Ints, unit
-
-Print = NDArray[np.complex64]
+from handful.core.common.arrays import Floats, Ints, unit
 
 SIDE = 48
 MOST_SHIFT = 8
 LOWEST_BAR = 0.24  # fewer than one pair in 100 of unrelated photos matches this well
 HIGHEST_BAR = 0.9
+FEWEST_STRANGERS = 4
 BURST_SECONDS = 2.0
-TWIN = 0.15  # of the usual distance within the class: a mirrored, turned or cropped copy
+# Things of one shape in other colours are other things. Strong colours may differ by more.
+MOST_TINT, TINT_SHARE = 0.05, 0.15
+TWIN = 0.5  # pictures within this share of the class's usual distance may be mirror images
 NEIGHBOURS = 5  # that each picture is matched with, in each round
 ROUNDS = 4
 _AT_ONCE = 512
+
+
+class Print(NamedTuple):
+    spectrum: NDArray[np.complex64]
+    tint: Floats  # how red and how blue its middle and its whole are, whatever the exposure
+
+    def flips(self) -> list["Print"]:
+        """Upside down, mirrored, and both."""
+        upended = np.roll(self.spectrum[::-1], 1, axis=0)
+        return [Print(one, self.tint) for one in (upended, upended.conj(), self.spectrum.conj())]
 
 
 @cache
@@ -37,8 +49,11 @@ def _blur(deviation: float) -> Floats:
 def print_of(picture: Image.Image | bytes) -> Print:
     """Of a picture, or of its thumbnail's JPEG."""
     image = Image.open(io.BytesIO(picture)) if isinstance(picture, bytes) else picture
-    grey = image.convert("L").resize((SIDE, SIDE), Image.Resampling.BILINEAR)
-    detail = np.log(np.asarray(grey, np.float32) + 16)  # exposure becomes an offset
+    small = image.convert("RGB").resize((SIDE, SIDE), Image.Resampling.BILINEAR)
+    levels = np.log(np.asarray(small, np.float32) + 16)  # exposure becomes an offset
+    colours, middle = levels[..., ::2] - levels[..., 1:2], slice(SIDE // 4, -SIDE // 4)
+    tint = np.r_[colours.mean(axis=(0, 1)), colours[middle, middle].mean(axis=(0, 1))]
+    detail = np.log(np.asarray(small.convert("L"), np.float32) + 16)
     detail -= _blur(2) @ detail @ _blur(2).T
     detail /= np.sqrt(_blur(4) @ np.square(detail) @ _blur(4).T + 1e-5)
     # Lines right across, such as a horizon or a part's grain, are shared by other scenes.
@@ -47,8 +62,9 @@ def print_of(picture: Image.Image | bytes) -> Print:
     fade = np.sqrt(np.sin(np.pi * (np.arange(SIDE) + 0.5) / SIDE))
     spectrum = np.fft.rfft2(detail * np.outer(fade, fade))
     spectrum /= np.sqrt(np.abs(spectrum) + 1e-3)  # so that no one outline carries the match
+    length = float(np.linalg.norm(np.fft.irfft2(spectrum)))
     # A blank picture has only rounding to show, and matches nothing.
-    return (spectrum / max(np.linalg.norm(np.fft.irfft2(spectrum)), 0.1)).astype(np.complex64)
+    return Print((spectrum / max(length, 0.1)).astype(np.complex64), tint)
 
 
 def matches(first: Sequence[Print], second: Sequence[Print]) -> Floats:
@@ -56,9 +72,14 @@ def matches(first: Sequence[Print], second: Sequence[Print]) -> Floats:
     shifts = np.arange(-MOST_SHIFT, MOST_SHIFT + 1)
     found = [np.zeros(0, np.float32)]
     for start in range(0, len(first), _AT_ONCE):
-        these, those = (np.array(some[start : start + _AT_ONCE]) for some in (first, second))
-        correlations = np.fft.irfft2(these * those.conj())
-        found.append(correlations[:, shifts][:, :, shifts].max(axis=(1, 2)))
+        these, those = (
+            Print(*map(np.array, zip(*some[start : start + _AT_ONCE], strict=True)))
+            for some in (first, second)
+        )
+        correlations = np.fft.irfft2(these.spectrum * those.spectrum.conj())
+        allowed = MOST_TINT + TINT_SHARE * np.abs(these.tint + those.tint) / 2
+        alike = (np.abs(these.tint - those.tint) - allowed).mean(axis=1) <= 0
+        found.append(alike * correlations[:, shifts][:, :, shifts].max(axis=(1, 2)))
     return np.concatenate(found)
 
 
@@ -67,7 +88,8 @@ def bar_above(strangers: Floats) -> float:
 
     Before a fixed camera every picture shares its scenery, so sharing it means nothing.
     """
-    if not len(strangers):
+    strangers = strangers[strangers > 0]  # of other colours, which says nothing of the scenery
+    if len(strangers) < FEWEST_STRANGERS:
         return LOWEST_BAR
     middle, high = np.quantile(strangers, (0.5, 0.9))
     return float(np.clip(2 * high - middle, LOWEST_BAR, HIGHEST_BAR))
@@ -105,12 +127,11 @@ def group_scenes(
         near = _nearest_strangers(directions, asking, scenes.firsts())
         pairs = sorted(near.keys() - tried)
         tried.update(pairs)
-        alike = matches([print_at(one) for one, _ in pairs], [print_at(one) for _, one in pairs])
-        linked = [
-            pair
-            for pair, match in zip(pairs, alike.tolist(), strict=True)
-            if match > bar or near[pair] < TWIN * usual + TINY
-        ]
+        trials = [(pair, print_at(pair[1])) for pair in pairs]
+        twins = (pair for pair in pairs if near[pair] < TWIN * usual)
+        trials += [(pair, flip) for pair in twins for flip in print_at(pair[1]).flips()]
+        alike = matches([print_at(one) for (one, _), _ in trials], [other for _, other in trials])
+        linked = [pair for (pair, _), match in zip(trials, alike, strict=True) if match > bar]
         for pair in linked:
             scenes.join(*pair)
         asking = np.intersect1d(np.flatnonzero(known == 0), np.array(linked, np.int64))

@@ -1,24 +1,59 @@
 """Metrics, as plain functions. Shares run from 0 to 1."""
 
 import math
+import operator
+from typing import NamedTuple
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, unit
+from handful.core.common.arrays import Bools, Floats, Ints, unit
 from handful.core.common.snapshots import Accuracy
 
 _Z_95 = 1.959964
 
 
-def accuracy(correct: int, images: int, left_out: int = 0) -> Accuracy | None:
-    """The share correct with its 95% Wilson interval, or None without images."""
-    if images == 0:
-        return None
-    share, pull = correct / images, _Z_95**2 / images
-    middle = (share + pull / 2) / (1 + pull)
-    reach = _Z_95 * math.sqrt(share * (1 - share) / images + pull / (4 * images)) / (1 + pull)
-    low, high = max(0.0, middle - reach), min(1.0, middle + reach)
-    return Accuracy(share, min(low, share), max(high, share), images, left_out)
+class Tally(NamedTuple):
+    """How some classes scored. Tallies add up, field by field."""
+
+    classes: float = 0  # that were scored
+    shares: float = 0  # the sum of their accuracies
+    noise: float = 0  # the sum of one over their numbers of scenes
+    scenes: float = 0
+    images: float = 0
+    left_out: float = 0
+    unscored: float = 0  # classes that have pictures, but none that can test them
+
+    @classmethod
+    def of_one(cls, share: float, scenes: int, images: int, left_out: int = 0) -> "Tally":
+        return cls(1, share, 1 / scenes, scenes, images, left_out)
+
+    def plus(self, other: "Tally") -> "Tally":
+        return Tally(*map(operator.add, self, other))
+
+    def accuracy(self) -> Accuracy | None:
+        """The mean over classes, with a 95% Wilson interval that counts scenes, not images."""
+        if not self.classes:
+            return None
+        # Scored classes are only a sample if others could not be scored.
+        unseen = self.unscored / (self.classes + self.unscored)
+        pull = _Z_95**2 * (self.noise / self.classes + unseen) / self.classes
+        share = min(self.shares / self.classes, 1.0)
+        middle = (share + pull / 2) / (1 + pull)
+        reach = math.sqrt(share * (1 - share) * pull + pull**2 / 4) / (1 + pull)
+        low, high = min(max(0.0, middle - reach), share), max(min(1.0, middle + reach), share)
+        return Accuracy(share, low, high, *map(round, (self.images, self.left_out, self.scenes)))
+
+
+def accuracy(correct: int, images: int) -> Accuracy | None:
+    """Of images that were drawn independently. None without any."""
+    return Tally.of_one(correct / images, images, images).accuracy() if images else None
+
+
+def scene_weights(labels: Ints, scenes: Ints) -> Floats:
+    """[N]: a class's images of one scene share a weight of 1."""
+    pairs = np.stack([labels, scenes], axis=1)
+    _, groups, sizes = np.unique(pairs, axis=0, return_inverse=True, return_counts=True)
+    return (1 / sizes[groups.ravel()]).astype(np.float32)
 
 
 def harmonic_mean(first: float, second: float) -> float:
@@ -34,9 +69,9 @@ def calibration_error(confidence: Floats, correct: Bools, bins: int = 15) -> flo
 
 def auroc(known: Floats, unseen: Floats) -> float:
     """The chance that a known image scores above an unseen one, ties counting half."""
-    ranked = np.sort(unseen)
-    below = np.searchsorted(ranked, known, "left") + np.searchsorted(ranked, known, "right")
-    return float(below.mean() / (2 * len(unseen)))
+    from sklearn.metrics import roc_auc_score
+
+    return float(roc_auc_score([1] * len(known) + [0] * len(unseen), np.r_[known, unseen]))
 
 
 def centred_cosines(prototypes: Floats) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""The project file as a SQLite database: its tables, its version, and its failures in words."""
+"""The project file as a SQLite database: opening it, and its failures in words."""
 
 import sqlite3
 from collections.abc import Iterator
@@ -6,34 +6,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from handful.core.errors import HandfulError
+from handful.core.storage import schema
 
 APPLICATION_ID = 0x48616E64  # "Hand"
-FORMAT_VERSION = 1
 PATIENCE_SECONDS = 60
 
-# docs/format.md describes these. A row counts from revision `born` until revision `died`.
-_SCHEMA = f"""
-PRAGMA page_size = 16384;
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE settings (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE arrays (name TEXT PRIMARY KEY, checksum INTEGER NOT NULL, data BLOB NOT NULL);
-CREATE TABLE revisions (number INTEGER PRIMARY KEY, label TEXT NOT NULL);
-CREATE TABLE classes (
-    id INTEGER NOT NULL, name TEXT NOT NULL, session INTEGER NOT NULL,
-    carried_mean BLOB NOT NULL, carried_digests BLOB NOT NULL, born INTEGER NOT NULL, died INTEGER);
-CREATE TABLE images (
-    id INTEGER NOT NULL, class_id INTEGER NOT NULL, session INTEGER NOT NULL, role TEXT NOT NULL,
-    source TEXT NOT NULL, digest BLOB NOT NULL, born INTEGER NOT NULL, died INTEGER);
-CREATE TABLE figures (
-    id INTEGER NOT NULL,
-    base_correct INTEGER NOT NULL, base_images INTEGER NOT NULL, base_left_out INTEGER NOT NULL,
-    new_correct INTEGER NOT NULL, new_images INTEGER NOT NULL, new_left_out INTEGER NOT NULL,
-    born INTEGER NOT NULL, died INTEGER);
-CREATE TABLE embeddings (digest BLOB PRIMARY KEY, vector BLOB NOT NULL);
-CREATE TABLE pictures (digest BLOB PRIMARY KEY, thumbnail BLOB NOT NULL, picture BLOB NOT NULL);
-CREATE INDEX images_by_id ON images (id);
-"""
+
+class Unwritable(HandfulError):
+    """The file's disk is full, or it may not be written to."""
 
 
 def damaged(path: Path) -> HandfulError:
@@ -58,7 +38,9 @@ def plain_failures(path: Path) -> Iterator[None]:
             case sqlite3.SQLITE_NOTADB:
                 raise _not_ours(path) from error
             case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
-                advice = "is busy in another program. Let that finish, and try again."
+                raise HandfulError(
+                    f"{path.name} is busy in another program. Let that finish, and try again."
+                ) from error
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
                 advice = (
                     "could not be saved or read: its disk is full or out of reach. "
@@ -71,7 +53,7 @@ def plain_failures(path: Path) -> Iterator[None]:
                 )
             case _:
                 raise damaged(path) from error
-        raise HandfulError(f"{path.name} {advice}") from error
+        raise Unwritable(f"{path.name} {advice}") from error
 
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
@@ -88,7 +70,25 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
 
 def create_database(path: Path) -> None:
     with closing(_connect(path, "rwc")) as database:
-        database.executescript(_SCHEMA)
+        database.execute("PRAGMA page_size = 16384")
+        database.execute("BEGIN")
+        database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+        database.execute(f"PRAGMA user_version = {schema.FORMAT_VERSION}")
+        for statement in schema.statements():
+            database.execute(statement)
+        database.commit()
+
+
+def copy_in_memory(database: sqlite3.Connection) -> sqlite3.Connection:
+    copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    database.backup(copy)
+    copy.execute("PRAGMA trusted_schema = OFF")
+    return copy
+
+
+def copy_to_file(database: sqlite3.Connection, path: Path) -> None:
+    with closing(_connect(path, "rwc")) as copy:
+        database.backup(copy)
 
 
 def open_database(path: Path) -> sqlite3.Connection:
@@ -111,7 +111,7 @@ def open_database(path: Path) -> sqlite3.Connection:
 def _check(database: sqlite3.Connection, path: Path) -> None:
     if database.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
         raise _not_ours(path)
-    if database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+    if database.execute("PRAGMA user_version").fetchone()[0] > schema.FORMAT_VERSION:
         raise HandfulError(f"{path.name} was made by a newer Handful. Update Handful to open it.")
     database.execute("PRAGMA trusted_schema = OFF")
     programs = "SELECT 1 FROM sqlite_master WHERE type IN ('trigger', 'view')"

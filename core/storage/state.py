@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
+from handful.core.common.boxes import Box
 from handful.core.common.names import name_key
 from handful.core.errors import HandfulError
 
@@ -24,6 +25,10 @@ class ClassRow(NamedTuple):
     # The founders of a base model's class travel only as their mean and their digests.
     carried_mean: bytes = b""
     carried_digests: bytes = b""
+    description: str = ""
+    code: str = ""  # the user's own, such as a product number
+    by_name: bool = False  # made from its name, so it needs no picture
+    cover: bytes = b""  # a thumbnail that a base model was shared with
 
     @property
     def carried(self) -> int:
@@ -37,18 +42,17 @@ class ImageRow(NamedTuple):
     role: Role
     source: str  # empty for an image of a base model, which has no picture either
     digest: bytes
+    scene: int = 0  # shared by the frames of a burst and the like; 0 until it is grouped
+    picked: bool = False  # a correction: the model's doubt chose it, so it is no fair test
+    boxes: tuple[Box, ...] = ()  # the user's marks
 
 
 class FiguresRow(NamedTuple):
     """How a session scored just before the next one began."""
 
     id: int  # the session's number
-    base_correct: int
-    base_images: int
-    base_left_out: int
-    new_correct: int
-    new_images: int
-    new_left_out: int
+    base: tuple[float, ...]  # a `Tally` of the base's classes
+    new: tuple[float, ...]
 
 
 @dataclass(frozen=True)
@@ -94,8 +98,11 @@ class State:
         return row
 
     def without_examples(self) -> list[ClassRow]:
+        """The classes that have nothing to be recognised by."""
         stocked = {image.class_id for image in self.learned}
-        return [row for row in self.classes if not row.carried and row.id not in stocked]
+        return [
+            row for row in self.classes if not (row.carried or row.by_name or row.id in stocked)
+        ]
 
     def without_classes(self, ids: set[int]) -> "State":
         return replace(

@@ -1,33 +1,41 @@
 """Reading a project file, and changing it in one transaction."""
 
-import dataclasses
 import json
+import logging
 import secrets
 import sqlite3
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
 from safetensors import SafetensorError
 
-from handful.core.actions.recent_heads import RecentHeads
-from handful.core.backbones.spec import BackboneSpec
 from handful.core.errors import HandfulError
-from handful.core.learning import packing
-from handful.core.learning.head import DEFAULT_STRICTNESS, Head
-from handful.core.learning.method import Method
-from handful.core.learning.scorecard import Scorecard
-from handful.core.learning.spaces import Foundation
-from handful.core.storage import history
-from handful.core.storage.database import create_database, damaged, open_database, plain_failures
-from handful.core.storage.state import State
+from handful.core.storage import history, migrations
+from handful.core.storage.database import (
+    Unwritable,
+    copy_in_memory,
+    copy_to_file,
+    create_database,
+    damaged,
+    open_database,
+    plain_failures,
+)
+from handful.core.storage.schema import FORMAT_VERSION
+from handful.core.storage.state import ClassRow, State
+from handful.core.storage.vectors import VectorKey
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
-Pictures = Mapping[bytes, tuple[bytes, bytes]]  # digest -> thumbnail, picture
+
+
+class Picture(NamedTuple):
+    thumbnail: bytes
+    picture: bytes
+    taken: str | None = None  # ISO date and time, by the camera's clock
 
 
 class Outdated(Exception):
@@ -43,63 +51,42 @@ class Change:
     revision: int | None = None  # an earlier or later one to move to
     settings: dict[str, Any] = field(default_factory=dict)
     arrays: dict[str, bytes | None] = field(default_factory=dict)
-    embeddings: Mapping[bytes, bytes] = field(default_factory=dict)
-    pictures: Pictures = field(default_factory=dict)
+    embeddings: dict[VectorKey, bytes] = field(default_factory=dict)
+    pictures: dict[bytes, Picture] = field(default_factory=dict)
+    # With a new backbone, its networks. Other embeddings go, and so does every earlier figure.
+    networks: Collection[str] | None = None
+
+
+def create_file(file: Path, settings: Mapping[str, Any]) -> None:
+    create_database(file)
+    with closing(open_database(file)) as database:
+        database.execute("BEGIN")
+        _write_settings(database, {**settings, "revision": 0, "next_id": 1})
+        database.commit()
 
 
 class Store:
     """One open project file, and what it held when `refresh` last looked."""
 
     state: State
-    spec: BackboneSpec
-    method: Method
-    scorecard: Scorecard
+    settings: Mapping[str, Any]
     revision: int
-    strictness: float
-    credit: str
-    is_base_model: bool
     undo_label: str | None
     redo_label: str | None
-    recent_heads: RecentHeads
-    _head: Head | None
-    _foundation: Foundation | None
 
     def __init__(self, file: Path, destination: Path | None = None) -> None:
         """A file that is still being made has a `destination`, which messages name instead."""
         self.path = destination or file
         self.stamp = -1  # changes with every write
         self._database = open_database(file)
-        self._fingerprint = ""
+        self._refusal: str | None = None  # why the user may not change it
+        self._is_copy = False
         try:
+            self._bring_up_to_date(may_be_base=destination is None)
             self.refresh()
         except BaseException:
             self.close()
             raise
-        self._frozen = self.is_base_model and destination is None
-
-    @classmethod
-    def create(
-        cls,
-        file: Path,
-        destination: Path,
-        spec: BackboneSpec,
-        method: Method,
-        credit: str,
-        is_base_model: bool,
-    ) -> "Store":
-        create_database(file)
-        settings = {
-            "backbone": spec.to_record(),
-            "method": dataclasses.asdict(method),
-            "credit": credit,
-            "base_model": is_base_model,
-            "strictness": DEFAULT_STRICTNESS,
-            "revision": 0,
-            "next_id": 1,
-        }
-        with closing(open_database(file)) as database:
-            _write_settings(database, settings)
-        return cls(file, destination)
 
     def close(self) -> None:
         self._database.close()
@@ -109,17 +96,29 @@ class Store:
         with self._transaction("BEGIN") as database:
             yield database
 
-    def refuse_base_model(self) -> None:
-        if self._frozen:
-            raise HandfulError(
-                f"{self.path.name} is a base model, which never changes. Make a project from it."
-            )
+    def refuse_changes(self) -> None:
+        if self._refusal is not None:
+            raise HandfulError(self._refusal)
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
-        self.refuse_base_model()
+        self.refuse_changes()
         with self._transaction("BEGIN IMMEDIATE") as database:
             yield database
+
+    @contextmanager
+    def finishing_migration(self) -> Iterator[None]:
+        """Allows changes to the copy in memory of a file that must stay in its old format."""
+        refusal, self._refusal = self._refusal, None if self._is_copy else self._refusal
+        try:
+            yield
+        finally:
+            self._refusal = refusal
+
+    def work_on_a_copy(self, refusal: str) -> None:
+        with plain_failures(self.path), closing(self._database) as original:
+            self._database = copy_in_memory(original)
+        self._refusal, self._is_copy = refusal, True
 
     def refresh(self) -> None:
         """Catch up with another process's change, if there was one."""
@@ -129,7 +128,7 @@ class Store:
 
     def latest(
         self,
-        action: Callable[Concatenate["Store", Arguments], Result],
+        action: Callable[Concatenate[Self, Arguments], Result],
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
     ) -> Result:
@@ -143,21 +142,6 @@ class Store:
         with self._current() as database:
             return history.state_at(database, revision, self.state.next_id)
 
-    def head(self) -> Head | None:
-        if self._head is None and self.state.classes:
-            with self._current():
-                classes = len(self.state.classes)
-                data = self.array("head") or b""
-                self._head = packing.unpack_head(data, self.method, self.foundation(), classes)
-        return self._head
-
-    def foundation(self) -> Foundation:
-        if self._foundation is None:
-            with self._current():
-                data = self.array("foundation")
-                self._foundation = packing.unpack_foundation(data) if data else Foundation()
-        return self._foundation
-
     def array(self, name: str) -> bytes | None:
         with self._decoding() as database:
             query = "SELECT checksum, rowid FROM arrays WHERE name = ?"
@@ -170,29 +154,28 @@ class Store:
                 raise damaged(self.path)
             return data
 
-    def embeddings(self, digests: Sequence[bytes], unsaved: Mapping[bytes, bytes]) -> bytes:
-        """Packed embeddings, end to end. Those in `unsaved` take the place of stored ones."""
+    def vectors(self, keys: Iterable[VectorKey]) -> dict[VectorKey, bytes]:
+        """The packed embeddings of those `keys` that have one."""
+        query = "SELECT vector FROM embeddings WHERE digest = ? AND view = ? AND network = ?"
         with self._current() as database:
-            vectors = self._vectors
-            for digest in digests:
-                if digest not in vectors and digest not in unsaved:
-                    query = "SELECT vector FROM embeddings WHERE digest = ?"
-                    (vectors[digest],) = database.execute(query, [digest]).fetchone()
-                    if len(vectors[digest]) != 2 * self.spec.width:
-                        raise damaged(self.path)
-            return b"".join([unsaved.get(digest) or vectors[digest] for digest in digests])
-
-    def embedded(self, digests: Iterable[bytes]) -> set[bytes]:
-        """Those of `digests` whose embeddings are stored."""
-        with self._current() as database:
-            query = "SELECT 1 FROM embeddings WHERE digest = ?"
-            return {digest for digest in digests if database.execute(query, [digest]).fetchone()}
+            found = ((key, database.execute(query, key).fetchone()) for key in keys)
+            return {key: row[0] for key, row in found if row is not None}
 
     def thumbnail(self, digest: bytes) -> bytes:
         return self._from_pictures("thumbnail", digest)
 
     def picture(self, digest: bytes) -> bytes:
         return self._from_pictures("picture", digest)
+
+    def capture_times(self) -> dict[bytes, str]:
+        with self._current() as database:
+            query = "SELECT digest, taken FROM pictures WHERE taken IS NOT NULL"
+            return dict(map(tuple, database.execute(query)))
+
+    def every_class(self) -> list[ClassRow]:
+        """Those that only undo or redo would bring back too."""
+        with self._current() as database:
+            return history.every_class(database)
 
     def pictured(self) -> list[bytes]:
         """The digest of every stored picture, those that only undo would need included."""
@@ -206,22 +189,17 @@ class Store:
                 UNION ALL SELECT 1 FROM classes WHERE length(carried_digests) > 0"""
             return database.execute(query).fetchone() is not None
 
-    def commit(self, change: Change, head: Head | None = None) -> None:
-        """`head` is the one among the change's arrays, which saves reading it back."""
+    def commit(self, change: Change) -> bool:
+        """Returns whether the file still holds just that: another process may follow at once."""
         with self.writing() as database:
             if _stamp(database) != self.stamp:
                 raise Outdated
             self._write(database, change)
             written = _stamp(database)
-        if self._head is not None:
-            self.recent_heads.add(self.state, self._head, self.scorecard)
-        head = head if "head" in change.arrays else self._head
         with self._decoding() as database:
             ours = _stamp(database) == written
             self._load(database, change.state if ours else None)
-            self._head = head if ours else None
-            if "foundation" in change.arrays:
-                self._foundation, self.recent_heads = None, RecentHeads()
+        return ours
 
     def clear_history(self) -> None:
         with self.writing() as database:
@@ -232,9 +210,42 @@ class Store:
         self.refresh()
 
     def compact(self) -> None:
-        """Give the room of deleted rows back to the disk."""
-        with plain_failures(self.path):
-            self._database.execute("VACUUM")
+        """Give the room of deleted rows back to the disk, if there is room to do so.
+
+        They were overwritten as they were deleted, so without this the file is only larger.
+        """
+        try:
+            with plain_failures(self.path):
+                self._database.execute("VACUUM")
+        except HandfulError as error:
+            logging.getLogger(__name__).info("Not compacted: %s", error)
+
+    def copy_to(self, file: Path, destination: Path) -> None:
+        with plain_failures(destination):
+            copy_to_file(self._database, file)
+
+    def _bring_up_to_date(self, *, may_be_base: bool) -> None:
+        """A base model, or a file that can't be written to, is migrated in memory only."""
+        with self._decoding() as database:
+            if may_be_base and _setting(database, "base_model"):
+                self._refusal = (
+                    f"{self.path.name} is a base model, which never changes. "
+                    "Make a project from it."
+                )
+            if migrations.version_of(database) == FORMAT_VERSION:
+                return
+        if (refusal := self._refusal) is None:
+            try:
+                return self._migrate()
+            except Unwritable as error:
+                refusal = str(error)
+        self.work_on_a_copy(refusal)
+        self._migrate()
+
+    def _migrate(self) -> None:
+        with self._transaction("BEGIN IMMEDIATE"), self._decoding() as database:
+            migrations.migrate(database)
+            _write_settings(database, {})
 
     def _write(self, database: sqlite3.Connection, change: Change) -> None:
         revision = self.revision if change.revision is None else change.revision
@@ -243,12 +254,25 @@ class Store:
             forgot = history.forget_after(database, revision)
             revision += 1
             database.execute("INSERT INTO revisions VALUES (?, ?)", [revision, change.label])
-        if change.state is not None and change.revision is None:
-            history.write_difference(database, revision, self.state, change.state)
-        database.executemany("REPLACE INTO embeddings VALUES (?, ?)", change.embeddings.items())
+        before = self.state
+        if change.revision is not None:
+            before = history.state_at(database, revision, before.next_id)
+        if change.networks is not None:
+            before = replace(before, figures=())
+            database.execute("DELETE FROM figures")
+            marks = ", ".join("?" * len(change.networks))
+            database.execute(
+                f"DELETE FROM embeddings WHERE network NOT IN ({marks})", list(change.networks)
+            )
+        if change.state is not None:
+            history.write_difference(database, revision, before, change.state)
         database.executemany(
-            "INSERT OR IGNORE INTO pictures VALUES (?, ?, ?)",
-            ((digest, *pair) for digest, pair in change.pictures.items()),
+            "REPLACE INTO embeddings VALUES (?, ?, ?, ?)",
+            ((*key, vector) for key, vector in change.embeddings.items()),
+        )
+        database.executemany(
+            "INSERT OR IGNORE INTO pictures VALUES (?, ?, ?, ?)",
+            ((digest, *picture) for digest, picture in change.pictures.items()),
         )
         for name, data in change.arrays.items():
             if data is None:
@@ -263,26 +287,16 @@ class Store:
 
     def _load(self, database: sqlite3.Connection, state: State | None) -> None:
         rows = database.execute("SELECT key, value FROM settings")
-        settings = {key: json.loads(value) for key, value in rows}
-        self.spec = BackboneSpec.from_record(settings["backbone"])
-        self.method = Method(**settings["method"])
+        self.settings = settings = {key: json.loads(value) for key, value in rows}
         self.revision = int(settings["revision"])
-        self.strictness = float(settings["strictness"])
-        self.credit = str(settings["credit"])
-        self.is_base_model = bool(settings["base_model"])
         self.state = state or history.state_at(database, self.revision, int(settings["next_id"]))
         self.undo_label = history.label_of(database, self.revision)
         self.redo_label = history.label_of(database, self.revision + 1)
-        self.scorecard = Scorecard.blank()
-        if classes := len(self.state.classes):
-            self.scorecard = packing.unpack_scorecard(self.array("scorecard") or b"", classes)
-        self._head = None
-        if state is None or self.spec.fingerprint != self._fingerprint:
-            self._fingerprint = self.spec.fingerprint
-            self._foundation = None
-            self._vectors: dict[bytes, bytes] = {}
-            self.recent_heads = RecentHeads()
+        self._decode(afresh=state is None)
         self.stamp = settings["stamp"]
+
+    def _decode(self, *, afresh: bool) -> None:
+        """For a subclass that knows what the settings and arrays mean."""
 
     def _from_pictures(self, column: str, digest: bytes) -> bytes:
         with self._current() as database:
@@ -321,8 +335,13 @@ class Store:
                 database.rollback()
 
 
+def _setting(database: sqlite3.Connection, key: str) -> Any:
+    (value,) = database.execute("SELECT value FROM settings WHERE key = ?", [key]).fetchone()
+    return json.loads(value)
+
+
 def _stamp(database: sqlite3.Connection) -> int:
-    return int(database.execute("SELECT value FROM settings WHERE key = 'stamp'").fetchone()[0])
+    return int(_setting(database, "stamp"))
 
 
 def _write_settings(database: sqlite3.Connection, settings: Mapping[str, Any]) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from handful.core.actions import founding
 from handful.core.project import Project
 
 COLOURS = {
@@ -59,10 +60,12 @@ def taught_project(empty_project):
 
 
 @pytest.fixture
-def based_project(tmp_path, tiny_backbone):
+def based_project(tmp_path, tiny_backbone, monkeypatch):
     """Three base classes, large enough to learn a foundation from."""
-    import torch  # noqa: F401  (so that the base is fitted here, not in a slow child process)
-
+    # A child process would import torch again for every test.
+    monkeypatch.setattr(
+        founding, "run_in_child", lambda work, *given, stage, job: work(*given, job)
+    )
     folder = class_folders(tmp_path / "base", ("red", "green", "blue"), 20)
     with Project.create(
         tmp_path / "based.handful", folder=folder, backbone=tiny_backbone

@@ -48,7 +48,7 @@ def test_a_failed_start_leaves_no_file(tmp_path, tiny_backbone):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 2", "newer Handful"),
+        ("PRAGMA user_version = 3", "newer Handful"),
         ("PRAGMA application_id = 7", "not a Handful project"),
         ("DROP TABLE classes", "damaged"),
         ("DELETE FROM classes", "damaged"),
@@ -83,7 +83,7 @@ def test_other_files_and_half_a_file(taught_project, tmp_path):
 
 
 def test_a_file_cannot_start_a_download_of_its_own_choosing(taught_project, tmp_path):
-    change = f"'$.repo', 'someone/weights', '$.sha256', '{'0' * 64}'"
+    change = f"'$.networks[0].repo', 'someone/weights', '$.networks[0].sha256', '{'0' * 64}'"
     statement = f"UPDATE settings SET value = json_set(value, {change}) WHERE key = 'backbone'"
     with Project.open(altered(taught_project, tmp_path, statement)) as project:
         assert names(project) == ["red", "green"]

@@ -1,0 +1,114 @@
+"""Giving each picture of a project its scene."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from functools import lru_cache
+from itertools import combinations
+from typing import TypeVar
+
+import numpy as np
+
+from handful.core.actions.refitting import Fitter
+from handful.core.common.processor import quiet_blas
+from handful.core.images import scenes
+from handful.core.images.scenes import Print
+from handful.core.jobs import Job
+from handful.core.storage.state import ImageRow, State
+
+# While a project is this small, each new class says more about what its scenery has in common,
+# so every picture is grouped again. After that only new ones are.
+FEW_CLASSES, FEW_PICTURES = 4, 400
+SAMPLED_PICTURES = 28
+
+Item = TypeVar("Item")
+_print_of = lru_cache(1024)(scenes.print_of)
+
+
+@quiet_blas
+def with_scenes(fitter: Fitter, state: State, job: Job) -> State:
+    """Group the images that have no scene yet. A scene's number is the id of its first image."""
+    if all(image.scene for image in state.images):
+        return state
+    members = pictured_by_class(state)
+    grouped = sum(any(image.scene for image in images) for images in members.values())
+    pictures = sum(map(len, members.values()))
+    afresh = grouped <= 1 or (grouped < FEW_CLASSES and pictures <= FEW_PICTURES)
+    print_of, bar, seconds = printer(fitter), bar_for(fitter, state), _seconds(fitter, state)
+    found: dict[int, int] = {}
+    for done, images in enumerate(members.values()):
+        known = np.array([0 if afresh else image.scene for image in images], np.int64)
+        if known.all():
+            continue
+        job.step("Looking for bursts", done, len(members))
+        firsts = scenes.group_scenes(
+            lambda row, images=images: print_of(images[row]),  # type: ignore[misc]
+            fitter.embeddings(images),
+            bar,
+            [seconds.get(image.digest) for image in images],
+            known,
+        )
+        found |= {image.id: images[first].id for image, first in zip(images, firsts, strict=True)}
+    rows = (row._replace(scene=found.get(row.id, row.scene or row.id)) for row in state.images)
+    return replace(state, images=tuple(rows))
+
+
+def pictured_by_class(state: State) -> dict[int, list[ImageRow]]:
+    members = defaultdict(list)
+    for image in state.images:
+        if image.source:
+            members[image.class_id].append(image)
+    return members
+
+
+def printer(fitter: Fitter) -> Callable[[ImageRow], Print]:
+    return lambda image: _print_of(_thumbnail(fitter, image))
+
+
+def _thumbnail(fitter: Fitter, image: ImageRow) -> bytes:
+    unsaved = fitter.unsaved.pictures.get(image.digest)
+    return unsaved.thumbnail if unsaved else fitter.store.thumbnail(image.digest)
+
+
+def bar_for(fitter: Fitter, state: State) -> float:
+    """How well two pictures of a class must match to be one scene, in this project."""
+    if len(state.classes) == 1:  # nothing shows yet whether the camera is fixed
+        return scenes.HIGHEST_BAR
+    sample = _sample(list(pictured_by_class(state).values()))
+    return bar_between([[_thumbnail(fitter, image) for image in images] for images in sample])
+
+
+def bar_between(thumbnails: Sequence[Sequence[bytes]]) -> float:
+    """The bar for these classes' pictures."""
+    sample = [(number, one) for number, some in enumerate(_sample(thumbnails)) for one in some]
+    pairs = [
+        (_print_of(one), _print_of(other))
+        for (its_class, one), (other_class, other) in combinations(sample, 2)
+        if its_class != other_class and one != other
+    ]
+    return scenes.bar_above(scenes.matches([a for a, _ in pairs], [b for _, b in pairs]))
+
+
+def _sample(classes: Sequence[Sequence[Item]]) -> list[Sequence[Item]]:
+    """A few of each of the newest classes, which are the ones being grouped."""
+    newest = [some for some in classes if some][-SAMPLED_PICTURES // 2 :]
+    each = SAMPLED_PICTURES // max(len(newest), 1)
+    return [some[:: -(-len(some) // each)] for some in newest]
+
+
+def in_seconds(moment: datetime | None) -> float | None:
+    return None if moment is None else (moment - datetime.min).total_seconds()
+
+
+def _seconds(fitter: Fitter, state: State) -> dict[bytes, float | None]:
+    """Capture times. One that two classes share was not set by a camera."""
+    taken = fitter.store.capture_times()
+    taken |= {key: one.taken for key, one in fitter.unsaved.pictures.items() if one.taken}
+    claims = {(taken[row.digest], row.class_id) for row in state.images if row.digest in taken}
+    classes = Counter(moment for moment, _ in claims)
+    return {
+        digest: in_seconds(datetime.fromisoformat(moment))
+        for digest, moment in taken.items()
+        if classes[moment] == 1
+    }

@@ -1,0 +1,64 @@
+"""The networks that an open project needs, each loaded when it is first wanted."""
+
+import logging
+
+import numpy as np
+
+from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.catalogue import BackboneSpec, is_catalogued, needs_download
+from handful.core.backbones.loading import load_backbone
+from handful.core.backbones.words import Words, load_words
+from handful.core.common.arrays import Floats, unit
+from handful.core.errors import HandfulError
+from handful.core.jobs import Job
+from handful.core.learning.prompts import prompts
+
+
+class Networks:
+    """`may_download` None allows just the catalogue's weights."""
+
+    def __init__(self, may_download: bool | None) -> None:
+        self.may_download = may_download
+        self._backbone: Backbone | None = None
+        self._words: Words | None = None
+        self._words_failed = False
+
+    def backbone(
+        self, spec: BackboneSpec, weights: bytes | None, job: Job, may_download: bool | None = None
+    ) -> Backbone:
+        if (backbone := self.loaded(spec)) is None:
+            allowed = self._allowed(spec, may_download)
+            backbone = load_backbone(spec, job, weights=weights, may_download=allowed)
+            self._backbone = backbone
+        return backbone
+
+    def loaded(self, spec: BackboneSpec) -> Backbone | None:
+        matches = self._backbone and self._backbone.spec.fingerprint == spec.fingerprint
+        return self._backbone if matches else None
+
+    def words(self, spec: BackboneSpec, job: Job, may_download: bool | None = None) -> Words:
+        if self._words is None or self._words.spec != spec.words:
+            self._words = load_words(spec, job, may_download=self._allowed(spec, may_download))
+        return self._words
+
+    def words_if_possible(self, spec: BackboneSpec, job: Job, *, fetch: bool) -> Words | None:
+        """Pictures are taught without their names, rather than not at all."""
+        if spec.words is None or (needs_download(spec.words) and self._words_failed):
+            return None
+        try:
+            return self.words(spec, job, None if fetch else False)
+        except HandfulError as error:
+            logging.getLogger(__name__).info("Names are not used: %s", error)
+            self._words_failed |= fetch
+            return None
+
+    def release(self) -> None:
+        self._backbone = self._words = None
+
+    def _allowed(self, spec: BackboneSpec, may_download: bool | None) -> bool:
+        allowed = self.may_download if may_download is None else may_download
+        return is_catalogued(spec) if allowed is None else allowed
+
+
+def name_vector(words: Words, name: str, description: str, job: Job) -> Floats:
+    return unit(np.mean(unit(words.embed(prompts(name, description), job)), axis=0))

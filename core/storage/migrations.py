@@ -1,0 +1,69 @@
+"""Bringing a file of an earlier format up to date. The caller holds the one transaction."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Callable, Mapping
+
+from handful.core.storage import review_table, schema
+from handful.core.storage.vectors import WHOLE
+
+# Two of format 1's backbone names now stand for larger backbones.
+_RENAMED = {"default": "quick", "accurate": "dinov2-b"}
+
+
+def version_of(database: sqlite3.Connection) -> int:
+    return int(database.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(database: sqlite3.Connection) -> None:
+    for version in range(version_of(database), schema.FORMAT_VERSION):
+        _STEPS[version](database)
+        database.execute(f"PRAGMA user_version = {version + 1}")
+
+
+def _from_1(database: sqlite3.Connection) -> None:
+    network = _backbone_from_1(database)
+    _rebuild(
+        database,
+        "classes",
+        "id, name, session, carried_mean, carried_digests, '', '', 0, x'', born, died",
+    )
+    # A base model's images have no pictures to find scenes in. Corrections show in the history.
+    _rebuild(
+        database,
+        "images",
+        """id, class_id, session, role, source, digest, CASE source WHEN '' THEN id ELSE 0 END,
+        born IN (SELECT number FROM revisions WHERE label LIKE 'Correct %'), '[]', born, died""",
+    )
+    _rebuild(database, "embeddings", "digest, ?, ?, vector", WHOLE, network)
+    database.execute("ALTER TABLE pictures ADD COLUMN taken TEXT")
+    # These scored a frame by its own burst. They are worked out again from the rows.
+    database.execute("DROP TABLE figures")
+    database.execute(schema.creation_of("figures"))
+    database.execute("DELETE FROM arrays WHERE name = 'scorecard'")
+    for statement in schema.INDEXES:
+        database.execute(statement)
+    review_table.migrate_from_1(database)
+
+
+def _backbone_from_1(database: sqlite3.Connection) -> str:
+    """Make the one network a list of one. Returns its fingerprint, as format 1 defined it."""
+    (text,) = database.execute("SELECT value FROM settings WHERE key = 'backbone'").fetchone()
+    network = json.loads(text)
+    name = _RENAMED.get(network["name"], network["name"]) if network["repo"] else network["name"]
+    backbone = {"name": name, "title": network["title"], "networks": [network]}
+    database.execute("UPDATE settings SET value = ? WHERE key = 'backbone'", [json.dumps(backbone)])
+    labels = ("name", "title", "repo", "revision", "download_bytes")
+    essence = {key: value for key, value in dict(network).items() if key not in labels}
+    return hashlib.sha256(json.dumps(essence, sort_keys=True).encode()).hexdigest()[:20]
+
+
+def _rebuild(database: sqlite3.Connection, table: str, columns: str, *values: str) -> None:
+    database.execute(f"ALTER TABLE {table} RENAME TO outgoing")
+    database.execute(schema.creation_of(table))
+    database.execute(f"INSERT INTO {table} SELECT {columns} FROM outgoing", values)
+    database.execute("DROP TABLE outgoing")
+
+
+_STEPS: Mapping[int, Callable[[sqlite3.Connection], None]] = {1: _from_1}

@@ -1,0 +1,37 @@
+"""The project file's tables. docs/format.md describes them."""
+
+from handful.core.storage import review_table
+
+FORMAT_VERSION = 2
+
+# A row counts from revision `born` until revision `died`.
+_LIFE = "born INTEGER NOT NULL, died INTEGER"
+
+TABLES = {
+    "settings": "key TEXT PRIMARY KEY, value TEXT NOT NULL",
+    "arrays": "name TEXT PRIMARY KEY, checksum INTEGER NOT NULL, data BLOB NOT NULL",
+    "revisions": "number INTEGER PRIMARY KEY, label TEXT NOT NULL",
+    "classes": f"""id INTEGER NOT NULL, name TEXT NOT NULL, session INTEGER NOT NULL,
+        carried_mean BLOB NOT NULL, carried_digests BLOB NOT NULL, description TEXT NOT NULL,
+        code TEXT NOT NULL, by_name INTEGER NOT NULL, cover BLOB NOT NULL, {_LIFE}""",
+    "images": f"""id INTEGER NOT NULL, class_id INTEGER NOT NULL, session INTEGER NOT NULL,
+        role TEXT NOT NULL, source TEXT NOT NULL, digest BLOB NOT NULL, scene INTEGER NOT NULL,
+        picked INTEGER NOT NULL, boxes TEXT NOT NULL, {_LIFE}""",
+    "figures": f"id INTEGER NOT NULL, base TEXT NOT NULL, new TEXT NOT NULL, {_LIFE}",
+    "embeddings": """digest BLOB NOT NULL, view TEXT NOT NULL, network TEXT NOT NULL,
+        vector BLOB NOT NULL, PRIMARY KEY (digest, view, network)""",
+    "pictures": """digest BLOB PRIMARY KEY, thumbnail BLOB NOT NULL, picture BLOB NOT NULL,
+        taken TEXT""",
+}
+INDEXES = (
+    "CREATE INDEX images_by_id ON images (id)",
+    "CREATE INDEX classes_by_id ON classes (id)",
+)
+
+
+def creation_of(table: str) -> str:
+    return f"CREATE TABLE {table} ({TABLES[table]})"
+
+
+def statements() -> tuple[str, ...]:
+    return (*map(creation_of, TABLES), *INDEXES, *review_table.SCHEMA)

@@ -1,0 +1,20 @@
+"""What an embedding is of: a picture, a view of it and a network; or a class's words."""
+
+import hashlib
+import json
+from typing import NamedTuple
+
+from handful.core.storage.state import DIGEST_BYTES
+
+WHOLE = "whole"
+WORDS = "words"
+
+
+class VectorKey(NamedTuple):
+    digest: bytes
+    view: str
+    network: str  # its fingerprint
+
+
+def words_digest(name: str, description: str) -> bytes:
+    return hashlib.sha256(json.dumps([name, description]).encode()).digest()[:DIGEST_BYTES]
