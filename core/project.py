@@ -87,6 +87,7 @@ class Project:
         backbone: str | BackboneSpec | None = None,
         method: str | Method | None = None,
         credit: str = "",
+        layout: str | None = None,
         weights: bytes | None = None,
         projection: Floats | None = None,
         may_download: bool | None = None,
@@ -118,7 +119,7 @@ class Project:
             ) as store:
                 store.commit(Change(arrays={"weights": weights}))
                 if folder is not None:
-                    classes = classes_in(folder, None, job)
+                    classes = classes_in(folder, None, job, layout)
                     lesson = lessons.read_lesson(store.backbone(job), classes, job)
                     founding.found(store, lesson, projection, job)
                     skipped = lesson.skipped + teaching.homeless_tests(lesson, store.state)
@@ -209,9 +210,20 @@ class Project:
 
     # Teaching
 
-    def prepare(self, images: Labelled, name: str | None = None, job: Job = UNWATCHED) -> Lesson:
-        """Read and embed images, changing nothing. Without a `name`, folders name the classes."""
-        classes = classes_in(images, name, job)
+    def prepare(
+        self,
+        images: Labelled,
+        name: str | None = None,
+        job: Job = UNWATCHED,
+        *,
+        layout: str | None = None,
+        boxes: PathLike | None = None,
+    ) -> Lesson:
+        """Read and embed images, changing nothing. Without a `name`, folders name the classes.
+
+        `layout` settles how ambiguous folders are read, and `boxes` is a table of marks.
+        """
+        classes = classes_in(images, name, job, layout, boxes, self._class_names())
         return lessons.read_lesson(self.load_backbone(job), classes, job)
 
     def advise(self, lesson: Lesson, job: Job = UNWATCHED) -> tuple[Advice, ...]:
@@ -225,16 +237,27 @@ class Project:
         return self._rehearsed.report.advice
 
     def teach(
-        self, images: "Labelled | Lesson", name: str | None = None, job: Job = UNWATCHED
+        self,
+        images: "Labelled | Lesson",
+        name: str | None = None,
+        job: Job = UNWATCHED,
+        *,
+        layout: str | None = None,
+        boxes: PathLike | None = None,
     ) -> TeachReport:
         """One session. A name that the project knows adds to that class."""
-        return self._learn(images, name, job, correcting=False)
+        self.store.refuse_changes()
+        if not isinstance(images, Lesson):
+            images = self.prepare(images, name, job, layout=layout, boxes=boxes)
+        return self._learn(images, job, correcting=False)
 
     def correct(
         self, images: "Labelled | Lesson", name: str | None = None, job: Job = UNWATCHED
     ) -> TeachReport:
         """Teach, taking each image from any other class. Only a new class opens a session."""
-        return self._learn(images, name, job, correcting=True)
+        self.store.refuse_changes()
+        lesson = images if isinstance(images, Lesson) else self.prepare(images, name, job)
+        return self._learn(lesson, job, correcting=True)
 
     def teach_names(
         self, names: str | Iterable[str] | Mapping[str, str], job: Job = UNWATCHED
@@ -344,9 +367,16 @@ class Project:
         """The present answers for images that were classified earlier. No file is read."""
         return self.store.latest(answering.answered, list(predictions))
 
-    def evaluate(self, folder: Labelled, keep: bool = False, job: Job = UNWATCHED) -> Evaluation:
+    def evaluate(
+        self,
+        folder: Labelled,
+        keep: bool = False,
+        job: Job = UNWATCHED,
+        *,
+        layout: str | None = None,
+    ) -> Evaluation:
         """Score a folder of class folders. With `keep` they join the project's test images."""
-        folders = classes_in(folder, None, job)
+        folders = classes_in(folder, None, job, layout, known=self._class_names())
         known, foreign = self.store.latest(evaluating.split_by_known, folders)
         lesson = lessons.read_lesson(self.load_backbone(job), known, job, pictures=keep)
         if keep:
@@ -385,11 +415,10 @@ class Project:
 
         return self.store.latest(export)
 
-    def _learn(
-        self, images: "Labelled | Lesson", name: str | None, job: Job, *, correcting: bool
-    ) -> TeachReport:
-        self.store.refuse_changes()
-        lesson = images if isinstance(images, Lesson) else self.prepare(images, name, job)
+    def _class_names(self) -> list[str]:
+        return self.store.latest(lambda store: [row.name for row in store.state.classes])
+
+    def _learn(self, lesson: Lesson, job: Job, *, correcting: bool) -> TeachReport:
         earlier, self._rehearsed = self._rehearsed, None
         return self.store.latest(committing.learn, lesson, job, earlier, correcting=correcting)
 

@@ -16,6 +16,7 @@ from handful.app.cli.console import (
     say,
     terminal_job,
 )
+from handful.app.cli.teach import add_layout_option
 from handful.core.errors import HandfulError
 
 
@@ -23,12 +24,15 @@ def register(commands: Commands) -> None:
     evaluate = project_command(commands, "evaluate", "score a folder of class folders", _evaluate)
     evaluate.add_argument("folder", metavar="FOLDER", type=Path)
     evaluate.add_argument("--keep", action="store_true", help="keep it as the project's test set")
+    add_layout_option(evaluate)
     evaluate.add_argument("--format", choices=("table", "json"), default="table")
 
 
 def _evaluate(options: argparse.Namespace) -> int:
     with opened(options) as project:
-        result = project.evaluate(options.folder, options.keep, terminal_job())
+        result = project.evaluate(
+            options.folder, options.keep, terminal_job(), layout=options.layout
+        )
     status = report_skipped(result.skipped)
     if result.foreign:
         say(f"Left out, as the project has no such class: {', '.join(result.foreign)}")
@@ -40,6 +44,7 @@ def _evaluate(options: argparse.Namespace) -> int:
             "accuracy": accuracy.value,
             "interval": [accuracy.low, accuracy.high],
             "images": accuracy.images,
+            "scenes": accuracy.scenes,
             "unknown": result.refused,
             "classes": [asdict(one) for one in result.classes],
             "confusion": [

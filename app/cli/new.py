@@ -10,9 +10,10 @@ from handful.app.cli.console import (
     say,
     terminal_job,
 )
+from handful.app.cli.teach import add_layout_option
 from handful.core.learning.method import METHODS
 
-BACKBONE_HELP = "fast, default, accurate, a timm model's name, or a folder of weights"
+BACKBONE_HELP = "fast, quick, default, accurate, a timm model's name, or a folder of weights"
 
 
 def register(commands: Commands) -> None:
@@ -25,6 +26,7 @@ def register(commands: Commands) -> None:
     new.add_argument("--backbone", metavar="NAME", help=BACKBONE_HELP)
     new.add_argument("--method", choices=METHODS)
     new.add_argument("--credit", default="", help="whose images the base is built from")
+    add_layout_option(new)
 
 
 def _new(options: argparse.Namespace) -> int:
@@ -37,6 +39,7 @@ def _new(options: argparse.Namespace) -> int:
         backbone=options.backbone,
         method=options.method,
         credit=options.credit,
+        layout=options.layout,
         job=terminal_job(),
     ) as project:
         snapshot = project.snapshot()

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import count
 
 from handful.core.common.boxes import Box, checked
-from handful.core.common.names import clean_name, name_key
+from handful.core.common.names import clean_name, name_key, tidy
 from handful.core.common.results import Group, Shot
 from handful.core.errors import HandfulError
 from handful.core.storage.state import ClassRow, ImageRow, Role, State
@@ -84,7 +84,7 @@ def with_tests_set_aside(state: State, before: State) -> State:
 
 
 def one_line(text: str, field: str, longest: int) -> str:
-    if len(line := " ".join(text.split())) > longest:
+    if len(line := tidy(text)) > longest:
         raise HandfulError(f"A class's {field} can have {longest} characters at most. Shorten it.")
     return line
 

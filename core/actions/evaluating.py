@@ -11,7 +11,6 @@ from handful.core.actions.answering import taught_head
 from handful.core.actions.contents import Contents
 from handful.core.actions.refitting import Fitter
 from handful.core.common.arrays import Floats, Ints, unit
-from handful.core.common.names import name_key
 from handful.core.common.processor import quiet_blas
 from handful.core.common.results import ClassScore, Evaluation, Lesson, Shot, Skipped
 from handful.core.errors import HandfulError
@@ -39,6 +38,8 @@ def evaluation_of(store: Contents, lesson: Lesson, foreign: Sequence[str], job: 
     numbers: list[int] = []
     for done, group in enumerate(lesson.groups):
         job.step("Looking for copies", done, len(lesson.groups))
+        if not group.tests:
+            continue
         class_id = state.named(group.name).id
         fresh, firsts = sieve.fresh(class_id, group.tests)
         numbers += (firsts + len(tests)).tolist()
@@ -151,14 +152,17 @@ def split_by_known(
     Of a folder with `train` and `test` halves only the test half counts.
     """
     halved = any(one.test for one in folders)
-    tests = [ClassFolder(one.name, (), one.test if halved else one.train) for one in folders]
-    known = [one for one in tests if name_key(one.name) in store.state.by_key]
-    foreign = [
-        one.name for one in tests if one.test and name_key(one.name) not in store.state.by_key
-    ]
+    known, foreign, unread = [], [], []
+    for one in folders:
+        tests = one.test if halved else one.train
+        if (row := store.state.matching(one.name)) is not None:
+            known.append(ClassFolder(row.name, (), tests, one.boxes))
+        else:
+            unread += [source for source in one.train + one.test if source.problem]
+            foreign += [one.name] * any(not source.problem for source in tests)
     if not any(one.test for one in known):
         raise HandfulError(
             "None of those folders is named after a class of the project. "
             "Choose a folder that holds one folder of images for each class."
         )
-    return known, foreign
+    return [*known, ClassFolder("", (), tuple(unread))], foreign

@@ -19,15 +19,19 @@ def read_lesson(
     read = iter([item for batch in batches for item in batch])
     skipped = []
 
-    def shots(half: Sequence[Source]) -> Iterator[Shot]:
+    def shots(folder: ClassFolder, half: Sequence[Source]) -> Iterator[Shot]:
         for source, item in zip(half, read, strict=False):
             if item.digest is None or item.embedding is None:
                 skipped.append(Skipped(source.path, item.error or "", not source.on_purpose))
             else:
                 copies = item.picture or b"", item.thumbnail or b""
-                yield Shot(source.path, item.digest, item.embedding, *copies, taken=item.taken)
+                boxes = folder.boxes.get(source.path, ())
+                yield Shot(source.path, item.digest, item.embedding, *copies, boxes, item.taken)
 
-    groups = [Group(one.name, tuple(shots(one.train)), tuple(shots(one.test))) for one in classes]
+    groups = [
+        Group(one.name, tuple(shots(one, one.train)), tuple(shots(one, one.test)))
+        for one in classes
+    ]
     return Lesson(tuple(groups), tuple(skipped), backbone.spec.fingerprint)
 
 

@@ -15,7 +15,7 @@ from handful.core.actions.refitting import Fitter, Refit, figures_of
 from handful.core.backbones.background import background_of
 from handful.core.common.arrays import pack_vectors
 from handful.core.common.names import name_key
-from handful.core.common.results import Lesson, Skipped, TeachReport
+from handful.core.common.results import Group, Lesson, Skipped, TeachReport
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 from handful.core.storage.state import Role, State
@@ -72,8 +72,10 @@ def rehearse(
     before = store.state
     if not any(group.shots or group.by_name for group in lesson.groups):
         raise nothing_readable(lesson)
+    lesson = replace(lesson, groups=tuple(_under_its_class(one, before) for one in lesson.groups))
     last = max(before.sessions, default=0)
-    all_known = all(name_key(group.name) in before.by_key for group in lesson.groups)
+    making = (group for group in lesson.groups if group.shots or group.by_name)
+    all_known = all(name_key(group.name) in before.by_key for group in making)
     session = last if correcting and all_known else last + 1
     after = edits.with_groups(before, lesson.groups, session, correcting=correcting)
     if session > last and before.classes:
@@ -112,6 +114,10 @@ def rehearse(
         skipped=lesson.skipped + homeless_tests(lesson, after),
     )
     return Taught(change, refit, report, store.stamp)
+
+
+def _under_its_class(group: Group, state: State) -> Group:
+    return replace(group, name=row.name) if (row := state.matching(group.name)) else group
 
 
 def homeless_tests(lesson: Lesson, state: State) -> tuple[Skipped, ...]:

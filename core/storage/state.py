@@ -92,6 +92,14 @@ class State:
     def having(self, role: Role) -> list[ImageRow]:
         return [image for image in self.images if image.role == role]
 
+    def matching(self, name: str) -> ClassRow | None:
+        """By its name, or as an export names its folder: "Mango [4471]"."""
+        if (row := self.by_key.get(name_key(name))) is not None:
+            return row
+        coded = (row for row in self.classes if row.code)
+        key = name_key(name)
+        return next((row for row in coded if name_key(f"{row.name} [{row.code}]") == key), None)
+
     def named(self, name: str) -> ClassRow:
         if (row := self.by_key.get(name_key(name))) is None:
             raise HandfulError(f"There is no class called '{name}'. Check its spelling.")
