@@ -1,0 +1,84 @@
+"""A picture as a close look sees it: a grid of patches, each a vector.
+
+The network takes a square. A long picture is cut into strips that are stacked to fill it, so that
+it keeps its shape and its detail at no extra cost.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from handful.core.common.arrays import Floats, pack_vectors, unpack_vectors
+
+PATCH_STEP = np.float32(0.002)  # a patch is a unit vector in whole steps of this
+ODD_PATCHES = 6  # that a glimpse keeps
+GLIMPSE_NUMBERS = 11  # a strength, two boxes and a stamp
+MOST_SQUASH = 3  # a picture this many times longer than wide is cut into strips
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    whole: Floats  # [W]: each network's embedding of the picture, end to end
+    patches: NDArray[np.int8]  # [P, D], row by row
+    attention: Floats  # [P]: how much the network attends to each, 1 on average
+    rows: int
+
+    @property
+    def grid(self) -> tuple[int, int]:
+        return self.rows, len(self.patches) // self.rows
+
+    @cached_property
+    def key(self) -> bytes:
+        return hashlib.sha256(self.patches.data).digest()
+
+    def vectors(self) -> Floats:
+        return self.patches * PATCH_STEP
+
+    def packed(self) -> bytes:
+        return pack_vectors(np.r_[self.rows, self.whole, self.attention]) + self.patches.tobytes()
+
+    @classmethod
+    def unpacked(cls, data: bytes, whole: int, count: int, depth: int) -> Self:
+        """Raises ValueError unless `data` is of these sizes."""
+        numbers = 1 + whole + count
+        patches = np.frombuffer(data, np.int8, offset=2 * numbers).reshape(count, depth)
+        (front,) = unpack_vectors(data[: 2 * numbers], numbers)
+        if not front[0] >= 1 or count % front[0]:
+            raise ValueError("The patches fill no grid.")
+        return cls(front[1 : 1 + whole], patches, front[1 + whole :], int(front[0]))
+
+
+def glimpse_widths(depth: int) -> tuple[int, ...]:
+    """What follows the whole picture's parts in a glimpse: two pools, numbers, odd patches."""
+    return depth, depth, GLIMPSE_NUMBERS, ODD_PATCHES * depth
+
+
+def strip_choices(side: int) -> list[tuple[int, float]]:
+    """Numbers of strips for a square of `side` patches, each with the length it begins at."""
+    counts = [count for count in range(1, 8) if side % count == 0]
+    steps = zip(counts, counts[1:], strict=False)
+    return [(1, 0), *((count, max(MOST_SQUASH, fewer * count)) for fewer, count in steps)]
+
+
+def rows_for(width: int, height: int, side: int) -> int:
+    """How many rows a picture's `side` x `side` patches lie in."""
+    long, short = max(width, height), min(width, height)
+    strips = max(count for count, length in strip_choices(side) if long >= length * short)
+    return side // strips if width >= height else side * strips
+
+
+def folded(picture: NDArray[Any], side: int) -> NDArray[Any]:
+    """[rows, columns, …] to [side, side, …], a strip at a time."""
+    rows, columns, *rest = picture.shape
+    down, across = max(1, rows // side), max(1, columns // side)
+    strips = picture.reshape(down, rows // down, across, columns // across, *rest)
+    return strips.swapaxes(0, 2).reshape(side, side, *rest)
+
+
+def places_in_square(rows: int, side: int) -> NDArray[np.int64]:
+    """For each patch of a picture, row by row, where `folded` puts it."""
+    return np.argsort(folded(np.arange(side * side).reshape(rows, -1), side), axis=None)
