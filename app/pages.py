@@ -29,10 +29,7 @@ _research = partial(PageEntry, needs_project=False, research=True)
 PAGES = (
     PageEntry("home", "Start", "start.page:StartPage", needs_project=False),
     PageEntry("teach", "Teach", "teach.page:TeachPage", beside_classes=True),
-    PageEntry(
-        "classify", "Classify", "classify.page:ClassifyPage", beside_classes=True, tone="classify"
-    ),
-    PageEntry("review", "Review", "review.page:ReviewPage", tone="classify"),
+    PageEntry("classify", "Classify", "classify.page:ClassifyPage", tone="classify"),
     PageEntry("camera", "Camera", "camera.page:CameraPage"),
     PageEntry("quality", "Quality", "quality.page:QualityPage"),
     _research("benchmark", "Benchmark", "research.benchmark_page:BenchmarkPage"),

@@ -1,7 +1,7 @@
 """The main job, in the window, on the default backbone."""
 
 from handful.app.settings import settings
-from handful.app.views.classify.answers import verdict
+from handful.app.views.review.cards import verdict
 from tests.support.window import class_names, click, dialog_of, drop, settle
 
 
@@ -13,7 +13,7 @@ def test_the_sample_takes_a_newcomer_through_teaching_and_classifying(quick_back
     for press in (window.guide.banner.offer_button, teach, window.guide.banner.offer_button):
         click(press)
         settle(window)
-    answers = [verdict(answer.prediction) for answer in window.pages.page("classify").grid.items]
+    answers = list(map(verdict, window.pages.page("classify").grid.shown()))
     assert answers == ["Rocket", "Fish", "Unknown", "Rocket", "House", "Boat"]
     click(window.guide.banner.offer_button)
     assert window.start_page.isVisible()

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from handful.app.views.camera.feed import Feed
     from handful.core.project import Project
 
-FRAME_SIDE = 640
+FRAME_SIDES = {"whole": 640, "close": 1280}
 LOOK_MILLISECONDS = 500  # how often a series looks for a new view
 IDLE = (
     "Show it a thing to get an answer live, or capture examples to teach. "
@@ -37,9 +37,9 @@ IDLE = (
 VIDEOS = "Videos (*.mp4 *.mov *.m4v *.avi *.mkv *.webm);;All files (*)"
 
 
-def _classified(project: "Project", frame: QImage, job: Job) -> Prediction:
+def _classified(project: "Project", frame: QImage, side: int, job: Job) -> Prediction:
     # A frame never comes again, and nothing of it should outlast the moment: no cache.
-    (prediction,) = project.classify([source_of(frame, FRAME_SIDE)], job, cache=False)
+    (prediction,) = project.classify([source_of(frame, side)], job, cache=False)
     if prediction.error:
         raise HandfulError(prediction.error)
     return prediction
@@ -50,6 +50,8 @@ class CameraPage(Page):
         super().__init__(controller)
         self.feed: Feed | None = None
         self._classifying = self._gave_up = False
+        self._answer: Prediction | None = None
+        self._side = FRAME_SIDES["whole"]
         self.picture, self.matches = Picture(), MatchBars()
         self.verdict = ElidedLabel(look="title")
         self.captures = Captures()
@@ -161,7 +163,7 @@ class CameraPage(Page):
         if self.picture.image is None:
             self._screen.setCurrentIndex(1)
             self.capture_button.setFocus()
-        self.picture.set_image(frame)
+        self._show_picture(frame)
         if not snapshot.classes:
             self._show_answer(None, "Teach a class first")
         elif not (self._classifying or self._gave_up):
@@ -169,10 +171,16 @@ class CameraPage(Page):
             self._classifying = self._gave_up = True
             self.controller.submit(
                 "",
-                lambda project, job: _classified(project, frame, job),
+                lambda project, job: _classified(project, frame, self._side, job),
                 on_done=self._answered,
                 on_end=lambda: setattr(self, "_classifying", False),
             )
+
+    def _show_picture(self, frame: QImage | None) -> None:
+        """The latest answer's box stays on the frames that follow it."""
+        answer = self._answer
+        tone = "classify" if answer and answer.label else "warning"
+        self.picture.set_image(frame, answer.box if answer else None, tone)
 
     def _answered(self, prediction: Prediction) -> None:
         self._gave_up = False
@@ -180,6 +188,8 @@ class CameraPage(Page):
             self._show_answer(prediction)
 
     def _show_answer(self, prediction: Prediction | None, blank: str = "–") -> None:
+        self._answer = prediction
+        self._show_picture(self.picture.image)
         known = prediction is not None and prediction.label is not None
         self.verdict.setText(blank if prediction is None else prediction.label or "Unknown")
         set_tone(self.verdict, "classify" if known else "warning" if prediction else "")
@@ -187,7 +197,7 @@ class CameraPage(Page):
 
     def _in_view(self) -> Capture | None:
         frame = self.picture.image
-        return None if frame is None else Capture.of(source_of(frame, FRAME_SIDE))
+        return None if frame is None else Capture.of(source_of(frame, self._side))
 
     def _toggle_series(self) -> None:
         if self.series_button.isChecked():

@@ -1,3 +1,0 @@
-from handful.app.views.classify.page import ClassifyPage
-
-ReviewPage = ClassifyPage
