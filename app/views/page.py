@@ -28,6 +28,10 @@ class Page(QWidget):
     def show_part(self, part: str) -> None:
         """Bring forward one part of a page that has several, as in `go_to("quality/heatmap")`."""
 
+    def focus_search(self) -> bool:
+        """For Ctrl+F. False if the page has no search in sight; the class list's is used then."""
+        return False
+
     def receive(self, images: "list[ImageLike]") -> None:
         """Dropped, pasted or chosen paths (of files or folders) and pictures in memory."""
 
