@@ -133,11 +133,11 @@ def _jpeg(image: Image.Image, scale: float, quality: int, subsampling: str) -> b
     return buffer.getvalue()
 
 
-def reduced_copy(image: Image.Image) -> bytes:
+def reduced_copy(image: Image.Image, side: int = COPY_SIDE) -> bytes:
     """The JPEG that a project keeps of a decoded image, good enough to embed again."""
     # Every artefact of a tiny picture is magnified for the backbone, and its bytes are few.
     quality = 100 if min(image.size) < COPY_SIDE // 2 else 92
-    return _jpeg(image, COPY_SIDE / min(image.size), quality, "4:4:4")
+    return _jpeg(image, side / min(image.size), quality, "4:4:4")
 
 
 def thumbnail(image: Image.Image) -> bytes:

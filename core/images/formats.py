@@ -43,10 +43,12 @@ def _suffixes(names: str) -> frozenset[str]:
 
 
 CLIP_SUFFIXES = _suffixes("3gp asf avi flv m2ts m4v mkv mov mp4 mpeg mpg mts webm wmv")
-READABLE_SUFFIXES = CLIP_SUFFIXES | _suffixes(
+RAW_SUFFIXES = _suffixes("3fr arw cr2 cr3 crw dng mrw nef nrw orf pef raf raw rw2 srw x3f")
+_STILL_SUFFIXES = _suffixes(
     "jpg jpeg jpe jfif jif mpo png apng gif bmp tif tiff lsm webp avif heic heif hif jp2 j2k jxl "
-    "pbm pgm ppm pnm psd 3fr arw cr2 cr3 crw dng mrw nef nrw orf pef raf raw rw2 srw x3f"
+    "pbm pgm ppm pnm psd"
 )
+READABLE_SUFFIXES = _STILL_SUFFIXES | RAW_SUFFIXES | CLIP_SUFFIXES
 ZIP_SUFFIXES = _suffixes("zip tm")  # the second is a Teachable Machine project
 WORKBOOK_SUFFIXES = _suffixes("ods xls xlsx")
 TABLE_SUFFIXES = WORKBOOK_SUFFIXES | _suffixes("csv tab tsv")
