@@ -3,13 +3,8 @@
 import argparse
 from pathlib import Path
 
-from handful.app.cli.console import (
-    Commands,
-    opened,
-    project_command,
-    say,
-    terminal_job,
-)
+from handful.app.cli.console import Commands, opened, project_command, say, terminal_job
+from handful.core.outputs.outputs import Outputs
 
 
 def register(commands: Commands) -> None:
@@ -18,9 +13,7 @@ def register(commands: Commands) -> None:
 
 
 def _report(options: argparse.Namespace) -> int:
-    from handful.core.outputs.report import save_report
-
     with opened(options) as project:
-        save_report(project, options.out, terminal_job())
+        Outputs(project).save_report(options.out, terminal_job())
     say(f"Wrote {options.out}.")
     return 0

@@ -1,19 +1,35 @@
 """`sort`."""
 
 import argparse
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from handful.app.cli.console import (
     Commands,
+    clear_progress,
     opened,
+    percent,
+    plain,
     print_table,
     project_command,
     report_skipped,
     say,
     terminal_job,
 )
+from handful.app.cli.filters import add_filter_options, filter_from, say_missing
 from handful.core.errors import HandfulError
-from handful.core.outputs.tables import save_csv, save_jsonl
+from handful.core.outputs.outputs import Outputs
+from handful.core.outputs.tables import FORMATS
+from handful.core.review.filters import Status
+
+if TYPE_CHECKING:
+    from handful.core.common.results import Skipped
+    from handful.core.project import Project
+    from handful.core.review.results import Results
+
+MOST_NAMED = 10
 
 
 def register(commands: Commands) -> None:
@@ -21,38 +37,137 @@ def register(commands: Commands) -> None:
     sort.add_argument(
         "paths", metavar="PATH", nargs="*", help="folders, zips or images; none: the whole review"
     )
-    sort.add_argument("--into", metavar="FOLDER", type=Path, help="copy into a folder per class")
-    sort.add_argument("--csv", metavar="FILE", type=Path, help="save a spreadsheet")
-    sort.add_argument("--jsonl", metavar="FILE", type=Path, help="save JSON lines")
+    sort.add_argument("--watch", action="store_true", help="go on as files arrive, until Ctrl+C")
+    add = sort.add_argument_group("outputs").add_argument
+    add(
+        "--into", metavar="FOLDER", type=Path, help="copy into a folder per class; adds what is new"
+    )
+    add("--keep-subfolders", action="store_true", help="within each class's folder")
+    for kind, each in FORMATS.items():
+        add(f"--{kind}", metavar="FILE", type=Path, help=f"save a table: {each.title}")
+    add("--xmp", action="store_true", help="write the class into sidecars beside the originals")
+    add_filter_options(sort)
 
 
 def _sort(options: argparse.Namespace) -> int:
-    from handful.core.actions.creating import export_target
-    from handful.core.common.results import Skipped
-    from handful.core.outputs.folders import copy_into_folders
-    from handful.core.review.results import Result
-
-    tables = [
-        (save, export_target(path, suffix))
-        for save, path, suffix in (
-            (save_csv, options.csv, ".csv"),
-            (save_jsonl, options.jsonl, ".jsonl"),
-        )
-        if path
-    ]
-    job = terminal_job()
+    if options.keep_subfolders and not options.into:
+        raise HandfulError("--keep-subfolders is about copies. Add --into FOLDER.")
     with opened(options) as project:
-        results = project.review.sort(options.paths or None, job)
-    if not len(results):
-        raise HandfulError("The review is empty. Give a folder to sort.")
-    for save, path in tables:
-        save(path, Result._fields, results)
-    skipped = tuple(Skipped(one.path, one.error) for one in results if one.error)
-    if options.into:
-        copies = copy_into_folders(results, options.into, job)
-        reason = "This earlier copy now has another label. Delete it, or sort into a new folder."
-        skipped = (*copies.skipped, *(Skipped(str(path), reason) for path in copies.misplaced))
-        say(f"Copied: {copies.copied:,}. Already there: {copies.already_there:,}.")
-    unknown = sum(one.status == "unknown" for one in results)
-    print_table(("class", "images"), [*results.class_counts().items(), ("(unknown)", unknown)])
-    return report_skipped(skipped)
+        run = _Run(options, project)
+        return run.watch() if options.watch else run.once()
+
+
+class _Run:
+    def __init__(self, options: argparse.Namespace, project: "Project") -> None:
+        self._options, self._project, self._job = options, project, terminal_job()
+        self._filter = filter_from(options, project)
+        self._tables = [
+            Outputs(project).table_target(path, kind)
+            for kind in FORMATS
+            if (path := getattr(options, kind))
+        ]
+        self._told: set[Skipped] = set()
+
+    def once(self) -> int:
+        options, project = self._options, self._project
+        if options.paths and options.into:
+            results = Outputs(project).sort_for(options.into, options.paths, self._job)
+        else:
+            results = project.review.sort(options.paths or None, self._job)
+        if not options.paths:
+            say_missing(results)
+        chosen = results.where(self._filter)
+        if not results.paths:
+            raise HandfulError("The review is empty. Give a folder to sort.")
+        if not len(chosen):
+            say("No image fits the filter." if len(results) else "No image is left to sort.")
+        try:
+            status = self._write_files(chosen, chosen)
+        finally:
+            self._save_tables(_paths(results) if options.paths else None)
+        counts = [*chosen.class_counts().items(), ("(unknown)", chosen.count(Status.UNKNOWN))]
+        print_table(("class", "images"), counts)
+        return status
+
+    def watch(self) -> int:
+        """A failure to write, as while a spreadsheet holds the table, is made up for later."""
+        options, project = self._options, self._project
+        arrivals = Outputs(project).watch(options.paths, self._job, into=options.into)
+        project.load_backbone(self._job)
+        say("Watching for new files. Ctrl+C stops.")
+        seen: set[str] = set()
+        owed: set[str] = set()  # a copy is made once: whatever takes it away may keep it
+        failing, status = False, 0
+
+        def write() -> int:
+            results = project.review.results(self._job).where(self._filter)
+            outcome = self._write_files(results.only(owed), results.only(seen))
+            owed.clear()
+            self._save_tables(seen)
+            return outcome
+
+        with suppress(KeyboardInterrupt):
+            for arrived in arrivals:
+                seen |= _paths(arrived)
+                owed |= _paths(arrived)
+                try:
+                    status, failing = status | write(), False
+                except HandfulError as error:
+                    say(str(error))
+                    failing = True
+                _print_answers(arrived.where(self._filter))
+        return status | write() if failing or owed else status
+
+    def _write_files(self, to_copy: "Results", to_tag: "Results") -> int:
+        from handful.core.common.results import Skipped
+
+        options, outputs = self._options, Outputs(self._project)
+        skipped = [Skipped(one.path, one.error) for one in to_copy if one.error]
+        if options.into:
+            keep = options.keep_subfolders
+            copies = outputs.copy_into(options.into, to_copy, self._job, subfolders=keep)
+            skipped += copies.skipped
+            moved = f" Moved to their present class: {copies.moved:,}." if copies.moved else ""
+            if moved or not options.watch:
+                say(f"Copied: {copies.copied:,}. Already there: {copies.already_there:,}.{moved}")
+            _say_left(self._untold(copies.left))
+        if options.xmp:
+            sidecars = outputs.write_sidecars(to_tag, self._job)
+            skipped += sidecars.skipped
+            if not options.watch:
+                say(f"Sidecars written: {sidecars.written:,}. Up to date: {sidecars.unchanged:,}.")
+        return report_skipped(self._untold(skipped))
+
+    def _save_tables(self, paths: set[str] | None) -> None:
+        """From fresh results, which know where the copies went."""
+        if self._tables:
+            results = self._project.review.results(self._job).where(self._filter)
+            chosen = results if paths is None else results.only(paths)
+            for path, kind in self._tables:
+                Outputs(self._project).save_table(path, chosen, self._job, kind=kind)
+
+    def _untold(self, files: Iterable["Skipped"]) -> list["Skipped"]:
+        untold = [one for one in dict.fromkeys(files) if one not in self._told]
+        self._told.update(untold)
+        return untold
+
+
+def _paths(results: "Results") -> set[str]:
+    return {results.paths[row] for row in results.rows().tolist()}
+
+
+def _say_left(left: Iterable["Skipped"]) -> None:
+    alike: dict[tuple[Path, str], list[str]] = {}
+    for one in left:
+        alike.setdefault((Path(one.path).parent, one.reason), []).append(Path(one.path).name)
+    for (folder, reason), names in alike.items():
+        more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+        say(f"Left as it is in {folder}: {', '.join(names[:MOST_NAMED])}{more}. {reason}")
+
+
+def _print_answers(results: "Results") -> None:
+    clear_progress()
+    for one in results:
+        if not one.error:
+            cells = one.path, one.label or "(unknown)", percent(one.confidence)
+            print("\t".join(map(plain, cells)), flush=True)

@@ -58,4 +58,5 @@ def listen(port: int | None) -> socket.socket:
 def curl_line(address: str) -> str:
     # PowerShell's own `curl` is another program, and it reads a bare @ as an operator.
     program = "curl.exe" if os.name == "nt" else "curl"
-    return f'{program} --data-binary "@photo.jpg" {address}/classify'
+    # Otherwise curl hands the picture and the secret to any proxy that the environment names.
+    return f'{program} --noproxy {HOST} --data-binary "@photo.jpg" {address}/classify'

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
-from handful.core.images.sources import ImageLike, Source, file_at
+from handful.core.images.sources import ImageLike, Source, UnreadableImage, digest, file_at
 
 RECORD_NAME = ".handful-copies"
 
@@ -21,10 +21,32 @@ class Copy(NamedTuple):
 
     place: str
     wanted: str  # `place`, but for the number that a namesake made it take
+    class_id: int  # 0 for unknown
     digest: str
     size: int
     modified: int  # seconds
     origin: str  # the original, if it lay in or beside the folder; no other path is given away
+
+    @property
+    def is_among_originals(self) -> bool:
+        return bool(self.origin) and not self.origin.startswith("../")
+
+
+def stamp_of(file: Path) -> tuple[int, int]:
+    status = file.stat()
+    return status.st_size, int(status.st_mtime)
+
+
+def digest_of(file: Path) -> str | None:
+    with suppress(UnreadableImage):
+        return digest(Source(str(file)).read()).hex()
+    return None
+
+
+def _is_unchanged(copy: Copy, file: Path) -> bool:
+    with suppress(OSError):
+        return stamp_of(file) == (copy.size, copy.modified) or digest_of(file) == copy.digest
+    return False
 
 
 class CopyRecord:
@@ -53,16 +75,15 @@ class CopyRecord:
         return Path(os.path.relpath(original, folder)).as_posix()
 
     def recognise(self, file: Path) -> Copy | None:
-        """Without reading it: a copy where it was put, or one that was dragged elsewhere here."""
-        place = file.relative_to(self.folder).as_posix()
+        """A copy where it was put, edited or not, or one that was dragged elsewhere here."""
+        if (copy := self.copies.get(file.relative_to(self.folder).as_posix())) is not None:
+            # Among the originals, a new one may have taken the name of a deleted copy.
+            return None if copy.is_among_originals and not _is_unchanged(copy, file) else copy
         with suppress(OSError):
-            status = file.stat()
-            if (copy := self.copies.get(place)) is not None and copy.size == status.st_size:
-                return copy
-            for copy in self._by_stamp.get((file.name, status.st_size, int(status.st_mtime)), ()):
-                # An original has its copy's name, size and time, and may lie here too.
-                elsewhere = not copy.origin or copy.origin.startswith("../")
-                if elsewhere and not (self.folder / copy.place).exists():
+            for copy in self._by_stamp.get((file.name, *stamp_of(file)), ()):
+                gone = copy.place in self.copies and not (self.folder / copy.place).exists()
+                # An original has its copy's name, size and time too.
+                if gone and not copy.is_among_originals:
                     return copy
         return None
 

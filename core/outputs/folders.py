@@ -1,143 +1,220 @@
-"""Copying reviewed images into a folder per class. Nothing is overwritten, moved or deleted."""
+"""Copying reviewed images into a folder per class, and bringing an earlier export up to date."""
 
-import errno
-import itertools
+import functools
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
 
-from handful.core.common.names import name_key
 from handful.core.common.results import Skipped
-from handful.core.errors import HandfulError
-from handful.core.images.sources import UnreadableImage, digest, file_at, source_at
+from handful.core.images.own_copies import Copy, digest_of
+from handful.core.images.sources import Source, UnreadableImage, digest, file_at
 from handful.core.jobs import UNWATCHED, Job
+from handful.core.outputs.destination import Destination
+from handful.core.outputs.naming import class_folders, file_name, safe_name, unnumbered
 from handful.core.review.results import Results, Status
 
-UNKNOWN_FOLDER = "_unknown"
+_TOUCHED = "Its class has changed, but the file has been worked on since it was copied."
+_TWICE = "Its class has changed, and that folder holds the picture already."
+_LISTED = "Its class has changed, but this file is itself among the pictures to sort."
+_DRAGGED = "It was moved here by hand. Correct its class, so that Handful learns from it."
+_IGNORED = "It has been ignored since it was copied."
+_ORPHANED = "Its class was renamed or deleted, and its original is missing or not listed."
+_NOT_OURS = "The same picture now has another class. Handful has no record of making this file."
 
-_LONGEST_BYTES = 120  # leaves room within Windows' 260 characters a path
-_FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')
-_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
-
-@dataclass(frozen=True)
+@dataclass
 class CopyReport:
     folder: Path
-    copied: int
-    already_there: int
-    skipped: tuple[Skipped, ...]
-    misplaced: tuple[Path, ...]  # copies from an earlier run, under a label that no longer holds
+    copied: int = 0
+    already_there: int = 0
+    moved: int = 0  # Handful's own copies, which followed a correction or a rename
+    skipped: tuple[Skipped, ...] = ()
+    left: tuple[Skipped, ...] = ()  # under a class that no longer holds, and why they stay there
+    places: dict[str, str] = field(default_factory=dict, repr=False)  # by the original's path
+
+    @property
+    def misplaced(self) -> tuple[Path, ...]:
+        return tuple(Path(one.path) for one in self.left)
 
 
-def safe_name(name: str) -> str:
-    """One visible path component that Windows, macOS and Linux all accept."""
-    name = _FORBIDDEN.sub("_", name.encode()[:_LONGEST_BYTES].decode(errors="ignore"))
-    return f"_{name}" if not name or _DEVICE.match(name) else name
+def copy_into_folders(
+    results: Results, folder: Path, job: Job = UNWATCHED, *, subfolders: bool = False
+) -> CopyReport:
+    """Copy each image to `folder/<label>/`. Run again, it copies only what is missing.
+
+    Its own copies there follow their labels, also those of images that `results` leaves out.
+    """
+    sorting = _Sorting(results, folder.expanduser().absolute(), subfolders, job)
+    try:
+        sorting.look_around()
+        sorting.follow_labels()
+        return sorting.add_the_rest(folder)
+    finally:
+        sorting.destination.drop_emptied_folders()
 
 
-def _file_name(original: Path) -> str:
-    if re.fullmatch(r"\.\w{1,10}", original.suffix):
-        return safe_name(original.stem) + original.suffix
-    return safe_name(original.name)
+def _class_of(place: str) -> str:
+    return place.partition("/")[0]
 
 
-def numbered(stem: str, suffix: str = "") -> Iterator[str]:
-    yield stem + suffix
-    for number in itertools.count(2):
-        yield f"{stem} ({number}){suffix}"
+class _Sorting:
+    def __init__(self, results: Results, folder: Path, subfolders: bool, job: Job) -> None:
+        self.destination = Destination(folder)
+        self._results, self._folder, self._job = results, folder, job
+        self._class_folders = class_folders(zip(results.names, results.codes, strict=True))
+        ids = [*(row.id for row in results.classes), 0]
+        self._class_ids = dict(zip(self._class_folders, ids, strict=True))
+        self._left: dict[str, str] = {}
+        self._moved = 0
+        self._own: dict[str, list[Copy]] = {}  # in their class's folder, by digest
+        # Of the rows that have an answer:
+        self._digests: dict[int, str] = {}
+        self._wanted: dict[int, str] = {}
+        self._ignored: set[str] = set()
+        self._unanswered: set[str] = set()  # as when the original has gone
+        for row, key in enumerate(results.digests):
+            status, label = results.status[row], results.label[row]
+            if key and status == Status.IGNORED and not results.included[row]:
+                self._ignored.add(key.hex())
+            elif key and (label >= 0 or status in (Status.UNKNOWN, Status.IGNORED)):
+                below = results.subfolder(row).parts if subfolders else ()
+                parts = *map(safe_name, below), file_name(Path(results.paths[row]))
+                self._digests[row] = key.hex()
+                self._wanted[row] = "/".join((self._class_folders[label], *parts))
+            elif key:
+                self._unanswered.add(key.hex())
+        self._homes = {key: _class_of(self._wanted[row]) for row, key in self._digests.items()}
+        self._originals = self._listed_inside()
 
-
-def _folder_names(names: Iterable[str]) -> dict[str | None, str]:
-    folders: dict[str | None, str] = {None: UNKNOWN_FOLDER}
-    taken = {UNKNOWN_FOLDER}
-    # A name that is fine as it stands keeps its folder from one that had to be changed.
-    for name in sorted(names, key=lambda name: safe_name(name) != name):
-        folders[name] = next(n for n in numbered(safe_name(name)) if name_key(n) not in taken)
-        taken.add(name_key(folders[name]))
-    return folders
-
-
-class _Namesakes:
-    """The files in one folder that want one name. Each is looked at once, however many come."""
-
-    def __init__(self, wanted: Path) -> None:
-        self._paths = map(wanted.with_name, numbered(wanted.stem, wanted.suffix))
-        self._contents: set[bytes | None] = set()
-
-    def add(self, content: bytes, content_digest: bytes) -> Path | None:
-        """Write under the first free name, unless the same picture is there already."""
-        while content_digest not in self._contents:
-            path = next(self._paths)
-            if os.path.lexists(path):
-                self._contents.add(_digest_of(path))
+    def look_around(self) -> None:
+        """Find copies that were dragged elsewhere, and look-alikes that have no record."""
+        record, listed = self.destination.record, set(self._originals.values())
+        homes_of: dict[str, set[str]] = {}
+        for wanted in self._wanted.values():
+            name = unnumbered(wanted.rpartition("/")[2])
+            homes_of.setdefault(name, set()).add(_class_of(wanted))
+        for file in self._files():
+            self._job.step("Looking through the folder")
+            place = self.destination.place_of(file)
+            if place in record.copies or place in listed:
                 continue
-            stream = path.open("xb")
+            if (copy := record.recognise(file)) is not None:
+                self.destination.follow(copy, file)
+            elif homes_of.get(unnumbered(file.name), set()) - {_class_of(place)}:
+                home = self._homes.get(digest_of(file) or "")
+                if home not in (None, _class_of(place)):
+                    self._left[place] = _NOT_OURS
+
+    def follow_labels(self) -> None:
+        copies, listed = [*self.destination.record.copies.values()], set(self._originals.values())
+        renamed = {class_id: name for name, class_id in self._class_ids.items()}
+        for done, copy in enumerate(copies):
+            self._job.step("Checking earlier copies", done, len(copies))
+            file = self._folder / copy.place
+            if not file.is_file() or self.destination.record.recognise(file) is None:
+                continue
+            lies_in, home = _class_of(copy.place), self._homes.get(copy.digest)
+            if home is None and copy.digest in self._unanswered:
+                home = renamed.get(copy.class_id)
+            if home is None:
+                if copy.digest in self._ignored:
+                    self._left[copy.place] = _IGNORED
+                elif lies_in not in self._class_ids:
+                    self._left[copy.place] = _ORPHANED
+            elif home == _class_of(copy.wanted):
+                self._own.setdefault(copy.digest, []).append(copy)
+                if lies_in != home:
+                    self._left[copy.place] = _DRAGGED
+            elif copy.place in listed:
+                self._left[copy.place] = _LISTED
+            elif home != lies_in and not self.destination.is_untouched(copy):
+                self._left[copy.place] = _TOUCHED
+            elif moved := self._move(copy, f"{home}/{copy.wanted.partition('/')[2]}"):
+                self._own.setdefault(copy.digest, []).append(moved)
+            else:
+                self._left[copy.place] = _TWICE
+
+    def add_the_rest(self, folder: Path) -> CopyReport:
+        results, report, skipped = self._results, CopyReport(folder), []
+        claimed = {(key, self._wanted[row]) for row, key in self._digests.items()}
+        rows = results.rows().tolist()
+        for done, row in enumerate(rows):
+            self._job.step("Copying images", done, len(rows))
             try:
-                with stream:
-                    stream.write(content)
-            except BaseException:
-                path.unlink()
-                raise
-            self._contents.add(content_digest)
-            return path
-        return None
+                path, written = self._place(row, claimed)
+            except UnreadableImage as error:
+                skipped.append(Skipped(results.paths[row], str(error)))
+            else:
+                report.copied += written
+                report.places[results.paths[row]] = str(path)
+        report.already_there = len(rows) - len(skipped) - report.copied
+        for row in self._wanted.keys() - set(rows):
+            if (copy := self._copy_of(row)) is not None:
+                report.places[results.paths[row]] = str(self._folder / copy.place)
+        report.moved, report.skipped = self._moved, tuple(skipped)
+        report.left = tuple(
+            Skipped(str(self._folder / place), reason, failed=False)
+            for place, reason in sorted(self._left.items())
+        )
+        return report
+
+    def _place(self, row: int, claimed: set[tuple[str, str]]) -> tuple[Path, bool]:
+        if row not in self._wanted:
+            raise UnreadableImage(self._results.errors[row] or "It has not been classified yet.")
+        key, wanted = self._digests[row], self._wanted[row]
+        if _class_of(self._originals.get(row, "")) == _class_of(wanted):
+            return self._folder / self._originals[row], False
+        if (copy := self._copy_of(row)) is not None:
+            return self._folder / copy.place, False
+        # A copy that no image claims: its original was renamed, or subfolders are now kept or not.
+        for place, spare in enumerate(own := self._own.get(key, [])):
+            free = (key, spare.wanted) not in claimed and spare.place not in self._left
+            if free and self.destination.is_untouched(spare):
+                own[place] = self._move(spare, wanted) or spare
+                return self._folder / own[place].place, False
+        source = self._results.source(row)
+        if digest(content := source.read()).hex() != key:
+            raise UnreadableImage("It has changed since it was classified. Add it again.")
+        class_id = self._class_ids[_class_of(wanted)]
+        return self.destination.add(wanted, class_id, content, _file_of(source))
+
+    def _copy_of(self, row: int) -> Copy | None:
+        own = self._own.get(self._digests[row], ())
+        return next((copy for copy in own if copy.wanted == self._wanted[row]), None)
+
+    def _move(self, copy: Copy, wanted: str) -> Copy | None:
+        copy = copy._replace(class_id=self._class_ids[_class_of(wanted)])
+        if _class_of(copy.place) == _class_of(wanted) != _class_of(copy.wanted):
+            return self.destination.follow(copy._replace(wanted=wanted), self._folder / copy.place)
+        moved = self.destination.move(copy, wanted)
+        self._moved += moved is not None
+        return moved
+
+    def _listed_inside(self) -> dict[int, str]:
+        """The places of the review's own files, where it is sorted into the folder they lie in."""
+        folder = self._folder.resolve()
+
+        @functools.cache
+        def place_of(parent: str) -> PurePosixPath | None:
+            real = file_at(parent).resolve()
+            return PurePosixPath(real.relative_to(folder)) if real.is_relative_to(folder) else None
+
+        halves = map(os.path.split, self._results.paths)
+        return {
+            row: str(place / file_at(name))
+            for row, (parent, name) in enumerate(halves)
+            if parent and (place := place_of(parent)) is not None
+        }
+
+    def _files(self) -> Iterator[Path]:
+        """In depth only where Handful has been: the folder may be all the user's pictures."""
+        with suppress(OSError):
+            for inner in sorted(self._folder.iterdir()):
+                ours = inner.name in self.destination.record.made
+                yield from filter(os.path.isfile, inner.glob("**/*" if ours else "*"))
 
 
-def copy_into_folders(results: Results, folder: Path, job: Job = UNWATCHED) -> CopyReport:
-    """Copy each image to `folder/<label>/`. Run again, it copies only what is missing."""
-    folders = _folder_names(results.names)
-    namesakes: dict[str, _Namesakes] = {}
-    rows = results.rows().tolist()
-    earlier: dict[bytes | None, list[Path]] = {}
-    for path in (path for name in folders.values() for path in (folder / name).glob("*")):
-        job.step("Looking through the folder")
-        earlier.setdefault(_digest_of(path), []).append(path)
-    copied, skipped, misplaced = 0, [], []
-    for done, row in enumerate(rows):
-        job.step("Copying images", done, len(rows))
-        result = results.at(row)
-        try:
-            content = _reviewed_content(results, row)
-        except UnreadableImage as error:
-            skipped.append(Skipped(result.path, str(error)))
-            continue
-        wanted = folder / folders[result.label] / _file_name(Path(result.path))
-        try:
-            wanted.parent.mkdir(parents=True, exist_ok=True)
-            same_name = namesakes.pop(str(wanted), None) or _Namesakes(wanted)
-            copy = same_name.add(content, digest(content))
-        except OSError as error:
-            advice = "Make room" if error.errno == errno.ENOSPC else "Choose another folder"
-            raise HandfulError(
-                f"Could not write {wanted}: {error.strerror or error}. {advice} and copy again; "
-                "the originals are untouched."
-            ) from error
-        copies = earlier.pop(results.digests[row], ())
-        misplaced += [path for path in copies if path.parent != wanted.parent]
-        if copy != wanted:
-            namesakes[str(wanted)] = same_name
-        if copy is not None:
-            copied += 1
-            with suppress(OSError):  # a member of a zip has no times of its own
-                status = file_at(result.path).stat()
-                os.utime(copy, ns=(status.st_atime_ns, status.st_mtime_ns))
-    present = len(rows) - copied - len(skipped)
-    return CopyReport(folder, copied, present, tuple(skipped), tuple(misplaced))
-
-
-def _digest_of(path: Path) -> bytes | None:
-    with suppress(UnreadableImage):
-        return digest(source_at(str(path)).read())
-    return None
-
-
-def _reviewed_content(results: Results, row: int) -> bytes:
-    if results.status[row] in (Status.WAITING, Status.UNREADABLE):
-        raise UnreadableImage(results.errors[row] or "It has not been classified yet.")
-    content = source_at(results.paths[row]).read()
-    if digest(content) != results.digests[row]:
-        raise UnreadableImage("It has changed since it was classified. Add it again.")
-    return content
+def _file_of(source: Source) -> Path | None:
+    return file_at(source.path) if source.member is None and source.content is None else None

@@ -3,19 +3,12 @@
 from collections.abc import Iterable, Sequence
 from datetime import date
 from html import escape
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from handful.core.actions.creating import export_target
-from handful.core.common.files import written_whole
-from handful.core.common.snapshots import Accuracy, Heatmap, Snapshot
-from handful.core.errors import HandfulError
-from handful.core.jobs import UNWATCHED, Job
-from handful.core.outputs.svg_charts import accuracy_chart, heatmap_chart
+from handful.core.common.snapshots import Accuracy, ClassInfo, Heatmap, Snapshot
+from handful.core.outputs.charts import SERIES, accuracy_chart, heatmap_chart
 from handful.core.review.results import Results, Status
 
-if TYPE_CHECKING:
-    from handful.core.project import Project
+MOST_COMPARED = 100  # classes whose names fit beside the heatmap
 
 _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -33,8 +26,9 @@ table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nu
 th, td { padding: 5px 10px; text-align: right; border-bottom: 1px solid var(--line); }
 th { color: var(--muted); font-weight: 500; }
 th:first-child, td:first-child { text-align: left; overflow-wrap: anywhere; }
-svg { font-size: 12px; break-inside: avoid; } text { fill: var(--muted); }
-image { image-rendering: pixelated; } .grid { stroke: var(--line); }
+td { vertical-align: top; } td:first-child { min-width: 5em; }
+svg { width: 100%; height: auto; margin: 8px 0; break-inside: avoid; }
+svg text { fill: var(--muted) !important; font-family: system-ui, sans-serif !important; }
 </style>"""
 
 
@@ -48,85 +42,110 @@ def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "<table>" + "".join(f"<tr>{line}</tr>" for line in lines) + "</table>"
 
 
-def _share(value: float | None) -> str:
-    return "–" if value is None else f"{value:.1%}"
-
-
 def _figure(accuracy: Accuracy | None) -> str:
     if accuracy is None:
         return "–"
-    interval = f"({accuracy.low * 100:.0f}–{accuracy.high * 100:.0f}) of {accuracy.images:,}"
-    return f"{accuracy.value:.1%}{'*' if accuracy.estimated else ''} {interval}"
+    return f"{accuracy.value:.0%} ({accuracy.low * 100:.0f}–{accuracy.high:.0%})"
+
+
+def _basis(accuracy: Accuracy | None) -> str:
+    if accuracy is None:
+        return "–"
+    text = f"{accuracy.images:,} picture{'s' * (accuracy.images != 1)}"
+    if accuracy.scenes < accuracy.images:
+        text += f" of {accuracy.scenes:,} scene{'s' * (accuracy.scenes != 1)}"
+    return text + "*" * accuracy.estimated
 
 
 def _accuracy_section(snapshot: Snapshot) -> list[str]:
-    rows = (
-        (s.number, s.classes_seen, *map(_figure, (s.all, s.base, s.new)), _share(s.harmonic))
-        for s in snapshot.sessions
+    sessions, parts = snapshot.sessions, [_tag("h2", "How often it is right")]
+    if snapshot.no_figure:
+        parts.append(_tag("p", snapshot.no_figure))
+    if not any(session.all for session in sessions):
+        return parts
+    series = [*SERIES] if any(session.base and session.new for session in sessions) else ["all"]
+    about = (
+        "After each session of teaching, on pictures that it had not learned from. The true figure "
+        "very likely lies within the range in brackets. Pictures of one scene count as about one."
     )
-    return [
-        _tag("h2", "Accuracy per session"),
-        _tag(
-            "p",
-            "Each figure has its 95% interval and its number of held-out images. "
-            "One marked * includes leave-one-out estimates from taught examples.",
-        ),
-        accuracy_chart(snapshot.sessions),
-        _table(("Session", "Classes", "All", "Base", "New", "Harmonic mean"), rows),
-    ]
+    if any(session.all and session.all.estimated for session in sessions):
+        about += (
+            " A * marks a test that includes taught examples, hidden from it a scene at a time."
+        )
+    rows = (
+        (s.number, s.classes_seen, *(_figure(getattr(s, kind)) for kind in series), _basis(s.all))
+        for s in sessions
+    )
+    header = ("Session", "Classes", *(SERIES[kind][0] for kind in series), "Tested on")
+    return [*parts, _tag("p", about), accuracy_chart(sessions, series), _table(header, rows)]
 
 
-def _heatmap_section(heatmap: Heatmap) -> list[str]:
+def _likeness_section(heatmap: Heatmap, classes: int) -> list[str]:
+    if len(heatmap.names) < 2:
+        return []
     pairs = (
         (f"{heatmap.names[row]} and {heatmap.names[column]}", f"{cosine:.2f}")
         for row, column, cosine in heatmap.confusable[:10]
     )
+    about = "The redder, the more easily two are mixed up. Lines divide the sessions."
+    if len(heatmap.names) < classes:
+        about += f" These are the newest of {classes:,} classes, and those most like them."
     return [
         _tag("h2", "How alike the classes are"),
-        _tag("p", "Cosines between prototypes, as they are scored. Lines divide the sessions."),
+        _tag("p", about),
         heatmap_chart(heatmap),
-        _table(("Most confusable", "Cosine"), pairs),
+        _table(("Most alike", "Likeness"), pairs),
     ]
 
 
-def _review_section(results: Results) -> list[str]:
+def _sorting_section(results: Results) -> list[str]:
     titles = {
-        Status.DECIDED: "Decided by you",
-        Status.PREDICTED: "Labelled by the model",
+        Status.DECIDED: "Taught by you",
+        Status.ACCEPTED: "Handful's answer, accepted by you",
+        Status.PREDICTED: "Handful's answer, not checked",
         Status.UNKNOWN: "Unknown",
+        Status.IGNORED: "Ignored",
         Status.UNREADABLE: "Unreadable",
         Status.WAITING: "Not classified yet",
     }
     rows = [(title, f"{n:,}") for status, title in titles.items() if (n := results.count(status))]
-    return [_tag("h2", "Images under review"), _table(("Status", "Images"), rows)]
+    return [_tag("h2", "Sorted pictures"), _table(("Status", "Pictures"), rows)] if rows else []
 
 
-def _class_section(snapshot: Snapshot, results: Results) -> list[str]:
+def _class_section(classes: Sequence[ClassInfo], results: Results) -> list[str]:
     counts = results.class_counts()
-    header = ("Class", "Session", "Examples", "Accuracy", "In the review")[: 5 if counts else 4]
-    rows = (
-        (one.name, one.session, one.examples, _figure(one.accuracy), counts.get(one.name, 0))
-        for one in snapshot.classes
-    )
-    return [_tag("h2", "Classes"), _table(header, (row[: len(header)] for row in rows))]
+    columns = {
+        "Class": [one.name for one in classes],
+        "Code": [one.code for one in classes],
+        "Session": [str(one.session) for one in classes],
+        "Examples": [f"{one.examples:,}" if one.examples else "name only" for one in classes],
+        "Right": [_figure(one.accuracy) for one in classes],
+        "Tested on": [_basis(one.accuracy) for one in classes],
+        "Sorted": [f"{counts.get(one.name, 0):,}" if counts else "" for one in classes],
+    }
+    columns = {title: cells for title, cells in columns.items() if any(cells)}
+    unscored: dict[str, list[str]] = {}
+    for one in classes:
+        if one.no_figure:
+            unscored.setdefault(one.no_figure, []).append(one.name)
+    return [
+        _tag("h2", "Classes"),
+        _table([*columns], zip(*columns.values(), strict=True)),
+        *(_tag("p", f"No figure for {', '.join(names)}. {why}") for why, names in unscored.items()),
+    ]
 
 
-def save_report(project: "Project", path: Path | str, job: Job = UNWATCHED) -> None:
-    path = export_target(path, ".html")
-    results, snapshot = project.review.results(job), project.snapshot()
-    if not snapshot.classes:
-        raise HandfulError("There is nothing to report yet. Teach a class first.")
-    about = f"Handful report, {date.today()}. Backbone: {snapshot.backbone_title}."
+def report_of(snapshot: Snapshot, heatmap: Heatmap, results: Results) -> str:
+    about = f"Handful report, {date.today()}. Network: {snapshot.backbone_title}."
     parts = [
         _HEAD,
         _tag("title", snapshot.path.stem),
         _tag("h1", snapshot.path.stem),
-        _tag("p", f"{about} Method: {snapshot.method}. {snapshot.credit}"),
+        _tag("p", f"{about} {snapshot.credit}"),
         *_accuracy_section(snapshot),
-        *_heatmap_section(project.heatmap(job=job)),
-        *(_review_section(results) if len(results) else []),
-        *_class_section(snapshot, results),
+        *_class_section(snapshot.classes, results),
+        *_likeness_section(heatmap, len(snapshot.classes)),
+        *_sorting_section(results),
         "</html>",
     ]
-    with written_whole(path) as scratch:
-        scratch.write_text("\n".join(parts), encoding="utf-8", errors="replace")
+    return "\n".join(parts)

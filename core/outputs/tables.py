@@ -4,11 +4,11 @@ import csv
 import json
 import os
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from handful.core.common.cells import guarded
 from handful.core.common.files import written_whole
@@ -48,14 +48,19 @@ def write_jsonl(stream: TextIO, header: Sequence[str], rows: Rows) -> None:
         stream.write(json.dumps(dict(zip(header, row, strict=True))) + "\n")
 
 
-WRITERS = {"csv": write_csv, "jsonl": write_jsonl}
+class Format(NamedTuple):
+    title: str
+    write: Callable[[TextIO, Sequence[str], Rows], None]
+
+    def save(self, path: Path, header: Sequence[str], rows: Rows) -> None:
+        with written_whole(path) as scratch, scratch.open("w", encoding="utf-8") as stream:
+            self.write(stream, header, rows)
 
 
-def save_csv(path: Path, header: Sequence[str], rows: Rows) -> None:
-    with written_whole(path) as scratch, scratch.open("w", encoding="utf-8") as stream:
-        write_csv(stream, header, rows)
-
-
-def save_jsonl(path: Path, header: Sequence[str], rows: Rows) -> None:
-    with written_whole(path) as scratch, scratch.open("w", encoding="utf-8") as stream:
-        write_jsonl(stream, header, rows)
+# By suffix. Each is an option of `sort`, and an entry of the window's Export menu.
+FORMATS = {
+    "csv": Format("Spreadsheet (CSV)", write_csv),
+    "jsonl": Format("JSON lines", write_jsonl),
+}
+WRITERS = {kind: each.write for kind, each in FORMATS.items()}
+save_csv = FORMATS["csv"].save

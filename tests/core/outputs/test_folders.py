@@ -5,9 +5,13 @@ from pathlib import Path
 import pytest
 
 from handful.core.errors import HandfulError
-from handful.core.outputs.folders import copy_into_folders, safe_name
+from handful.core.images.own_copies import RECORD_NAME
+from handful.core.outputs.folders import copy_into_folders
+from handful.core.outputs.naming import class_folders, safe_name
+from handful.core.outputs.outputs import Outputs
 from handful.core.project import Project
-from tests.support.review import EACH
+from handful.core.review.filters import Filter
+from tests.support.review import EACH, write_swatches
 
 
 @pytest.fixture
@@ -17,7 +21,7 @@ def project(two_colours):
 
 
 def files(folder):
-    found = (path for path in folder.rglob("*") if path.is_file())
+    found = (path for path in folder.rglob("*") if path.is_file() and path.name != RECORD_NAME)
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 
@@ -38,18 +42,23 @@ def test_names_are_safe_on_every_system(name, safe):
     assert safe_name(name) == safe
 
 
+def test_every_class_has_a_folder_of_its_own_with_its_code():
+    classes = [("a/b", ""), ("A_b", ""), ("_Unknown", ""), ("Mango", "44/71")]
+    assert class_folders(classes) == ["a_b (2)", "A_b", "_Unknown (2)", "Mango [44_71]", "_unknown"]
+
+
 def test_copies_land_by_label_and_originals_stay(project, pile, tmp_path):
     originals = files(pile)
     project.rename("red", "a/b")
     project.rename("green", "A_b")
-    project.correct([pile / "blue 0.png"], "_Unknown")
+    project.correct([pile / "blue 0.png"], "blue")
     report = copy_into_folders(project.review.sort([pile]), tmp_path / "out")
     copies = files(tmp_path / "out")
     assert (report.copied, [Path(one.path).name for one in report.skipped]) == (
         4 * EACH,
         ["broken.jpg"],
     )
-    for place in ("a_b (2)/red 1", "A_b/green 1", "_Unknown (2)/blue 0", "_unknown/yellow 1"):
+    for place in ("a_b (2)/red 1", "A_b/green 1", "blue/blue 0", "_unknown/yellow 1"):
         assert copies[f"{place}.png"] == originals[f"{Path(place).name}.png"]
     assert files(pile) == originals
 
@@ -68,12 +77,123 @@ def test_nothing_is_overwritten_or_copied_twice(project, pile, tmp_path):
     assert (again.copied, again.already_there, files(tmp_path / "out")) == (0, 4 * EACH, copies)
 
 
-def test_an_earlier_copy_under_an_old_label_is_pointed_out(project, pile, tmp_path):
-    assert copy_into_folders(project.review.sort([pile]), tmp_path / "out").misplaced == ()
-    project.correct([pile / "blue 0.png"], "blue")
-    report = copy_into_folders(project.review.results(), tmp_path / "out")
-    stale = sorted((tmp_path / "out" / "_unknown").glob("blue*"))
-    assert (sorted(report.misplaced), report.copied) == (stale, EACH)
+def classes_in(folder):
+    return {inner.name: len(files(inner)) for inner in folder.iterdir() if inner.is_dir()}
+
+
+def test_own_copies_follow_corrections_and_renames_whatever_the_filter(project, pile, tmp_path):
+    out = tmp_path / "out"
+    project.review.sort([pile])
+    Outputs(project).copy_into(out)
+    project.correct({c: [pile / f"{c} 0.png"] for c in ("blue", "yellow")})
+    project.rename("red", "crimson")
+    (pile / "red 1.png").unlink()
+    report = Outputs(project).copy_into(out, Filter(name="green"))
+    assert (report.copied, report.moved, report.left) == (0, 3 * EACH, ())
+    assert classes_in(out) == dict.fromkeys(["crimson", "green", "blue", "yellow"], EACH)
+    copies = {Path(one.path).name: one.copy for one in project.review.results()}
+    assert copies["red 0.png"] == str(out / "crimson" / "red 0.png")
+
+
+def test_what_the_user_has_worked_on_stays_and_is_named(project, pile, tmp_path):
+    out = tmp_path / "out"
+    copy_into_folders(project.review.sort(sorted(pile.glob("red*"))), out)
+    edited = (out / "red" / "red 0.png").read_bytes()[::-1]
+    (out / "red" / "red 0.png").write_bytes(edited)
+    (out / "red" / "red 1.xmp").write_text("my edits")
+    assert copy_into_folders(project.review.results(), out).copied == 0
+    project.rename("red", "crimson")
+    report = copy_into_folders(project.review.results(), out)
+    assert report.misplaced == (out / "red" / "red 0.png", out / "red" / "red 1.png")
+    assert classes_in(out) == {"red": 3, "crimson": EACH}
+    assert (out / "red" / "red 0.png").read_bytes() == edited
+
+
+def test_a_copy_dragged_to_another_class_stays_there_and_is_no_original(project, pile):
+    out = pile / "sorted"
+    copy_into_folders(project.review.sort([pile]), out)
+    dragged = (out / "red" / "red 0.png").rename(out / "green" / "red 0.png")
+    report = copy_into_folders(project.review.sort([pile]), out)
+    assert (report.copied, report.already_there, report.misplaced) == (0, 4 * EACH, (dragged,))
+    project.correct([pile / "red 0.png"], "green")
+    assert dragged not in copy_into_folders(project.review.results(), out).misplaced
+    assert [*out.rglob("red 0*")] == [dragged]
+
+
+def test_an_export_without_a_record_is_added_to_and_never_moved(project, pile, tmp_path):
+    out = tmp_path / "out"
+    copy_into_folders(project.review.sort([pile]), out)
+    (out / RECORD_NAME).unlink()
+    project.rename("red", "crimson")
+    report = copy_into_folders(project.review.results(), out)
+    assert (report.copied, report.moved) == (EACH, 0)
+    assert report.misplaced == tuple(sorted((out / "red").iterdir()))
+
+
+def test_copies_whose_class_and_originals_are_forgotten_are_named(project, pile, tmp_path):
+    copy_into_folders(project.review.sort([pile / "red 0.png"]), tmp_path / "out")
+    project.review.clear()
+    project.rename("red", "crimson")
+    report = copy_into_folders(project.review.sort([pile / "green 0.png"]), tmp_path / "out")
+    assert report.misplaced == (tmp_path / "out" / "red" / "red 0.png",)
+
+
+@pytest.mark.parametrize("inner", ["sorted", "."])
+def test_copies_among_the_originals_are_never_taken_for_them(project, pile, tmp_path, inner):
+    for folder, name in (("green", "red 0.png"), ("red", "red 1.png")):
+        (pile / folder).mkdir()
+        (pile / name).rename(pile / folder / name)
+    originals = files(pile)
+    first = copy_into_folders(project.review.sort([pile]), pile / inner)
+    assert (first.copied, first.left) == (4 * EACH - (inner == "."), ())
+    project.review.clear()
+    moved = pile.rename(tmp_path / "moved")
+    for searched in ([moved], sorted(each for each in moved.iterdir() if each.name != RECORD_NAME)):
+        results = project.review.sort(searched)
+        assert {Path(one.path).relative_to(moved).as_posix() for one in results} == set(originals)
+    project.rename("red", "crimson")
+    assert copy_into_folders(project.review.results(), moved / inner).left == ()
+    assert originals.items() <= files(moved).items()
+
+
+def test_a_retouched_copy_is_no_original_but_a_new_file_among_originals_is(project, pile):
+    for out, expected in ((pile / "sorted", 0), (pile, 1)):
+        copy_into_folders(project.review.sort([pile]), out)
+        (newcomer,) = write_swatches(out / "red", "red", 1, 99)
+        assert len(project.review.sort([pile]).only([str(newcomer)])) == expected
+    copy_into_folders(project.review.results(), pile)
+    assert (pile / "red" / "red 0 (2).png").read_bytes() == (pile / "red 0.png").read_bytes()
+
+
+def test_an_export_can_be_sorted_further_on_purpose(project, pile):
+    copy_into_folders(project.review.sort([pile]), pile / "sorted")
+    assert len(project.review.sort([pile / "sorted" / "red"])) == EACH
+
+
+def test_subfolders_are_kept_on_request_with_no_second_copy(project, pile, tmp_path):
+    (pile / "site 1" / "May").mkdir(parents=True)
+    (pile / "red 0.png").rename(pile / "site 1" / "May" / "red 0.png")
+    results = project.review.sort([pile])
+    copy_into_folders(results, tmp_path / "out")
+    report = copy_into_folders(results, tmp_path / "out", subfolders=True)
+    assert (report.copied, report.moved) == (0, 1)
+    copy_into_folders(results, tmp_path / "fresh", subfolders=True)
+    assert files(tmp_path / "out") == files(tmp_path / "fresh")
+    assert {"red/site 1/May/red 0.png", "red/red 1.png"} <= files(tmp_path / "out").keys()
+
+
+def test_a_torn_or_foreign_record_moves_nothing_from_outside(project, pile, tmp_path):
+    out, outside = tmp_path / "out", tmp_path / "mine" / "red 0.png"
+    results = project.review.sort([pile / "red 0.png"])
+    copy_into_folders(results, out)
+    (out / "red").rename(outside.parent)
+    (out / "link").symlink_to(outside.parent)
+    lines = (out / RECORD_NAME).read_text()
+    places = ("../mine/", f"{outside.parent.as_posix()}/", "link/")
+    record = "".join(lines.replace('"red/', f'"{place}') for place in places)
+    (out / RECORD_NAME).write_text(f'{record}\n[1]\n{{"copy": [1]}}\n{{"gone": []}}\n{{"co')
+    assert (copy_into_folders(results, out).copied, outside.exists()) == (1, True)
+    assert copy_into_folders(results, out).copied == 0
 
 
 def test_a_file_that_changed_or_vanished_is_named(project, pile, tmp_path):

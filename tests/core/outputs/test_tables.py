@@ -6,7 +6,7 @@ import pytest
 
 from handful.core.common.cells import guarded, unguarded
 from handful.core.errors import HandfulError
-from handful.core.outputs.tables import save_csv, save_jsonl, write_csv
+from handful.core.outputs.tables import FORMATS, save_csv, write_csv
 
 NAMES = ["=1+1", " @SUM(A1)", "-x", "+1", '猫, "a"\nb', "Ünï 🥭", "<b>"]
 
@@ -29,7 +29,7 @@ def test_a_stream_that_is_no_file_gets_no_mark():
 
 
 def test_json_lines_keep_names_exactly(tmp_path):
-    save_jsonl(tmp_path / "out.jsonl", ["label"], ([name] for name in [*NAMES, None]))
+    FORMATS["jsonl"].save(tmp_path / "out.jsonl", ["label"], ([name] for name in [*NAMES, None]))
     lines = (tmp_path / "out.jsonl").read_text().splitlines()
     assert [json.loads(line)["label"] for line in lines] == [*NAMES, None]
 

@@ -1,0 +1,110 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from handful.app.cli import sort
+from handful.app.cli.main import main
+from handful.core.outputs import watching
+from tests.support.review import EACH, write_swatches
+
+
+@pytest.fixture
+def run(two_colours, capsys):
+    def command(name, *arguments, status=0):
+        assert main([name, str(two_colours), *map(str, arguments)]) == status
+        return capsys.readouterr()
+
+    return command
+
+
+@pytest.fixture
+def photos(pile):
+    (pile / "broken.jpg").unlink()
+    return pile
+
+
+def pictures_in(folder):
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*.png"))
+
+
+def rows_of(table):
+    with table.open(encoding="utf-8-sig", newline="") as stream:
+        return {Path(row["path"]).name: row for row in csv.DictReader(stream)}
+
+
+@pytest.mark.parametrize("inner", ["sorted", "."])
+def test_sorting_again_into_the_input_changes_nothing(run, photos, inner):
+    run("sort", photos, "--into", photos / inner)
+    before = pictures_in(photos)
+    assert len(before) == 8 * EACH
+    for paths in ([photos], [*photos.glob("[!.]*")], []):
+        told = run("sort", *paths, "--into", photos / inner).err
+        assert told == f"Copied: 0. Already there: {4 * EACH}.\n"
+    run("sort", photos)
+    assert len(run("review", "--format", "jsonl").out.splitlines()) == 4 * EACH
+    assert pictures_in(photos) == before
+
+
+def test_an_emptied_inbox_does_not_make_the_copies_its_input(run, photos):
+    run("sort", photos, "--into", photos / "sorted")
+    for original in photos.glob("*.png"):
+        original.unlink()
+    assert "No images" in run("sort", photos / "sorted", "--into", photos / "sorted", status=1).err
+
+
+def test_a_rename_moves_the_folder_and_names_what_must_stay(run, photos, tmp_path):
+    out = tmp_path / "out"
+    run("sort", photos, "--into", out)
+    run("rename", "green", "lime")
+    run("rename", "red", "crimson")
+    (out / "red" / "red 3.png").write_bytes(b"retouched")
+    told = run("sort", "--into", out).err
+    assert f"Moved to their present class: {2 * EACH - 1}." in told
+    assert f"Left as it is in {out / 'red'}: red 3.png." in told
+    assert sorted(path.name for path in out.glob("[!.]*")) == ["_unknown", "crimson", "lime", "red"]
+
+
+def test_the_second_batch_goes_out_alone_with_its_subfolders(run, photos, tmp_path):
+    out, table = tmp_path / "out", tmp_path / "out.csv"
+    run("sort", photos)
+    new = write_swatches(tmp_path / "week 2" / "gate", "green", 2, 77)
+    run("sort", tmp_path / "week 2")
+    run("correct", new[0], "--name", "red")
+    run("sort", "--batch", "latest", "--into", out, "--keep-subfolders", "--csv", table, "--xmp")
+    rows = rows_of(table)
+    assert len(rows) == len(pictures_in(out)) == len([*tmp_path.rglob("*.xmp")]) == 2
+    assert [rows["green 0.png"][column] for column in ("decided_by", "folder", "copy")] == [
+        "user",
+        str(new[0].parent),
+        str(out / "red" / "gate" / "green 0.png"),
+    ]
+
+
+def test_watching_goes_on_as_files_arrive(run, photos, tmp_path, monkeypatch):
+    inbox, out, table = tmp_path / "inbox", tmp_path / "inbox" / "sorted", tmp_path / "out.jsonl"
+    coming, printing = [photos / "green 0.png"], sort._print_answers
+    inbox.mkdir()
+    shutil.copy(photos / "red 0.png", inbox)
+
+    def print_and_bring_another(results):
+        printing(results)
+        if not coming:
+            raise KeyboardInterrupt
+        (out / "red" / "red 0.png").unlink()  # as the next step of a line would
+        shutil.copy(coming.pop(), inbox)
+
+    monkeypatch.setattr(sort, "_print_answers", print_and_bring_another)
+    monkeypatch.setattr(watching, "STILL_SECONDS", 0.01)
+    lines = run("sort", inbox, "--watch", "--into", out, "--jsonl", table).out.splitlines()
+    assert [line.split("\t")[1] for line in lines] == ["red", "green"]
+    assert [json.loads(row)["label"] for row in table.read_text().splitlines()] == ["red", "green"]
+    assert pictures_in(out) == ["green/green 0.png"]
+
+
+def test_options_that_make_no_sense_are_refused_at_once(run, photos):
+    assert "--into" in run("sort", photos, "--keep-subfolders", status=1).err
+    assert "Give a folder" in run("sort", "--watch", status=1).err
+    assert "not a folder" in run("sort", photos / "red 0.png", "--watch", status=1).err

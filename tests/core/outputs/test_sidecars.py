@@ -1,0 +1,108 @@
+import json
+import shutil
+import subprocess
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from handful.core.outputs.outputs import Outputs
+from handful.core.outputs.sidecars import _by_stem, _sidecars_of
+from handful.core.project import Project
+
+THEIRS = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
+<x:xmpmeta xmlns:x="adobe:ns:meta/"><!-- kept -->
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+ <rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:Rating="4"
+  xmlns:crs="http://ns.adobe.com/camera-raw-settings/1.0/" crs:Exposure2012="+0.35"
+  xmlns:photoshop="http://ns.adobe.com/photoshop/1.0/" photoshop:Headline="Två&#xA;rader"/>
+ <rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/"
+  xmlns:lr="http://ns.adobe.com/lightroom/1.0/" xmlns:digiKam="http://www.digikam.org/ns/1.0/">
+  <dc:subject><rdf:Bag><rdf:li>Oslo</rdf:li><rdf:li>red</rdf:li></rdf:Bag></dc:subject>
+  <lr:hierarchicalSubject><rdf:Bag><rdf:li>Places|Oslo</rdf:li></rdf:Bag></lr:hierarchicalSubject>
+  <digiKam:TagsList><rdf:Seq><rdf:li>Places/Oslo</rdf:li></rdf:Seq></digiKam:TagsList>
+ </rdf:Description>
+</rdf:RDF></x:xmpmeta>
+<?xpacket end="w"?>"""
+
+
+@pytest.fixture
+def project(two_colours):
+    with Project.open(two_colours) as opened:
+        yield opened
+
+
+def read(sidecar):
+    command = ["exiftool", "-json", "-struct", "-XMP:all", "-Warning", "-Error", sidecar]
+    (tags,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    return {name: value for name, value in tags.items() if name not in ("SourceFile", "Added")}
+
+
+def test_the_class_becomes_a_keyword_and_follows_a_correction(project, pile):
+    pictures = [pile / "red 0.png", pile / "blue 0.png"]
+    before = {path: path.read_bytes() for path in pile.iterdir()}
+    project.rename("red", "<röd> & 猫")
+    project.review.sort(pictures)
+    assert Outputs(project).write_sidecars().written == 1
+    assert set(pile.iterdir()) - set(before) == {sidecar := pile / "red 0.png.xmp"}
+    assert read(sidecar) == {"Subject": ["<röd> & 猫"]}
+    again = Outputs(project).write_sidecars()
+    assert (again.written, again.unchanged) == (0, 1)
+    project.correct(pictures[:1], "green")
+    Outputs(project).write_sidecars()
+    assert read(sidecar) == {"Subject": ["green"]}
+    assert all(path.read_bytes() == content for path, content in before.items())
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_an_existing_sidecar_loses_nothing(project, pile, encoding):
+    sidecar = pile / "red 0.xmp"
+    sidecar.write_text(THEIRS, encoding="utf-8")
+    theirs = read(sidecar)
+    sidecar.write_text(THEIRS, encoding=encoding)
+    project.review.sort([pile / "red 0.png"])
+    assert Outputs(project).write_sidecars().unchanged == 1  # the user had that keyword already
+    for old, new in (("red", "first"), ("first", "a/b")):
+        project.rename(old, new)
+        Outputs(project).write_sidecars()
+    assert read(sidecar) == theirs | {
+        "Subject": ["Oslo", "red", "a/b"],
+        "HierarchicalSubject": ["Places|Oslo", "a/b"],
+        "TagsList": ["Places/Oslo", "a∕b"],
+    }
+    assert all(part in sidecar.read_text(encoding="utf-8") for part in ("<!-- kept", 'end="w"'))
+
+
+def test_what_has_no_place_or_is_not_understood_is_named_and_left(project, pile, tmp_path):
+    odd = {
+        pile / "red 0.png.xmp": THEIRS[:400],
+        pile / "red 1.png.xmp": "<notes/>",
+        pile / "red 2.png.xmp": THEIRS.replace("<x:xmpmeta", "<!DOCTYPE x []><x:xmpmeta"),
+        pile / "red 3.png.xmp": THEIRS.replace("rdf:Bag", "rdf:Alt"),
+    }
+    for path, text in odd.items():
+        path.write_text(text, encoding="utf-8")
+    with zipfile.ZipFile(
+        shutil.make_archive(tmp_path / "z", "zip", pile, "green 0.png")
+    ) as archive:
+        project.review.sort([*(path.with_suffix("") for path in odd), archive.filename])
+    report = Outputs(project).write_sidecars()
+    assert [Path(one.path) for one in report.skipped] == [*odd, tmp_path / "z.zip" / "green 0.png"]
+    assert {path: path.read_text(encoding="utf-8") for path in odd} == odd
+
+
+@pytest.mark.parametrize(
+    ("others", "picture", "sidecars"),
+    [
+        ("1.JPG", "1.CR2", "1.xmp"),
+        ("1.CR2 1.xmp", "1.JPG", "1.JPG.xmp"),
+        ("1.png 1.xmp", "1.jpg", "1.jpg.xmp"),
+        ("1.CR2.xmp", "1.CR2", "1.CR2.xmp"),
+        ("1.XMP 1.jpg.xmp", "1.jpg", "1.jpg.xmp 1.XMP"),
+    ],
+)
+def test_a_sidecar_is_never_that_of_a_namesake(tmp_path, others, picture, sidecars):
+    for name in (*others.split(), picture):
+        (tmp_path / name).touch()
+    found = _sidecars_of(tmp_path / picture, _by_stem(tmp_path))
+    assert [path.name for path in found] == sidecars.split()
