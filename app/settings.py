@@ -1,5 +1,6 @@
 """What the window remembers between runs."""
 
+import zlib
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
@@ -21,3 +22,15 @@ def recent_projects() -> list[Path]:
 def remember_project(path: Path) -> None:
     others = [other for other in recent_projects() if other != path]
     settings().setValue("recent", "\n".join(map(str, [path, *others][:RECENT_LIMIT])))
+
+
+def decline(project: Path, offer: str) -> None:
+    settings().setValue(_offer_key(project, offer), True)
+
+
+def is_declined(project: Path, offer: str) -> bool:
+    return settings().contains(_offer_key(project, offer))
+
+
+def _offer_key(project: Path, offer: str) -> str:
+    return f"declined/{offer}-{zlib.crc32(bytes(project)):x}"

@@ -24,8 +24,10 @@ from handful.app.settings import settings
 from handful.app.views.classes.panel import ClassPanel
 from handful.app.views.frame.drop_overlay import DropOverlay, DropTarget
 from handful.app.views.frame.menus import Menus
+from handful.app.views.frame.offers import Offers
 from handful.app.views.frame.page_stack import PageStack
 from handful.app.views.frame.rail import Rail
+from handful.app.views.frame.serving import Serving
 from handful.app.views.frame.status import StatusBar
 from handful.app.views.frame.toast import Toast
 from handful.app.views.start.guide import Guide
@@ -53,15 +55,17 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.controller = controller = Controller(self)
-        self.status = StatusBar(controller)
+        self.serving = Serving(self, controller)
+        self.status = StatusBar(controller, self.serving.sign)
         self.pages = PageStack(controller)
         self.rail = Rail()
         self.menus = Menus(self, controller, self.pages)
         self.classes = ClassPanel(controller, self.menus.undo, self.menus.redo)
-        self.guide = Guide(controller)
+        self.guide, self.offers = Guide(controller), Offers(controller)
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         self._splitter.addWidget(self.classes)
-        self._splitter.addWidget(holding(column(self.guide, (self.pages, 1), spacing=0)))
+        body = column(self.guide, self.offers, (self.pages, 1), spacing=0)
+        self._splitter.addWidget(holding(body))
         self._splitter.setStretchFactor(1, 1)
         self.setCentralWidget(holding(row(self.rail, (self._splitter, 1), spacing=0)))
         self.setStatusBar(self.status)
@@ -77,8 +81,9 @@ class MainWindow(QMainWindow):
         controller.before_leaving = self._ask_before_discarding
         self.rail.chosen.connect(self.show_page)
         self.menus.paste_requested.connect(self.paste)
-        self.menus.find_requested.connect(self.find_class)
+        self.menus.find_requested.connect(self.focus_search)
         self.menus.cancel_requested.connect(self.status.cancel)
+        self.menus.serving_requested.connect(self.serving.show)
         controller.page_requested.connect(self.show_page)
         controller.examples_offered.connect(self._teach_examples)
         controller.files_skipped.connect(lambda skipped: self._teach_page.report_skipped(skipped))
@@ -126,14 +131,19 @@ class MainWindow(QMainWindow):
     def open_file(self, path: Path) -> None:
         self.start_page.open_file(path)
 
-    def find_class(self) -> None:
+    def focus_search(self) -> None:
+        if self.pages.shown.focus_search():
+            return
         if not self.pages.entry.beside_classes:
             self.show_page("teach")
         self.classes.search.setFocus()
         self.classes.search.selectAll()
 
     def paste(self) -> None:
-        self._hand_over(QApplication.clipboard().mimeData(), self._page_targets()[0].take)
+        clipboard = QApplication.clipboard()
+        mime, text = clipboard.mimeData(), clipboard.text().strip()
+        if drops.may_carry_images(mime) or not (text and self.pages.shown.receive_text(text)):
+            self._hand_over(mime, self._page_targets()[0].take)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -168,6 +178,7 @@ class MainWindow(QMainWindow):
         saved.setValue("geometry", self.saveGeometry())
         saved.setValue("splitter", self._splitter.saveState())
         self.hide()  # a job may take a moment to reach a place where it can stop
+        self.serving.panel.stop()
         self.controller.shut_down()
         event.accept()
 
@@ -238,7 +249,7 @@ class MainWindow(QMainWindow):
 
     def _page_targets(self) -> list[DropTarget]:
         entry, area = self.pages.entry, self._area_of(self.pages)
-        page = self.pages.page(entry.key)
+        page = self.pages.shown
         if page.drop_hint:
             return [DropTarget(area, page.drop_hint, entry.key, entry.tone, page.receive)]
         if self.controller.snapshot is None:

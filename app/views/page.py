@@ -35,6 +35,10 @@ class Page(QWidget):
     def receive(self, images: "list[ImageLike]") -> None:
         """Dropped, pasted or chosen paths (of files or folders) and pictures in memory."""
 
+    def receive_text(self, text: str) -> bool:
+        """Pasted text. False if the page has no use for it."""
+        return False
+
     def untaught_pictures(self) -> int:
         """How many the page holds that would go if the project closed."""
         return 0

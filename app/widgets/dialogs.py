@@ -13,7 +13,7 @@ from handful.app.widgets.text import Label
 from handful.core.images.formats import READABLE_SUFFIXES
 
 _PATTERNS = " ".join(f"*{suffix}" for suffix in sorted(READABLE_SUFFIXES))
-IMAGE_FILES = f"Images and zip files ({_PATTERNS} *.zip);;All files (*)"
+IMAGE_FILES = f"Images, zips and tables ({_PATTERNS} *.zip *.tm *.csv *.tsv);;All files (*)"
 
 
 class Dialog(QDialog):
@@ -106,11 +106,14 @@ def choose_file(parent: QWidget, title: str, kinds: str) -> Path | None:
     return _chosen(QFileDialog.getOpenFileName(parent, title, _last_folder(), kinds)[0])
 
 
-def choose_destination(parent: QWidget, title: str, name: str) -> Path | None:
+def choose_destination(
+    parent: QWidget, title: str, name: str, *, may_replace: bool = True
+) -> Path | None:
     """Where to save a file that is called `name` by default. Qt asks before replacing one."""
     suffix = Path(name).suffix
     dialog = QFileDialog(parent, title, _last_folder(), f"{suffix[1:].upper()} files (*{suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setOption(QFileDialog.Option.DontConfirmOverwrite, not may_replace)  # refused later
     dialog.setDefaultSuffix(suffix)
     dialog.selectFile(name)
     chosen = _chosen(dialog.selectedFiles()[0]) if dialog.exec() else None

@@ -9,13 +9,13 @@ from PySide6.QtWidgets import QLabel
 
 from handful.app.pages import PAGES
 from handful.app.settings import settings
-from handful.app.views.start.backbone_choice import BackboneChoice
+from handful.app.views.start import page as start
 from handful.app.widgets import dialogs
 from handful.core.backbones.catalogue import CATALOGUE
 from handful.core.backbones.downloads import weights
 from handful.core.backbones.spec import ModelFile
 from handful.core.errors import HandfulError
-from tests.support.backbones import save_tiny_dinov2
+from tests.support.looks import clipped, jargon
 from tests.support.review import write_swatches
 from tests.support.window import class_names, click, dialog_of, drop, menu_entry, settle, wait_until
 
@@ -68,7 +68,8 @@ def test_a_base_is_built_from_a_folder_exported_and_built_on(
     settle(window)
     base = tmp_path / "shared.handful"
     monkeypatch.setattr(dialogs, "choose_destination", lambda *_: base)
-    menu_entry(window, "Export as base").trigger()
+    menu_entry(window, "Share as a base").trigger()
+    click(dialog_of(window).action_button)
     settle(window)
     exported = base.read_bytes()
     drop(window, base)
@@ -92,19 +93,27 @@ def test_onnx_is_exported_from_the_menu(project_window, tmp_path, monkeypatch):
     assert sorted(json.loads(metadata["classes"])) == ["green", "red"]
 
 
-def test_the_backbone_is_changed_from_the_menu(project_window, tmp_path):
-    window, before = project_window, project_window.controller.snapshot
-    menu_entry(window, "Change network").trigger()
-    dialog = dialog_of(window)
-    assert not dialog.action_button.isEnabled()
-    dialog.findChild(BackboneChoice).other.setText(
-        str(save_tiny_dinov2(tmp_path / "other", seed=1))
-    )
-    click(dialog.action_button)
+@pytest.mark.parametrize(
+    ("missing", "proposed", "size"),
+    [
+        ({"quick": 88e6, "default": 460e6}, "quick", "88 MB download"),
+        ({"quick": 0, "default": 372e6}, "default", "372 MB download"),
+        ({"quick": 0, "default": 0}, "default", ""),
+    ],
+)
+def test_start_states_downloads_and_spares_a_newcomer_the_large_one(
+    open_window, monkeypatch, missing, proposed, size
+):
+    monkeypatch.setattr(start, "missing_bytes", lambda spec: missing.get(spec.name, 1))
+    window = open_window()
     settle(window)
-    assert window.controller.snapshot.revision != before.revision
-    assert window.toast.label.text().startswith("The project now uses")
-    assert class_names(window) == ["green", "red"]
+    cards = window.start_page.ways_in
+    assert cards["empty"].aside.text() == size
+    assert cards["sample"].aside.text() == ("88 MB download" if missing["quick"] else "")
+    click(cards["empty"])
+    dialog = dialog_of(window)
+    assert dialog.choices() == {"backbone": proposed, "method": "default"}
+    assert clipped(dialog) == jargon(dialog) == []
 
 
 def test_a_file_of_another_kind_is_refused_and_the_project_stays(project_window, tmp_path):

@@ -1,9 +1,8 @@
 """What the menu entries do to the open project."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from handful.app.controller import Controller
-from handful.app.views.start.backbone_choice import BackboneChoice
 from handful.app.widgets import dialogs
 from handful.app.widgets.text import Label
 from handful.core.storage.bases import SUFFIX
@@ -26,44 +25,41 @@ def export_onnx(window: QWidget, controller: Controller) -> None:
         )
 
 
-def export_base(window: QWidget, controller: Controller) -> None:
-    name = f"{controller.open_snapshot.path.stem} base{SUFFIX}"
-    if path := dialogs.choose_destination(window, "Export as a base model", name):
+def save_copy(window: QWidget, controller: Controller) -> None:
+    name = f"{controller.open_snapshot.path.stem} copy{SUFFIX}"
+    if path := dialogs.choose_destination(window, "Save a copy", name, may_replace=False):
         controller.submit(
-            "Exporting",
-            lambda project, job: project.export_base(path, job),
-            on_done=lambda _: controller.notify(f"Exported {path}. It holds no pictures or paths."),
+            "Saving a copy",
+            lambda project, job: project.save_copy(path),
+            saves=True,
+            on_done=lambda _: controller.notify(f"Saved {path}. You are still in the original."),
         )
 
 
-def change_backbone(window: QWidget, controller: Controller) -> None:
-    snapshot = controller.open_snapshot
-    choice = BackboneChoice(controller, current=snapshot.backbone)
+def share_base(window: QWidget, controller: Controller) -> None:
+    thumbnails = QCheckBox("Include one small picture of each class")
     explanation = Label(
-        f"This project uses {snapshot.backbone_title}. Handful looks at its stored pictures again "
-        "with the one that you choose, and learns every session afresh.",
+        "A base model gives this project's answers, and others can teach it further. It holds "
+        "the names of your classes, but no file names, and no pictures unless you choose.",
         "muted",
         wrap=True,
     )
-    dialog = dialogs.Dialog(window, "Change backbone", "Change", explanation, choice, width=560)
 
-    def change() -> None:
-        name = choice.name()
-        controller.stop_long_work()  # its embeddings would be the old backbone's
-        controller.submit(
-            "Changing the backbone",
-            lambda project, job: project.change_backbone(name, job=job),
-            on_done=lambda _: controller.notify(
-                f"The project now uses {controller.open_snapshot.backbone_title}."
-            ),
+    def export() -> None:
+        name, pictured = (
+            f"{controller.open_snapshot.path.stem} base{SUFFIX}",
+            thumbnails.isChecked(),
         )
+        holds = "a small picture of each class" if pictured else "no pictures"
+        if path := dialogs.choose_destination(window, "Save the base model", name):
+            controller.submit(
+                "Exporting",
+                lambda project, job: project.export_base(path, job, thumbnails=pictured),
+                on_done=lambda _: controller.notify(f"Exported {path}. It holds {holds}."),
+            )
 
-    def check() -> None:
-        dialog.action_button.setEnabled(choice.name() not in ("", snapshot.backbone))
-
-    check()
-    choice.changed.connect(check)
-    dialog.accepted.connect(change)
+    dialog = dialogs.Dialog(window, "Share as a base model", "Save…", explanation, thumbnails)
+    dialog.accepted.connect(export)
     dialog.open()
 
 

@@ -12,7 +12,7 @@ from handful.app.icons import ThemedIcon
 from handful.app.pages import PAGES
 from handful.app.settings import recent_projects
 from handful.app.theme import MODES, theme
-from handful.app.views.frame import commands
+from handful.app.views.frame import commands, project_settings
 from handful.app.views.frame.manual import Manual
 from handful.app.views.frame.page_stack import PageStack
 from handful.app.widgets.text import no_mnemonic, tooltip
@@ -26,6 +26,7 @@ class Menus(QObject):
     paste_requested = Signal()
     find_requested = Signal()
     cancel_requested = Signal()
+    serving_requested = Signal()
 
     def __init__(self, window: QMainWindow, controller: Controller, pages: PageStack) -> None:
         super().__init__(window)
@@ -70,13 +71,15 @@ class Menus(QObject):
         add("&Open…", self._start.choose_project, Key.Open)
         recent = menu.addMenu("Open &recent")
         recent.aboutToShow.connect(lambda: self._fill_recent(recent))
+        on_project("Sa&ve a copy…", self._command(commands.save_copy), "Ctrl+Shift+S")
         on_project("&Close project", self._controller.close_project, Key.Close)
         menu.addSeparator()
         on_project("&Teach images…", self._command(commands.choose_for, "teach"), "Ctrl+T")
         on_project("Classif&y images…", self._command(commands.choose_for, "classify"), "Ctrl+K")
         menu.addSeparator()
         on_project("&Export ONNX model…", self._command(commands.export_onnx), "Ctrl+E")
-        on_project("Export as &base model…", self._command(commands.export_base))
+        on_project("Share as a &base model…", self._command(commands.share_base))
+        on_project("&Answer other programs…", self.serving_requested.emit)
         menu.addSeparator()
         add("&Quit", self._window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
@@ -96,11 +99,11 @@ class Menus(QObject):
             ThemedIcon(action, icon)
             action.setIconVisibleInMenu(False)
         menu.addSeparator()
-        on_project("&Paste images", self.paste_requested.emit, Key.Paste)
-        on_project("&Find a class", self.find_requested.emit, Key.Find)
+        on_project("&Paste", self.paste_requested.emit, Key.Paste)
+        on_project("&Find", self.find_requested.emit, Key.Find)
         add("Cancel the &work in hand", self.cancel_requested.emit, "Ctrl+.")
         menu.addSeparator()
-        on_project("Change &network…", self._command(commands.change_backbone))
+        on_project("Change &network…", self._command(project_settings.change_network))
         on_project("Clear &history…", self._command(commands.clear_history))
 
     def _fill_view(self, menu: QMenu) -> None:

@@ -35,6 +35,10 @@ class PageStack(QStackedWidget):
         return self._pages[key]
 
     @property
+    def shown(self) -> Page:
+        return self.page(self.entry.key)
+
+    @property
     def start(self) -> StartPage:
         return cast(StartPage, self.page("home"))
 

@@ -1,7 +1,7 @@
 """The status bar: the work in hand with its progress, and what the project runs on."""
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QProgressBar, QStatusBar
+from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
 from handful.app.controller import Controller
 from handful.app.widgets.controls import Glyph, icon_button
@@ -12,7 +12,7 @@ from handful.app.worker import Task
 
 
 class StatusBar(QStatusBar):
-    def __init__(self, controller: Controller) -> None:
+    def __init__(self, controller: Controller, *signs: QWidget) -> None:
         super().__init__()
         self._controller = controller
         self._device = ""
@@ -24,7 +24,15 @@ class StatusBar(QStatusBar):
         self._bar = QProgressBar()
         self._bar.setFixedWidth(150)
         self._chip = Glyph("chip", "muted", 15)
-        parts = self._bar, self.cancel_button, self.activity, STRETCH, self._chip, self.engine
+        parts = (
+            self._bar,
+            self.cancel_button,
+            self.activity,
+            STRETCH,
+            *signs,
+            self._chip,
+            self.engine,
+        )
         line = holding(row(*parts, spacing=6, margins=(10, 0, 10, 0)))
         line.setMinimumHeight(self.cancel_button.sizeHint().height())
         self.addPermanentWidget(line, 1)

@@ -1,4 +1,4 @@
-"""Naming a new project, and choosing its backbone and method."""
+"""Naming a new project, and choosing its look, backbone and method."""
 
 from itertools import count
 from pathlib import Path
@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from handful.app.controller import Controller
 from handful.app.settings import settings
 from handful.app.views.start.backbone_choice import BackboneChoice
+from handful.app.views.start.look_choice import LookChoice
 from handful.app.widgets import dialogs
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Part, column, holding, row
@@ -49,7 +50,7 @@ class MoreChoices(QWidget):
 
 
 class NewProjectDialog(dialogs.Dialog):
-    """`backbone` is the one to propose. A base model brings its own, and its method: give None."""
+    """`backbone` is the one to propose. Give None for a base model, which brings all that."""
 
     def __init__(
         self, parent: QWidget, controller: Controller, about: str, name: str, backbone: str | None
@@ -63,10 +64,10 @@ class NewProjectDialog(dialogs.Dialog):
             column(Label("Name", "strong"), row(field, change), where, spacing=5),
         ]
         more = None if backbone is None else MoreChoices(controller, backbone)
-        if more is not None:
-            body.append(more)
+        look = None if backbone is None else LookChoice()
+        body += filter(None, (more,))
         super().__init__(parent, "New project", "Create", *body, width=680 if more else 500)
-        self.name, self.more = field, more
+        self.name, self.look, self.more = field, look, more
         self.where, self._folder = where, folder
         field.selectAll()
         field.setFocus()
@@ -80,9 +81,10 @@ class NewProjectDialog(dialogs.Dialog):
         return self._folder / f"{self.name.text().strip().removesuffix(SUFFIX)}{SUFFIX}"
 
     def choices(self) -> dict[str, str]:
-        if self.more is None:
+        if self.look is None or self.more is None:
             return {}
-        return {"backbone": self.more.backbone.name(), "method": self.more.method.currentData()}
+        backbone, method = self.more.backbone.name(), self.more.method.currentData()
+        return {"backbone": backbone, "method": method}
 
     def _problem(self) -> str:
         name = self.name.text().strip()

@@ -13,7 +13,9 @@ from handful.app.controller import Controller
 from handful.app.settings import recent_projects
 from handful.app.views.page import Page
 from handful.app.views.start.cards import Line, WayIn
-from handful.app.views.start.new_project import NewProjectDialog, unused_path
+from handful.app.views.start.new_project import NewProjectDialog
+from handful.app.views.start.samples import FIRST_BACKBONE, make_sample
+from handful.app.views.start.tours import Tour
 from handful.app.views.start.waiting import Waiting
 from handful.app.widgets import dialogs
 from handful.app.widgets.controls import Glyph, button
@@ -21,26 +23,22 @@ from handful.app.widgets.layout import STRETCH, column, empty_out, holding, row,
 from handful.app.widgets.notices import Offer
 from handful.app.widgets.text import Label, counted
 from handful.app.widgets.turns import in_own_turn
-from handful.core.backbones.catalogue import CATALOGUE, missing_bytes, needs_download
+from handful.core.backbones.catalogue import CATALOGUE, missing_bytes
 from handful.core.backbones.downloads.hub import in_words
-from handful.core.backbones.downloads.weights import NeedsDownload
-from handful.core.common.places import data_dir
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
 from handful.core.storage.bases import SUFFIX, BundledBase, bundled_bases, is_base_model
 
 if TYPE_CHECKING:
-    from handful.core.images.sample import Sample
     from handful.core.project import Project
 
 WIDEST = 1120
 RECENT_SHOWN = 4
-FIRST_BACKBONE = "quick"  # so that a newcomer's first minute is not spent on a large download
 TAGLINE = "Learn a new image class from a handful of pictures, and keep the rest."
 
 
 class StartPage(Page):
-    sample_opened = Signal(object)
+    sample_opened = Signal(object)  # with its tour
     drop_hint = "Drop to teach in a new project"
 
     def __init__(self, controller: Controller) -> None:
@@ -151,24 +149,16 @@ class StartPage(Page):
                 lambda: self.controller.go_to("classify", [folder]),
             )
 
-    def start_sample(self) -> None:
-        drawn: list[Sample] = []
+    def start_sample(self, *, inspection: bool = False) -> None:
+        tours: list[Tour] = []
 
         def create(job: Job) -> "Project":
-            from handful.core.images.sample import draw_sample
-            from handful.core.project import Project
-
-            if needs_download(spec := CATALOGUE[FIRST_BACKBONE]):
-                raise NeedsDownload(spec)  # ask now, rather than after the drawing
-            folder = data_dir() / "sample"
-            drawn.append(draw_sample(folder, job))
-            path = unused_path(folder, "Sample")
-            return Project.create(
-                path, folder=drawn[-1].base, backbone=spec, may_download=False, job=job
-            )
+            project, tour = make_sample(job, inspection=inspection)
+            tours.append(tour)
+            return project
 
         self.controller.switch_project(
-            "Making the sample", create, then=lambda: self.sample_opened.emit(drawn[-1])
+            "Making the sample", create, then=lambda: self.sample_opened.emit(tours[-1])
         )
 
     def offline_offer(self) -> Offer | None:

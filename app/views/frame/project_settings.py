@@ -1,0 +1,87 @@
+"""Changing a project's network, or how closely it looks."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from handful.app.controller import Controller
+from handful.app.views.start.backbone_choice import BackboneChoice
+from handful.app.widgets import dialogs
+from handful.app.widgets.layout import STRETCH, Card, row
+from handful.app.widgets.text import ElidedLabel, Label, counted, percent
+from handful.core.backbones.catalogue import CATALOGUE
+from handful.core.common.snapshots import Accuracy
+
+
+def change_network(window: QWidget, controller: Controller) -> None:
+    snapshot = controller.open_snapshot
+    choice = BackboneChoice(controller, current=snapshot.offered_backbone or snapshot.backbone)
+    explanation = Label(
+        f"This project sees its pictures through {snapshot.backbone_title}. Choose another "
+        "network, and Handful shows how accurate each is on them. Nothing changes until you agree.",
+        "muted",
+        wrap=True,
+    )
+    dialog = dialogs.Dialog(window, "Change network", "Compare", explanation, choice, width=640)
+
+    def compare() -> None:
+        name = choice.name()
+        controller.submit(
+            "Comparing the networks",
+            lambda project, job: project.compare_backbone(name, job),
+            on_done=partial(_offer_move, window, controller, name),
+        )
+
+    def check() -> None:
+        dialog.action_button.setEnabled(choice.name() not in ("", snapshot.backbone))
+
+    check()
+    choice.changed.connect(check)
+    dialog.accepted.connect(compare)
+    dialog.open()
+
+
+def _offer_move(
+    window: QWidget,
+    controller: Controller,
+    name: str,
+    figures: tuple[Accuracy | None, Accuracy | None],
+) -> None:
+    present = controller.open_snapshot.backbone_title
+    other = CATALOGUE[name].title if name in CATALOGUE else name
+    cards = row(
+        (_figure(f"Now: {present}", figures[0]), 1), (_figure(other, figures[1]), 1), spacing=12
+    )
+    note = Label(
+        "The share of this project's own pictures that each gets right. Classes, examples and "
+        "decisions stay as they are, and you can change back.",
+        "muted",
+        wrap=True,
+    )
+    dialog = dialogs.Dialog(window, "Change the network?", "Change", cards, note, width=560)
+    dialog.cancel_button.setText("Keep the present one")
+    dialog.accepted.connect(
+        lambda: _configure(controller, f"The project now uses {other}.", backbone=name)
+    )
+    dialog.open()
+
+
+def _figure(title: str, accuracy: Accuracy | None) -> Card:
+    detail = "Too few different pictures to tell."
+    if accuracy is not None:
+        pictures = counted(accuracy.images, "picture")
+        detail = f"Likely {percent(accuracy.low)} to {percent(accuracy.high)}, from {pictures}."
+    value = Label(percent(accuracy.value if accuracy else None), "display")
+    parts = ElidedLabel(title, "strong"), value, Label(detail, "small", wrap=True), STRETCH
+    return Card(*parts, spacing=2)
+
+
+def _configure(
+    controller: Controller, news: str, backbone: str | None = None, look: str | None = None
+) -> None:
+    controller.stop_long_work()  # it would go on seeing pictures the old way
+    controller.submit(
+        "Looking at the pictures again",
+        lambda project, job: project.configure(backbone=backbone, job=job),
+        on_done=lambda _: controller.notify(news),
+    )

@@ -1,0 +1,82 @@
+"""Changing and sharing the open project, from the menus and from the offers."""
+
+from dataclasses import replace
+
+import pytest
+from PySide6.QtWidgets import QCheckBox, QLabel
+
+from handful.app.views.start.backbone_choice import BackboneChoice
+from handful.app.widgets import dialogs
+from handful.core.project import Project
+from tests.support.backbones import save_tiny_dinov2
+from tests.support.looks import clipped, jargon
+from tests.support.window import class_names, click, dialog_of, menu_entry, settle
+
+
+def compare(window, backbone):
+    menu_entry(window, "Change network").trigger()
+    dialog = dialog_of(window)
+    dialog.findChild(BackboneChoice).other.setText(str(backbone))
+    click(dialog.action_button)
+    settle(window)
+    return dialog_of(window)
+
+
+def test_both_accuracies_are_shown_before_the_network_changes(project_window, tmp_path):
+    window, before = project_window, project_window.controller.snapshot
+    other = save_tiny_dinov2(tmp_path / "other", seed=1)
+    dialog = compare(window, other)
+    figures = [one.text() for one in dialog.findChildren(QLabel) if one.text().endswith("%")]
+    assert clipped(dialog) == jargon(dialog) == []
+    click(dialog.cancel_button)
+    settle(window)
+    assert window.controller.snapshot == before
+
+    click(compare(window, other).action_button)
+    settle(window)
+    after = window.controller.snapshot
+    assert after.backbone != before.backbone
+    assert figures == [f"{one.sessions[-1].all.value:.0%}" for one in (before, after)]
+    assert class_names(window) == ["green", "red"]
+
+
+def test_an_offer_stays_until_it_is_declined(project_window):
+    window, controller, offers = project_window, project_window.controller, project_window.offers
+
+    def publish(**facts):
+        controller.snapshot = replace(controller.snapshot, **facts)
+        controller.snapshot_changed.emit(controller.snapshot)
+
+    publish(offered_backbone="default")
+    click(offers.banner.offer_button)
+    dialog = dialog_of(window)
+    assert dialog.findChild(BackboneChoice).name() == "default"
+    click(dialog.cancel_button)
+    assert offers.banner.isVisible()
+    offers.banner.dismissed.emit()
+    publish(offered_backbone="default")
+    assert not offers.isVisible()
+
+
+def test_a_copy_is_saved_and_the_original_stays_open(project_window, tmp_path, monkeypatch):
+    before, copy = project_window.controller.snapshot, tmp_path / "copy.handful"
+    monkeypatch.setattr(dialogs, "choose_destination", lambda *_, **__: copy)
+    menu_entry(project_window, "Save a copy").trigger()
+    settle(project_window)
+    assert project_window.controller.snapshot == before
+    with Project.open(copy) as project:
+        assert project.snapshot().classes == before.classes
+
+
+@pytest.mark.parametrize("pictured", [False, True])
+def test_a_shared_base_has_thumbnails_only_if_chosen(
+    project_window, tmp_path, monkeypatch, pictured
+):
+    monkeypatch.setattr(dialogs, "choose_destination", lambda *_: tmp_path / "base.handful")
+    menu_entry(project_window, "Share as a base").trigger()
+    if pictured:
+        dialog_of(project_window).findChild(QCheckBox).click()
+    click(dialog_of(project_window).action_button)
+    settle(project_window)
+    with Project.create(tmp_path / "theirs.handful", base=tmp_path / "base.handful") as project:
+        assert [bool(one.thumbnail) for one in project.snapshot().classes] == [pictured] * 2
