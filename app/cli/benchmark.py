@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 NUMBERS = {
     "base_classes": "classes in session 0, or 0 to start empty (default: as usual for the set)",
     "ways": "new classes in each session (default: 5; 10 for CUB)",
-    "shots": "images taught for each new class (default: 5)",
+    "shots": "images taught for each new class, or 0 for its name alone (default: 5)",
     "draws": "repeats, each with other shots (default: 5)",
     "seed": "of the draws and of training the head (default: 0)",
     "classes": "no base, and only this many classes, picked afresh in each draw",
@@ -55,6 +55,7 @@ def register(commands: Commands) -> None:
         add(f"--{name.replace('_', '-')}", type=int, metavar="N", help=text)
     add("--unequal", action="store_true", help="give each class from 1 to --shots images")
     add("--validation", action="store_true", help="score a fifth of train/, and no test image")
+    add("--no-names", action="store_true", help="learn from pictures only, not from class names")
     add("--lists", type=Path, metavar="FOLDER", help="take the shots from standard session lists")
     add = parser.add_argument_group("output").add_argument
     add("--format", choices=("table", "json"), default="table", help="of standard output")
@@ -77,6 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
         tuple(arguments.method),
         tuple(arguments.set),
         Protocol(**{name: value for name, value in given.items() if value is not None}),
+        names=not arguments.no_names,
     )
     if arguments.out:
         _make_folder(arguments.out, arguments.data)

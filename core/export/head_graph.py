@@ -1,38 +1,37 @@
-"""`Head.judge` as ONNX nodes."""
+"""`Head.judge` as ONNX nodes: the twin of learning/head.py and learning/scoring.py."""
 
 import numpy as np
 
 from handful.core.backbones.runtimes.graphs import Graph
 from handful.core.common.arrays import TINY
-from handful.core.learning.head import FADING, FAINTEST, FAR_BEHIND, Head, least_familiarity
+from handful.core.learning import scoring
+from handful.core.learning.collapse import NARROWNESS, Collapse
+from handful.core.learning.head import Head
 from handful.core.learning.linear import Linear
+from handful.core.learning.naming import NAME_SHARPNESS, Names
+from handful.core.learning.scoring import FADING, FAINTEST, Scorer, least_familiarity
+from handful.core.learning.spaces import Chain
 
 UNKNOWN = -1
 
 
-def add_head(g: Graph, embeddings: str, head: Head, strictness: float) -> None:
-    """From [N, D], make "scores" [N, K], "label" [N] and "familiarity" [N]."""
-    layers, method, centre = head.layers, head.layers.method, head.foundation.centre
-    centred = embeddings if centre is None else g("Sub", embeddings, _single(centre))
-    whitened = _linear(g, _linear(g, centred, head.foundation.transform), layers.whitening)
-    features = transformed = _unit(g, whitened)
-    if method.projection != "none":
-        given = whitened if method.transform == "none" else transformed
-        features = _unit(g, g("Tanh", _linear(g, given, layers.projection)))
+def add_head(
+    g: Graph, embeddings: str, head: Head, strictness: float, familiarities: str = ""
+) -> None:
+    """From [N, D], make "scores" [N, K], "label" [N] and "familiarity" [N].
 
-    after_transform, after_projection = map(_single, head.prototypes)
-    cosines = g("Gemm", features, after_projection, transB=1)
-    cosines = g("Abs", cosines) if method.even_scores else cosines
-    logits = g("Mul", cosines, _single(head.sharpness * head.lifts))
-    closeness = g("Gemm", transformed, after_transform, transB=1)
-    above_floor = g("Sub", closeness, _single(head.floors))
-    familiarities = g("Div", above_floor, _single(head.typicals - head.floors))
-    if method.norm_correction:
-        behind = g("Sub", g("ReduceMax", closeness, [1]), closeness)
-        logits = g("Where", g("Greater", behind, FAR_BEHIND), -np.inf, logits)
+    `familiarities` [N, K] take the place of the head's own.
+    """
+    scorer = head.scorer
+    naming = _naming(g, embeddings, head.names)
+    if scorer.pictured.any():
+        logits, closeness = _logits(g, embeddings, head, naming)
+    else:
+        logits, closeness = g("Mul", naming, NAME_SHARPNESS), naming
     shares = g("Softmax", logits)
     best = g("ArgMax", shares, axis=1, keepdims=0)
 
+    familiarities = familiarities or _familiarities(g, closeness, scorer, slice(None))
     chosen = g("GatherElements", familiarities, g("Unsqueeze", best, [1]), axis=1)
     familiarity = g("Squeeze", chosen, [1], name="familiarity")
     belonging = g("Div", g("Sub", familiarity, FADING[0]), FADING[1] - FADING[0])
@@ -41,11 +40,95 @@ def add_head(g: Graph, embeddings: str, head: Head, strictness: float) -> None:
     g("Where", known, best, UNKNOWN, name="label")
 
 
+def _logits(g: Graph, embeddings: str, head: Head, naming: str) -> tuple[str, str]:
+    """The logits and the closeness, [N, K], of a head in which some class has pictures."""
+    scorer, chain, pictured = head.scorer, head.chain, head.scorer.pictured
+    ends = np.cumsum(chain.widths).tolist()
+    parts = [
+        g("Slice", embeddings, [end - width], [end], [1])
+        for end, width in zip(ends, chain.widths, strict=True)
+    ]
+    nears, terms = [], []
+    for at, part in enumerate(parts):
+        near, cosines = _cosines(g, part, chain, at)
+        nears.append(g("Mul", near, float(scorer.shares[at])))
+        terms.append(g("Mul", cosines, _single(scorer.weights[at] * scorer.lifts[at])))
+    if head.collapse:
+        collapsed = _collapsed(g, parts, head.collapse, chain)
+        terms.append(g("Mul", collapsed, float(scorer.weights[-2])))
+    shown_naming = g("Gather", naming, np.flatnonzero(pictured), axis=1)
+    terms.append(g("Mul", shown_naming, float(scorer.weights[-1])))
+    shown, close = g("Sum", *terms), g("Sum", *nears)
+
+    logits = shown
+    if scorer.rules_out:
+        far = g("Greater", g("Sub", _top(g, close), close), scoring.FAR_BEHIND)
+        logits = g("Where", far, scoring.RULED_OUT, shown)
+    if pictured.all():
+        return logits, close
+    familiarity = _top(g, _familiarities(g, close, scorer, pictured))
+    odds = g("Mul", g("Sub", familiarity, scoring.EVEN_FAMILIARITY), scoring.ODDS_SLOPE)
+    level = g("Sub", _top(g, shown), g("Clip", odds, -scoring.MOST_ODDS, scoring.MOST_ODDS))
+    by_name = g("Add", g("Mul", g("Sub", naming, _top(g, shown_naming)), NAME_SHARPNESS), level)
+    order = np.where(pictured, len(pictured) + np.cumsum(pictured) - 1, np.arange(len(pictured)))
+    logits, closeness = (
+        g("Gather", g("Concat", *both, axis=1), order, axis=1)
+        for both in ((by_name, logits), (naming, close))
+    )
+    return logits, closeness
+
+
+def _cosines(g: Graph, part: str, chain: Chain, at: int) -> tuple[str, str]:
+    """One part's, [N, C]: after the transform, and after the projection."""
+    footing, layers, method = chain.foundation.footing(at), chain.layers[at], chain.method
+    moved = _linear(g, _less(g, part, footing.centre), footing.transform)
+    whitened = _linear(g, moved, layers.whitening)
+    features = transformed = _unit(g, whitened)
+    if method.projection != "none":
+        centred = _less(g, whitened, layers.centre)
+        given = centred if method.transform == "none" else _unit(g, centred)
+        features = _unit(g, g("Tanh", _linear(g, given, layers.projection)))
+    after_transform, after_projection = map(_single, chain.prototypes[at])
+    cosines = g("Gemm", features, after_projection, transB=1)
+    closeness = g("Gemm", transformed, after_transform, transB=1)
+    return closeness, g("Abs", cosines) if method.even_scores else cosines
+
+
+def _collapsed(g: Graph, parts: list[str], collapse: Collapse, chain: Chain) -> str:
+    centres = np.split(collapse.centre, np.cumsum(chain.widths)[:-1])
+    units = [_unit(g, _less(g, *pair)) for pair in zip(parts, centres, strict=True)]
+    scale = NARROWNESS * len(parts) ** -0.5
+    cosines = g("Gemm", g("Concat", *units, axis=1), _single(collapse.units), transB=1, alpha=scale)
+    corners = g("MatMul", g("Exp", g("Sub", cosines, NARROWNESS)), _single(collapse.pulls))
+    placing = collapse.places[:, None] == np.arange(len(chain.means))
+    return g("MatMul", g("Sub", corners, _top(g, corners)), _single(placing))
+
+
+def _naming(g: Graph, embeddings: str, names: Names) -> str:
+    # Without names, one column times zeros gives the right shape.
+    vectors = names.vectors if names.vectors.size else np.zeros((len(names.offsets), 1))
+    worded = g("Slice", embeddings, [names.start], [names.start + vectors.shape[1]], [1])
+    return g("Gemm", _unit(g, worded), _single(vectors), _single(-names.offsets), transB=1)
+
+
+def _familiarities(g: Graph, closeness: str, scorer: Scorer, classes: slice | np.ndarray) -> str:
+    floors, typicals = scorer.floors[classes], scorer.typicals[classes]
+    return g("Div", _less(g, closeness, floors), _single(typicals - floors))
+
+
 def _linear(g: Graph, x: str, layer: Linear) -> str:
     mapped = x if layer.dense is None else g("MatMul", x, _single(layer.dense))
     if layer.down is None or layer.up is None or not layer.down.size:
         return mapped
     return g("Add", mapped, g("MatMul", g("MatMul", x, _single(layer.down)), _single(layer.up)))
+
+
+def _less(g: Graph, x: str, centre: np.ndarray | None) -> str:
+    return x if centre is None else g("Sub", x, _single(centre))
+
+
+def _top(g: Graph, x: str) -> str:
+    return g("ReduceMax", x, [1])
 
 
 def _unit(g: Graph, x: str) -> str:

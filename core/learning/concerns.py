@@ -14,8 +14,8 @@ _ROWS_AT_ONCE = 512
 
 def strays(fit: Fit) -> Ints:
     """The rows of shots far from the rest of their class. Of two shots, neither is the stray."""
-    trials = fit.trials
-    closeness = trials.own(trials.closeness) - fit.head.floors[trials.labels]
+    trials, scorer = fit.trials, fit.head.scorer
+    closeness = trials.own(scorer.closeness(trials) - scorer.floors)
     usual = np.full(len(closeness), -np.inf)
     for label in np.flatnonzero(np.bincount(trials.labels) > 2):
         own = np.sort(closeness[trials.labels == label])
@@ -26,18 +26,21 @@ def strays(fit: Fit) -> Ints:
 def rivals(fit: Fit) -> Ints:
     """For each class, the one that it is likely to be confused with, or -1."""
     head, trials = fit.head, fit.trials
-    classes = len(head.means)
-    tried = np.bincount(trials.labels, minlength=classes)
-    shares = np.zeros((classes, classes), np.float32)
+    scorer, shown = head.scorer, np.flatnonzero(head.scorer.pictured)
+    places = np.searchsorted(shown, trials.labels)
+    tried = np.bincount(places, trials.weights, len(shown))
+    shares = np.zeros((len(shown), head.classes), np.float32)
     probabilities = head.verdicts(trials).probabilities
-    np.add.at(shares, trials.labels, probabilities / probabilities.sum(axis=1, keepdims=True))
+    probabilities *= (trials.weights / probabilities.sum(axis=1))[:, None]
+    np.add.at(shares, places, probabilities)
     risk = shares / (np.maximum(tried, 1)[:, None] * RIVAL_SHARE)
     # A class with no shot to leave out is judged by how well its prototype would pass for another.
-    prototypes = head.prototypes[0]
-    risk[tried == 0] = head.familiarities(prototypes[tried == 0] @ prototypes.T)
-    risk[tried == 0] /= RIVAL_FAMILIARITY
-    np.fill_diagonal(risk, 0)
-    return np.where(risk.max(axis=1) >= 1, risk.argmax(axis=1), -1)
+    passing = scorer.familiarities(scorer.closeness(head.trials(head.chain.means[tried == 0])))
+    risk[tried == 0] = passing * scorer.pictured / RIVAL_FAMILIARITY
+    risk[np.arange(len(shown)), shown] = 0
+    found = np.full(head.classes, -1)
+    found[shown] = np.where(risk.max(axis=1) >= 1, risk.argmax(axis=1), -1)
+    return found
 
 
 def earlier_twins(embeddings: Floats, first: int, background: Floats) -> Ints:

@@ -5,24 +5,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats
+from handful.core.common.arrays import Bools
 from handful.core.common.processor import cores, quiet_blas
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.learning.calibration import calibrate
+from handful.core.learning.calibration import calibrated
+from handful.core.learning.collapse import CollapseFit, fit_collapse
 from handful.core.learning.folds import folds
 from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
-from handful.core.learning.linear import Linear
+from handful.core.learning.layering import fit_layers, one_session
 from handful.core.learning.method import Method
-from handful.core.learning.projection import fine_tune
-from handful.core.learning.spaces import Foundation, SessionLayers, projection_input
+from handful.core.learning.naming import fit_names
+from handful.core.learning.scoring import Scorer
+from handful.core.learning.spaces import Chain, Foundation
 from handful.core.learning.trials import Trials
-from handful.core.learning.whitening import fewest_residuals, session_whitening
 
 CHECKING = "Checking the new head"
 MOST_FOLDS_AT_ONCE = 5  # each holds copies of the shots
-BASE_WEIGHT = 0.3  # of a founder against a shot, in the whitening
-MOST_IMAGES_PER_DIMENSION = 2  # so that even a huge base can adapt to another domain
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,76 +41,84 @@ def fit_head(
 
     `previous`, the head before the newest session, saves a cumulative method replaying them all.
     """
-    # Replaying every session for every fold would take minutes, so those trials go untuned.
-    trial_method = replace(method, tuning_steps=0) if method.cumulative else method
     unreported = replace(job, on_progress=None)
     # A core for each fold, since threads within one product mostly wait for each other.
     with quiet_blas, ThreadPoolExecutor(min(cores(), MOST_FOLDS_AT_ONCE), "folds") as pool:
-        moved = knowledge.through(foundation)
-        checks = [
-            pool.submit(_leave_out, trial_method, foundation, moved, *fold, unreported)
-            for fold in folds(knowledge)
-        ]
-        layers = fit_layers(method, foundation, moved, job, previous)
-        parts = [Trials.none(knowledge.classes)]
+        session = _Session.of(method, foundation, knowledge, with_collapse=True)
+        checks = [pool.submit(session.leave_out, *fold, unreported) for fold in folds(knowledge)]
+        head, agreement = session.uncalibrated(job, previous)
+        parts = [head.trials(knowledge.shots[:0])]
         for done, check in enumerate(checks):
             job.step(CHECKING, done, len(checks))
             parts.append(check.result())
         trials = Trials.joined(parts)
-        return Fit(calibrate(foundation, layers, knowledge, trials), trials)
+        return Fit(replace(head, scorer=calibrated(head, knowledge, trials, agreement)), trials)
 
 
 def fit_untried(method: Method, foundation: Foundation, knowledge: Knowledge, job: Job) -> Head:
     """Quick, and good for its prototypes only: no trial has set its weights or confidence."""
-    layers = fit_layers(method, foundation, knowledge.through(foundation), job)
-    return calibrate(foundation, layers, knowledge, Trials.none(knowledge.classes))
+    return _Session.of(method, foundation, knowledge, with_collapse=False).uncalibrated(job)[0]
 
 
-def fit_layers(
-    method: Method, foundation: Foundation, moved: Knowledge, job: Job, previous: Head | None = None
-) -> SessionLayers:
-    """`moved` is knowledge that has been through the foundation."""
-    start = foundation.projection
-    if method.cumulative and previous is not None:
-        start = previous.layers.projection
-    elif method.cumulative:
-        for session in np.unique(moved.sessions)[:-1]:
-            start = _fit_layers(method, foundation, moved.until(session), start, job)[0].projection
-    return _fit_layers(method, foundation, moved, start, job)[0]
+@dataclass(frozen=True, eq=False)
+class _Session:
+    """What the head and all its folds share."""
 
+    method: Method
+    foundation: Foundation
+    knowledge: Knowledge
+    moved: list[Knowledge]  # each part of the classes that have pictures, through its footing
+    collapse: CollapseFit | None
 
-def _fit_layers(
-    method: Method, foundation: Foundation, known: Knowledge, start: Linear, job: Job
-) -> tuple[SessionLayers, Floats]:
-    """The layers and class means, for knowledge that has been through the foundation."""
-    means = known.means()
-    sizes = (known.founders + np.bincount(known.labels, minlength=known.classes))[known.labels]
-    residuals = fewest_residuals(
-        known.shots, known.labels, means, known.founders == 0, known.weights
-    )
-    # The more images the foundation saw, the less a session's shots should bend it.
-    settled = min(foundation.images / means.shape[1], MOST_IMAGES_PER_DIMENSION)
-    inertia = 1 + method.session_whitening * BASE_WEIGHT * settled
-    whitening = session_whitening(
-        residuals, float(known.weights @ (1 - 1 / sizes)), method.session_whitening / inertia
-    )
-    if method.projection != "none" and len(known.shots):
-        replayed = projection_input(method, whitening(means[known.counts > 0]))
-        start = fine_tune(start, replayed, method.tuning_steps, method.tuning_rate, job)
-    return SessionLayers(method, whitening, start), means
+    @classmethod
+    def of(
+        cls, method: Method, foundation: Foundation, knowledge: Knowledge, *, with_collapse: bool
+    ) -> "_Session":
+        shown = knowledge.pictured()
+        wanted = with_collapse and method.collapse_weight and method.projection != "none"
+        collapse = fit_collapse(shown) if wanted else None
+        return cls(method, foundation, knowledge, shown.through(foundation), collapse)
 
+    def uncalibrated(self, job: Job, previous: Head | None = None) -> tuple[Head, float]:
+        """The head, and how well its names agree with its pictures."""
+        method, foundation, knowledge = self.method, self.foundation, self.knowledge
+        starts = [layers.projection for layers in previous.chain.layers] if previous else None
+        layers = tuple(
+            fit_layers(method, foundation.footing(at), part, job, starts[at] if starts else None)
+            for at, part in enumerate(self.moved)
+        )
+        pictured, ones = knowledge.counts > 0, np.ones(knowledge.classes, np.float32)
+        lifts = np.ones((len(layers), pictured.sum()), np.float32)
+        weights = np.ones(len(layers) + 2, np.float32)
+        names, agreement = fit_names(knowledge)
+        return Head(
+            Chain(foundation, knowledge.widths, layers, knowledge.means[pictured]),
+            self.collapse.collapse if self.collapse else None,
+            names,
+            Scorer(pictured, lifts, weights, 0 * ones, ones, bool(method.norm_correction)),
+        ), agreement
 
-def _leave_out(
-    method: Method,
-    foundation: Foundation,
-    known: Knowledge,
-    left_out: Bools,
-    scored: Bools,
-    job: Job,
-) -> Trials:
-    """Score shots with the whitening, projection and prototypes all fitted without them."""
-    job.step(CHECKING)
-    rows, rest = np.flatnonzero(scored), known.keeping(~left_out)
-    layers, means = _fit_layers(method, foundation, rest, foundation.projection, job)
-    trials = Trials.of(layers, means, rest.counts, known.shots[rows], known.labels[rows], rows)
-    return replace(trials, weights=known.weights[rows])
+    def leave_out(self, left_out: Bools, scored: Bools, job: Job) -> Trials:
+        """Score shots with every layer, prototype and name fitted without them."""
+        job.step(CHECKING)
+        method, known = self.method, self.knowledge
+        if method.cumulative:  # replaying every session for every fold would take minutes
+            method = replace(method, tuning_steps=0)
+        rests = [part.keeping(~left_out) for part in self.moved]
+        footings = map(self.foundation.footing, range(len(rests)))
+        layers = tuple(
+            one_session(method, footing, rest, footing.projection, job)
+            for footing, rest in zip(footings, rests, strict=True)
+        )
+        widths = tuple(rest.widths[0] for rest in rests)
+        chain = Chain(Foundation(), widths, layers, np.hstack([rest.means for rest in rests]))
+        asked, labels, rest = known.shots[scored], known.labels[scored], known.keeping(~left_out)
+        collapse = self.collapse.without(left_out) if self.collapse else None
+        trials = Trials.of(
+            chain.cosines(np.hstack([part.shots[scored] for part in self.moved])),
+            collapse(asked, known.widths, len(chain.means)) if collapse else None,
+            fit_names(rest)[0](asked),
+            labels,
+        )
+        rows = np.flatnonzero(scored)
+        return replace(trials, rows=rows, support=rest.counts[labels], weights=known.weights[rows])

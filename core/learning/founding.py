@@ -9,7 +9,7 @@ from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.calibration import measured
 from handful.core.learning.linear import IDENTITY, Linear
 from handful.core.learning.method import Method
-from handful.core.learning.spaces import Foundation, SessionLayers
+from handful.core.learning.spaces import Chain, Footing, Foundation, SessionLayers, parts_of
 from handful.core.learning.trials import Trials
 from handful.core.learning.whitening import base_whitening, class_means
 
@@ -27,51 +27,61 @@ def fit_foundation(
 ) -> Foundation:
     """`labels` run from 0 without gaps. A `projection`, [D, d], was meta-trained already."""
     rng = np.random.default_rng(seed)
+    parts = parts_of(embeddings, widths or embeddings.shape[1:])
+    return Foundation(tuple(_footing(method, it, labels, projection, rng, job) for it in parts))
+
+
+def _footing(
+    method: Method,
+    embeddings: Floats,
+    labels: Ints,
+    projection: Floats | None,
+    rng: np.random.Generator,
+    job: Job,
+) -> Footing:
     job.step("Learning the transform")
-    foundation = _whitened(method, embeddings, labels)
+    footing = _whitened(method, embeddings, labels)
     if (np.bincount(labels) > 1).sum() > 1:
-        foundation = _trained(method, foundation, embeddings, labels, projection is None, rng, job)
+        footing = _trained(method, footing, embeddings, labels, projection is None, rng, job)
     if projection is not None:
-        foundation = replace(foundation, projection=Linear(projection))
-    return measured(foundation, _trials(method, foundation, embeddings, labels, rng))
+        footing = replace(footing, projection=Linear(projection))
+    return measured(footing, _trials(method, footing, embeddings, labels, rng))
 
 
-def _whitened(method: Method, embeddings: Floats, labels: Ints) -> Foundation:
+def _whitened(method: Method, embeddings: Floats, labels: Ints) -> Footing:
     if method.transform != "whitened":
-        return Foundation(images=len(labels))
+        return Footing(images=len(labels))
     means = class_means(embeddings, labels)
     whitening = base_whitening(embeddings - means[labels], method.shrinkage)
-    return Foundation(means.mean(axis=0), Linear(whitening), images=len(labels))
+    return Footing(means.mean(axis=0), Linear(whitening), images=len(labels))
 
 
 def _trained(
     method: Method,
-    foundation: Foundation,
+    footing: Footing,
     embeddings: Floats,
     labels: Ints,
     with_projection: bool,
     rng: np.random.Generator,
     job: Job,
-) -> Foundation:
+) -> Footing:
     if method.transform == "gaussian" or (method.transform == "whitened" and method.episodes):
         from handful.core.learning.base_training import train_transform
 
-        learned = train_transform(method, foundation(embeddings), labels, rng, job)
-        start = foundation.transform.dense
-        foundation = replace(
-            foundation, transform=Linear(learned if start is None else start @ learned)
-        )
+        learned = train_transform(method, footing(embeddings), labels, rng, job)
+        start = footing.transform.dense
+        footing = replace(footing, transform=Linear(learned if start is None else start @ learned))
     if with_projection and method.projection != "none":
         from handful.core.learning.base_training import meta_train
 
-        layer = meta_train(method, foundation(embeddings), labels, rng, job)
-        foundation = replace(foundation, projection=layer)
-    return foundation
+        layer = meta_train(method, footing(embeddings), labels, rng, job)
+        footing = replace(footing, projection=layer)
+    return footing
 
 
 def _trials(
     method: Method,
-    foundation: Foundation,
+    footing: Footing,
     embeddings: Floats,
     labels: Ints,
     rng: np.random.Generator,
@@ -84,12 +94,9 @@ def _trials(
         asked[rows[: min((len(rows) + 3) // 5, MOST_TRIALS // classes + 1)]] = True
     rest, rest_labels = embeddings[~asked], labels[~asked]
     if method.transform == "whitened":
-        foundation = _whitened(method, rest, rest_labels)
-    return Trials.of(
-        SessionLayers(method, IDENTITY, foundation.projection),
-        foundation(class_means(rest, rest_labels)),
-        np.bincount(rest_labels),
-        foundation(embeddings[asked]),
-        labels[asked],
-        np.flatnonzero(asked),
-    )
+        footing = _whitened(method, rest, rest_labels)
+    layers = SessionLayers(method, IDENTITY, footing.projection)
+    chain = Chain(Foundation((footing,)), rest.shape[1:], (layers,), class_means(rest, rest_labels))
+    unnamed = np.zeros((asked.sum(), classes), np.float32)
+    trials = Trials.of(chain.cosines(embeddings[asked]), None, unnamed, labels[asked])
+    return replace(trials, support=np.bincount(rest_labels)[trials.labels])

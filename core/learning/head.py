@@ -1,110 +1,88 @@
 """The head: embeddings in, scores and verdicts out. Predicting never changes it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, Ints, softmax, unit
+from handful.core.common.arrays import Floats, Ints, unit
 from handful.core.common.snapshots import Stage
-from handful.core.learning.spaces import Foundation, SessionLayers
+from handful.core.learning.collapse import Collapse
+from handful.core.learning.naming import Names
+from handful.core.learning.scoring import DEFAULT_STRICTNESS, Scorer, Verdicts, least_familiarity
+from handful.core.learning.spaces import Chain, parts_of
 from handful.core.learning.trials import Trials
 
-DEFAULT_STRICTNESS = 0.5
-# Between these familiarities confidence fades: a stranger is sure to be nearest to some class.
-FADING = (0.1, 0.4)
-FAINTEST = 0.01
-FAR_BEHIND = 0.4
-
-
-def least_familiarity(strictness: float) -> float:
-    """The familiarity under which an image is unknown."""
-    return -np.inf if strictness == 0 else strictness
-
-
-@dataclass(frozen=True, eq=False)
-class Verdicts:
-    probabilities: Floats  # [N, K]; what a row lacks of 1 is the chance of no class
-    best: Ints
-    confidence: Floats  # the chance that `best` is right
-    familiarity: Floats  # 0 is like an unrelated picture, 1 like a typical one of the class
-    known: Bools
+__all__ = ["DEFAULT_STRICTNESS", "Head", "Verdicts", "least_familiarity"]
 
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    foundation: Foundation
-    layers: SessionLayers
-    means: Floats  # [K, D]: the stored prototypes, before any layer
-    lifts: Floats  # [K]: makes up for the noise that lengthens a mean of few shots
-    sharpness: float  # scores to logits
-    floors: Floats  # [K]: the cosine of an unrelated picture to each class, after the transform
-    typicals: Floats  # [K]: the cosine of its own pictures there
+    chain: Chain
+    collapse: Collapse | None
+    names: Names
+    scorer: Scorer
 
-    @cached_property
-    def prototypes(self) -> tuple[Floats, Floats]:
-        """Unit prototypes [K, d] after the transform, and after the projection."""
-        return self.spaces(self.means)
+    @property
+    def classes(self) -> int:
+        return len(self.scorer.pictured)
 
-    def spaces(self, embeddings: Floats) -> tuple[Floats, Floats]:
-        """Unit vectors [N, d] after the transform, and after the projection."""
-        return self.layers(self.foundation(embeddings))
-
-    def prototypes_at(self, stage: Stage) -> Floats:
-        if stage == Stage.BACKBONE:
-            return unit(self.means)
-        return self.prototypes[stage == Stage.PROJECTION]
-
-    def features(self, embeddings: Floats) -> Floats:
-        """Unit vectors in the space where images are scored."""
-        return self.spaces(embeddings)[1]
-
-    def scores(self, embeddings: Floats) -> Floats:
-        """[N, K]: the cosine to each prototype, times the class's lift."""
-        return self._scores(self.trials(embeddings))
+    @property
+    def means(self) -> Floats:
+        """[K, D]: the stored prototypes, before any layer. Zeros for a class with no picture."""
+        means = np.zeros((self.classes, self.chain.means.shape[1]), np.float32)
+        means[self.scorer.pictured] = self.chain.means
+        return means
 
     def judge(self, embeddings: Floats, strictness: float = DEFAULT_STRICTNESS) -> Verdicts:
         return self.verdicts(self.trials(embeddings), strictness)
 
+    def scores(self, embeddings: Floats) -> Floats:
+        """[N, K]: what the classes are ranked by, on the scale of a cosine."""
+        logits = self.scorer.logits(self.trials(embeddings), ruling_out=False)
+        return logits / self.scorer.sharpness
+
     def trials(self, embeddings: Floats, labels: Ints | None = None) -> Trials:
         """Images that the head has not learned from, compared with each class."""
-        rows = np.arange(len(embeddings))
-        labels = 0 * rows if labels is None else labels
-        transformed, features = self.spaces(embeddings)
-        cosines = features @ self.prototypes[1].T
-        cosines = np.abs(cosines) if self.layers.method.even_scores else cosines
-        closeness = transformed @ self.prototypes[0].T
-        return Trials(rows, labels, 0 * rows + 1, np.ones(len(rows), "f4"), closeness, cosines)
+        chain, collapse = self.chain, self.collapse
+        return Trials.of(
+            chain.cosines(embeddings),
+            collapse(embeddings, chain.widths, len(chain.means)) if collapse else None,
+            self.names(embeddings),
+            np.zeros(len(embeddings), np.int64) if labels is None else labels,
+        )
 
     def verdicts(
         self, trials: Trials, strictness: float = DEFAULT_STRICTNESS, *, untaught: bool = False
     ) -> Verdicts:
         """`untaught` judges each image as if its own class were not there. That needs another."""
-        scores, closeness = self._scores(trials), trials.closeness
-        if untaught:
-            own = np.eye(scores.shape[1], dtype=np.bool_)[trials.labels]
-            scores, closeness = np.where(own, -np.inf, scores), np.where(own, -1, closeness)
-        probabilities = softmax(self.sharpness * self.plausible(scores, closeness))
-        best = probabilities.argmax(axis=1)
-        familiarity = self.familiarities(closeness)[np.arange(len(best)), best]
-        belonging = ((familiarity - FADING[0]) / (FADING[1] - FADING[0])).clip(FAINTEST, 1)
-        probabilities *= belonging[:, None]
-        known = familiarity >= least_familiarity(strictness)
-        return Verdicts(probabilities, best, probabilities.max(axis=1), familiarity, known)
+        scorer = self.scorer
+        return scorer.verdicts(scorer.untaught(trials) if untaught else trials, strictness)
 
-    def familiarities(self, closeness: Floats) -> Floats:
-        """Rescale cosines [N, K], taken after the transform, from floor to typical."""
-        return (closeness - self.floors) / (self.typicals - self.floors)
+    def features(self, embeddings: Floats) -> Floats:
+        """Unit vectors in the space where images are scored."""
+        features = self._joined([part[1] for part in self.chain.spaces(embeddings)])
+        if self.scorer.pictured.all():
+            return features
+        return np.pad(features, ((0, 0), (0, self.names.vectors.shape[1])))
 
-    def plausible(self, scores: Floats, closeness: Floats) -> Floats:
-        """Rule out each class whose cosine after the transform is far behind the greatest.
+    def prototypes_at(self, stage: Stage) -> Floats:
+        """Unit vectors [K, d]. Classes with no picture lie apart, in columns for their names."""
+        chain, pictured = self.chain, self.scorer.pictured
+        if stage == Stage.BACKBONE:
+            shown = self._joined([unit(part) for part in parts_of(chain.means, chain.widths)])
+        else:
+            shown = self._joined([part[stage == Stage.PROJECTION] for part in chain.prototypes])
+        if pictured.all():
+            return shown
+        names, width = self.names.vectors[~pictured], shown.shape[1]
+        if stage != Stage.BACKBONE:
+            names = names - names.sum(axis=0) / np.float32(len(names) + 1)
+        prototypes = np.zeros((self.classes, width + names.shape[1]), np.float32)
+        prototypes[pictured, :width], prototypes[~pictured, width:] = shown, unit(names)
+        return prototypes
 
-        Among close classes all scores are small, and a lifted class of quite another kind can win.
-        """
-        if not self.layers.method.norm_correction:
-            return scores
-        behind = closeness.max(axis=1, keepdims=True) - closeness
-        return np.where(behind > FAR_BEHIND, np.float32(-np.inf), scores)
-
-    def _scores(self, trials: Trials) -> Floats:
-        return trials.cosines * self.lifts
+    def _joined(self, parts: Sequence[Floats]) -> Floats:
+        """Side by side, so that a dot product weighs the parts as the scorer does."""
+        scales = np.sqrt(self.scorer.shares)
+        return np.hstack([scale * part for scale, part in zip(scales, parts, strict=True)])

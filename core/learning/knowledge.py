@@ -58,16 +58,25 @@ class Knowledge:
         scenes = np.bincount(self.labels, self.weights, self.classes)
         return self.founders + scenes.round().astype(np.int64)
 
+    @cached_property
     def means(self) -> Floats:
         """[K, D], and zeros for a class with no picture."""
         sums, _ = class_sums(self.shots * self.weights[:, None], self.labels, self.classes)
         sums += self.founder_means * self.founders[:, None].astype(np.float32)
         return np.divide(sums, np.maximum(self.counts, 1)[:, None], dtype=np.float32)
 
-    def through(self, foundation: Foundation) -> "Knowledge":
-        return replace(
-            self, founder_means=foundation(self.founder_means), shots=foundation(self.shots)
-        )
+    def pictured(self) -> "Knowledge":
+        """The classes that have pictures, numbered afresh."""
+        kept = self.counts > 0
+        return replace(self._of_classes(kept), labels=(np.cumsum(kept) - 1)[self.labels])
+
+    def through(self, foundation: Foundation) -> list["Knowledge"]:
+        """Each part by itself, after its footing's transform."""
+        moved = (foundation(vectors, self.widths) for vectors in (self.founder_means, self.shots))
+        return [
+            replace(self, founder_means=means, shots=shots, widths=(shots.shape[1],), worded=None)
+            for means, shots in zip(*moved, strict=True)
+        ]
 
     def keeping(self, shots: Bools) -> "Knowledge":
         columns = ("shots", "labels", "scenes", "picked")
@@ -75,9 +84,9 @@ class Knowledge:
 
     def until(self, session: int) -> "Knowledge":
         """The classes that had arrived by the end of `session`."""
-        seen = int((self.sessions <= session).sum())
+        seen = self.sessions <= session
+        return self.keeping(seen[self.labels])._of_classes(seen)
+
+    def _of_classes(self, kept: Bools) -> "Knowledge":
         columns = ("sessions", "founder_means", "founders", "names")
-        return replace(
-            self.keeping(self.labels < seen),
-            **{name: getattr(self, name)[:seen] for name in columns},
-        )
+        return replace(self, **{name: getattr(self, name)[kept] for name in columns})

@@ -19,13 +19,22 @@ from handful.core.learning.whitening import class_means
 class Learner:
     """Takes one session at a time. Labels run from 0, in the order in which classes arrive.
 
-    `background` holds embeddings of pictures of nothing. Only the unknown rule uses it.
+    `background` holds embeddings of pictures of nothing. Only the unknown rule uses it. `widths`
+    and `worded` are the backbone's, and `names` [k, T] are those of a session's new classes.
     """
 
     head: Head
 
-    def __init__(self, method: Method, seed: int = 0, background: Floats | None = None) -> None:
+    def __init__(
+        self,
+        method: Method,
+        seed: int = 0,
+        background: Floats | None = None,
+        widths: tuple[int, ...] = (),
+        worded: int | None = None,
+    ) -> None:
         self._method, self._seed, self._background = method, seed, background
+        self._widths, self._worded = widths, worded
         self._foundation = Foundation()
         self._knowledge: Knowledge | None = None
 
@@ -35,33 +44,36 @@ class Learner:
         labels: Ints,
         job: Job = UNWATCHED,
         projection: Floats | None = None,
+        names: Floats | None = None,
     ) -> None:
         """Session 0. `projection`, [D, d], is one that was meta-trained with its backbone."""
         self._foundation = fit_foundation(
-            self._method, embeddings, labels, self._seed, projection, job
+            self._method, embeddings, labels, self._seed, projection, job, self._widths
         )
         counts = np.bincount(labels)
         knowledge = replace(
-            self._nothing(embeddings),
-            sessions=np.zeros_like(counts),
+            _with_classes(self._nothing(embeddings), len(counts), 0, names),
             founder_means=class_means(embeddings, labels),
             founders=counts,
         )
         self._fit(knowledge, None, job)
 
-    def learn(self, embeddings: Floats, labels: Ints, job: Job = UNWATCHED) -> None:
+    def learn(
+        self, embeddings: Floats, labels: Ints, job: Job = UNWATCHED, names: Floats | None = None
+    ) -> None:
+        """A class may come with a name and no image."""
         known = self._knowledge or self._nothing(embeddings)
-        added = max(0, int(labels.max()) + 1 - known.classes)
+        added = max(0, int(labels.max(initial=-1)) + 1 - known.classes)
         session = known.sessions.max(initial=0) + 1
-        knowledge = Knowledge(
-            background=known.background,
-            sessions=np.pad(known.sessions, (0, added), constant_values=session),
-            founder_means=np.pad(known.founder_means, ((0, added), (0, 0))),
-            founders=np.pad(known.founders, (0, added)),
+        labels_now = np.concatenate([known.labels, labels])
+        knowledge = replace(
+            _with_classes(known, added if names is None else len(names), session, names),
             shots=np.concatenate([known.shots, embeddings]),
-            labels=np.concatenate([known.labels, labels]),
+            labels=labels_now,
+            scenes=np.arange(len(labels_now)),
+            picked=np.zeros(len(labels_now), np.bool_),
         )
-        only_new = known.classes > 0 and labels.min() >= known.classes
+        only_new = known.classes > 0 and (labels >= known.classes).all()
         self._fit(knowledge, self.head if only_new else None, job)
 
     def fork(self) -> "Learner":
@@ -71,8 +83,24 @@ class Learner:
     def _nothing(self, like: Floats) -> Knowledge:
         vectors, numbers = like[:0], np.zeros(0, np.int64)
         background = vectors if self._background is None else self._background
-        return Knowledge(numbers, vectors, numbers, vectors, numbers, background)
+        empty = Knowledge(numbers, vectors, numbers, vectors, numbers, background)
+        return replace(empty, widths=self._widths, worded=self._worded)
 
     def _fit(self, knowledge: Knowledge, previous: Head | None, job: Job) -> None:
         self.head = fit_head(self._method, self._foundation, knowledge, job, previous).head
         self._knowledge = knowledge
+
+
+def _with_classes(known: Knowledge, added: int, session: int, names: Floats | None) -> Knowledge:
+    width = 0 if known.worded is None else known.widths[known.worded]
+    all_names = np.zeros((known.classes + added, width), np.float32)
+    all_names[: known.classes, : known.names.shape[1]] = known.names
+    if names is not None:
+        all_names[known.classes :] = names
+    return replace(
+        known,
+        sessions=np.pad(known.sessions, (0, added), constant_values=session),
+        founder_means=np.pad(known.founder_means, ((0, added), (0, 0))),
+        founders=np.pad(known.founders, (0, added)),
+        names=all_names,
+    )

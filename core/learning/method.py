@@ -23,6 +23,7 @@ _RANGES: Mapping[str, tuple[float, float]] = {
     "meta_queries": (1, 10_000),
     "transform_width": (0, 16_384),
     "projection_width": (0, 16_384),
+    "centring": (0, 1),
     "norm_correction": (0, 2),
 }
 
@@ -57,11 +58,15 @@ class Method:
     alpha: float = 10.0
 
     # The projection, fine-tuned at every session
+    centring: float = 1.0  # how much of what all classes share is taken off, if no base did so
     tuning_steps: int = 5
     tuning_rate: float = 0.5
     cumulative: bool = False  # go on from the last session, not from the meta-trained projection
+    collapse_weight: float = 4.0  # of the branch that is fitted to the shots, until trials tell
 
     # Scoring
+    part_doubt: float = 0.5  # how far trials may move each part's weight, as a logarithm
+    name_weight: float = 100.0  # of names that the shots bear out, until trials tell
     norm_correction: float = 1.25
     most_sharpness: float = 27.0  # shots are more like each other than like later pictures
     even_scores: bool = False  # rank by zeta 2 as in Eq. 14, so that opposites match
@@ -88,6 +93,10 @@ _COSINE = Method(
     transform="none",
     session_whitening=0.0,
     projection="none",
+    centring=0.0,
+    collapse_weight=0.0,
+    part_doubt=0.0,
+    name_weight=0.0,
     norm_correction=0.0,
     most_sharpness=400.0,
 )

@@ -1,6 +1,11 @@
-"""The head, its foundation and its scorecard as safetensors bytes."""
+"""The head, its foundation and its scorecard as safetensors bytes.
+
+The first part's arrays have bare names, and each further part's have its number before them.
+"""
 
 from collections.abc import Mapping
+from dataclasses import fields
+from itertools import count, takewhile
 from typing import Any
 
 import numpy as np
@@ -8,23 +13,30 @@ from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
 from handful.core.common.arrays import Floats
+from handful.core.learning.collapse import Collapse
 from handful.core.learning.head import Head
 from handful.core.learning.linear import Linear
 from handful.core.learning.method import Method
+from handful.core.learning.naming import Names
 from handful.core.learning.scorecard import Scorecard
-from handful.core.learning.spaces import Foundation, SessionLayers
+from handful.core.learning.scoring import Scorer
+from handful.core.learning.spaces import Chain, Footing, Foundation, SessionLayers
 
 Arrays = Mapping[str, NDArray[Any]]
 
 _FACTORS = ("dense", "down", "up")
-_FOUNDATION_NUMBERS = ("images", "trials", "likeness", "sharpness")
-_HEAD_ARRAYS = ("means", "lifts", "floors", "typicals")
+_FOOTING_NUMBERS = ("images", "trials", "likeness", "sharpness")
+_SCORER_ARRAYS = ("pictured", "lifts", "weights", "floors", "typicals")
 
 
 def _pack(values: Mapping[str, Any]) -> bytes:
     return save(
         {key: np.array(value, order="C") for key, value in values.items() if value is not None}
     )
+
+
+def _prefix(part: int) -> str:
+    return f"{part}." if part else ""
 
 
 def _factors(name: str, layer: Linear) -> dict[str, Floats | None]:
@@ -36,21 +48,27 @@ def _layer(name: str, arrays: Arrays) -> Linear:
 
 
 def pack_foundation(foundation: Foundation) -> bytes:
-    return _pack(
-        {name: getattr(foundation, name) for name in ("centre", *_FOUNDATION_NUMBERS)}
-        | _factors("transform", foundation.transform)
-        | _factors("projection", foundation.projection)
-    )
+    values: dict[str, Any] = {}
+    for part, footing in enumerate(foundation.footings):
+        at = _prefix(part)
+        values |= {at + name: getattr(footing, name) for name in ("centre", *_FOOTING_NUMBERS)}
+        values |= _factors(f"{at}transform", footing.transform)
+        values |= _factors(f"{at}projection", footing.projection)
+    return _pack(values)
 
 
 def unpack_foundation(data: bytes) -> Foundation:
     arrays = load(data)
-    return Foundation(
-        centre=arrays.get("centre"),
-        transform=_layer("transform", arrays),
-        projection=_layer("projection", arrays),
-        **{name: arrays[name].item() for name in _FOUNDATION_NUMBERS},
+    footings = (
+        Footing(
+            centre=arrays.get(f"{at}centre"),
+            transform=_layer(f"{at}transform", arrays),
+            projection=_layer(f"{at}projection", arrays),
+            **{name: arrays[at + name].item() for name in _FOOTING_NUMBERS},
+        )
+        for at in takewhile(lambda at: f"{at}images" in arrays, map(_prefix, count()))
     )
+    return Foundation(tuple(footings))
 
 
 def pack_fit(head: Head | None, scorecard: Scorecard) -> dict[str, bytes | None]:
@@ -61,23 +79,57 @@ def pack_fit(head: Head | None, scorecard: Scorecard) -> dict[str, bytes | None]
 
 
 def _pack_head(head: Head) -> bytes:
-    return _pack(
-        {name: getattr(head, name) for name in ("sharpness", *_HEAD_ARRAYS)}
-        | _factors("whitening", head.layers.whitening)
-        | _factors("projection", head.layers.projection)
-    )
+    values: dict[str, Any] = {"means": head.chain.means, "widths": head.chain.widths}
+    values |= {name: getattr(head.scorer, name) for name in _SCORER_ARRAYS}
+    values |= {f"names.{name}": value for name, value in vars(head.names).items()}
+    if head.collapse:
+        values |= {f"collapse.{name}": value for name, value in vars(head.collapse).items()}
+    for part, layers in enumerate(head.chain.layers):
+        at = _prefix(part)
+        values[f"{at}centre"] = layers.centre
+        values |= _factors(f"{at}whitening", layers.whitening)
+        values |= _factors(f"{at}projection", layers.projection)
+    return _pack(values)
 
 
 def unpack_head(data: bytes, method: Method, foundation: Foundation, classes: int) -> Head:
     arrays = load(data)
-    if any(len(arrays[name]) != classes for name in _HEAD_ARRAYS):
-        raise ValueError("The head is of other classes.")
-    return Head(
-        foundation=foundation,
-        layers=SessionLayers(method, _layer("whitening", arrays), _layer("projection", arrays)),
-        sharpness=arrays["sharpness"].item(),
-        **{name: arrays[name] for name in _HEAD_ARRAYS},
+    if "sharpness" in arrays:
+        arrays |= _in_format_2(arrays)
+    scorer = Scorer(
+        rules_out=bool(method.norm_correction), **{name: arrays[name] for name in _SCORER_ARRAYS}
     )
+    if len(scorer.pictured) != classes or len(arrays["means"]) != scorer.pictured.sum():
+        raise ValueError("The head is of other classes.")
+    widths = tuple(arrays["widths"].tolist())
+    layers = tuple(
+        SessionLayers(
+            method,
+            _layer(f"{at}whitening", arrays),
+            _layer(f"{at}projection", arrays),
+            arrays.get(f"{at}centre"),
+        )
+        for at in map(_prefix, range(len(widths)))
+    )
+    collapse, names = None, Names.none(classes)
+    if "collapse.units" in arrays:
+        collapse = Collapse(*(arrays[f"collapse.{field.name}"] for field in fields(Collapse)))
+    if "names.start" in arrays:
+        names = Names(
+            arrays["names.start"].item(), arrays["names.vectors"], arrays["names.offsets"]
+        )
+    return Head(Chain(foundation, widths, layers, arrays["means"]), collapse, names, scorer)
+
+
+def _in_format_2(arrays: Arrays) -> Arrays:
+    """A head of format 1 has one part, and pictures of every class."""
+    classes, width = arrays["means"].shape
+    return {
+        "widths": np.array([width]),
+        "pictured": np.ones(classes, np.bool_),
+        "lifts": arrays["lifts"][None],
+        "weights": np.array([arrays["sharpness"].item(), 0, 0], np.float32),
+    }
 
 
 def unpack_scorecard(data: bytes, classes: int) -> Scorecard:

@@ -1,15 +1,22 @@
-"""The sentences that stand for a class's name."""
+"""The sentences that stand for a class's name, and the vector that they make."""
 
 import re
+from collections.abc import Callable, Sequence
 
-_TEMPLATES = ("a photo of a {}.", "{}", "a close-up photo of the {}.")
+import numpy as np
+
+from handful.core.common.arrays import Floats, unit
 
 
 def prompts(name: str, description: str = "") -> tuple[str, ...]:
-    """The unit mean of these sentences' embeddings is the class's name, as the head knows it."""
     # Folders are named with hyphens and underscores where captions have spaces.
     words = " ".join(re.sub(r"[_-]", " ", name).split())
-    named = tuple(template.format(words) for template in _TEMPLATES)
-    if not (description := " ".join(description.split())):
-        return named
-    return (named[0], f"{words}, {description}", description, f"a photo of {description}")
+    if description := " ".join(description.split()):
+        return f"a photo of a {words}, {description}", description
+    return f"a photo of a {words}.", words
+
+
+def name_vector(
+    embed: Callable[[Sequence[str]], Floats], name: str, description: str = ""
+) -> Floats:
+    return unit(np.mean(unit(embed(prompts(name, description))), axis=0))

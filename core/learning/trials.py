@@ -1,56 +1,44 @@
-"""Images scored as strangers: the evidence behind every figure and every calibration."""
+"""Images compared with the classes as strangers: the evidence behind every answer and figure."""
 
-import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from handful.core.common.arrays import Bools, Floats, Ints
-from handful.core.learning.spaces import SessionLayers
 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
-    """N images, each scored by layers and prototypes that it had no part in."""
+    """N images, in P parts, against K classes of which C have pictures."""
 
     rows: Ints  # [N], into the shots
     labels: Ints  # [N]
     support: Ints  # [N]: how many images made its own class's prototype
     weights: Floats  # [N]: a class's images of one scene share a weight of 1
-    closeness: Floats  # [N, K]: cosines after the transform
-    cosines: Floats  # [N, K]: cosines after the projection
-
-    @classmethod
-    def none(cls, classes: int) -> "Trials":
-        rows, table = np.zeros(0, np.int64), np.zeros((0, classes), np.float32)
-        return cls(rows, rows, rows, table[:, 0], table, table)
+    closeness: Floats  # [N, P, C]: cosines after the transform
+    cosines: Floats  # [N, P, C]: cosines after the projection
+    collapsed: Floats  # [N, C]: what the projection's second branch says
+    naming: Floats  # [N, K]: cosines to the names
 
     @classmethod
     def of(
-        cls,
-        layers: SessionLayers,
-        means: Floats,
-        counts: Ints,
-        vectors: Floats,
-        labels: Ints,
-        rows: Ints,
+        cls, cosines: tuple[Floats, Floats], collapsed: Floats | None, naming: Floats, labels: Ints
     ) -> "Trials":
-        closeness, cosines = (
-            asked @ prototypes.T
-            for asked, prototypes in zip(layers(vectors), layers(means), strict=True)
-        )
-        if layers.method.even_scores:
-            cosines = np.abs(cosines)
-        return cls(rows, labels, counts[labels], np.ones(len(rows), np.float32), closeness, cosines)
+        rows, ones = np.arange(len(labels)), np.ones(len(labels), np.float32)
+        collapsed = np.zeros_like(cosines[1][:, 0]) if collapsed is None else collapsed
+        return cls(rows, labels, np.ones_like(rows), ones, *cosines, collapsed, naming)
 
-    @classmethod
-    def joined(cls, parts: Sequence["Trials"]) -> "Trials":
-        names = [field.name for field in dataclasses.fields(cls)]
-        return cls(*(np.concatenate([getattr(part, name) for part in parts]) for name in names))
+    @staticmethod
+    def joined(parts: Sequence["Trials"]) -> "Trials":
+        names = [field.name for field in fields(parts[0])]
+        return type(parts[0])(
+            *(np.concatenate([getattr(part, name) for part in parts]) for name in names)
+        )
 
     def only(self, kept: Bools) -> "Trials":
-        return Trials(*(column[kept] for column in vars(self).values()))
+        return type(self)(*(column[kept] for column in vars(self).values()))
 
     def own(self, table: Floats) -> Floats:
+        """From [N, K], each image's value for its own class."""
         return table[np.arange(len(table)), self.labels]

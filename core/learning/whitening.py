@@ -11,8 +11,9 @@ def class_sums(vectors: Floats, labels: Ints, classes: int) -> tuple[Floats, Int
     counts = np.bincount(labels, minlength=classes)
     sums = np.zeros((classes, vectors.shape[1]), np.float32)
     order = np.argsort(labels, kind="stable")
-    for label, rows in enumerate(np.split(order, np.cumsum(counts)[:-1])):
-        sums[label] = vectors[rows].sum(axis=0)
+    ends = np.cumsum(counts)
+    for label in np.flatnonzero(counts):
+        sums[label] = vectors[order[ends[label] - counts[label] : ends[label]]].sum(axis=0)
     return sums, counts
 
 

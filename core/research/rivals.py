@@ -3,7 +3,7 @@
 import copy
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -25,6 +25,9 @@ class Rival(ABC):
 
     def __init__(self, seed: int = 0) -> None:
         self.seed = seed
+
+    def introduce(self, names: Sequence[str]) -> None:  # noqa: B027  (few can use names)
+        """The names of the classes that the next session adds."""
 
     def learn_base(self, inputs: Any, labels: Ints, job: Job = UNWATCHED) -> None:
         self.learn(inputs, labels, job)

@@ -1,6 +1,8 @@
 """`benchmark`: several methods through the same sessions, on the same embeddings and shots."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,15 +11,18 @@ from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.background import background_of
 from handful.core.backbones.catalogue import CATALOGUE, resolve
 from handful.core.backbones.loading import load_backbone
+from handful.core.backbones.words import load_words
 from handful.core.common.arrays import unit
 from handful.core.common.names import name_key
 from handful.core.errors import HandfulError
 from handful.core.jobs import UNWATCHED, Job
+from handful.core.learning.collapse import directions
+from handful.core.learning.prompts import name_vector
 from handful.core.learning.whitening import class_means
 from handful.core.research.benchmark.contenders import USUAL, Contender, contender_for
 from handful.core.research.benchmark.published import published_for
 from handful.core.research.benchmark.report import Curve, Report, StageHeatmap
-from handful.core.research.benchmark.scoring import Product, score, stage_heatmap
+from handful.core.research.benchmark.scoring import Outlook, Product, score, stage_heatmap
 from handful.core.research.data.datasets import DataSet, read_dataset
 from handful.core.research.data.inputs import read_embeddings, read_pixels
 from handful.core.research.data.protocol import Plan, Protocol, make_plan
@@ -37,6 +42,7 @@ class Benchmark:
     methods: tuple[str, ...] = ()  # NAME or NAME:SETTING,SETTING; none is the usual ones
     settings: tuple[str, ...] = ()  # name=value, for every method but cosine
     protocol: Protocol = field(default_factory=Protocol)
+    names: bool = True  # whether the classes' names count, on a backbone that understands words
 
 
 def run_benchmark(benchmark: Benchmark, job: Job = UNWATCHED) -> Report:
@@ -52,20 +58,29 @@ def run_benchmark(benchmark: Benchmark, job: Job = UNWATCHED) -> Report:
         protocol = replace(protocol, base_classes=len(leading))
     plan = make_plan(dataset, protocol)
     _check_fairness(trained, contenders, plan)
+    named = benchmark.names and trained.spec.words is not None
+    if not protocol.shots and not (named and all(one.method for one in contenders)):
+        raise HandfulError(
+            "With no shots a class is only its name. That needs names, a backbone that understands "
+            "them, such as default, and none of the rival methods."
+        )
     backbone = _load(trained, job)
     embeddings, unreadable = read_embeddings(backbone, plan.sources, job)
-    plan, background = plan.without(unreadable), background_of(backbone, job)
+    plan = plan.without(unreadable)
+    outlook = outlook_of(backbone, [one.name for one in dataset.classes] if named else [], job)
     earlier = trained.before_meta_training
     first_stage = _pretraining_stage(earlier, plan, job) if earlier else None
 
     def curve_of(contender: Contender) -> Curve:
         seed, method = plan.protocol.seed, contender.method
         if contender.name in RIVALS:
-            return score(contender.label, RIVALS[contender.name](seed), plan, embeddings, job)
+            # A rival knows nothing of parts, and would hear only the one with the longest vectors.
+            even = directions(embeddings, outlook.widths) if outlook.widths[1:] else embeddings
+            return score(contender.label, RIVALS[contender.name](seed), plan, even, job)
         if method is None:
             return _forgetting(contender, trained, plan, job)
         projection = trained.projection if projects_embeddings(method) else None
-        learner = Product(method, seed, projection, background)
+        learner = Product(method, seed, projection, outlook)
         curve = score(contender.label, learner, plan, embeddings, job)
         if first_stage and projection is not None:
             return replace(curve, stages=(first_stage, *curve.stages[1:]))
@@ -76,11 +91,19 @@ def run_benchmark(benchmark: Benchmark, job: Job = UNWATCHED) -> Report:
         trained.spec.title,
         backbone.device,
         asdict(plan.protocol),
-        _summary(plan),
+        _summary(plan) + "; with the classes' names" * named,
         tuple(map(curve_of, contenders)),
         published_for(dataset.name) if _is_standard(plan, dataset) else (),
         tuple(unreadable.values()),
     )
+
+
+def outlook_of(backbone: Backbone, names: Sequence[str], job: Job) -> Outlook:
+    spec, vectors = backbone.spec, None
+    if names and spec.words:
+        embed = partial(load_words(spec, job, may_download=True).embed, job=job)
+        vectors = {name: name_vector(embed, name) for name in names}
+    return Outlook(background_of(backbone, job), spec.widths, spec.worded, vectors)
 
 
 def _backbone_named(name: str, job: Job) -> Trained:
@@ -158,7 +181,7 @@ def _summary(plan: Plan) -> str:
                 for it in draw
             ]
         )
-        fewest, most = counts.min(), counts.max()
+        fewest, most = (counts.min(), counts.max()) if len(counts) else (0, 0)
         shots = f"{most}-shot" if fewest == most else f"{fewest}- to {most}-shot"
         new = sum(len(session.names) for session in sessions)
         parts.append(f"{new} new ({shots}) in {len(sessions)} session{'s' * (len(sessions) > 1)}")

@@ -1,8 +1,8 @@
 """Taking one learner through the sessions of every draw, and scoring it after each."""
 
 import statistics
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -21,21 +21,36 @@ from handful.core.research.rivals import Answers, Rival
 Measures = dict[str, float]  # by field of `SessionFigures`
 
 
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """What a project knows through its backbone, besides the embeddings of its images."""
+
+    background: Floats | None = None
+    widths: tuple[int, ...] = ()
+    worded: int | None = None
+    names: Mapping[str, Floats] | None = None  # each class's name as a vector
+
+
 class Product(Rival):
     """Handful's own learner, entered like any rival."""
 
     def __init__(
-        self, method: Method, seed: int, projection: Floats | None, background: Floats | None
+        self, method: Method, seed: int, projection: Floats | None, outlook: Outlook
     ) -> None:
         super().__init__(seed)
-        self.method, self.projection = method, projection
-        self.learner = Learner(method, seed, background)
+        self.method, self.projection, self._vectors = method, projection, outlook.names
+        self.learner = Learner(method, seed, outlook.background, outlook.widths, outlook.worded)
+        self._arriving: Floats | None = None
+
+    def introduce(self, names: Sequence[str]) -> None:
+        if self._vectors:
+            self._arriving = np.stack([self._vectors[name] for name in names])
 
     def learn_base(self, inputs: Floats, labels: Ints, job: Job = UNWATCHED) -> None:
-        self.learner.fit_base(inputs, labels, job, self.projection)
+        self.learner.fit_base(inputs, labels, job, self.projection, self._arriving)
 
     def learn(self, inputs: Floats, labels: Ints, job: Job = UNWATCHED) -> None:
-        self.learner.learn(inputs, labels, job)
+        self.learner.learn(inputs, labels, job, self._arriving)
 
     def answer(self, inputs: Floats) -> Answers:
         verdicts = self.learner.head.judge(inputs)
@@ -52,6 +67,7 @@ def score(label: str, learner: Rival, plan: Plan, inputs: Any, job: Job = UNWATC
     start = []
     if plan.base:
         job.step(f"{label}: base session")
+        learner.introduce(plan.base.names)
         learner.learn_base(inputs[plan.base.train.rows], plan.base.train.labels, job)
         start = [_measure(learner, plan, [plan.base], inputs)]
     steps = _steps(job, f"{label}: sessions", sum(map(len, plan.draws)))
@@ -61,6 +77,7 @@ def score(label: str, learner: Rival, plan: Plan, inputs: Any, job: Job = UNWATC
         fork, sessions, measures = learner.fork(), plan.sessions(draw), list(start)
         for place in range(len(start), len(sessions)):
             shots = sessions[place].train
+            fork.introduce(sessions[place].names)
             fork.learn(inputs[shots.rows], shots.labels, next(steps))
             measures.append(_measure(fork, plan, sessions[: place + 1], inputs))
         draws.append(measures)
@@ -128,7 +145,13 @@ def _stages(head: Head, method: Method, plan: Plan) -> tuple[StageHeatmap, ...]:
     if method.transform != "none":
         stages["After the transform"] = head.prototypes_at(Stage.TRANSFORM)
     if method.projection != "none" and plan.base:
-        untuned = replace(head, layers=replace(head.layers, projection=head.foundation.projection))
+        layers = tuple(
+            replace(layers, projection=footing.projection)
+            for layers, footing in zip(
+                head.chain.layers, head.chain.foundation.footings, strict=True
+            )
+        )
+        untuned = replace(head, chain=replace(head.chain, layers=layers))
         stages["After meta-training"] = untuned.prototypes_at(Stage.PROJECTION)
     if method.projection != "none" and method.tuning_steps:
         stages["After incremental training"] = head.prototypes_at(Stage.PROJECTION)

@@ -27,7 +27,7 @@ def read_pixels(sources: Sequence[Source], side: int, job: Job) -> tuple[Pixels,
         )
     pixels = np.zeros((len(sources), side, side, 3), np.uint8)
     unreadable = {}
-    reader = Reader(Order(side, pictures=False, thumbnails=False, cache=None, runtime=""))
+    reader = Reader(Order(side))
     for row, source in enumerate(sources):
         job.step("Reading images", row, len(sources))
         (found,), read = reader.read([source])

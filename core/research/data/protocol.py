@@ -21,7 +21,7 @@ MOST_DRAWS = 1000
 class Protocol:
     base_classes: int | None = None  # None: as is usual for the data set
     ways: int | None = None
-    shots: int = 5
+    shots: int = 5  # 0 teaches names alone
     unequal: bool = False  # each class gets from 1 to `shots`, log-uniformly
     draws: int = 5
     seed: int = 0
@@ -32,11 +32,11 @@ class Protocol:
     lists: Path | None = None  # standard session lists, which make the one draw
 
     def __post_init__(self) -> None:
-        for name in ("ways", "shots", "draws", "classes", "base_images", "test_images"):
+        for name in ("ways", "draws", "classes", "base_images", "test_images"):
             if (value := getattr(self, name)) is not None and value < 1:
                 raise HandfulError(f"Choose at least 1 for {name.replace('_', ' ')}.")
-        if self.seed < 0 or (self.base_classes or 0) < 0:
-            raise HandfulError("The seed and the number of base classes cannot be negative.")
+        if min(self.seed, self.shots, self.base_classes or 0) < 0:
+            raise HandfulError("The seed, the shots and the base classes cannot be negative.")
         if self.draws > MOST_DRAWS:
             raise HandfulError(f"Choose at most {MOST_DRAWS} draws.")
         if self.classes and (self.base_classes or self.lists):
@@ -90,7 +90,7 @@ class Plan:
         )
 
 
-def _some(images: Sequence[Source], count: int | None, *seed: int) -> tuple[Source, ...]:
+def some(images: Sequence[Source], count: int | None, *seed: int) -> tuple[Source, ...]:
     """At most `count` of the images. With one seed, a smaller count picks among a larger's."""
     order = np.random.default_rng(seed).permutation(len(images))[:count]
     return tuple(images[index] for index in sorted(order))
@@ -100,7 +100,7 @@ def validation_split(dataset: DataSet) -> DataSet:
     """The data set with a fixed fifth of each class's training images as its test images."""
     classes = []
     for index, images in enumerate(dataset.classes):
-        held = _some(images.train, max(1, round(len(images.train) * VALIDATION_SHARE)), 0, index)
+        held = some(images.train, max(1, round(len(images.train) * VALIDATION_SHARE)), 0, index)
         held_paths = {source.path for source in held}
         rest = tuple(source for source in images.train if source.path not in held_paths)
         classes.append(ClassFolder(images.name, rest, held))
@@ -140,12 +140,12 @@ def make_plan(dataset: DataSet, protocol: Protocol) -> Plan:
             if rows.setdefault(source.path, len(sources)) == len(sources):
                 sources.append(source)
         labels = np.repeat(np.arange(len(groups)) + first_label, [len(it) for it in groups])
-        return Split(np.array([rows[source.path] for source in images]), labels)
+        return Split(np.array([rows[source.path] for source in images], np.int64), labels)
 
     def sessions(lessons: Sequence[dict[int, list[Source]]], label: int) -> tuple[Session, ...]:
         made = []
         for shots in lessons:
-            tests = [_some(classes[it].test, protocol.test_images, 1, it) for it in shots]
+            tests = [some(classes[it].test, protocol.test_images, 1, it) for it in shots]
             names = tuple(classes[index].name for index in shots)
             made.append(Session(names, split([*shots.values()], label), split([*tests], label)))
             label += len(shots)
@@ -159,17 +159,15 @@ def make_plan(dataset: DataSet, protocol: Protocol) -> Plan:
         lessons: list[dict[int, list[Source]]] = []
         for place, index in enumerate(order):
             count = protocol.shots
-            if protocol.unequal:
+            if protocol.unequal and count:
                 count = int((count + 1) ** random.random())
             if place % ways == 0:
                 lessons.append({})
-            lessons[-1][index] = [
-                *_some(classes[index].train, count, 3, protocol.seed, draw, index)
-            ]
+            lessons[-1][index] = [*some(classes[index].train, count, 3, protocol.seed, draw, index)]
         return lessons
 
     base_images = {
-        it: [*_some(classes[it].train, protocol.base_images, 4, it)] for it in range(bases)
+        it: [*some(classes[it].train, protocol.base_images, 4, it)] for it in range(bases)
     }
     base = sessions([base_images], 0)[0] if bases else None
     if protocol.lists:

@@ -34,7 +34,7 @@ class Trained:
         from handful.core.backbones.families.resnets import build
 
         assert self.weights is not None
-        network = build(self.spec.architecture, **self.spec.arguments)
+        network = build(self.spec.networks[0].architecture, **self.spec.networks[0].arguments)
         network.load_state_dict(load_tensors(self.weights))
         return network
 
@@ -79,6 +79,8 @@ def from_base_model(path: Path) -> Trained:
             project.backbone_spec,
             weights,
             store.method,
-            store.foundation().projection.dense if projects_embeddings(store.method) else None,
+            store.foundation().footing(0).projection.dense
+            if projects_embeddings(store.method)
+            else None,
             tuple(it.name for it in project.snapshot().classes if it.session == 0),
         )

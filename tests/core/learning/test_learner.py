@@ -9,7 +9,6 @@ from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import METHODS, Method
 from handful.core.learning.metrics import calibration_error
-from handful.core.learning.scorecard import score
 from handful.core.learning.spaces import Foundation
 
 WIDTH = 96
@@ -88,10 +87,9 @@ def test_leaving_out_is_honest_on_classes_that_do_not_differ():
     none = np.zeros(20, np.int64)
     knowledge = Knowledge(none + 1, shots[:20] * 0, none, shots, labels, shots[:0])
     fit = fit_head(METHODS["default"], Foundation(), knowledge)
-    correct, images, left_out = score(fit, shots[:0], labels[:0]).tallies.sum(axis=0)
     assert (fit.head.judge(shots).best == labels).mean() > 0.95
-    assert (images, left_out) == (200, 200)
-    assert correct / images < 0.11
+    assert sorted(fit.trials.rows) == list(range(200))
+    assert (fit.head.verdicts(fit.trials).best == fit.trials.labels).mean() < 0.11
 
 
 def test_confidence_matches_accuracy():
@@ -136,7 +134,9 @@ def test_a_senseless_setting_is_named(setting):
 def test_a_lifted_class_cannot_take_an_image_that_is_strange_to_it():
     learner = Learner(replace(METHODS["default"], projection="none"))
     learner.learn(np.eye(2, dtype=np.float32), np.arange(2))
-    head = replace(learner.head, lifts=np.float32([1, 6]), typicals=np.float32([1, 1]))
+    ones = np.ones(2, np.float32)
+    scorer = replace(learner.head.scorer, lifts=np.float32([[1, 6]]), typicals=ones)
+    head = replace(learner.head, scorer=scorer)
     images = np.float32([[1, 0.2], [1, 0.7]])
     assert head.scores(images).argmax(axis=1).tolist() == [1, 1]
     assert head.judge(images).best.tolist() == [0, 1]

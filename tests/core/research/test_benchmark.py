@@ -122,3 +122,19 @@ def test_published_curves_are_marked_and_give_their_drop():
     entries = {entry.method: entry for entry in published_for("CIFAR-100")}
     assert (entries["EPRC"].label, entries["EPRC"].drop) == ("EPRC (published)", 26.04)
     assert entries["Feature transformation"].drop == 24.45
+
+
+def test_names_count_on_a_backbone_that_has_words(data, tiny_worded_backbone):
+    def report(shots, methods=("default",), **options):
+        protocol = Protocol(base_classes=0, shots=shots, draws=1)
+        return run_benchmark(
+            Benchmark(data, tiny_worded_backbone, methods, (), protocol, **options)
+        )
+
+    named, unnamed = report(0), report(2, ("default", "teen"), names=False)
+    assert "0-shot" in as_table(named, []) and "names" in as_table(named, [])
+    assert "names" not in as_table(unnamed, [])
+    assert named.curves[0].sessions[-1].all.mean < unnamed.curves[0].sessions[-1].all.mean
+    for refused in ({"names": False}, {"methods": ("teen",)}):
+        with pytest.raises(HandfulError, match="only its name"):
+            report(0, **refused)

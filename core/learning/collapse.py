@@ -1,0 +1,75 @@
+"""The projection's second branch, which is fine-tuned on the stored shots of well-stocked classes.
+
+One prototype can't follow a class that has several looks. This layer of radial units, one at each
+shot, is fitted by ridge regression to send every shot to its class's corner of a simplex.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from handful.core.common.arrays import Bools, Floats, Ints, unit
+from handful.core.learning.knowledge import Knowledge
+from handful.core.learning.spaces import parts_of
+
+FEWEST_SHOTS = 8  # below this a prototype does as well
+MOST_UNITS = 2000  # fitting takes their number cubed
+RIDGE = 0.05
+NARROWNESS = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Collapse:
+    centre: Floats  # [D]
+    units: Floats  # [M, D]
+    pulls: Floats  # [M, S]
+    places: Ints  # [S]: the classes that it serves, among those that have pictures
+
+    def __call__(self, embeddings: Floats, widths: tuple[int, ...], classes: int) -> Floats:
+        """[N, C]: how far each class trails the leader. One that is not served trails by 0."""
+        corners = self.answers(directions(embeddings - self.centre, widths)) @ self.pulls
+        behind = np.zeros((len(embeddings), classes), np.float32)
+        behind[:, self.places] = corners - corners.max(axis=1, keepdims=True)
+        return behind
+
+    def answers(self, directions: Floats) -> Floats:
+        return np.exp(NARROWNESS * (directions @ self.units.T - 1))
+
+
+@dataclass(frozen=True, eq=False)
+class CollapseFit:
+    collapse: Collapse
+    rows: Ints  # [M]: the shots that the units lie at
+    inverse: Floats  # [M, M], of the regression's matrix
+
+    def without(self, left_out: Bools) -> Collapse:
+        """What a fit without those shots would give, by the inverse of a block matrix."""
+        gone, pulls = left_out[self.rows], self.collapse.pulls
+        columns = self.inverse[:, gone]
+        return replace(
+            self.collapse, pulls=pulls - columns @ np.linalg.solve(columns[gone], pulls[gone])
+        )
+
+
+def directions(centred: Floats, widths: tuple[int, ...]) -> Floats:
+    """Unit vectors in which every part has the same say."""
+    return np.hstack([unit(part) for part in parts_of(centred, widths)]) * len(widths) ** -0.5
+
+
+def fit_collapse(knowledge: Knowledge) -> CollapseFit | None:
+    """None unless two classes have shots enough. Founders are not stored, so take no part."""
+    places = np.flatnonzero((knowledge.founders == 0) & (knowledge.counts >= FEWEST_SHOTS))
+    if not 1 < len(places) <= MOST_UNITS // FEWEST_SHOTS:
+        return None
+    members = [np.flatnonzero(knowledge.labels == place) for place in places]
+    rows = np.concatenate([_spread(some, MOST_UNITS // len(places)) for some in members])
+    centre = knowledge.means[places].mean(axis=0)
+    units = directions(knowledge.shots[rows] - centre, knowledge.widths)
+    corners = (knowledge.labels[rows, None] == places).astype(np.float32) - 1 / len(places)
+    collapse = Collapse(centre, units, corners, places)
+    inverse = np.linalg.inv(collapse.answers(units) + np.diag(RIDGE / knowledge.weights[rows]))
+    return CollapseFit(replace(collapse, pulls=inverse @ corners), rows, inverse)
+
+
+def _spread(rows: Ints, most: int) -> Ints:
+    return rows[np.linspace(0, len(rows) - 1, min(len(rows), most)).round().astype(np.int64)]

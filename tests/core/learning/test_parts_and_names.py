@@ -1,0 +1,161 @@
+"""A made-up backbone of two parts, the first of which lies in the same space as the names."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from handful.core.backbones.runtimes.graphs import FLOAT, Graph
+from handful.core.backbones.runtimes.onnx_runtime import open_session
+from handful.core.common.arrays import unit
+from handful.core.common.snapshots import Stage
+from handful.core.export.head_graph import add_head
+from handful.core.learning import packing
+from handful.core.learning.collapse import fit_collapse
+from handful.core.learning.knowledge import Knowledge
+from handful.core.learning.learner import Learner
+from handful.core.learning.method import METHODS
+from handful.core.learning.prompts import name_vector, prompts
+from handful.core.learning.scorecard import Scorecard
+
+WIDTHS, CLASSES = (200, 100), 12
+
+
+def normal(seed, *shape):
+    return np.random.default_rng(seed).standard_normal(shape, np.float32)
+
+
+CENTRES = normal(0, 40, sum(WIDTHS))
+# As with a real network, a name lies mostly in directions that no picture takes.
+SEEN = np.r_[np.ones(150), np.zeros(50), np.ones(100)].astype(np.float32)
+NAMES = unit(0.25 * unit((CENTRES * SEEN)[:, :200]) + unit(1 - SEEN[:200]))
+SERIALS = unit(0.1 * unit(normal(1, 40, 200)) + unit(1 - SEEN[:200]))
+
+
+def draw(classes, count, seed, noise=(2.0, 2.0)):
+    labels = np.repeat(np.asarray(classes, np.int64), count)
+    spread = normal(seed, len(labels), sum(WIDTHS)) * np.repeat(np.float32(noise), WIDTHS)
+    return (CENTRES[labels] + spread) * SEEN, labels
+
+
+def taught(shots, names, pictured=range(CLASSES), noise=(2.0, 2.0), **settings):
+    background = draw(range(30, 40), 1, 5)[0]
+    learner = Learner(replace(METHODS["default"], **settings), 0, background, WIDTHS, 0)
+    learner.learn(*draw(pictured, shots, 2, noise), names=names)
+    return learner.head
+
+
+def share_right(head, classes=range(CLASSES), noise=(2.0, 2.0)):
+    embeddings, labels = draw(classes, 50, 3, noise)
+    return (head.judge(embeddings).best == labels).mean()
+
+
+def test_a_part_that_is_only_noise_loses_its_say():
+    noise = (2.5, 50.0)
+    head, even = (taught(6, None, noise=noise, part_doubt=doubt) for doubt in (0.5, 0))
+    assert head.scorer.shares[0] > 0.75
+    assert share_right(head, noise=noise) > share_right(even, noise=noise) + 0.03
+
+
+def test_names_alone_answer_and_refuse_strangers():
+    head = taught(0, NAMES[:CLASSES])
+    assert share_right(head) > 0.95
+    assert head.judge(draw(range(CLASSES), 20, 3)[0]).known.mean() > 0.9
+    assert head.judge(draw(range(20, 30), 20, 3)[0]).known.mean() < 0.1
+
+
+def test_true_names_help_one_shot():
+    assert share_right(taught(1, NAMES[:CLASSES])) > share_right(taught(1, None)) + 0.1
+
+
+@pytest.mark.parametrize("shots", [1, 4])
+@pytest.mark.parametrize(
+    "names",
+    [SERIALS[:CLASSES], np.roll(NAMES[:CLASSES], 1, axis=0), NAMES[[1, 0, *range(2, CLASSES)]]],
+    ids=["serial numbers", "all misleading", "two swapped"],
+)
+def test_worthless_names_do_no_harm(names, shots):
+    assert share_right(taught(shots, names)) >= share_right(taught(shots, None)) - 0.01
+
+
+def test_two_swapped_names_do_not_swap_their_classes():
+    head = taught(4, NAMES[[1, 0, *range(2, CLASSES)]])
+    assert share_right(head, [0, 1]) > 0.85
+
+
+@pytest.mark.parametrize("shots", [1, 5])
+def test_classes_with_pictures_and_without_both_win_their_own(shots):
+    head = taught(shots, NAMES[:CLASSES], pictured=range(0, CLASSES, 2))
+    assert share_right(head, range(0, CLASSES, 2)) > 0.85
+    assert share_right(head, range(1, CLASSES, 2)) > 0.85
+
+
+def test_a_class_of_ones_own_wins_its_pictures_from_a_vocabulary_that_names_them():
+    head = taught(5, np.vstack([SERIALS[:1], NAMES[:30]]), pictured=[0], noise=(1.5, 1.5))
+    assert share_right(head, [0], noise=(1.5, 1.5)) > 0.9
+    others, labels = draw(range(1, 30), 5, 3)
+    assert (head.judge(others).best == labels + 1).mean() > 0.9
+    assert head.prototypes_at(Stage.PROJECTION).shape == (31, head.features(others).shape[1])
+
+
+def test_many_shots_teach_classes_that_no_prototype_can_tell_apart():
+    def two_looks(count, seed):
+        embeddings, looks = draw(range(4), count, seed, (0.5, 0.5))
+        corners = np.float32([[1, 1], [-1, -1], [1, -1], [-1, 1]]) @ CENTRES[10:12]
+        return embeddings - CENTRES[looks] * SEEN + corners[looks], looks // 2
+
+    shares = []
+    for settings in ({}, {"collapse_weight": 0}):
+        learner = Learner(replace(METHODS["default"], **settings), widths=WIDTHS)
+        learner.learn(*two_looks(30, 1))
+        embeddings, labels = two_looks(50, 2)
+        shares.append((learner.head.judge(embeddings).best == labels).mean())
+    assert shares[0] > 0.9 > 0.65 > shares[1]
+
+
+def test_shots_that_are_left_out_leave_no_trace_in_the_collapse():
+    shots, labels = draw(range(3), 10, 1)
+    none, left_out = np.zeros(3, np.int64), np.arange(30) % 10 == 0
+    fit = fit_collapse(Knowledge(none, 0 * shots[:3], none, shots, labels, shots[:0]))
+    kernel = fit.collapse.answers(fit.collapse.units)[~left_out][:, ~left_out]
+    corners = np.eye(3)[labels[~left_out]] - 1 / 3
+    ridge = np.linalg.inv(fit.inverse)[0, 0] - 1
+    pulls = fit.without(left_out).pulls
+    np.testing.assert_allclose(pulls[left_out], 0, atol=1e-4)
+    np.testing.assert_allclose((kernel + ridge * np.eye(27)) @ pulls[~left_out], corners, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("shots", "names", "pictured"),
+    [
+        (0, NAMES[:6], []),
+        (10, NAMES[:6], [1, 2, 4]),
+        (10, None, range(6)),
+        (2, NAMES[:6], range(6)),
+    ],
+    ids=["names alone", "mixed", "no names", "both"],
+)
+def test_a_head_answers_the_same_when_stored_and_when_exported(shots, names, pictured, tmp_path):
+    head, embeddings = taught(shots, names, pictured), draw(range(9), 4, 3)[0]
+    verdicts = head.judge(embeddings)
+    data = packing.pack_fit(head, Scorecard.blank())["head"]
+    stored = packing.unpack_head(data, METHODS["default"], head.chain.foundation, 6)
+    np.testing.assert_array_equal(stored.judge(embeddings).probabilities, verdicts.probabilities)
+
+    graph, path = Graph(), tmp_path / "head.onnx"
+    add_head(graph, "x", head, 0.5)
+    outputs = {"scores": (FLOAT, ["N", 6]), "familiarity": (FLOAT, ["N"])}
+    path.write_bytes(graph.model({"x": (FLOAT, ["N", 300])}, outputs).SerializeToString())
+    scores, familiarity = open_session(path).run(list(outputs), {"x": embeddings})
+    np.testing.assert_allclose(scores, verdicts.probabilities, atol=1e-4)
+    np.testing.assert_allclose(familiarity, verdicts.familiarity, atol=1e-4)
+
+
+def test_a_name_is_read_as_a_caption_and_a_description_joins_it():
+    assert prompts("Granny-Smith_apple") == prompts(" Granny  Smith apple ")
+    assert all("red box" in sentence for sentence in prompts("SKU 4471", "a red\nbox"))
+
+    def embed(texts):
+        return np.float32([["photo" in text, 9 * ("photo" not in text)] for text in texts])
+
+    np.testing.assert_allclose(name_vector(embed, "cat"), unit(np.ones(2)))
