@@ -1,0 +1,185 @@
+"""Each table, as rows of cells. The first row is its heading."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from statistics import fmean, pstdev
+
+import numpy as np
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.accuracy.bench import (
+    ALL,
+    FIRST_RELEASE,
+    Bench,
+    Entrant,
+    Outcome,
+    embedded,
+    founded,
+)
+
+Rows = Iterator[list[str]]
+
+PHOTOS = ("grocery", "cifar100", "pets", "trash", "eurosat")
+SMALL_SUBJECTS = ("steel", "traps", "tiles", "transistors")
+BASED = ("cifar100", "grocery")
+DEFAULT = Entrant()
+# Sets that share no kind of thing with the one that is taught
+UNRELATED = {
+    "grocery": ("pets", "eurosat", "steel", "traps"),
+    "cifar100": ("steel", "tiles", "transistors"),
+    "pets": ("grocery", "trash", "eurosat", "steel"),
+    "trash": ("pets", "eurosat", "traps"),
+    "eurosat": ("grocery", "pets", "trash"),
+}
+_PLAIN = "default:projection=none,part_doubt=0,name_weight=0"
+STAGES = {
+    "Cosine": "cosine",
+    "Transform: whitening, and lifts": _PLAIN + ",episodes=0",
+    "Transform: episodes": _PLAIN,
+    "Projection: meta-training": "default:part_doubt=0,name_weight=0,collapse_weight=0,"
+    "centring=0,tuning_steps=0",
+    "Projection: tuned on prototypes": "default:part_doubt=0,name_weight=0,collapse_weight=0",
+    "Projection: tuned on shots": "default:part_doubt=0,name_weight=0",
+    "Networks weighed": "default:name_weight=0",
+    "Names": "default",
+}
+
+
+@cache
+def _figures(bench: Bench, name: str, entrant: Entrant, shots: int, base: bool) -> np.ndarray:
+    """Accuracy, calibration error and the least that chance allows, as means over the draws."""
+    outcomes = bench.outcomes(name, entrant, shots, base=base)
+    figures = [(o.accuracy(), o.calibration_error(), o.least_calibration_error()) for o in outcomes]
+    return np.mean(figures, axis=0)
+
+
+def _spread(values: Iterable[float]) -> str:
+    values = list(values)
+    return f"{fmean(values):.1f} ± {pstdev(values):.1f}"
+
+
+def _shots(shots: int) -> str:
+    return {0: "Names alone", 1: "1 shot", ALL: "All"}.get(shots, f"{shots} shots")
+
+
+def _no_base(bench: Bench, sets: tuple[str, ...], counts: tuple[int, ...]) -> Rows:
+    entrants = {
+        "first release": FIRST_RELEASE,
+        "`quick`": Entrant("quick"),
+        "`default`": DEFAULT,
+        "numbers for names": Entrant(names="numbers"),
+        "misleading names": Entrant(names="misleading"),
+    }
+    yield ["", "", *sets, "Mean"]
+    for shots in counts:
+        for title, entrant in entrants.items() if shots else [("`default`", DEFAULT)]:
+            shares = [_figures(bench, name, entrant, shots, False)[0] for name in sets]
+            yield [_shots(shots), title, *(f"{it:.1f}" for it in (*shares, fmean(shares)))]
+
+
+def protocol(bench: Bench) -> Rows:
+    entrants = {
+        "first release": FIRST_RELEASE,
+        "`quick`": Entrant("quick"),
+        "`default`, cosine": Entrant(method="cosine"),
+        "`default`, numbers for names": Entrant(names="numbers"),
+        "`default`": DEFAULT,
+    }
+    yield ["", "", "All", "Base", "New", "Calibration error"]
+    for name in BASED:
+        for title, entrant in entrants.items():
+            yield [name, title, *_last_session(bench, name, entrant)]
+
+
+def accurate(bench: Bench) -> Rows:
+    yield ["", "", "All", "Base", "New", "Calibration error"]
+    yield ["cifar100", "`accurate`", *_last_session(bench, "cifar100", Entrant("accurate"))]
+
+
+def _last_session(bench: Bench, name: str, entrant: Entrant) -> list[str]:
+    outcomes = list(bench.outcomes(name, entrant, base=True))
+    bases = embedded(bench, name, entrant.backbone).dataset.base_classes
+    return [
+        _spread(it.accuracy() for it in outcomes),
+        f"{fmean(it.accuracy(0, bases) for it in outcomes):.1f}",
+        f"{fmean(it.accuracy(bases) for it in outcomes):.1f}",
+        f"{fmean(it.calibration_error() for it in outcomes):.3f}",
+    ]
+
+
+def mixed(bench: Bench) -> Rows:
+    """The first half of the classes have shots, and the rest only names."""
+    yield ["With pictures / without", *PHOTOS]
+    for shots in (0, 1, 5):
+        cells = []
+        for name in PHOTOS:
+            half = len(embedded(bench, name, DEFAULT.backbone).dataset.classes) // 2
+            outcomes = bench.outcomes(name, DEFAULT, shots, pictured=half)
+            shown, named = np.mean([(o.accuracy(0, half), o.accuracy(half)) for o in outcomes], 0)
+            cells.append(f"{shown:.1f} / {named:.1f}")
+        yield [_shots(shots), *cells]
+
+
+def stages(bench: Bench) -> Rows:
+    columns = [(name, 5, True) for name in BASED]
+    columns += [("grocery", 5, False), ("trash", 5, False), ("eurosat", ALL, False)]
+    yield ["", *(f"{n}, {'base' if base else _shots(s).lower()}" for n, s, base in columns)]
+    for title, method in STAGES.items():
+        entrant = Entrant(method=method)
+        yield [title, *(f"{_figures(bench, n, entrant, *rest)[0]:.1f}" for n, *rest in columns)]
+
+
+def confidence(bench: Bench) -> Rows:
+    """Calibration error, and in brackets what chance alone gives on so few images."""
+    yield ["", *PHOTOS]
+    for shots in (0, 1, 2, 5, 20, ALL):
+        sets = PHOTOS if shots <= 5 else ("trash", "eurosat")
+        cells = {n: _figures(bench, n, DEFAULT, shots, False)[1:] for n in sets}
+        texts = {n: f"{error:.3f} ({least:.3f})" for n, (error, least) in cells.items()}
+        yield [_shots(shots), *(texts.get(name, "") for name in PHOTOS)]
+
+
+def unknown(bench: Bench) -> Rows:
+    """At the default strictness: known images kept, and unrelated ones refused."""
+
+    def cell(name: str, outcomes: Iterable[Outcome]) -> str:
+        others = [embedded(bench, other, DEFAULT.backbone).tests() for other in UNRELATED[name]]
+        shares = [
+            (o.verdicts.known.mean(), 1 - fmean(o.head.judge(it).known.mean() for it in others))
+            for o in outcomes
+        ]
+        return "{:.1f} / {:.1f}".format(*100 * np.mean(shares, axis=0))
+
+    yield ["Kept / refused", *PHOTOS]
+    for shots in (0, 1, 5):
+        yield [_shots(shots), *(cell(n, bench.outcomes(n, DEFAULT, shots)) for n in PHOTOS)]
+    based = {name: cell(name, bench.outcomes(name, DEFAULT, base=True)) for name in BASED}
+    yield ["A base, and 5 shots", *(based.get(name, "") for name in PHOTOS)]
+
+
+def untaught(bench: Bench) -> Rows:
+    """Given the base alone: how well familiarity tells its classes from the set's others."""
+    yield ["AUROC", *BASED]
+    for title, entrant in (("first release", FIRST_RELEASE), ("`default`", DEFAULT)):
+        cells = []
+        for name in BASED:
+            data = embedded(bench, name, entrant.backbone)
+            sizes = [len(one.test) for one in data.dataset.classes]
+            known = np.repeat(np.arange(len(sizes)) < data.dataset.base_classes, sizes)
+            verdicts = founded(bench, name, entrant).learner.head.judge(data.tests())
+            cells.append(f"{roc_auc_score(known, verdicts.familiarity):.3f}")
+        yield [title, *cells]
+
+
+TABLES: dict[str, Callable[[Bench], Rows]] = {
+    "photos": lambda bench: _no_base(bench, PHOTOS, (0, 1, 5)),
+    "small-subjects": lambda bench: _no_base(bench, SMALL_SUBJECTS, (0, 1, 5)),
+    "many-shots": lambda bench: _no_base(bench, ("eurosat", "trash"), (20, ALL)),
+    "confidence": confidence,
+    "mixed": mixed,
+    "protocol": protocol,
+    "untaught": untaught,
+    "unknown": unknown,
+    "stages": stages,
+    "accurate": accurate,
+}
