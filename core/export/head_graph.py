@@ -3,7 +3,7 @@
 import numpy as np
 
 from handful.core.backbones.runtimes.graphs import Graph
-from handful.core.common.arrays import TINY
+from handful.core.common.arrays import TINY, Bools
 from handful.core.learning import scoring
 from handful.core.learning.collapse import NARROWNESS, Collapse
 from handful.core.learning.head import Head
@@ -16,11 +16,11 @@ UNKNOWN = -1
 
 
 def add_head(
-    g: Graph, embeddings: str, head: Head, strictness: float, familiarities: str = ""
+    g: Graph, embeddings: str, head: Head, strictness: float, familiarities: str | None = None
 ) -> None:
     """From [N, D], make "scores" [N, K], "label" [N] and "familiarity" [N].
 
-    `familiarities` [N, K] take the place of the head's own.
+    `familiarities` [N, C] take the place of those of the classes that have pictures.
     """
     scorer = head.scorer
     naming = _naming(g, embeddings, head.names)
@@ -31,8 +31,10 @@ def add_head(
     shares = g("Softmax", logits)
     best = g("ArgMax", shares, axis=1, keepdims=0)
 
-    familiarities = familiarities or _familiarities(g, closeness, scorer, slice(None))
-    chosen = g("GatherElements", familiarities, g("Unsqueeze", best, [1]), axis=1)
+    table = _familiarities(g, closeness, scorer, slice(None))
+    if familiarities is not None:
+        table = _merged(g, table, familiarities, scorer.pictured)
+    chosen = g("GatherElements", table, g("Unsqueeze", best, [1]), axis=1)
     familiarity = g("Squeeze", chosen, [1], name="familiarity")
     belonging = g("Div", g("Sub", familiarity, FADING[0]), FADING[1] - FADING[0])
     g("Mul", shares, g("Unsqueeze", g("Clip", belonging, FAINTEST, 1.0), [1]), name="scores")
@@ -70,12 +72,13 @@ def _logits(g: Graph, embeddings: str, head: Head, naming: str) -> tuple[str, st
     odds = g("Mul", g("Sub", familiarity, scoring.EVEN_FAMILIARITY), scoring.ODDS_SLOPE)
     level = g("Sub", _top(g, shown), g("Clip", odds, -scoring.MOST_ODDS, scoring.MOST_ODDS))
     by_name = g("Add", g("Mul", g("Sub", naming, _top(g, shown_naming)), NAME_SHARPNESS), level)
+    return _merged(g, by_name, logits, pictured), _merged(g, naming, close, pictured)
+
+
+def _merged(g: Graph, table: str, shown: str, pictured: Bools) -> str:
+    """`table` [N, K], with `shown` [N, C] in the columns of the classes that have pictures."""
     order = np.where(pictured, len(pictured) + np.cumsum(pictured) - 1, np.arange(len(pictured)))
-    logits, closeness = (
-        g("Gather", g("Concat", *both, axis=1), order, axis=1)
-        for both in ((by_name, logits), (naming, close))
-    )
-    return logits, closeness
+    return g("Gather", g("Concat", table, shown, axis=1), order, axis=1)
 
 
 def _cosines(g: Graph, part: str, chain: Chain, at: int) -> tuple[str, str]:
@@ -111,7 +114,7 @@ def _naming(g: Graph, embeddings: str, names: Names) -> str:
     return g("Gemm", _unit(g, worded), _single(vectors), _single(-names.offsets), transB=1)
 
 
-def _familiarities(g: Graph, closeness: str, scorer: Scorer, classes: slice | np.ndarray) -> str:
+def _familiarities(g: Graph, closeness: str, scorer: Scorer, classes: slice | Bools) -> str:
     floors, typicals = scorer.floors[classes], scorer.typicals[classes]
     return g("Div", _less(g, closeness, floors), _single(typicals - floors))
 

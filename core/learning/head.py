@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.common.arrays import Floats, Ints, unit
+from handful.core.common.arrays import Bools, Floats, Ints, unit
 from handful.core.common.snapshots import Stage
 from handful.core.learning.collapse import Collapse
 from handful.core.learning.naming import Names
@@ -58,6 +58,10 @@ class Head:
         """`untaught` judges each image as if its own class were not there. That needs another."""
         scorer = self.scorer
         return scorer.verdicts(scorer.untaught(trials) if untaught else trials, strictness)
+
+    def outdated(self, embeddings: Floats) -> Bools:
+        """Which images are worth embedding again: none, unless a head looks for itself."""
+        return np.zeros(len(embeddings), np.bool_)
 
     def features(self, embeddings: Floats) -> Floats:
         """Unit vectors in the space where images are scored."""

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.learning.metrics import scene_weights
 from handful.core.learning.spaces import Foundation
 from handful.core.learning.whitening import class_sums
 
@@ -48,9 +49,7 @@ class Knowledge:
     @cached_property
     def weights(self) -> Floats:
         """[N]: a class's shots of one scene share a weight of 1."""
-        pairs = np.stack([self.labels, self.scenes], axis=1)
-        _, groups, sizes = np.unique(pairs, axis=0, return_inverse=True, return_counts=True)
-        return (1 / sizes[groups.ravel()]).astype(np.float32)
+        return scene_weights(self.labels, self.scenes).astype(np.float32)
 
     @cached_property
     def counts(self) -> Ints:

@@ -130,10 +130,3 @@ def _in_format_2(arrays: Arrays) -> Arrays:
         "lifts": arrays["lifts"][None],
         "weights": np.array([arrays["sharpness"].item(), 0, 0], np.float32),
     }
-
-
-def unpack_scorecard(data: bytes, classes: int) -> Scorecard:
-    scorecard = Scorecard(**load(data))
-    if scorecard.tallies.shape != (classes, 3):
-        raise ValueError("The scorecard is of other classes.")
-    return scorecard

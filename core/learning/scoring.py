@@ -89,12 +89,13 @@ class Scorer:
     def verdicts(
         self, trials: Trials, strictness: float, familiarities: Floats | None = None
     ) -> Verdicts:
-        """`familiarities` [N, K] take the place of the scorer's own."""
-        if familiarities is None:
-            familiarities = self.familiarities(self.closeness(trials))
+        """`familiarities` [N, C] take the place of those of the classes that have pictures."""
+        table = self.familiarities(self.closeness(trials))
+        if familiarities is not None:
+            table[:, self.pictured] = familiarities
         probabilities = softmax(self.logits(trials))
         best = probabilities.argmax(axis=1)
-        familiarity = familiarities[np.arange(len(best)), best]
+        familiarity = table[np.arange(len(best)), best]
         belonging = ((familiarity - FADING[0]) / (FADING[1] - FADING[0])).clip(FAINTEST, 1)
         probabilities *= belonging[:, None]
         known = familiarity >= least_familiarity(strictness)
