@@ -55,8 +55,16 @@ def _classify(options: argparse.Namespace) -> int:
 
 
 def print_answers(answers: Iterable[Prediction], columns: tuple[str, ...]) -> None:
-    """A table for people to read."""
-    print_table(columns, (_for_reading(one, columns) for one in answers))
+    """A table for people to read, without the columns that this project has no use for."""
+    rows = [_for_reading(one, columns) for one in answers]
+    used = [
+        place
+        for place, column in enumerate(columns)
+        if column not in ("box", "code") or any(row[place] for row in rows)
+    ]
+    print_table(
+        [columns[place] for place in used], ([row[place] for place in used] for row in rows)
+    )
 
 
 def _for_reading(answer: Prediction, columns: tuple[str, ...]) -> list[object]:

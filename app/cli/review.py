@@ -22,7 +22,7 @@ from handful.core.errors import HandfulError
 from handful.core.outputs.tables import WRITERS, Rows
 
 FORMATS = ("table", "csv", "jsonl")
-READ_COLUMNS = ("path", "label", "best", "confidence", "status", "error")
+READ_COLUMNS = ("path", "label", "best", "confidence", "status", "error", "code")
 
 
 def register(commands: Commands) -> None:
@@ -119,7 +119,7 @@ def _find(options: argparse.Namespace) -> int:
             job=job,
         )
     say_missing(results)
-    columns = ("label", "best", "confidence", "status")
+    columns = ("label", "best", "confidence", "status", "code")
     rows: Rows = ([one.path, round(near, 4), *one.row(columns).values()] for one, near in found)
     _write(options.format, ("path", "likeness", *columns), rows)
     return 0

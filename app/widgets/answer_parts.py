@@ -31,6 +31,7 @@ class Picture(QWidget):
         super().__init__()
         self.image: QImage | None = None
         self.box: Box | None = None
+        self.marks: Sequence[Box] = ()  # the user's, which show in place of the box
         self._tone = ""
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(120, 90)
@@ -51,7 +52,9 @@ class Picture(QWidget):
             fitted = placed(area, self.image.size())
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(fitted, self.image)
-            if self.box is not None:
+            for mark in self.marks:
+                paint_box(painter, fitted, mark)
+            if self.box is not None and not self.marks:
                 paint_box(painter, fitted, self.box, self._tone)
 
 

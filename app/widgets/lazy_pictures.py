@@ -96,10 +96,11 @@ def thumbnails(parent: QObject) -> Loader[bytes]:
     return Loader(parent, make, keep=1500, at_once=12)
 
 
-def previews(parent: QObject) -> Loader[QImage]:
-    def make(content: bytes) -> QImage:
-        image = decode(content, PREVIEW_SIDE // 2)
-        image.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
-        return as_qimage(image)
+def preview_of(content: bytes) -> QImage:
+    image = decode(content, PREVIEW_SIDE // 2)
+    image.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+    return as_qimage(image)
 
-    return Loader(parent, make, keep=3, at_once=1)
+
+def previews(parent: QObject) -> Loader[QImage]:
+    return Loader(parent, preview_of, keep=3, at_once=1)

@@ -68,6 +68,7 @@ class Ranking:
         box = self.boxes[row].tolist()
         return {
             "label": matches[0].name if self.known[row] else None,
+            "code": (classes[self.nearest[row, 0]].code or None) if self.known[row] else None,
             "best": matches[0].name,
             "confidence": matches[0].confidence,
             "matches": matches,
@@ -95,7 +96,9 @@ def unanswered(image: Embedded, backbone: Backbone) -> Prediction:
 def answered(store: Contents, predictions: Sequence[Prediction]) -> list[Prediction]:
     """Give every prediction that has an embedding the project's present answer."""
     head, fingerprint = store.head(), store.spec.fingerprint
-    blank: dict[str, Any] = dict.fromkeys(("label", "best", "confidence", "familiarity", "box"))
+    blank: dict[str, Any] = dict.fromkeys(
+        ("label", "best", "confidence", "familiarity", "box", "code")
+    )
     results = [replace(one, matches=(), **blank) for one in predictions]
     vectors = {
         place: one.embedding

@@ -8,7 +8,7 @@ from handful.core.common.boxes import Box
 if TYPE_CHECKING:
     from handful.core.common.arrays import Floats
 
-COLUMNS = ("path", "label", "best", "confidence", "error", "familiarity", "box")
+COLUMNS = ("path", "label", "best", "confidence", "error", "familiarity", "box", "code")
 DIGITS = 4
 
 
@@ -28,6 +28,7 @@ class Prediction:
     matches: tuple[Match, ...] = ()  # the top few, best first
     familiarity: float | None = None  # 0 is like an unrelated picture, 1 like a typical example
     box: Box | None = None  # where the thing is, in a project that looks closely
+    code: str | None = None  # the label's, such as a product number
     # With the embedding, `Project.rejudge` can answer again without reading the file.
     embedding: "Floats | None" = field(default=None, repr=False, compare=False)
     thumbnail: bytes | None = field(default=None, repr=False)  # JPEG, if asked for

@@ -56,7 +56,7 @@ def moves_among(
     """
     newcomers = [one for one in newcomers if one.content is None and one.stamp]
     clues = {clue for one in newcomers for clue in _clues(one)}
-    suspects = [e for e in entries if e.root is not None and not clues.isdisjoint(_clues(e))]
+    suspects = [e for e in entries if clues and not clues.isdisjoint(_clues(e)) and e.root]
     gone: dict[object, list[Entry]] = {}
     sources = [source_at(entry.path) for entry in suspects]
     for done, (entry, source) in enumerate(zip(suspects, sources, strict=True)):

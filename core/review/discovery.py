@@ -50,7 +50,7 @@ def discover(host: Host, runner: Runner, results: Results, job: Job) -> tuple[Di
             None if head is None else results.names[np.bincount(results.best[rows]).argmax()],
             proposal,
         )
-        for rows, proposal in zip(groups, [None] * len(typical), strict=True)
+        for rows, proposal in zip(groups, host.propose_names(np.stack(typical)), strict=True)
     )
 
 

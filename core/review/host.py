@@ -1,12 +1,13 @@
 """What a review needs of the project that it belongs to."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from handful.core.actions.contents import Contents
 from handful.core.backbones.backbone import Backbone
 from handful.core.common.answers import Prediction
 from handful.core.common.arrays import Floats
-from handful.core.common.results import TeachReport
+from handful.core.common.results import Lesson, TeachReport
 from handful.core.common.snapshots import ExampleInfo
 from handful.core.images.labelling import Images, Labelled
 from handful.core.jobs import Job
@@ -23,7 +24,13 @@ class Host(Protocol):
 
     def classify(self, images: Images, job: Job) -> list[Prediction]: ...
 
-    def correct(self, images: Labelled, name: str | None, job: Job) -> TeachReport: ...
+    def prepare(self, images: Labelled, name: str | None, job: Job) -> Lesson: ...
+
+    def correct(self, images: Lesson, name: str | None, job: Job) -> TeachReport: ...
+
+    def embed_words(self, texts: Sequence[str], job: Job) -> Floats: ...
+
+    def propose_names(self, embeddings: Floats) -> tuple[str | None, ...]: ...
 
     def nearest_examples(
         self, embedding: Floats, count: int

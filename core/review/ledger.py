@@ -1,7 +1,8 @@
 """A review's images in memory: everything but the embeddings, which stay in the file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from handful.core.common.arrays import Floats, Ints
 from handful.core.learning.head import Head
 from handful.core.review.results import Results, Status
 from handful.core.storage.review_table import Entry, Listing, Outcome
-from handful.core.storage.state import ClassRow
+from handful.core.storage.state import ClassRow, ImageRow
 
 IGNORED, UNDECIDED = -1, -2
 LONGEST_BURST = 30  # a longer run is a camera that never stops, as over a conveyor
@@ -26,9 +27,10 @@ class Judge:
     head: Head | None
     strictness: float
     classes: tuple[ClassRow, ...]
-    # By digest, a class's place or IGNORED.
-    taught: Mapping[bytes | None, int]
-    recorded: Mapping[bytes | None, int]
+    # By digest:
+    examples: Mapping[bytes | None, ImageRow]
+    taught: Mapping[bytes | None, int]  # its class's place
+    recorded: Mapping[bytes | None, int]  # a class's place, or IGNORED
 
 
 class Ledger:
@@ -37,21 +39,32 @@ class Ledger:
     def __init__(
         self, listing: Listing, pasted: Mapping[int, bytes], judge: Judge, before: "Ledger | None"
     ) -> None:
-        self.version, self.entries, self._batches, _ = listing
-        self.pasted, self.judge = pasted, judge
+        self.judge = judge
         self.draw: Mapping[bytes, int | None] = {}
-        self.paths = tuple(entry.path for entry in self.entries)
-        self.rows = {path: row for row, path in enumerate(self.paths)}
-        self.ids = np.array([entry.id for entry in self.entries], np.int64)
-        self._batch = np.array([entry.batch for entry in self.entries], np.int64)
-        follows = (-1 if entry.follows is None else entry.follows for entry in self.entries)
-        self.follows = np.fromiter(follows, np.int64)
+        self.entries: list[Entry] = []
+        self.paths: tuple[str, ...] = ()
+        self.rows: dict[str, int] = {}
+        self.ids = self.follows = self.state = self._batch = np.zeros(0, np.int64)
         self._on_disk: dict[int, str] = {}  # by row, the stamps that differ from the table's
-        self._ranking = Ranking.blank(len(self.entries))
-        self._judged = np.zeros(len(self.entries), bool)
+        self._ranking, self._judged = Ranking.blank(0), np.zeros(0, bool)
+        self.extend(listing, pasted)
         if before is not None:
             self._inherit(before)
-        self._read_states()
+
+    def extend(self, listing: Listing, pasted: Mapping[int, bytes]) -> None:
+        """Take in a listing of images that came after all of these."""
+        self.version, new, self._batches, _ = listing
+        self.pasted, start = pasted, len(self.entries)
+        self.entries += new
+        self.paths += tuple(entry.path for entry in new)
+        self.rows.update((entry.path, row) for row, entry in enumerate(new, start))
+        self.ids = _longer(self.ids, (entry.id for entry in new))
+        self._batch = _longer(self._batch, (entry.batch for entry in new))
+        self.follows = _longer(self.follows, (-1 if e.follows is None else e.follows for e in new))
+        self.state = _longer(self.state, starmap(self._state_of, enumerate(new, start)))
+        self._judged = np.pad(self._judged, (0, len(new)))
+        earlier, self._ranking = self._ranking, Ranking.blank(len(self.entries))
+        self._ranking.put(np.arange(start), earlier)
 
     def take_judge(self, judge: Judge) -> None:
         """Earlier answers stand in, under the new names, until they are worked out again."""
@@ -149,6 +162,7 @@ class Ledger:
             status=status,
             label=label,
             order=np.argsort(certainty, kind="stable"),
+            examples=judge.examples,
             drawn=self._drawn(),
             lost=self._lost(),
             included=status != Status.MISSING,
@@ -190,14 +204,14 @@ class Ledger:
         return {row: places[id] for row, id in pairs if row is not None and id in places}
 
     def _inherit(self, before: "Ledger") -> None:
-        """Keep what still holds, so that one more picture doesn't cost a pass over them all."""
+        """Keep what still holds, so that a change to the table doesn't cost a pass over them all."""
         _, mine, theirs = np.intersect1d(self.ids, before.ids, True, return_indices=True)
         same = np.zeros(len(mine), bool)
         for place, (row, old_row) in enumerate(zip(mine.tolist(), theirs.tolist(), strict=True)):
             entry, old = self.entries[row], before.entries[old_row]
             same[place] = entry.digest == old.digest and entry.backbone == old.backbone
             if old_row in before._on_disk and entry[:3] == old[:3]:
-                self._on_disk[row] = before._on_disk[old_row]
+                self.see(row, before._on_disk[old_row])
         self._ranking.put(mine[same], before._ranking.take(theirs[same]))
         self._judged[mine[same]] = before._judged[theirs[same]]
 
@@ -211,3 +225,7 @@ class Ledger:
         if entry.error is not None:
             return Status.UNREADABLE
         return Status.UNKNOWN if entry.backbone == self.judge.backbone else Status.WAITING
+
+
+def _longer(column: Ints, more: Iterable[int]) -> Ints:
+    return np.concatenate([column, np.fromiter(more, np.int64)])

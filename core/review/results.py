@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath, PurePosixPath
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from handful.core.review.filters import Filter as Filter
 from handful.core.review.filters import Status as Status
 from handful.core.review.matching import folder_of, tests_of
 from handful.core.storage.review_table import Batch, Entry
-from handful.core.storage.state import ClassRow
+from handful.core.storage.state import ClassRow, ImageRow
 
 _OWN = ("decided_by", "folder", "captured", "batch", "copy")
 RESULT_COLUMNS = (*COLUMNS[:4], "status", *COLUMNS[4:], *_OWN)
@@ -44,11 +44,6 @@ class Result(Prediction):
     captured: str | None = None  # ISO date and time, by the camera's clock
     batch: int = 0
     copy: str | None = None  # where it was last copied to
-
-    _fields: ClassVar = RESULT_COLUMNS
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.row().values())
 
     def row(self, columns: tuple[str, ...] = RESULT_COLUMNS) -> dict[str, Any]:
         return super().row(columns)
@@ -73,6 +68,7 @@ class Results:
     status: Ints
     label: Ints  # -1 for none
     order: Ints  # of all rows, the least certain first
+    examples: Mapping[bytes | None, ImageRow]  # what was taught, by digest
     drawn: Mapping[int, int]  # for the spot check: each row's label at the time
     lost: Ints
     included: Bools  # `only` and `where` narrow this
@@ -83,7 +79,7 @@ class Results:
 
     @cached_property
     def codes(self) -> tuple[str, ...]:
-        return tuple(getattr(row, "code", "") for row in self.classes)
+        return tuple(row.code for row in self.classes)
 
     @cached_property
     def digests(self) -> tuple[bytes | None, ...]:
@@ -116,6 +112,7 @@ class Results:
         entry, label, status = self.entries[row], self.label[row], Status(self.status[row])
         answer = self.ranking.answer(row, self.classes)
         answer["label"] = self.names[label] if label >= 0 else None
+        answer["code"] = (self.codes[label] or None) if label >= 0 else None
         return Result(
             entry.path,
             error=entry.error if status == Status.UNREADABLE else None,

@@ -1,11 +1,13 @@
 """Sorting pictures: a list that resumes, answers that follow the project, and decisions."""
 
+import os
 from collections import deque
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from handful.core.common.boxes import Box
 from handful.core.common.results import Skipped, TeachReport
 from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
@@ -20,6 +22,7 @@ from handful.core.review.host import Host
 from handful.core.review.results import Results, Status
 from handful.core.review.running import Runner, Updates
 from handful.core.storage import review_decisions
+from handful.core.storage.review_in_memory import InMemory
 from handful.core.storage.review_table import Arrival, ReviewTable
 
 _UNKNOWN = "It is unknown, so there is no answer to confirm. Give it a class by name."
@@ -30,7 +33,11 @@ class Review:
 
     def __init__(self, host: Host) -> None:
         self._host = host
-        self._table = ReviewTable(host.store)
+        path = host.store.path
+        writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+        self._table = ReviewTable(
+            host.store if writable or not path.exists() else InMemory(host.store)
+        )
         self._runner = Runner(host, self._table)
 
     # The list
@@ -44,11 +51,7 @@ class Review:
         """
         arrivals = self._arrivals(images, job, within)
         self._follow(arrivals, job)
-        self._table.add(arrivals, batch or batch_name(arrivals), joining=bool(batch))
-        ledger = self._runner.ledger()
-        for one in arrivals:
-            if (row := ledger.rows.get(one.path)) is not None:
-                ledger.see(row, one.stamp)
+        self._runner.add(arrivals, batch or batch_name(arrivals), joining=bool(batch))
         return [one.path for one in arrivals]
 
     def locate(self, folder: Images, job: Job = UNWATCHED) -> int:
@@ -153,10 +156,18 @@ class Review:
 
     # Decisions that teach
 
-    def decide(self, lesson: Mapping[str, Images], job: Job = UNWATCHED) -> TeachReport:
-        """As `Project.correct`, for listed images of any kind, pasted ones too."""
-        groups = {name: self._unpasted(images) for name, images in lesson.items()}
-        return self._host.correct(groups, None, job)
+    def decide(
+        self, lesson: Mapping[str, Images], job: Job = UNWATCHED, *, boxes: Sequence[Box] = ()
+    ) -> TeachReport:
+        """As `Project.correct`, for pasted pictures too. `boxes` mark the thing in each."""
+        self._host.store.refuse_changes()
+        named = {name: self._unpasted(images) for name, images in lesson.items()}
+        read = self._host.prepare(named, None, job)
+        marked = (
+            replace(group, shots=tuple(replace(shot, boxes=tuple(boxes)) for shot in group.shots))
+            for group in read.groups
+        )
+        return self._host.correct(replace(read, groups=tuple(marked)), None, job)
 
     def confirm(self, images: Images, job: Job = UNWATCHED) -> TeachReport:
         """Teach each image as the class that it was given. Unknown ones are skipped."""

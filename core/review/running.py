@@ -17,7 +17,8 @@ from handful.core.review.host import Host
 from handful.core.review.ledger import IGNORED, Judge, Ledger
 from handful.core.review.results import Results, Status
 from handful.core.storage.review_decisions import read_decisions, read_draw
-from handful.core.storage.review_table import Outcome, ReviewTable
+from handful.core.storage.review_table import Arrival, Listing, Outcome, ReviewTable
+from handful.core.storage.state import ImageRow
 
 CHUNK = 1024  # embeddings in memory at once
 SAVE_SECONDS = 0.7  # the most work that a crash can lose
@@ -41,13 +42,31 @@ class Runner:
         if ledger is not None and revised:
             ledger.take_judge(judge)
         if ledger is None or ledger.version != self._table.version():
-            listing, kept = self._table.listing(), ledger.pasted if ledger else {}
-            pasted = {id: kept.get(id) or self._table.pasted(id) for id in listing.pasted}
-            ledger, revised = Ledger(listing, pasted, judge, ledger), True
+            listing = self._table.listing()
+            ledger, revised = Ledger(listing, self._pasted(listing), judge, ledger), True
         if revised:
             ledger.draw = read_draw(store)
         self._ledger = ledger
         return ledger
+
+    def add(self, arrivals: Sequence[Arrival], batch: str, *, joining: bool) -> None:
+        ledger = self.ledger()
+        known = [
+            (ledger.entries[ledger.rows[a.path]], a) for a in arrivals if a.path in ledger.rows
+        ]
+        # Then the table only grows, and one more picture needn't cost reading a long list again.
+        appends = all(entry.stamp == new.stamp and entry.error is None for entry, new in known)
+        unreadable = np.flatnonzero(ledger.state == Status.UNREADABLE).tolist()
+        appends &= all(ledger.entries[row].stamp for row in unreadable)
+        before, after = self._table.add(arrivals, batch, joining=joining)
+        if appends and ledger.version == before:
+            listing = self._table.listing(after=int(ledger.ids.max(initial=0)))
+            if listing.version == after:
+                ledger.extend(listing, self._pasted(listing))
+        ledger = self.ledger()
+        for one in arrivals:
+            if (row := ledger.rows.get(one.path)) is not None:
+                ledger.see(row, one.stamp)
 
     def embeddings(self, ids: Ints) -> Floats:
         return self._table.embeddings(ids, self._host.store.spec.width)
@@ -152,9 +171,15 @@ class Runner:
             ledger.enter(outcomes, backbone)
             ledger.version = after
 
+    def _pasted(self, listing: Listing) -> dict[int, bytes]:
+        kept = self._ledger.pasted if self._ledger else {}
+        return {id: kept.get(id) or self._table.pasted(id) for id in listing.pasted}
+
     def _judge(self, store: Contents) -> Judge:
         state, places = store.state, store.state.places
         recorded = read_decisions(store).items()
+        examples: dict[bytes | None, ImageRow]
+        examples = {image.digest: image for image in state.learned if image.source}
         return Judge(
             store.stamp,
             store.spec.fingerprint,
@@ -162,7 +187,8 @@ class Runner:
             store.head(),
             store.strictness,
             state.classes,
-            {image.digest: places[image.class_id] for image in state.learned if image.source},
+            examples,
+            {digest: places[image.class_id] for digest, image in examples.items()},
             {digest: IGNORED if id is None else places[id] for digest, id in recorded},
         )
 

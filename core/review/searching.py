@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from handful.core.backbones.embedding import embed_sources
-from handful.core.backbones.words import load_words
 from handful.core.common.arrays import Floats, Ints, unit
 from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
@@ -42,11 +41,7 @@ def like_picture(host: Host, image: ImageLike, job: Job) -> Scorer:
 def like_words(host: Host, text: str, job: Job) -> Scorer:
     if not text.strip():
         raise HandfulError("Say in a few words what to look for.")
-    sought = unit(
-        unit(load_words(host.store.spec, job, may_download=False).embed(prompts(text), job)).mean(
-            axis=0
-        )
-    )
+    sought = unit(unit(host.embed_words(prompts(text), job)).mean(axis=0))
     widths, worded = host.store.spec.widths, host.store.spec.worded
     assert worded is not None
     return lambda embeddings: _parts(embeddings, widths)[worded] @ sought

@@ -17,8 +17,6 @@ def read_decisions(store: Store) -> dict[bytes, int | None]:
     query = """SELECT digest, class_id FROM review_decisions
         WHERE born <= :at AND (died IS NULL OR died > :at)"""
     with store.reading() as database:
-        if not ReviewTable(store).version():
-            return {}
         heirs = _heirs(database, store.state)
         rows = database.execute(query, {"at": store.revision})
         return {digest: heirs.get(id) for digest, id in rows if id is None or id in heirs}
@@ -26,7 +24,6 @@ def read_decisions(store: Store) -> dict[bytes, int | None]:
 
 def decide(store: Store, label: str, made: Decisions, withdrawn: Iterable[bytes] = ()) -> None:
     with store.writing() as database:
-        ReviewTable(store).prepare()
         store.commit(Change(label, store.state))
         now = store.revision
         database.executemany(
@@ -43,8 +40,6 @@ def decide(store: Store, label: str, made: Decisions, withdrawn: Iterable[bytes]
 def read_draw(store: Store) -> dict[bytes, int | None]:
     """The class that each picture had when it was drawn; None if that has been deleted."""
     with store.reading() as database:
-        if not ReviewTable(store).version():
-            return {}
         heirs = _heirs(database, store.state)
         rows = database.execute("SELECT digest, class_id FROM review_checks ORDER BY rowid")
         return {digest: heirs.get(class_id) for digest, class_id in rows}

@@ -4,17 +4,14 @@ import os
 import sqlite3
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from handful.core.common.arrays import Floats, Ints, pack_vectors, unpack_vectors
 from handful.core.errors import HandfulError
-
-if TYPE_CHECKING:
-    from handful.core.storage.store import Store
 
 # What is large has a table of its own, so that listing the images reads few pages.
 SCHEMA = (
@@ -82,11 +79,17 @@ class Listing(NamedTuple):
     pasted: list[int]
 
 
+class Keeper(Protocol):
+    def reading(self) -> AbstractContextManager[sqlite3.Connection]: ...
+
+    def writing(self) -> AbstractContextManager[sqlite3.Connection]: ...
+
+    def compact(self) -> None: ...
+
+
 def migrate_from_1(database: sqlite3.Connection) -> None:
     """The first release made its three tables on first use. Their images become one batch."""
     tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
-    if "review_batches" in tables:
-        return
     reviewed = "review_images" in tables
     if reviewed:
         database.execute("ALTER TABLE review_images RENAME TO first_images")
@@ -109,9 +112,7 @@ def migrate_from_1(database: sqlite3.Connection) -> None:
 
 
 def _version(database: sqlite3.Connection) -> str:
-    if not database.execute("SELECT 1 FROM sqlite_master WHERE name = 'review_batches'").fetchone():
-        return ""
-    return next((row[0] for row in database.execute("SELECT version FROM review_version")), "-")
+    return next((row[0] for row in database.execute("SELECT version FROM review_version")), "")
 
 
 def _open_batch(database: sqlite3.Connection, name: str) -> int | None:
@@ -127,7 +128,7 @@ def _remove(database: sqlite3.Connection, ids: Iterable[int]) -> None:
 
 
 class ReviewTable:
-    def __init__(self, store: "Store") -> None:
+    def __init__(self, store: Keeper) -> None:
         self._store = store
 
     def version(self) -> str:
@@ -135,15 +136,14 @@ class ReviewTable:
         with self._store.reading() as database:
             return _version(database)
 
-    def listing(self) -> Listing:
+    def listing(self, after: int = 0) -> Listing:
+        """Of the images whose id is past `after`."""
+        images = f"SELECT {', '.join(Entry._fields)} FROM review_images WHERE id > ? ORDER BY id"
+        batches = "SELECT number, name, added FROM review_batches ORDER BY number"
         with self._store.reading() as database:
-            if not (version := _version(database)):
-                return Listing(version, [], (), [])
-            images = f"SELECT {', '.join(Entry._fields)} FROM review_images ORDER BY id"
-            batches = "SELECT number, name, added FROM review_batches ORDER BY number"
             return Listing(
-                version,
-                [Entry(*row) for row in database.execute(images)],
+                _version(database),
+                [Entry(*row) for row in database.execute(images, [after])],
                 tuple(Batch(*row) for row in database.execute(batches)),
                 [each for (each,) in database.execute("SELECT id FROM review_pasted")],
             )
@@ -164,10 +164,11 @@ class ReviewTable:
             raise HandfulError("The stored review is damaged. Clear it, and add the images again.")
         return unpack_vectors(b"".join(vectors), width)
 
-    def add(self, arrivals: Sequence[Arrival], batch: str, *, joining: bool) -> None:
+    def add(self, arrivals: Sequence[Arrival], batch: str, *, joining: bool) -> tuple[str, str]:
         """A known image keeps its batch, and starts over if it changed or was unreadable.
 
         New ones open a batch or, if `joining`, go into the latest of that name.
+        Returns the versions before and after.
         """
         with self.writing() as database:
             # A path that led nowhere has been reported, and there is nothing to wait for.
@@ -190,6 +191,7 @@ class ReviewTable:
             database.execute(
                 "DELETE FROM review_batches WHERE number NOT IN (SELECT batch FROM review_images)"
             )
+            return _version(database), self._next_version
 
     def move(self, moves: Mapping[int, Arrival]) -> None:
         """Give images new places. Each replaces any image that was listed there."""
@@ -243,14 +245,9 @@ class ReviewTable:
                 database.execute(f"DELETE FROM review_{table}")
         self._store.compact()
 
-    def prepare(self) -> None:
-        with self._store.writing() as database:
-            migrate_from_1(database)
-
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         self._next_version = uuid.uuid4().hex
         with self._store.writing() as database:
-            migrate_from_1(database)
             yield database
             database.execute("REPLACE INTO review_version VALUES (1, ?)", [self._next_version])

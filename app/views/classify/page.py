@@ -19,6 +19,7 @@ from handful.app.views.review.exporting import ExportMenu
 from handful.app.views.review.feed import FEW, Feed
 from handful.app.views.review.filters import Filters, Order
 from handful.app.views.review.panes import Panes
+from handful.app.views.review.watching import WatchButton
 from handful.app.widgets import dialogs
 from handful.app.widgets.controls import button, icon_button
 from handful.app.widgets.drop_zone import DropZone
@@ -46,7 +47,8 @@ class ClassifyPage(Page):
         self._dismissed = ""
         self.feed = Feed(self, controller, self._looked_at)
         self.filters, self.banner, self.strictness = Filters(), Banner(), StrictnessSlider()
-        self.exports = ExportMenu(self, controller)
+        self.exports = ExportMenu(self, controller, lambda: self.filters.filter)
+        self.watch = WatchButton(controller)
         self.summary = ElidedLabel(look="muted")
         self.resume_button = button("Resume", self.feed.resume, icon="play")
         self.words_button = button("Find it in the pictures", icon="search")
@@ -62,6 +64,7 @@ class ClassifyPage(Page):
         self.errands.lens_chosen.connect(self._look_through)
         self.words_button.clicked.connect(self.errands.find_words)
         self.feed.changed.connect(self._show)
+        self.watch.arrived.connect(self.feed.take_arrivals)
         self.feed.added.connect(self._expect)
         self.feed.finished.connect(self._lead_on)
         self.filters.changed.connect(self._filter_changed)
@@ -112,7 +115,7 @@ class ClassifyPage(Page):
             self.banner,
             (self._body, 1),
             row((self.strictness, 1), self.check_button, self.accept_button),
-            tools=(self._tools,),
+            tools=(self.watch, self._tools),
         )
 
     @property
@@ -128,6 +131,12 @@ class ClassifyPage(Page):
 
     def receive(self, images: "list[ImageLike]") -> None:
         self.feed.add(images)
+
+    def focus_search(self) -> bool:
+        if found := self.filters.isVisible():
+            self.filters.search.setFocus()
+            self.filters.search.selectAll()
+        return found
 
     def event(self, event: QEvent) -> bool:
         """Files change while the user is elsewhere, so they are looked at on the way back."""

@@ -53,7 +53,7 @@ def description(result: Result) -> str:
     matches = [f"{match.name}: {percent(match.confidence, 1)}" for match in result.matches]
     details = matches[:MATCHES] if result.label else [excuse(result)]
     taken = result.captured and f"Taken {result.captured[:19].replace('T', ' ')}"
-    lines = verdict(result), _LOOKS[result.status][2], result.path, taken, *details
+    lines = verdict(result), result.code, _LOOKS[result.status][2], result.path, taken, *details
     return "\n".join(filter(None, lines))
 
 
@@ -88,7 +88,7 @@ def paint_card(
         title.adjust(23, 0, 0, 0)
     heading = font("heading", bold=True)
     paint_text(painter, title, verdict(result), heading, tone if badge else "text")
-    name = "  ·  ".join(filter(None, (who, file_name(result.path))))
+    name = "  ·  ".join(filter(None, (result.code, who, file_name(result.path))))
     paint_text(painter, line.translated(0, 19), name, font("small"), "muted")
     if not result.label:
         painter.setPen(theme.colour("text"))

@@ -1,6 +1,6 @@
 """Turning the grid's selection into decisions: by key, button or right-click."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +14,7 @@ from handful.app.widgets.class_picker import ClassPicker
 from handful.app.widgets.text import counted
 from handful.core.common.answers import Match
 from handful.core.common.arrays import Ints
+from handful.core.common.boxes import Box
 from handful.core.common.results import TeachReport
 from handful.core.jobs import Job
 from handful.core.review.results import Results, Status
@@ -79,12 +80,17 @@ class Corrections(QObject):
             self._move(self._paths(self.teachable()), matches[place].name)
 
     def ask_for_class(self) -> None:
-        snapshot, paths = self._controller.snapshot, self._paths(self.teachable())
-        if snapshot is not None and paths:
-            likely = [match.name for match in self.matches()]
-            names = [*likely, *sorted((one.name for one in snapshot.classes), key=str.casefold)]
+        if paths := self._paths(self.teachable()):
             title = f"Move {counted(len(paths), 'picture')} to"
-            ClassPicker(self._grid, title, names, partial(self._move, paths)).open()
+            self._pick(title, "Move", partial(self._move, paths))
+
+    def ask_for_marked_class(self, path: str, boxes: Sequence[Box]) -> None:
+        def teach(name: str) -> None:
+            self._grid.deciding[path] = name
+            self.teach({name: [path]}, boxes)
+            self._go_on()
+
+        self._pick("What did you mark?", "Teach", teach)
 
     def ask_for_name(self) -> None:
         if paths := self._paths(self.teachable()):
@@ -115,9 +121,13 @@ class Corrections(QObject):
             "", lambda project, _: project.review.remove(paths), lambda _: self.list_changed.emit()
         )
 
-    def teach(self, lesson: Mapping[str, list[str]]) -> None:
+    def teach(self, lesson: Mapping[str, list[str]], boxes: Sequence[Box] = ()) -> None:
         title = f"Learning from {counted(sum(map(len, lesson.values())), 'picture')}"
-        self._submit(title, lambda project, job: project.review.decide(lesson, job), self._report)
+        self._submit(
+            title,
+            lambda project, job: project.review.decide(lesson, job, boxes=boxes),
+            self._report,
+        )
 
     def settle(self) -> None:
         """Stop marking tiles ahead of the worker, once the results tell the whole story."""
@@ -126,6 +136,13 @@ class Corrections(QObject):
             if results.revision == snapshot.revision:
                 self._grid.deciding.clear()
             self._grid.viewport().update()
+
+    def _pick(self, title: str, action: str, on_name: Callable[[str], object]) -> None:
+        classes = self._grid.results.names if self._grid.results is not None else ()
+        names = [*(match.name for match in self.matches()), *sorted(classes, key=str.casefold)]
+        picker = ClassPicker(self._grid, title, names, on_name)
+        picker.action_button.setText(action)
+        picker.open()
 
     def _among(self, rows: Ints) -> Results | None:
         results = self._grid.results

@@ -78,6 +78,11 @@ class Feed(QObject):
                 on_error=lambda _: None,  # the run tells of a list that can't be read
             )
 
+    def take_arrivals(self) -> None:
+        """Of a watched folder. A run that is under way comes to them when it ends."""
+        self.paused = False
+        self.refresh()
+
     def stop(self) -> None:
         for task in (self._run, self._updating, self._linking):
             if task is not None:

@@ -65,7 +65,7 @@ class ReviewGrid(ThumbnailGrid[int]):
         name = self.deciding.get(result.path)
         if name is None or (result.status, result.label) == ("decided", name):
             return result
-        return replace(result, label=name, status="saving")
+        return replace(result, label=name, code=None, status="saving")
 
     def shown(self) -> list[Result]:
         return [*map(self.result, self.items)]

@@ -10,6 +10,7 @@ from handful.app.controller import Controller
 from handful.app.views.review.commands import DecisionBar, bind, deciding_keys, menu_for
 from handful.app.views.review.corrections import Corrections
 from handful.app.views.review.grid import ReviewGrid
+from handful.app.views.review.marking import mark_current
 from handful.app.views.review.preview import LargeView, Preview
 from handful.app.widgets.layout import Card, Part
 from handful.core.common.arrays import Ints
@@ -25,7 +26,7 @@ class Panes(QSplitter):
         self._controller = controller
         self._filling = False
         self._large: tuple[LargeView, DecisionBar] | None = None
-        self.grid, self.preview = ReviewGrid(), Preview(controller, numbered=True)
+        self.grid, self.preview = ReviewGrid(), Preview(controller, deciding=True)
         self.corrections = Corrections(controller, self.grid)
         self.bar = DecisionBar(self.corrections)
         self._shown = QStackedWidget()
@@ -43,8 +44,9 @@ class Panes(QSplitter):
         grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         grid.customContextMenuRequested.connect(self._open_menu)
         grid.thumbnails.loaded.connect(self._show_frames)
+        self.preview.mark_button.clicked.connect(self.mark)
         self.preview.matches.chosen.connect(self.corrections.take_match)
-        keys = {"Space": self.enlarge, "E": self._ask_why, "L": self._find_alike}
+        keys = {"Space": self.enlarge, "E": self._ask_why, "L": self._find_alike, "B": self.mark}
         bind(grid, {**deciding_keys(self.corrections), **keys, "F": self.filter_wanted.emit})
 
     def fill(
@@ -74,15 +76,19 @@ class Panes(QSplitter):
         if self.grid.current_row() is None or self._large is not None:
             return
         bar = DecisionBar(self.corrections)
-        large = LargeView(self, Preview(self._controller, wide=True, numbered=True), bar)
+        large = LargeView(self, Preview(self._controller, wide=True, deciding=True), bar)
         self._large = large, bar
         large.stepped.connect(lambda by: self.grid.select_only(self.grid.currentIndex().row() + by))
         large.preview.matches.chosen.connect(self.corrections.take_match)
-        bind(large, deciding_keys(self.corrections))
+        bind(large, {**deciding_keys(self.corrections), "B": self.mark})
+        large.preview.mark_button.clicked.connect(self.mark)
         large.finished.connect(self._shrink)
         self.grid.select_only(self.grid.currentIndex().row())
         self._follow_selection()
         large.open()
+
+    def mark(self) -> None:
+        mark_current(self._controller, self.grid, self.corrections)
 
     def _shrink(self) -> None:
         self._large = None
@@ -106,7 +112,11 @@ class Panes(QSplitter):
     def _open_menu(self, at: QPoint) -> None:
         if self.grid.current_row() is None:
             return
-        looks = {"Enlarge\tSpace": self.enlarge, "Find pictures like this\tL": self._find_alike}
+        looks = {
+            "Mark the thing…\tB": self.mark,
+            "Enlarge\tSpace": self.enlarge,
+            "Find pictures like this\tL": self._find_alike,
+        }
         if (results := self.grid.results) is not None:
             rows = self.corrections.teachable()
             looks["Open in Teach"] = partial(self._open_in_teach, results, rows)
@@ -131,7 +141,9 @@ class Panes(QSplitter):
                 preview.show_image(None)
             else:
                 version = results.entries[current].digest
-                preview.show_result(grid.result(current), grid.image(current), version)
+                example = results.examples.get(version)
+                marks = example.boxes if example else ()
+                preview.show_result(grid.result(current), grid.image(current), version, marks)
         self._show_frames()
 
     def _show_frames(self) -> None:

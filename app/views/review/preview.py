@@ -12,13 +12,14 @@ from handful.app.controller import Controller
 from handful.app.theme import font
 from handful.app.views.review import cards
 from handful.app.widgets.answer_parts import MatchBars, Picture
-from handful.app.widgets.controls import button
+from handful.app.widgets.controls import button, icon_button
 from handful.app.widgets.layout import STRETCH, Card, Part, column, holding, row
 from handful.app.widgets.lazy_pictures import as_qimage, path_of, previews
 from handful.app.widgets.painting import paint_thumbnail
 from handful.app.widgets.text import ElidedLabel, Label, paint_text, set_tone, tooltip
 from handful.app.worker import Task
 from handful.core.common.answers import Prediction
+from handful.core.common.boxes import Box
 from handful.core.errors import HandfulError
 from handful.core.images.sources import Source
 from handful.core.jobs import Job
@@ -73,19 +74,21 @@ class Preview(Card):
     """Stacked beside a grid, or `wide` with the picture on the left."""
 
     def __init__(
-        self, controller: Controller, *, wide: bool = False, numbered: bool = False
+        self, controller: Controller, *, wide: bool = False, deciding: bool = False
     ) -> None:
         self.picture = Picture()
         self.verdict = ElidedLabel(look="heading")
         self.file_name = ElidedLabel(look="small")
-        self.matches = MatchBars(numbered=numbered)
+        self.matches = MatchBars(numbered=deciding)
         self.strip = _Strip()
         self.note = Label(look="small", wrap=True)
         self.note.setMinimumHeight(self.note.fontMetrics().height())  # so that nothing jumps
         self.why = button("Why?", self.refresh, icon="eye")
         self.why.setCheckable(True)
         self.why.setToolTip(tooltip("Light up the regions that drove the match (E)"))
-        heading = row((column(self.verdict, self.file_name, spacing=0), 1), self.why)
+        self.mark_button = icon_button("mark", "Mark the thing with a box, and teach it (B)")
+        words = column(self.verdict, self.file_name, spacing=0)
+        heading = row((words, 1), *[self.mark_button][:deciding], self.why, spacing=4)
         facts = column(heading, self.matches, self.note, self.strip, spacing=6)
         if wide:
             facts.addStretch()
@@ -116,19 +119,25 @@ class Preview(Card):
         self.path = path = None if image is None else path_of(image)
         self._image, self._version, self._overlay, self._answer = image, version, None, None
         self._stack, self._neighbours, self._remark = [], [], ""
+        self.picture.marks = ()
         self.verdict.setText("" if path else "No picture selected")
         set_tone(self.verdict, "")
         self.matches.set_matches(())
         self.file_name.setText(file_name(path) if path else "Click one, or press an arrow key.")
         self.file_name.setToolTip(tooltip(path or ""))
         self.why.setEnabled(path is not None)
+        self.mark_button.setEnabled(False)
         self._show_strip()
         self.refresh()
 
-    def show_result(self, result: Result, image: str | Source, version: object) -> None:
+    def show_result(
+        self, result: Result, image: str | Source, version: object, marks: Sequence[Box]
+    ) -> None:
         """With the answer at hand, only the reasons have to wait for the worker."""
         if (result.path, version) != (self.path, self._version):
             self.show_image(image, version)
+        self.picture.marks = marks
+        self.mark_button.setEnabled(result.status not in ("unreadable", "missing"))
         self._show_answer(result, cards.verdict(result), cards.tone_of(result))
         self.why.setEnabled(result.best is not None)
         if result.best is None:

@@ -55,6 +55,9 @@ def test_undo_takes_back_accepting_and_a_later_change_does_not_revive_it(project
     assert accepted(review) == {}
     project.redo()
     assert accepted(review) == {"red": EACH, "green": EACH}
+    project.undo()
+    project.rename("red", "scarlet")
+    assert accepted(review) == {}
 
 
 def test_accepted_answers_lapse_with_their_class(project, review):

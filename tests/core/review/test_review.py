@@ -1,7 +1,9 @@
+import os
 import shutil
 
 import pytest
 
+from handful.core.backbones.embedding import embed_sources
 from handful.core.common.answers import COLUMNS
 from handful.core.errors import Cancelled, HandfulError
 from handful.core.images.sources import Source
@@ -177,6 +179,33 @@ def test_a_pasted_picture_is_kept_in_the_project_until_the_list_is_cleared(two_c
         assert project.review.results().class_counts() == {"sky": 1}
         project.review.clear()
     assert content not in two_colours.read_bytes()
+
+
+def test_a_project_that_is_read_only_still_classifies(two_colours, pile, monkeypatch):
+    with Project.open(two_colours) as project:
+        project.review.sort(pile / "red 0.png")
+    before = two_colours.read_bytes()
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)
+    with Project.open(two_colours) as project:
+        project.review.sort(pile / "green 0.png")
+        assert project.review.results().class_counts() == {"red": 1, "green": 1}
+    assert two_colours.read_bytes() == before
+
+
+def test_words_find_the_pictures_that_lie_closest_to_them(
+    tmp_path, tiny_worded_backbone, pile, monkeypatch
+):
+    with Project.create(tmp_path / "worded.handful", backbone=tiny_worded_backbone) as project:
+        project.review.sort(pile)
+        assert len([*project.review.find(text="sky", limit=5)]) == 5
+        # The tiny network's words mean nothing, so let them mean what a blue picture does.
+        ((blue,),) = embed_sources(project.load_backbone(), [Source(str(pile / "blue 0.png"))])
+        meaning = blue.embedding[None, : project.backbone_spec.widths[0]]
+        monkeypatch.setattr(project, "embed_words", lambda *_: meaning)
+        found = project.review.find(text="sky", limit=EACH)
+        assert [colour_of(result.path) for result, _ in found] == ["blue"] * EACH
+        with pytest.raises(HandfulError, match="what to look for"):
+            project.review.find(text=" ")
 
 
 def test_in_a_long_list_a_correction_reaches_what_is_in_view_first(project, pile, monkeypatch):

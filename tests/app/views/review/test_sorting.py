@@ -243,6 +243,27 @@ def test_a_burst_is_one_tile_and_is_decided_together(window, two_colours, tmp_pa
     assert len(shown(page)) == 13
 
 
+def test_a_marked_picture_is_taught_with_its_mark_which_can_then_be_changed(window, page):
+    def marks():
+        return page.results.examples[page.results.digests[page.grid.items[0]]].boxes
+
+    def edit_marks(key):
+        page.grid.select_only(0)
+        press(page, Qt.Key.Key_B)
+        settle(window)
+        QTest.keyClick(dialog_of(window).editor, key)
+        click(dialog_of(window).action_button)
+
+    edit_marks(Qt.Key.Key_N)
+    dialog_of(window).field.setText("spot")
+    dialog_of(window).accept()
+    settle(window)
+    assert (shown(page)[0].label, marks()) == ("spot", ((0.4, 0.4, 0.6, 0.6),))
+    edit_marks(Qt.Key.Key_Delete)
+    settle(window)
+    assert (shown(page)[0].label, marks()) == ("spot", ())
+
+
 def test_a_moved_folder_is_noticed_and_located(window, page, pile, monkeypatch):
     window.show_page("teach")
     moved = Path(shutil.move(pile, pile.with_name("moved")))
