@@ -1,6 +1,11 @@
 """`teach`."""
 
 import argparse
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
 
 from handful.app.cli.console import (
     Commands,
@@ -14,17 +19,44 @@ from handful.app.cli.console import (
     terminal_job,
 )
 from handful.core.common.layouts import Layout
+from handful.core.common.name_lists import listed_names
+
+if TYPE_CHECKING:
+    from handful.core.common.results import Lesson, Loss, Skipped, TeachReport
+    from handful.core.common.snapshots import Snapshot
+
+MOST_NAMED = 5  # of the files that are left out on purpose, for one reason
 
 
 def register(commands: Commands) -> None:
-    teach = project_command(commands, "teach", "teach one session", _teach)
+    teach = project_command(commands, "teach", "teach one session", lambda options: 0)
+    teach.set_defaults(run=partial(_teach, teach))
     teach.add_argument(
-        "paths", metavar="PATH", nargs="+", help="a folder of images, a folder of those, or images"
+        "paths",
+        metavar="PATH",
+        nargs="*",
+        help="a folder of images, a folder of those, images, a table of labels, "
+        "or a Teachable Machine project",
     )
-    teach.add_argument("--name", metavar="CLASS", help="teach all the images as this class")
+    naming = teach.add_mutually_exclusive_group()
+    naming.add_argument(
+        "--name",
+        metavar="CLASS",
+        help="teach all the images as this class; with no PATH, a class from its name alone",
+    )
+    naming.add_argument(
+        "--names",
+        metavar="FILE",
+        help="classes from names alone, one a line as NAME or NAME: WORDS; - is standard input",
+    )
+    add_layout_option(naming)
+    teach.add_argument("--describe", metavar="WORDS", help="what the class of --name looks like")
+    teach.add_argument(
+        "--boxes", metavar="FILE.csv", help="a table of path, left, top, right and bottom"
+    )
 
 
-def add_layout_option(parser: argparse.ArgumentParser) -> None:
+def add_layout_option(parser: "argparse._ActionsContainer") -> None:
     meanings = "; ".join(f"{layout}: {layout.meaning.lower()}" for layout in Layout)
     parser.add_argument(
         "--layout",
@@ -34,30 +66,90 @@ def add_layout_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _teach(options: argparse.Namespace) -> int:
+def _misuse(options: argparse.Namespace) -> str | None:
+    if options.describe is not None and options.name is None:
+        return "--describe needs --name"
+    if options.paths:
+        return None if options.names is None else "--names takes no PATH"
+    if options.name is None and options.names is None:
+        return "give a PATH, or --name for a class from its name alone"
+    return None if options.boxes is None else "--boxes needs a PATH"
+
+
+def _teach(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
+    if misuse := _misuse(options):
+        parser.error(misuse)
     job = terminal_job()
     with opened(options) as project:
-        lesson = project.prepare(options.paths, options.name, job)
-        report = project.teach(lesson, job=job)
-        latest = project.snapshot().sessions[-1]
+        if options.paths:
+            lesson = project.prepare(
+                options.paths, options.name, job, layout=options.layout, boxes=options.boxes
+            )
+            if options.describe:
+                described = (replace(one, description=options.describe) for one in lesson.groups)
+                lesson = replace(lesson, groups=tuple(described))
+            report = project.teach(lesson, job=job)
+            _say_advice(report, lesson)
+        else:
+            report = project.teach_names(_names(options), job)
+            _say_advice(report, None)
+        snapshot = project.snapshot()
+    status = report_skipped(_without_repeats(report.skipped))
+    if report.created or report.extended:
+        _print_session(report, snapshot)
+    else:
+        things = "images" if options.paths else "classes"
+        say(f"The project has all of those {things} already, so nothing changed.")
+    return status
+
+
+def _names(options: argparse.Namespace) -> dict[str, str]:
+    from handful.core.images.layouts.text_files import text_of
+    from handful.core.images.sources import Source
+
+    if options.names is None:
+        return {options.name: options.describe or ""}
+    piped = options.names == "-"
+    source = Source("standard input", sys.stdin.buffer.read()) if piped else Source(options.names)
+    return listed_names(text_of(source))
+
+
+def _say_advice(report: "TeachReport", lesson: "Lesson | None") -> None:
     for advice in report.advice:
-        shots = lesson.groups[advice.group].shots
-        say(
-            advice.message
-            if advice.shot is None
-            else f"{shots[advice.shot].source}: {advice.message}"
-        )
-    status = report_skipped(report.skipped)
-    if not report.created and not report.extended:
-        say("The project has all of those images already, so nothing changed.")
-        return status
+        if lesson is None or advice.shot is None:
+            say(advice.message)
+        else:
+            say(f"{lesson.groups[advice.group].shots[advice.shot].source}: {advice.message}")
+
+
+def _without_repeats(skipped: Sequence["Skipped"]) -> list["Skipped"]:
+    """An export may have thousands of rows with no label. Every failure is still named."""
+    alike: dict[str, list[Skipped]] = {}
+    for one in skipped:
+        if not one.failed:
+            alike.setdefault(one.reason, []).append(one)
+    listed = [one for one in skipped if one.failed]
+    for some in alike.values():
+        many = len(some) > MOST_NAMED
+        listed += [replace(some[0], path=f"{len(some):,} files")] if many else some
+    return listed
+
+
+def _print_session(report: "TeachReport", snapshot: "Snapshot") -> None:
     clear_progress()
     print(f"Session {report.session}. Examples learned: {report.examples:,}.")
     for title, names in (("New", report.created), ("Added to", report.extended)):
         if names:
             print(plain(f"{title}: {', '.join(names)}"))
-    print(f"Accuracy: {accuracy_text(latest.all)}")
-    for loss in report.losses:
+    accuracy = snapshot.sessions[-1].all
+    why = f". {snapshot.no_figure}" if accuracy is None and snapshot.no_figure else ""
+    print(plain(f"Accuracy: {accuracy_text(accuracy)}{why}"))
+    print_losses(report.losses)
+
+
+def print_losses(losses: Iterable["Loss"]) -> None:
+    for loss in losses:
         fall = f"from {loss.before:.0%} to {loss.after:.0%} of {loss.images} images"
-        print(plain(f"{loss.name} fell {fall}"))
-    return status
+        print(plain(f"{loss.name} fell {fall}, most of them to {loss.taker}"))
+        for example in loss.examples:
+            print(plain(f"  {example.source}"))

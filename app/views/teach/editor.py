@@ -1,30 +1,34 @@
 """Looking over the classes of a session before teaching them: names, strays and advice."""
 
+from collections.abc import Collection
 from pathlib import PurePath
 
 from PySide6.QtCore import QRectF, QSize, QStringListModel, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QPainter
-from PySide6.QtWidgets import QCompleter, QWidget
+from PySide6.QtWidgets import QCompleter, QSizePolicy, QWidget
 
 from handful.app.icons import paint_icon
 from handful.app.theme import font
 from handful.app.views.teach.draft import Draft
 from handful.app.widgets.controls import Field, button
-from handful.app.widgets.layout import Card, row
+from handful.app.widgets.layout import Card, column, row
 from handful.app.widgets.lists import ItemView, ThumbnailGrid, Tile
-from handful.app.widgets.notices import Banner
+from handful.app.widgets.notices import Banner, Offer
 from handful.app.widgets.painting import paint_highlight, paint_thumbnail
-from handful.app.widgets.text import Label, counted, paint_text, set_tone
+from handful.app.widgets.text import Label, counted, paint_text, set_tone, tooltip
 from handful.core.common.names import LONGEST_NAME, name_key
 from handful.core.common.results import Group, Shot
 from handful.core.common.snapshots import ClassInfo, Snapshot
 
 ADVICE_SHOWN = 3
+TILE_SIDE = 104
 
 
 class DraftList(ItemView[Draft]):
     def __init__(self) -> None:
-        super().__init__(QSize(200, 52), one_column=True)
+        super().__init__(QSize(180, 52), one_column=True)
+        self.setAccessibleName("Classes to teach")
+        self.known: Collection[str] = ()
 
     def describe(self, item: Draft) -> str:
         return "\n".join([item.name, *(message for _, message in item.advice[:ADVICE_SHOWN])])
@@ -36,14 +40,8 @@ class DraftList(ItemView[Draft]):
         first = next(iter(item.shots or item.tests)).thumbnail
         paint_thumbnail(painter, QRectF(area.left() + 6, area.top() + 6, 40, 40), first)
         line = QRectF(area.left() + 56, area.top() + 7, area.width() - 62, 20)
-        named = bool(item.name.strip())
-        paint_text(
-            painter,
-            line,
-            item.name if named else "Needs a name",
-            font(),
-            "text" if named else "danger",
-        )
+        tone = "danger" if item.name_problem(self.known) else "text"
+        paint_text(painter, line, item.name.strip() or "Needs a name", font(), tone)
         line.translate(0, 19)
         paint_text(painter, line, counted(len(item.shots), "example"), font("small"), "muted")
         if item.advice:
@@ -54,6 +52,8 @@ class DraftList(ItemView[Draft]):
 
 class LessonEditor(QWidget):
     edited = Signal()
+    shown = Signal()  # another draft has come into view
+    mark_requested = Signal(object)  # a shot
 
     def __init__(self) -> None:
         super().__init__()
@@ -70,20 +70,33 @@ class LessonEditor(QWidget):
         self.name.setCompleter(completer)
         self.fate = Label(look="muted", wrap=True)
         self.advice = Banner()
-        self.grid = ThumbnailGrid(self._tile, side=116, lines=1, removable=True)
+        self.grid = ThumbnailGrid(self._tile, side=TILE_SIDE, lines=1, removable=True)
         remove = QAction("Remove from this class", self.grid)
         remove.setShortcuts([QKeySequence("Del"), QKeySequence("Backspace")])
         remove.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
         remove.triggered.connect(lambda: self.remove(self.grid.selected_items()))
-        self.grid.addAction(remove)
+        mark = QAction("Mark the thing…", self.grid)
+        mark.setShortcut(QKeySequence("M"))
+        mark.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        mark.triggered.connect(self._mark)
+        self.grid.addActions([mark, remove])
+        self.grid.setAccessibleName("Examples")
+        self.mark_button = button("Mark…", self._mark, icon="fit", look="flat")
+        self.mark_button.setToolTip(tooltip("Drag a box around the thing, if it is small."))
         self.grid.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.leave_out = button("Leave out", self._drop_current, icon="trash", look="flat")
         self._list_card = Card(self.list, margins=(8, 8, 0, 8))
-        self._list_card.setFixedWidth(236)
-        detail = Card(row((self.name, 1), self.leave_out), self.fate, self.advice, (self.grid, 1))
-        self.setLayout(row(self._list_card, (detail, 1), spacing=12))
+        self._list_card.setFixedWidth(200)
+        heading = row((self.name, 1), self.mark_button, self.leave_out, spacing=4)
+        pictures = row(self.grid)
+        pictures.addStrut(TILE_SIDE)
+        detail = Card(heading, self.fate, (pictures, 1), spacing=6, margins=10)
+        self.setLayout(column((row(self._list_card, (detail, 1), spacing=10), 1), self.advice))
+        for view in (self.list, self.grid):  # they scroll, so the charts may have their share
+            view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
 
         self.grid.cross_clicked.connect(lambda shot: self.remove([shot]))
+        self.grid.activated.connect(self._mark)
         self.list.selectionModel().selectionChanged.connect(self._follow_selection)
         self.name.textChanged.connect(self._rename)
 
@@ -93,6 +106,7 @@ class LessonEditor(QWidget):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self.known = {name_key(info.name): info for info in snapshot.classes}
+        self.list.known = self.known
         self._names.setStringList([info.name for info in snapshot.classes])
         self._show_fate()
 
@@ -110,7 +124,10 @@ class LessonEditor(QWidget):
         if draft not in self.drafts:
             self.list.insert_items(len(self.drafts), [draft])
         if draft is self.current:
-            self.grid.insert_items(len(self.grid.items), draft.shots[len(self.grid.items) :])
+            shown = len(self.grid.items)
+            self.grid.items[:] = draft.shots[:shown]  # some may have come again, with marks
+            self.grid.insert_items(shown, draft.shots[shown:])
+            self.grid.viewport().update()
         self._changed()
 
     def select(self, draft: Draft) -> None:
@@ -127,6 +144,25 @@ class LessonEditor(QWidget):
         self.show_advice()
         self._changed()
 
+    def exchange(self, draft: Draft, old: Shot, new: Shot) -> None:
+        draft.shots = [new if shot is old else shot for shot in draft.shots]
+        if draft is self.current:
+            self.grid.items[:] = draft.shots
+            self.grid.viewport().update()
+        self._changed()
+
+    def withdraw(self, paths: Collection[str]) -> None:
+        """Take those pictures out of every draft."""
+        for draft in self.drafts:
+            draft.shots = [shot for shot in draft.shots if shot.source not in paths]
+            draft.tests = [shot for shot in draft.tests if shot.source not in paths]
+        kept = [draft for draft in self.drafts if draft.shots or draft.tests]
+        self.clear()
+        if kept:
+            self.list.set_items(kept)
+            self.select(kept[0])
+            self._changed()
+
     def clear(self) -> None:
         self.list.set_items([])
         self.grid.set_items([])
@@ -136,12 +172,16 @@ class LessonEditor(QWidget):
     def show_advice(self) -> None:
         advice = self.current.advice
         messages = list(dict.fromkeys(message for _, message in advice))
-        marked = [shot for shot, _ in advice if shot is not None]
+        flagged = [shot for shot, _ in advice if shot is not None]
         if len(messages) > ADVICE_SHOWN:
             rest = len(messages) - ADVICE_SHOWN + 1
-            messages[ADVICE_SHOWN - 1 :] = [f"And {rest:,} more: point at a marked picture."]
+            messages[ADVICE_SHOWN - 1 :] = [f"And {rest:,} more: point at a flagged picture."]
         if messages:
-            offer = ("Remove marked", lambda: self.remove(marked)) if marked else None
+            offer: Offer | None = None
+            if flagged:
+                offer = "Remove flagged", lambda: self.remove(flagged)
+            elif other := self.current.look_alike:
+                offer = "Make them one", lambda: self.name.setText(other)
             self.advice.say("\n".join(messages), "warning", offer)
         else:
             self.advice.hide()
@@ -153,9 +193,10 @@ class LessonEditor(QWidget):
         return Tile(
             shot.thumbnail,
             PurePath(shot.source).name,
-            tone="warning",
+            tone="warning" if advice else "accent",
             badge="warning" if advice else "",
             tip="\n".join([shot.source, *advice]),
+            boxes=shot.boxes,
         )
 
     def _follow_selection(self) -> None:
@@ -165,6 +206,13 @@ class LessonEditor(QWidget):
             self.grid.set_items(draft.shots)
             self._show_fate()
             self.show_advice()
+            self.shown.emit()
+
+    def _mark(self) -> None:
+        """The chosen picture, or else the first that has no mark yet."""
+        shots = self.current.shots
+        for shot in (self.grid.selected_items() or [s for s in shots if not s.boxes] or shots)[:1]:
+            self.mark_requested.emit(shot)
 
     def _drop_current(self) -> None:
         position = self.drafts.index(self.current)
@@ -191,11 +239,12 @@ class LessonEditor(QWidget):
         images = counted(len(draft.shots), "example")
         if draft.tests:
             images += f" and {counted(len(draft.tests), 'test image')}"
+        problem = draft.name_problem(self.known) if draft.name.strip() else ""
         if existing is None:
-            self.fate.setText(f"A new class, from {images}. Point at a stray picture to remove it.")
+            self.fate.setText(problem or f"A new class, from {images}.")
         else:
             self.fate.setText(
                 f"“{existing.name}” is already a class: {images} will be added to it. "
                 "For a new class, type another name."
             )
-        set_tone(self.fate, "" if existing is None else "accent")
+        set_tone(self.fate, "danger" if problem else "" if existing is None else "accent")

@@ -2,17 +2,19 @@
 
 from functools import partial
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QStackedWidget
 
 from handful.app.controller import Controller
 from handful.app.views.charts.overview import ChartOverview
 from handful.app.views.page import Page
-from handful.app.views.teach import outcome
-from handful.app.views.teach.draft import Draft, hand_out, lesson_of, read_in_chunks
+from handful.app.views.teach import losses, marking, outcome
+from handful.app.views.teach.draft import hand_out, lesson_of
 from handful.app.views.teach.editor import LessonEditor
-from handful.app.widgets import dialogs
+from handful.app.views.teach.inbox import Inbox
+from handful.app.views.teach.layout_choice import LayoutBar
+from handful.app.views.teach.names import NamesLesson
+from handful.app.views.teach.skipped import SkippedFiles
 from handful.app.widgets.controls import button
 from handful.app.widgets.drop_zone import DropZone
 from handful.app.widgets.layout import column, holding, row
@@ -20,11 +22,13 @@ from handful.app.widgets.notices import Banner
 from handful.app.widgets.text import ElidedLabel, counted
 from handful.app.worker import Task
 from handful.core.common.names import name_key
-from handful.core.common.results import Advice, Lesson, Skipped, TeachReport
+from handful.core.common.results import Advice, Shot, Skipped, TeachReport
 from handful.core.common.snapshots import Snapshot
 from handful.core.images.sources import ImageLike
 
 ADVICE_DELAY = 200  # milliseconds after the last edit
+GAP = 8
+LEAST_CHART_HEIGHT = 150
 INVITATION = "Drop pictures to teach"
 
 
@@ -33,45 +37,48 @@ class TeachPage(Page):
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self._reading: list[Task] = []
         self._advising: Task | None = None
         self._teaching = False
         self._held_back: list[tuple[list[ImageLike], str | None]] = []
-        self._skipped: list[Skipped] = []
         self.editor = LessonEditor()
+        self.layout_bar = LayoutBar()
         self.charts = ChartOverview(controller)
-        self.learned, self.lost, self.skipped = Banner(), Banner(), Banner()
+        self.learned, self.lost, self.skipped = Banner(), Banner(), SkippedFiles()
+        self._inbox = Inbox(controller, self.editor, self.layout_bar, self.skipped)
+        self.names = NamesLesson(self, controller, self._show_outcome)
+        self.names_button = button("From names…", self.names.ask, icon="rename")
         self.teach_button = button("Teach", self._teach, icon="teach", look="primary")
-        self.discard_button = button("Discard", self._discard)
+        self.discard_button = button("Discard", self._inbox.discard)
         self._summary = ElidedLabel(look="muted")
-
-        first = DropZone(
-            "teach",
-            INVITATION,
-            "About five pictures of one kind of thing make a class. Drop files, a folder, or "
-            "several folders at once, or paste an image.",
-        )
-        more = DropZone("teach", INVITATION, "Files, folders or a pasted image.", compact=True)
-        self._welcome = first
-        self._overview = holding(
-            column(more, self.learned, self.lost, (self.charts, 1), spacing=10)
-        )
-        footer = row((self._summary, 1), self.discard_button, self.teach_button)
-        self._drafting = holding(column((self.editor, 1), footer, spacing=10))
-        for keys in ("Ctrl+Return", "Ctrl+Enter"):
-            QShortcut(keys, self._drafting).activated.connect(self.teach_button.click)
-        self._body = QStackedWidget()
-        for state in (self._welcome, self._overview, self._drafting):
-            self._body.addWidget(state)
-        subtitle = "Add a class from a few pictures, or more pictures to a class."
-        self.arrange("Teach", subtitle, self.skipped, (self._body, 1))
+        self._lay_out()
 
         self._advise_soon = QTimer(self, singleShot=True, interval=ADVICE_DELAY)
         self._advise_soon.timeout.connect(self._advise)
         self.editor.edited.connect(self._follow_edit)
+        self._inbox.changed.connect(self._follow_edit)
+        self.editor.mark_requested.connect(self._mark)
         self.editor.name.returnPressed.connect(self._accept_name)
-        for zone in (first, more):
+
+    def _lay_out(self) -> None:
+        self._welcome = DropZone(
+            "teach",
+            INVITATION,
+            "About five pictures of one kind of thing make a class. Drop files, folders, a table "
+            "of labels or a Teachable Machine project, or paste an image.",
+        )
+        self._more = DropZone("teach", INVITATION, "Or paste an image.", compact=True)
+        self._news = holding(column(self.learned, self.lost, spacing=8))
+        footer = row((self._summary, 1), self.discard_button, self.teach_button)
+        self._drafting = holding(column(self.layout_bar, (self.editor, 1), footer, spacing=8))
+        for keys in ("Ctrl+Return", "Ctrl+Enter"):
+            QShortcut(keys, self._drafting).activated.connect(self.teach_button.click)
+        for zone in (self._welcome, self._more):
             zone.chosen.connect(self.receive)
+        top = (self._welcome, 1), self._more, self._news, (self._drafting, 3)
+        body = column(self.skipped, *top, (self.charts, 2), spacing=GAP)
+        subtitle = "Add a class, or more pictures to a class."
+        self.arrange("Teach", subtitle, (body, 1), tools=(self.names_button,))
+        self._show_state()
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self.learned.hide()  # they describe the state before this change
@@ -86,50 +93,19 @@ class TeachPage(Page):
     def receive(self, images: list[ImageLike], name: str | None = None) -> None:
         if self._teaching:
             self._held_back.append((images, name))
-            return
-        if not self.editor.drafts and not self._reading:
-            self._skipped.clear()
-            self.skipped.hide()
-        drafts: dict[str, Draft] = {}  # by the name they arrived with, which the user may change
-
-        def ended() -> None:
-            self._reading.remove(task)
-            self._follow_edit()
-
-        task = self.controller.submit(
-            "Reading pictures",
-            lambda project, job: read_in_chunks(project, images, name, job),
-            on_item=partial(self._take, drafts),
-            on_end=ended,
-        )
-        self._reading.append(task)
-        self._show_state()
-
-    def _take(self, drafts: dict[str, Draft], chunk: Lesson) -> None:
-        (group,) = chunk.groups
-        self.report_skipped(chunk.skipped)
-        if not group.shots and not group.tests:
-            return
-        is_first = not drafts
-        if group.name not in drafts:
-            drafts[group.name] = self.editor.draft_for(group.name, chunk.backbone)
-        elif drafts[group.name] not in self.editor.drafts:
-            return  # left out while it was still being read
-        self.editor.add(drafts[group.name], group)
-        if is_first:
-            self.editor.select(drafts[group.name])
-            self.editor.name.setFocus()
-            self.editor.name.selectAll()
+        else:
+            self._inbox.receive(images, name)
 
     def report_skipped(self, skipped: tuple[Skipped, ...]) -> None:
-        if skipped:
-            self._skipped += skipped
-            offer = ("Show why", self._list_skipped) if len(self._skipped) > 1 else None
-            self.skipped.say(outcome.what_was_skipped(self._skipped), "warning", offer)
+        self.skipped.add(skipped)
 
-    def _list_skipped(self) -> None:
-        lines = (f"{one.path}\n    {one.reason}" for one in self._skipped)
-        dialogs.show_lines(self, "Files that were left out", lines)
+    def _mark(self, shot: Shot) -> None:
+        marking.mark(self.controller, self.editor, shot)
+
+    def receive_text(self, text: str) -> bool:
+        if not self.editor.drafts:
+            self.names.ask(text)
+        return not self.editor.drafts
 
     def _follow_edit(self) -> None:
         if self._advising is not None:
@@ -139,29 +115,55 @@ class TeachPage(Page):
 
     def _show_state(self) -> None:
         drafts, snapshot = self.editor.drafts, self.controller.snapshot
-        idle = self._overview if snapshot and snapshot.classes else self._welcome
-        self._body.setCurrentWidget(self._drafting if drafts else idle)
+        has_classes = bool(snapshot and snapshot.classes)
+        parts = {
+            self._welcome: not drafts and not has_classes,
+            self._more: not drafts and has_classes,
+            self._news: not drafts,
+            self._drafting: bool(drafts),
+        }
+        for part in sorted(parts, key=parts.__getitem__):  # hide first, or the window would grow
+            part.setVisible(parts[part])
+        self.names_button.setEnabled(not drafts)
+        self._fit_charts()
+        self._show_footer()
+
+    def _fit_charts(self) -> None:
+        """In a low window they give way to pictures and messages, rather than be crushed."""
+        snapshot, layout = self.controller.snapshot, self.layout()
+        assert layout is not None
+        taken = layout.heightForWidth(self.width()) + (GAP if self.charts.isHidden() else 0)
+        has_room = not self.editor.drafts or self.height() - taken >= LEAST_CHART_HEIGHT
+        self.charts.setVisible(bool(snapshot and snapshot.classes) and has_room)
+
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            self._fit_charts()
+        return handled
+
+    def _show_footer(self) -> None:
+        drafts, known = self.editor.drafts, self.editor.known
         keys = {name_key(draft.name) for draft in drafts}
-        if keys <= self.editor.known.keys():
+        if keys <= known.keys():
             self.teach_button.setText("Add to class" if len(keys) == 1 else "Add to classes")
         else:
             self.teach_button.setText("Teach" if len(keys) == 1 else f"Teach {len(keys):,} classes")
-        self.teach_button.setEnabled(not (self._reading or self._teaching or "" in keys))
-        self.discard_button.setEnabled(not self._teaching)
-        self.editor.setEnabled(not self._teaching)
+        problem = next(filter(None, (draft.name_problem(known) for draft in drafts)), "")
+        self.teach_button.setEnabled(not (self._inbox.reading or self._teaching or problem))
+        for widget in (self.discard_button, self.editor, self.layout_bar):
+            widget.setEnabled(not self._teaching)
         examples = counted(sum(len(draft.shots) for draft in drafts), "example")
-        if self._reading or self._teaching:
+        if self._inbox.reading or self._teaching:
             self._summary.setText("Learning…" if self._teaching else f"Reading… {examples} so far")
-        elif "" in keys:
-            self._summary.setText("Every class needs a name.")
         else:
-            self._summary.setText(f"{examples}. Drop more to teach them in the same session.")
+            self._summary.setText(problem or f"{examples}. Drop more to teach them together.")
 
     def _advise(self) -> None:
         drafts = list(self.editor.drafts)
-        if not drafts or self._reading or self._teaching:
+        if not drafts or self._inbox.reading or self._teaching:
             return
-        lesson = lesson_of(drafts)
+        lesson = lesson_of(drafts, self.editor.known)
 
         def show(advice: tuple[Advice, ...]) -> None:
             hand_out(advice, lesson, drafts)
@@ -179,22 +181,19 @@ class TeachPage(Page):
             self.editor.select(drafts[(drafts.index(self.editor.current) + 1) % len(drafts)])
             self.editor.name.selectAll()
 
-    def _discard(self) -> None:
-        for task in self._reading:
-            task.abandon()
-        self._reading.clear()
-        self.skipped.hide()
-        self.editor.clear()
-
     def _teach(self) -> None:
-        lesson = lesson_of(self.editor.drafts)
+        def taught(report: TeachReport) -> None:
+            self._inbox.clear()
+            self._show_outcome(report)
+
+        lesson = lesson_of(self.editor.drafts, self.editor.known)
         self._teaching = True
         self._follow_edit()
         self.controller.submit(
             "Teaching",
             lambda project, job: project.teach(lesson, job=job),
             saves=True,
-            on_done=self._show_outcome,
+            on_done=taught,
             on_end=self._stop_teaching,
         )
 
@@ -205,14 +204,9 @@ class TeachPage(Page):
             self.receive(*self._held_back.pop(0))
 
     def _show_outcome(self, report: TeachReport) -> None:
-        self.editor.clear()
         self.report_skipped(report.skipped)
         classify = partial(self.controller.go_to, "classify")
         self.learned.say(outcome.what_was_learned(report), "good", ("Classify", classify))
         if report.losses:
-            lines = [
-                f"{outcome.loss_in_words(loss)}, on {counted(loss.images, 'image')}"
-                for loss in report.losses
-            ]
-            listing = partial(dialogs.show_lines, self, "Classes that lost accuracy", lines)
-            self.lost.say(outcome.what_was_lost(report.losses), "warning", ("Details", listing))
+            show = partial(losses.show_losses, self, self.controller, report.losses)
+            self.lost.say(losses.what_was_lost(report.losses), "warning", ("Show them…", show))

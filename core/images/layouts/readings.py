@@ -33,8 +33,7 @@ class Readings:
     def read(self, layout: Layout | None = None) -> Sorting:
         """With no `layout`, a real doubt raises `AmbiguousLayout`."""
         if layout is None and self.doubt:
-            choices = {key: _names(sorting) for key, sorting in self.choices.items()}
-            raise AmbiguousLayout(self.doubt, choices)
+            raise AmbiguousLayout(self.doubt, self.choices)
         sorting = self._settled if layout in (None, Layout.LIKELIEST) else self._by(layout)
         if layout in (Layout.TABLE, Layout.FILENAMES) and not (sorting + self._given).classes:
             if layout == Layout.TABLE and self._found_tables[1]:
@@ -47,13 +46,13 @@ class Readings:
         return self._settled.doubt if self._settled.doubt and len(self.choices) > 1 else ""
 
     @cached_property
-    def choices(self) -> dict[Layout, Sorting]:
-        """One layout for each result that differs, the likeliest first."""
+    def choices(self) -> dict[Layout, tuple[str, ...]]:
+        """The class names of one layout for each result that differs, the likeliest first."""
         labels = self._settled.labels()
         same = (key for key, sorting in self._alternatives.items() if sorting.labels() == labels)
         first = next(same, Layout.LIKELIEST)
         choices = {first: self._settled} | self._alternatives
-        return {key: self._given + sorting for key, sorting in choices.items()}
+        return {key: _names(self._given + sorting) for key, sorting in choices.items()}
 
     def _take_tables(self, job: Job) -> None:
         """Pictures that come with a table, as in `folder/*`, are the table's to label."""

@@ -1,13 +1,18 @@
 import shutil
+import threading
+from dataclasses import replace
 
 import pytest
 from PySide6.QtCore import QMimeData, QPoint, Qt, QUrl
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
+from handful.core.backbones.downloads import weights
+from handful.core.project import Project
+from tests.support.looks import clipped, jargon
 from tests.support.review import write_swatches
-from tests.support.window import class_names, click, drop, settle, wait_until
+from tests.support.window import class_names, click, dialog_of, drop, settle, wait_until
 
 
 @pytest.fixture
@@ -81,9 +86,7 @@ def test_an_existing_name_offers_to_add_to_that_class(window, page, tmp_path):
     assert examples_of(window, "red") == 8
 
 
-def test_a_drop_on_a_class_in_the_list_adds_to_it_from_any_page(window, page, tmp_path):
-    window.show_page("classify")
-    settle(window)
+def test_a_drop_on_a_class_in_the_list_adds_to_it(window, page, tmp_path):
     view = window.classes.list
     first_row = view.viewport().mapTo(window, QPoint(60, 20))
     drop(window, *write_swatches(tmp_path / "camera", "green", 2, 99), at=first_row)
@@ -130,7 +133,137 @@ def test_a_class_that_lost_accuracy_is_named_afterwards(window, page, tmp_path):
     settle(window)
     teach(window, page)
     assert page.lost.isVisible()
-    assert "“red” 100% →" in page.lost.label.text()
+    assert "“red” fell from 100% to" in page.lost.label.text()
+    assert "“also red” now takes" in page.lost.label.text()
+    red = next(one for one in window.controller.snapshot.classes if one.name == "red")
+    click(page.lost.offer_button)
+    dialog = dialog_of(window)
+    assert {one.class_id for one in dialog.pictures.items} == {red.id}
+    assert clipped(dialog) == jargon(dialog) == []
+    click(dialog.undo_button)
+    settle(window)
+    assert class_names(window) == ["green", "red"]
+
+
+def choose_layout(window, page, layout):
+    box = page.layout_bar.box
+    box.setCurrentIndex(box.findData(layout))
+    box.activated.emit(box.currentIndex())
+    settle(window)
+
+
+def drafted(page):
+    return {draft.name: len(draft.shots) for draft in page.editor.drafts}
+
+
+def test_a_doubtful_folder_shows_how_it_was_read_and_can_be_read_again(window, page, tmp_path):
+    window.resize(1024, 640)
+    drop(window, write_swatches(tmp_path / "earlier", "blue", 2, 5)[0].parent)
+    for seed, folder in enumerate(("shop/a", "shop/b", "shop")):
+        write_swatches(tmp_path / folder, "yellow", 3 if folder == "shop" else 2, seed)
+    drop(window, tmp_path / "shop")
+    settle(window)
+    assert drafted(page) == {"earlier": 2, "a": 2, "b": 2}
+    assert "3 pictures of its own" in page.layout_bar.doubt.text()
+    assert "3 files were left out" in page.skipped.label.text()
+    assert (window.width(), window.height(), clipped(window)) == (1024, 640, [])
+    choose_layout(window, page, "folders")
+    assert drafted(page) == {"earlier": 2, "shop": 7}
+    assert not page.skipped.isVisible()
+    assert not page.layout_bar.doubt.isVisible()
+    window.resize(1280, 800)
+    wait_until(page.charts.isVisible)
+    choose_layout(window, page, "subfolders")
+    teach(window, page)
+    assert class_names(window) == ["a", "b", "earlier", "green", "red"]
+
+
+def test_a_folder_called_unknown_needs_another_name(window, page, tmp_path):
+    drop(window, write_swatches(tmp_path / "Unknown", "blue", 2, 5)[0].parent)
+    settle(window)
+    assert not page.teach_button.isEnabled()
+    assert "another name" in page.editor.fate.text()
+    page.editor.name.setText("Other")
+    teach(window, page)
+    assert examples_of(window, "Other") == 2
+
+
+def test_marks_come_from_a_table_and_from_the_user(window, page, blue):
+    table = blue[0].with_name("labels.csv")
+    rows = f"{blue[0].name},sky,0,0,.5,.5\n{blue[1].name},sky\n"
+    table.write_text(f"path,label,left,top,right,bottom\n{rows}")
+    drop(window, table)
+    settle(window)
+    click(page.editor.mark_button)
+    dialog = dialog_of(window)
+    QTest.keyClick(dialog.editor, Qt.Key.Key_N)
+    drawn = dialog.editor.boxes
+    click(dialog.action_button)
+    teach(window, page)
+    with Project.open(window.controller.snapshot.path) as project:
+        assert [one.boxes for one in project.examples("sky")] == [((0, 0, 0.5, 0.5),), drawn]
+    assert len(drawn) == 1
+
+
+@pytest.fixture
+def worded(window, tmp_path, tiny_worded_backbone):
+    Project.create(tmp_path / "words.handful", backbone=tiny_worded_backbone).close()
+    window.open_file(tmp_path / "words.handful")
+    settle(window)
+    return window.pages.page("teach")
+
+
+def test_a_list_of_names_becomes_classes_without_pictures(window, worded):
+    click(worded.names_button)
+    settle(window)
+    dialog = dialog_of(window)
+    dialog.field.setPlainText("Mango\nunknown")
+    assert not dialog.action_button.isEnabled()
+    dialog.field.setPlainText("Mango\nKiwi: brown and furry\n")
+    assert clipped(dialog) == jargon(dialog) == []
+    click(dialog.action_button)
+    settle(window)
+    classes = window.controller.snapshot.classes
+    assert [(one.name, one.description, one.examples) for one in classes] == [
+        ("Mango", "", 0),
+        ("Kiwi", "brown and furry", 0),
+    ]
+
+
+def test_typed_names_outlive_a_closed_dialog(window, worded):
+    worded.receive_text("Mango")
+    settle(window)
+    dialog_of(window).reject()
+    click(worded.names_button)
+    settle(window)
+    assert dialog_of(window).field.toPlainText() == "Mango"
+
+
+def test_a_network_without_words_says_so_before_any_name_is_typed(window, page):
+    click(page.names_button)
+    settle(window)
+    assert "knows pictures only" in window.toast.label.text()
+
+
+def test_pictures_are_taught_while_the_words_download(window, worded, blue, monkeypatch):
+    arrived = threading.Event()
+    monkeypatch.setattr(weights, "needs_download", lambda spec: not arrived.is_set())
+    monkeypatch.setattr(weights, "missing_bytes", lambda spec: 565_000_000)
+    monkeypatch.setattr(weights, "fetch", lambda spec, job: arrived.wait(60))
+    worded.receive_text("Mango")
+    settle(window)
+    window.controller.snapshot = replace(window.controller.snapshot, words_missing=True)
+    click(dialog_of(window).action_button)
+    settle(window)
+    assert any("565 MB" in label.text() for label in dialog_of(window).findChildren(QLabel))
+    click(dialog_of(window).action_button)
+    drop(window, *blue)
+    wait_until(lambda: worded.editor.drafts and worded.teach_button.isEnabled())
+    click(worded.teach_button)
+    wait_until(lambda: class_names(window) == ["blue"])
+    arrived.set()
+    settle(window)
+    assert class_names(window) == ["Mango", "blue"]
 
 
 def test_discarding_teaches_nothing(window, page, blue):
