@@ -1,4 +1,4 @@
-"""`export`."""
+"""`export` and `copy`."""
 
 import argparse
 from pathlib import Path
@@ -10,6 +10,8 @@ from handful.app.cli.console import (
     say,
     terminal_job,
 )
+from handful.core.errors import HandfulError
+from handful.core.storage.bases import SUFFIX
 
 
 def register(commands: Commands) -> None:
@@ -17,16 +19,31 @@ def register(commands: Commands) -> None:
     export.add_argument(
         "out", metavar="OUT", type=Path, help="a .onnx file, or a .handful file for a base model"
     )
+    export.add_argument(
+        "--thumbnails", action="store_true", help="give a base model a small picture of each class"
+    )
+
+    copy = project_command(commands, "copy", "save a copy of the whole project", _copy)
+    copy.add_argument("out", metavar="OUT", type=Path, help="a new .handful file")
 
 
 def _export(options: argparse.Namespace) -> int:
-    from handful.core.storage.bases import SUFFIX
-
+    is_base = options.out.suffix.lower() == SUFFIX
+    if options.thumbnails and not is_base:
+        raise HandfulError(f"Only a base model has thumbnails. End its name with {SUFFIX}.")
     with opened(options) as project:
-        if options.out.suffix.lower() == SUFFIX:
-            project.export_base(options.out, terminal_job())
-            say(f"Wrote the base model {options.out}. It holds no pictures or paths.")
+        if is_base:
+            project.export_base(options.out, terminal_job(), thumbnails=options.thumbnails)
+            held = "a thumbnail of each class, and no" if options.thumbnails else "no pictures or"
+            say(f"Wrote the base model {options.out}. It holds {held} paths.")
         else:
             checked = project.export_onnx(options.out, terminal_job())
             say(f"Wrote {options.out}. It agrees with the project on {checked} pictures.")
+    return 0
+
+
+def _copy(options: argparse.Namespace) -> int:
+    with opened(options) as project:
+        project.save_copy(options.out)
+    say(f"Wrote {options.out}.")
     return 0

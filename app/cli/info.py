@@ -2,6 +2,7 @@
 
 import argparse
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 
 from handful.app.cli.console import (
@@ -12,7 +13,9 @@ from handful.app.cli.console import (
     plain,
     print_table,
     project_command,
+    say,
 )
+from handful.core.common.snapshots import ClassInfo
 
 
 def register(commands: Commands) -> None:
@@ -30,7 +33,15 @@ def _info(options: argparse.Namespace) -> int:
             del one["thumbnail"], one["id"]
         for session in record["sessions"]:
             session["classes"] = [names[class_id] for class_id in session.pop("class_ids")]
-        keys = ("backbone", "method", "strictness", "credit", "classes", "sessions")
+        keys: tuple[str, ...] = (
+            "backbone",
+            "method",
+            "strictness",
+            "credit",
+            "classes",
+            "sessions",
+        )
+        keys += ("no_figure", "offered_backbone", "words_missing")
         print(json.dumps({key: record[key] for key in keys}, indent=2))
         return 0
     print(plain(f"Backbone: {snapshot.backbone} ({snapshot.backbone_title})"))
@@ -40,10 +51,16 @@ def _info(options: argparse.Namespace) -> int:
     if not snapshot.classes:
         print("No classes yet. Add one with `handful teach`.")
         return 0
-    print_table(
-        ("class", "session", "examples", "accuracy"),
-        ((c.name, c.session, c.examples, accuracy_text(c.accuracy)) for c in snapshot.classes),
-    )
+    columns: dict[str, Callable[[ClassInfo], object]] = {
+        "class": lambda one: one.name,
+        "code": lambda one: one.code,
+        "session": lambda one: one.session,
+        "examples": lambda one: one.examples or "no pictures",
+        "accuracy": lambda one: one.no_figure or accuracy_text(one.accuracy),
+    }
+    if not any(one.code for one in snapshot.classes):
+        del columns["code"]
+    print_table([*columns], ([cell(one) for cell in columns.values()] for one in snapshot.classes))
     print()
     print_table(
         ("session", "classes", "base", "new", "harmonic", "drop", "all"),
@@ -59,4 +76,9 @@ def _info(options: argparse.Namespace) -> int:
             for one in snapshot.sessions
         ),
     )
+    if offer := snapshot.offered_backbone:
+        say(
+            f"The backbone {offer} is more accurate on most pictures. To see both figures for "
+            f"yours, run: handful set PROJECT --backbone {offer} --compare"
+        )
     return 0

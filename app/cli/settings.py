@@ -2,7 +2,14 @@
 
 import argparse
 
-from handful.app.cli.console import Commands, opened, project_command, terminal_job
+from handful.app.cli.console import (
+    Commands,
+    accuracy_text,
+    opened,
+    print_table,
+    project_command,
+    terminal_job,
+)
 from handful.app.cli.new import BACKBONE_HELP
 from handful.core.errors import HandfulError
 
@@ -13,12 +20,22 @@ def register(commands: Commands) -> None:
         "--strictness", type=float, help="from 0, never unknown, to 1; the default is 0.5"
     )
     settings.add_argument("--backbone", metavar="NAME", help=BACKBONE_HELP)
+    settings.add_argument(
+        "--compare", action="store_true", help="only show the accuracy with each backbone"
+    )
 
 
 def _set(options: argparse.Namespace) -> int:
     if options.strictness is None and options.backbone is None:
         raise HandfulError("Say what to change, with --strictness or --backbone.")
+    if options.compare and (options.backbone is None or options.strictness is not None):
+        raise HandfulError("--compare goes with --backbone alone, and changes nothing.")
     with opened(options) as project:
+        if options.compare:
+            figures = map(accuracy_text, project.compare_backbone(options.backbone, terminal_job()))
+            names = f"{project.snapshot().backbone} (now)", options.backbone
+            print_table(("backbone", "accuracy"), zip(names, figures, strict=True))
+            return 0
         project.configure(
             strictness=options.strictness, backbone=options.backbone, job=terminal_job()
         )

@@ -25,7 +25,8 @@ BURST_SECONDS = 2.0
 # Things of one shape in other colours are other things. Strong colours may differ by more.
 MOST_TINT, TINT_SHARE = 0.05, 0.15
 TWIN = 0.5  # pictures within this share of the class's usual distance may be mirror images
-NEIGHBOURS = 5  # that each picture is matched with, in each round
+NEIGHBOURS = 5  # that each picture is matched with in each round, at least
+PAIRS = 2000  # that a round can afford, so that in a small class every pair is matched
 ROUNDS = 4
 _AT_ONCE = 512
 
@@ -147,7 +148,7 @@ def _nearest_strangers(
         rows = asking[start : start + _AT_ONCE]
         distances = 1 - directions[rows] @ directions.T
         distances[scenes[rows, None] == scenes] = np.inf
-        most = min(NEIGHBOURS, len(scenes) - 1)
+        most = min(max(NEIGHBOURS, PAIRS // len(asking)), len(scenes) - 1)
         closest = np.argpartition(distances, most, axis=1)[:, :most]
         for row, others, line in zip(rows.tolist(), closest.tolist(), distances, strict=True):
             for other in others:

@@ -43,7 +43,8 @@ def answers(project):
     """Everything that the project says about one unseen picture of each colour."""
     if not names(project):
         return []
-    predictions = project.classify([picture(colour, 999) for colour in COLOURS])
+    # Judged in one batch, whose size could otherwise move the last digit.
+    predictions = project.rejudge(project.classify([picture(colour, 999) for colour in COLOURS]))
     return [(one.label, one.matches) for one in predictions]
 
 

@@ -143,3 +143,44 @@ def test_a_bundled_base_is_what_its_listing_says(base, tmp_path):
         assert not project.store.pictured()
         if base.backbone in CATALOGUE:
             assert project.backbone_spec == CATALOGUE[base.backbone]
+
+
+def test_a_copy_is_whole_and_replaces_nothing(taught_project, tmp_path):
+    taught_project.save_copy(copy := tmp_path / "copy.handful")
+    with pytest.raises(HandfulError, match="exists already"):
+        taught_project.save_copy(copy)
+    with Project.open(copy) as project:
+        assert answers(project) == answers(taught_project)
+        assert project.snapshot().undo == taught_project.snapshot().undo
+
+
+@pytest.mark.parametrize("thumbnails", [False, True])
+def test_a_shared_base_has_thumbnails_only_on_request(taught_project, tmp_path, thumbnails):
+    taught_project.export_base(base := tmp_path / "base.handful", thumbnails=thumbnails)
+    ours = [one.thumbnail if thumbnails else None for one in taught_project.snapshot().classes]
+    with Project.create(tmp_path / "theirs.handful", base=base) as theirs:
+        assert [one.thumbnail for one in theirs.snapshot().classes] == ours
+        assert not theirs.store.pictured()
+
+
+def test_clearing_the_history_succeeds_without_room_to_shrink_the_file(taught_project):
+    class Cramped:
+        def __init__(self, database):
+            self._database = database
+
+        def __getattr__(self, name):
+            return getattr(self._database, name)
+
+        def execute(self, statement, *values):
+            if statement != "VACUUM":
+                return self._database.execute(statement, *values)
+            error = sqlite3.OperationalError("database or disk is full")
+            error.sqlite_errorcode = sqlite3.SQLITE_FULL
+            raise error
+
+    taught_project.teach(picture("blue", 0), "private name")
+    taught_project.delete("private name")
+    taught_project.store._database = Cramped(taught_project.store._database)
+    taught_project.clear_history()
+    assert taught_project.snapshot().undo is None
+    assert b"private name" not in taught_project.store.path.read_bytes()
