@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -17,9 +17,11 @@ from handful.core.actions import (
     examples,
     founding,
     heatmaps,
+    inspecting,
     lessons,
     moving,
     naming,
+    revising,
     summaries,
     teaching,
 )
@@ -31,6 +33,7 @@ from handful.core.backbones.embedding import embed_sources
 from handful.core.common.answers import Prediction
 from handful.core.common.arrays import Floats
 from handful.core.common.boxes import Box
+from handful.core.common.examples import KeptPicture, Suspect
 from handful.core.common.results import (
     Advice,
     Evaluation,
@@ -51,6 +54,7 @@ from handful.core.storage.bases import SUFFIX, find_base
 from handful.core.storage.store import Change
 
 if TYPE_CHECKING:
+    from handful.core.outputs.outputs import Outputs
     from handful.core.review.review import Review
 
 CHECKED_PICTURES = 24
@@ -162,9 +166,28 @@ class Project:
 
         return Review(self)
 
-    def examples(self, name: str) -> tuple[ExampleInfo, ...]:
-        """The class's images that have a picture, held-out ones included."""
+    @functools.cached_property
+    def outputs(self) -> "Outputs":
+        from handful.core.outputs.outputs import Outputs
+
+        return Outputs(self)
+
+    def examples(self, name: str | None = None) -> tuple[ExampleInfo, ...]:
+        """The images of a class, or of all, that have a picture, held-out ones included."""
         return self.store.latest(examples.of_class, name)
+
+    def picture(self, example: int) -> KeptPicture:
+        return self.store.latest(examples.kept_picture, example)
+
+    def suspects(self, job: Job = UNWATCHED) -> tuple[Suspect, ...]:
+        """The examples that are probably mislabelled, the likeliest first."""
+        return self.store.latest(inspecting.suspects, job)
+
+    def propose_split(
+        self, name: str, count: int | None = None
+    ) -> tuple[tuple[ExampleInfo, ...], ...]:
+        """Groups of a class's examples that look alike, the largest first."""
+        return self.store.latest(inspecting.proposed_groups, name, count)
 
     def nearest_examples(
         self, embedding: Floats, count: int
@@ -270,26 +293,44 @@ class Project:
         groups = (Group(name, (), (), words or "", by_name=True) for name, words in names.items())
         return self.teach(Lesson(tuple(groups)), job=job)
 
-    def rename(self, name: str, new_name: str, job: Job = UNWATCHED) -> tuple[Loss, ...]:
-        """Returns the classes that it made less accurate: a name is evidence too."""
-        return self.store.latest(
-            lambda store: committing.revise(
-                store,
-                f"Rename {store.state.named(name).name}",
-                edits.renamed(store.state, name, new_name),
-                job,
-            )
-        )
+    # Reorganising. Each returns the classes that it made less accurate.
 
-    def delete(self, name: str, job: Job = UNWATCHED) -> None:
-        self.store.latest(
-            lambda store: committing.revise(
-                store,
-                f"Delete {store.state.named(name).name}",
-                store.state.without_classes({store.state.named(name).id}),
-                job,
-            )
-        )
+    def edit_class(
+        self,
+        name: str,
+        *,
+        new_name: str | None = None,
+        description: str | None = None,
+        code: str | None = None,
+        job: Job = UNWATCHED,
+    ) -> tuple[Loss, ...]:
+        """Change what is given. A name and a description are evidence too; a code is not."""
+        return self.store.latest(revising.edit_class, name, new_name, description, code, job)
+
+    def rename(self, name: str, new_name: str, job: Job = UNWATCHED) -> tuple[Loss, ...]:
+        return self.edit_class(name, new_name=new_name, job=job)
+
+    def delete(self, name: str | Iterable[str], job: Job = UNWATCHED) -> tuple[Loss, ...]:
+        """One class, or several."""
+        return self.store.latest(revising.delete, _names(name), job)
+
+    def merge(
+        self, names: str | Iterable[str], into: str, job: Job = UNWATCHED
+    ) -> tuple[Loss, ...]:
+        """`into` is a new name, or a class that takes the others in."""
+        return self.store.latest(revising.merge, _names(names), into, job)
+
+    def split(
+        self, name: str, groups: Mapping[str, Collection[int]], job: Job = UNWATCHED
+    ) -> tuple[Loss, ...]:
+        """Give a class's examples, by id, to the classes named. Left with nothing, it goes."""
+        return self.store.latest(revising.split, name, groups, job)
+
+    def move_examples(
+        self, groups: Mapping[str, Collection[int]], job: Job = UNWATCHED
+    ) -> tuple[Loss, ...]:
+        """Give examples, by id, to the classes named, which are made if need be."""
+        return self.store.latest(revising.move_examples, groups, job)
 
     def mark(self, example: int, boxes: Iterable[Box], job: Job = UNWATCHED) -> None:
         """Say where the thing is in an example. These take the place of its earlier marks."""
@@ -300,8 +341,8 @@ class Project:
             )
         )
 
-    def remove_examples(self, ids: Iterable[int], job: Job = UNWATCHED) -> None:
-        self.store.latest(committing.remove_examples, set(ids), job)
+    def remove_examples(self, ids: Iterable[int], job: Job = UNWATCHED) -> tuple[Loss, ...]:
+        return self.store.latest(revising.remove_examples, set(ids), job)
 
     def undo(self, job: Job = UNWATCHED) -> None:
         self.store.latest(committing.travel, -1, job)
@@ -426,6 +467,10 @@ class Project:
         if self.store.latest(Contents.lacks_pictures):
             moving.refuse_other_backbone(self.store.spec)
         return _resolved(name, self.store.networks.may_download, job)
+
+
+def _names(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _resolved(name: str, may_download: bool | None, job: Job) -> BackboneSpec:

@@ -37,11 +37,6 @@ def revise(store: Contents, label: str, state: State, job: Job) -> tuple[Loss, .
     return _refit_and_save(store, Change(label, state), job)
 
 
-def remove_examples(store: Contents, ids: set[int], job: Job) -> None:
-    label = "Remove an example" if len(ids) == 1 else f"Remove {len(ids)} examples"
-    revise(store, label, edits.without_images(store.state, ids), job)
-
-
 def keep_tests(store: Contents, lesson: Lesson, job: Job) -> None:
     state = edits.with_groups(store.state, lesson.groups, 0, correcting=False)
     if state.images != store.state.images:

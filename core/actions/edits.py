@@ -112,14 +112,6 @@ def every_class_stocked(state: State) -> State:
     return state
 
 
-def renamed(state: State, name: str, new_name: str) -> State:
-    row, new_name = state.named(name), clean_name(new_name)
-    if (holder := state.by_key.get(name_key(new_name), row)) is not row:
-        raise HandfulError(f"There is a class called '{holder.name}' already. Choose another name.")
-    classes = (one._replace(name=new_name) if one is row else one for one in state.classes)
-    return replace(state, classes=tuple(classes))
-
-
 def without_images(state: State, ids: set[int]) -> State:
     kept = tuple(image for image in state.images if image.id not in ids)
     if len(kept) + len(ids) != len(state.images):

@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from handful.core.actions.contents import Contents
 from handful.core.actions.embeddings import words_key
-from handful.core.actions.networks import Networks, name_vector
+from handful.core.actions.networks import Networks
 from handful.core.actions.refitting import Fitter
 from handful.core.backbones.spec import BackboneSpec, WordsSpec
 from handful.core.common.arrays import Floats, pack_vectors, unit
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
+from handful.core.learning.prompts import name_vector
 from handful.core.storage.bases import bundled_bases
 from handful.core.storage.state import ClassRow
 
@@ -47,9 +48,10 @@ def read_names(fitter: Fitter, classes: Sequence[ClassRow], job: Job) -> None:
         if (found := store.networks.words_if_possible(spec, job, fetch=fetch)) is None:
             return
         words = found
+    embed = partial(words.embed, job=replace(job, on_progress=None))
     for done, (key, row) in enumerate(lacking.items()):
         job.step("Reading names", done, len(lacking))
-        vector = name_vector(words, row.name, row.description, replace(job, on_progress=None))
+        vector = name_vector(embed, row.name, row.description)
         fitter.unsaved.embeddings[key] = pack_vectors(vector)
 
 

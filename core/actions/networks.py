@@ -2,16 +2,12 @@
 
 import logging
 
-import numpy as np
-
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import BackboneSpec, is_catalogued, needs_download
 from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.words import Words, load_words
-from handful.core.common.arrays import Floats, unit
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
-from handful.core.learning.prompts import prompts
 
 
 class Networks:
@@ -58,7 +54,3 @@ class Networks:
     def _allowed(self, spec: BackboneSpec, may_download: bool | None) -> bool:
         allowed = self.may_download if may_download is None else may_download
         return is_catalogued(spec) if allowed is None else allowed
-
-
-def name_vector(words: Words, name: str, description: str, job: Job) -> Floats:
-    return unit(np.mean(unit(words.embed(prompts(name, description), job)), axis=0))

@@ -10,6 +10,7 @@ from handful.core.common.arrays import Bools, Floats, Ints, unit
 from handful.core.common.snapshots import Accuracy
 
 _Z_95 = 1.959964
+LEARNING_SLOPE = 0.8  # the most that the log odds of a right answer grow with the log of the shots
 
 
 class Tally(NamedTuple):
@@ -22,10 +23,12 @@ class Tally(NamedTuple):
     images: float = 0
     left_out: float = 0
     unscored: float = 0  # classes that have pictures, but none that can test them
+    withheld: float = 0  # the sum of the log of each one's shots over those that its trials had
 
     @classmethod
     def of_one(cls, share: float, scenes: int, images: int, left_out: int = 0) -> "Tally":
-        return cls(1, share, 1 / scenes, scenes, images, left_out)
+        withheld = -math.log(1 - 1 / max(scenes, 2)) if left_out else 0
+        return cls(1, share, 1 / scenes, scenes, images, left_out, withheld=withheld)
 
     def plus(self, other: "Tally") -> "Tally":
         return Tally(*map(operator.add, self, other))
@@ -41,6 +44,9 @@ class Tally(NamedTuple):
         middle = (share + pull / 2) / (1 + pull)
         reach = math.sqrt(share * (1 - share) * pull + pull**2 / 4) / (1 + pull)
         low, high = min(max(0.0, middle - reach), share), max(min(1.0, middle + reach), share)
+        # Trials lack the scene that they score. The head itself has it, and may do better.
+        gain = math.exp(LEARNING_SLOPE * self.withheld / self.classes)
+        high = min(1.0, high * gain / (high * gain + 1 - high))
         return Accuracy(share, low, high, *map(round, (self.images, self.left_out, self.scenes)))
 
 

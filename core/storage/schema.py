@@ -1,7 +1,5 @@
 """The project file's tables. docs/format.md describes them."""
 
-from handful.core.storage import review_table
-
 FORMAT_VERSION = 2
 
 # A row counts from revision `born` until revision `died`.
@@ -34,4 +32,7 @@ def creation_of(table: str) -> str:
 
 
 def statements() -> tuple[str, ...]:
+    # It imports NumPy, and the start page imports this module before its first paint.
+    from handful.core.storage import review_table
+
     return (*map(creation_of, TABLES), *INDEXES, *review_table.SCHEMA)
