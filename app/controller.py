@@ -133,7 +133,11 @@ class Controller(QObject):
         self.switch_project(f"Opening {path.name}", opened)
 
     def create_project(
-        self, path: Path, then: Callable[[], object] | None = None, **arguments: Any
+        self,
+        path: Path,
+        then: Callable[[], object] | None = None,
+        on_error: Callable[[HandfulError], object] | None = None,
+        **arguments: Any,
     ) -> None:
         """Takes the keyword arguments of `Project.create`."""
 
@@ -142,13 +146,14 @@ class Controller(QObject):
 
             return Project.create(path, may_download=False, job=job, **arguments)
 
-        self.switch_project(f"Creating {path.name}", created, then)
+        self.switch_project(f"Creating {path.name}", created, then, on_error)
 
     def switch_project(
         self,
         title: str,
         obtain: "Callable[[Job], Project]",
         then: Callable[[], object] | None = None,
+        on_error: Callable[[HandfulError], object] | None = None,
     ) -> None:
         """The open project stays open unless `obtain` succeeds."""
 
@@ -164,7 +169,9 @@ class Controller(QObject):
                 then()
 
         def start() -> None:
-            self.opening = self._start(self.worker, Task(title, work, on_done=adopt))
+            self.opening = self._start(
+                self.worker, Task(title, work, on_done=adopt, on_error=on_error)
+            )
 
         self.before_leaving(start)
 

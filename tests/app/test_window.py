@@ -81,6 +81,22 @@ def test_a_base_is_built_from_a_folder_exported_and_built_on(
     assert base.read_bytes() == exported
 
 
+def test_a_base_whose_folders_read_two_ways_asks_which(
+    window, tmp_path, tiny_backbone, monkeypatch
+):
+    for seed, (folder, colour) in enumerate((("r", "red"), ("g", "green"), (".", "blue"))):
+        write_swatches(tmp_path / "paints" / folder, colour, 5, seed)
+    monkeypatch.setattr(dialogs, "choose_folder", lambda *_: tmp_path / "paints")
+    click(window.start_page.folder_card)
+    dialog_of(window).more.backbone.other.setText(tiny_backbone)
+    click(dialog_of(window).action_button)
+    settle(window)
+    assert window.controller.snapshot is None
+    click(dialog_of(window).action_button)
+    settle(window)
+    assert class_names(window) == ["g", "r"]
+
+
 def test_onnx_is_exported_from_the_menu(project_window, tmp_path, monkeypatch):
     import onnx
 

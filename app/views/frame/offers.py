@@ -8,6 +8,7 @@ from handful.app.controller import Controller
 from handful.app.settings import decline, is_declined
 from handful.app.views.frame.project_settings import change_network
 from handful.app.views.start.samples import is_sample
+from handful.app.views.teach.words import with_words
 from handful.app.widgets.layout import column
 from handful.app.widgets.notices import Banner, Offer
 from handful.core.common.snapshots import Snapshot
@@ -56,8 +57,5 @@ class Offers(QWidget):
         self.hide()
 
     def _load_words(self) -> None:
-        self._controller.submit(
-            "Reading the names",
-            lambda project, job: project.load_words(job),
-            on_done=lambda _: self._controller.notify("The names of the classes now count."),
-        )
+        done = partial(self._controller.notify, "The names of the classes now count.")
+        with_words(self, self._controller, done)

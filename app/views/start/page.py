@@ -17,6 +17,7 @@ from handful.app.views.start.new_project import NewProjectDialog
 from handful.app.views.start.samples import FIRST_BACKBONE, make_sample
 from handful.app.views.start.tours import Tour
 from handful.app.views.start.waiting import Waiting
+from handful.app.views.teach.layout_choice import ask_layout
 from handful.app.widgets import dialogs
 from handful.app.widgets.controls import Glyph, button
 from handful.app.widgets.layout import STRETCH, column, empty_out, holding, row, scrolling
@@ -25,6 +26,8 @@ from handful.app.widgets.text import Label, counted
 from handful.app.widgets.turns import in_own_turn
 from handful.core.backbones.catalogue import CATALOGUE, missing_bytes
 from handful.core.backbones.downloads.hub import in_words
+from handful.core.common.layouts import AmbiguousLayout
+from handful.core.errors import HandfulError
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
 from handful.core.storage.bases import SUFFIX, BundledBase, bundled_bases, is_base_model
@@ -214,6 +217,15 @@ class StartPage(Page):
         backbone = None if "base" in start else self._usual_backbone()
         dialog = NewProjectDialog(self, self.controller, about, name, backbone)
         dialog.accepted.connect(
-            lambda: self.controller.create_project(dialog.path(), then, **start, **dialog.choices())
+            lambda: self._create(dialog.path(), then, **start, **dialog.choices())
         )
         dialog.open()
+
+    def _create(self, path: Path, then: Callable[[], object] | None, **start: Any) -> None:
+        def failed(error: HandfulError) -> None:
+            if isinstance(error, AmbiguousLayout):
+                ask_layout(self, error, lambda how: self._create(path, then, layout=how, **start))
+            else:
+                self.controller.notify(str(error), "danger")
+
+        self.controller.create_project(path, then, failed, **start)
