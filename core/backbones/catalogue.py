@@ -62,7 +62,7 @@ def resolve(name: str, job: Job = UNWATCHED, *, may_download: bool = True) -> Ba
         parts = [resolve(part.strip(), job, may_download=may_download) for part in name.split("+")]
         found = uncatalogued.side_by_side(parts)
     else:
-        found = BackboneSpec.of(uncatalogued.describe_timm_model(name, job, may_download))
+        found = BackboneSpec.lone(uncatalogued.describe_timm_model(name, job, may_download))
     # A copy of catalogue weights is the catalogue's backbone, so its base models work with it.
     return next((spec for spec in _NAMED if _hashes(spec) == _hashes(found)), found)
 
@@ -95,7 +95,7 @@ def scratch_spec(
         std=tuple(map(float, std)),
         sha256=hashlib.sha256(weights).hexdigest(),
     )
-    return BackboneSpec.of(NetworkSpec.from_record(network.to_record()))
+    return BackboneSpec.lone(NetworkSpec.from_record(network.to_record()))
 
 
 def _hashes(spec: BackboneSpec) -> list[str]:

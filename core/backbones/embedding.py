@@ -7,13 +7,15 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.close.backbone import CloseBackbone
 from handful.core.backbones.embedding_cache import cache_file
-from handful.core.backbones.reading import Found, Order, Reader, pixels_of
+from handful.core.backbones.reading import UNUSABLE, Found, Order, Reader, pixels_of
 from handful.core.common.arrays import Floats
 from handful.core.common.processor import cores, quiet_blas
 from handful.core.images.sources import Source
@@ -39,6 +41,7 @@ class Embedded:
     picture: bytes | None = None
     thumbnail: bytes | None = None
     taken: datetime | None = None  # by the camera's clock
+    sheet: bytes = b""  # packed, if a close look was asked for pictures
 
 
 def embed_sources(
@@ -69,8 +72,12 @@ def embed_sources(
     # A GPU outruns what threads can decode under one interpreter lock.
     reader = Reader(order, in_processes=backbone.on_gpu and total >= WORTH_PROCESSES)
     pool = ThreadPoolExecutor(streams, thread_name_prefix="embedding")
+    if isinstance(backbone, CloseBackbone):
+        embed, size = partial(_look_closely, backbone, order), 1
+    else:
+        embed = partial(_embed, backbone, reader)
     tasks = (
-        pool.submit(_embed, backbone, reader, sources[start : start + size], total == 1)
+        pool.submit(embed, sources[start : start + size], total == 1)
         for start in range(0, total, size)
     )
     with closing(reader):
@@ -110,7 +117,7 @@ def _embed(
             if np.isfinite(embedding).all():
                 item.parts[index] = embedding
             else:
-                item.error = "The backbone gave no usable answer for it. Try another backbone."
+                item.error = UNUSABLE
         usable = {
             item.digest: item.parts[index] for item in fresh if item.digest and not item.error
         }
@@ -118,8 +125,19 @@ def _embed(
     return [_joined(source, item) for source, item in zip(sources, found, strict=True)]
 
 
-def _joined(source: Source, found: Found) -> Embedded:
+def _look_closely(
+    backbone: CloseBackbone, order: Order, sources: Sequence[Source], alone: bool
+) -> list[Embedded]:
+    (source,) = sources
+    found, sheet = backbone.look(source, order, alone=alone)
+    if sheet is None:
+        return [_joined(source, found)]
+    found.parts[0] = backbone.glimpse(sheet)
+    return [_joined(source, found, sheet.packed() if order.pictures else b"")]
+
+
+def _joined(source: Source, found: Found, sheet: bytes = b"") -> Embedded:
     parts = [part for _, part in sorted(found.parts.items())]
     embedding = None if found.error else np.concatenate(parts)
     copies = found.picture, found.thumbnail
-    return Embedded(source, found.digest, embedding, found.error, *copies, found.taken)
+    return Embedded(source, found.digest, embedding, found.error, *copies, found.taken, sheet)

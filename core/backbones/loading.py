@@ -3,7 +3,10 @@
 from functools import partial
 
 from handful.core.backbones.backbone import Backbone, Network
+from handful.core.backbones.close.backbone import CloseBackbone, prepared_close_graph
+from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.downloads.weights import NeedsDownload, check, obtain
+from handful.core.backbones.runtimes.cpu import CpuNetwork
 from handful.core.backbones.runtimes.preparing import prepared_graph
 from handful.core.backbones.spec import BackboneSpec, NetworkSpec
 from handful.core.common.processor import may_have_gpu
@@ -19,6 +22,8 @@ def load_backbone(
     job.step(f"Loading {spec.title}")
     load = partial(load_network, job=job, weights=weights, may_download=may_download)
     try:
+        if isinstance(spec, CloseSpec):
+            return _load_close(spec, job, may_download)
         return Backbone(spec, tuple(map(load, spec.networks)))
     except NeedsDownload:
         raise NeedsDownload(spec) from None  # so that the user is asked once, for all of them
@@ -38,7 +43,11 @@ def load_network(
     return _on_cpu(spec, job, weights, may_download)
 
 
-def _on_cpu(spec: NetworkSpec, job: Job, weights: bytes | None, may_download: bool) -> Network:
-    from handful.core.backbones.runtimes.cpu import CpuNetwork
+def _load_close(spec: CloseSpec, job: Job, may_download: bool) -> CloseBackbone:
+    networks = [load_network(one, job, may_download=may_download) for one in spec.zooming_networks]
+    patches = CpuNetwork(spec.patch_network, prepared_close_graph(spec, job, may_download))
+    return CloseBackbone(spec, tuple(networks), patches)
 
+
+def _on_cpu(spec: NetworkSpec, job: Job, weights: bytes | None, may_download: bool) -> Network:
     return CpuNetwork(spec, prepared_graph(spec, job, weights, may_download))

@@ -19,6 +19,7 @@ from handful.core.images.sources import Source, UnreadableImage, digest
 from handful.core.jobs import Job
 
 DECODER = 2  # raise this whenever the same file would give other pixels
+UNUSABLE = "The backbone gave no usable answer for it. Try another backbone."
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,6 @@ class Order:
     thumbnails: bool = False
     cache: Path | None = None
     runtimes: tuple[str, ...] = ()  # one for each network
-    runtime: str = ""
 
     def key(self, digest: bytes, network: int) -> bytes:
         return key_of(digest, f"whole {DECODER}", self.runtimes[network])
@@ -46,6 +46,15 @@ class Found:
     thumbnail: bytes | None = None
     taken: datetime | None = None
 
+    def read(self, source: Source) -> bytes:
+        content = source.read()
+        self.digest, self.taken = digest(content), capture_time(content)
+        return content
+
+    def keep_copies(self, image: Image.Image, order: Order, side: int = decoding.COPY_SIDE) -> None:
+        self.picture = decoding.reduced_copy(image, side) if order.pictures else None
+        self.thumbnail = decoding.thumbnail(image) if order.thumbnails else None
+
 
 def decoded_side(side: int) -> int:
     """Enough for a project's copy too, so that teaching and classifying see the same pixels."""
@@ -54,9 +63,13 @@ def decoded_side(side: int) -> int:
 
 def pixels_of(image: Image.Image, side: int) -> Pixels:
     """The whole picture squashed to [side, side, 3]: a crop could lose the subject."""
+    return resized(image, side, side)
+
+
+def resized(image: Image.Image, width: int, height: int) -> Pixels:
     # Across, then down, as an export does. In one call Pillow picks the order, by its version.
-    narrowed = image.resize((side, image.height), Image.Resampling.BICUBIC)
-    return np.asarray(narrowed.resize((side, side), Image.Resampling.BICUBIC))
+    narrowed = image.resize((width, image.height), Image.Resampling.BICUBIC)
+    return np.asarray(narrowed.resize((width, height), Image.Resampling.BICUBIC))
 
 
 class Reader:
@@ -96,8 +109,8 @@ class Reader:
     def _read_one(self, source: Source, pixels: list[Pixels]) -> Found:
         order, found = self._order, Found()
         try:
-            content = source.read()
-            found.digest, found.taken = digest(content), capture_time(content)
+            content = found.read(source)
+            assert found.digest
             found.parts = self._remembered(found.digest)
             whole = 0 < len(found.parts) == len(order.runtimes)
             if whole and not (order.pictures or order.thumbnails):
@@ -105,8 +118,7 @@ class Reader:
             image = decoding.decode(content, decoded_side(order.side))
         except UnreadableImage as error:
             return Found(found.digest, error=str(error))
-        found.picture = decoding.reduced_copy(image) if order.pictures else None
-        found.thumbnail = decoding.thumbnail(image) if order.thumbnails else None
+        found.keep_copies(image, order)
         if not whole:
             found.row = len(pixels)
             pixels.append(pixels_of(image, order.side))

@@ -78,7 +78,7 @@ class _Weighted:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for two records that give the same embeddings, whatever they are called."""
-        return _digest({k: v for k, v in self.to_record().items() if k not in _LABELS})
+        return digest_of({k: v for k, v in self.to_record().items() if k not in _LABELS})
 
     @property
     def kind(self) -> Family:
@@ -190,14 +190,14 @@ class BackboneSpec:
     words: WordsSpec | None = None
 
     @classmethod
-    def of(cls, network: NetworkSpec) -> Self:
+    def lone(cls, network: NetworkSpec) -> Self:
         return cls(network.name, network.title, (network,))
 
     @cached_property
     def fingerprint(self) -> str:
         """Equal for two backbones that give pictures the same embeddings."""
         prints = [network.fingerprint for network in self.networks]
-        return prints[0] if len(prints) == 1 else _digest(prints)
+        return prints[0] if len(prints) == 1 else digest_of(prints)
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -221,14 +221,6 @@ class BackboneSpec:
         """What it needs in order to look at pictures."""
         return tuple(network.weights for network in self.networks)
 
-    @property
-    def architecture(self) -> str:
-        return self.networks[0].architecture
-
-    @property
-    def arguments(self) -> Mapping[str, Any]:
-        return self.networks[0].arguments
-
     def to_record(self) -> dict[str, Any]:
         return json.loads(json.dumps(dataclasses.asdict(self)))
 
@@ -236,8 +228,6 @@ class BackboneSpec:
     def from_record(cls, record: Any) -> Self:
         """Read a record that may come from anyone's file."""
         with _untrusted():
-            if "networks" not in record:
-                return cls.of(NetworkSpec.from_record(record))
             networks = tuple(map(NetworkSpec.from_record, record["networks"]))
             words = None if record.get("words") is None else WordsSpec.from_record(record["words"])
             spec = cls(**{**record, "networks": networks, "words": words})
@@ -266,7 +256,7 @@ def _require(sound: bool) -> None:
         raise ValueError("unsound record")
 
 
-def _digest(record: object) -> str:
+def digest_of(record: object) -> str:
     return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()[:20]
 
 

@@ -51,7 +51,7 @@ def describe_folder(folder: Path, job: Job) -> BackboneSpec:
             given = config["architecture"], config.get("model_args", {}), config["pretrained_cfg"]
             record = _timm_record(name, *given, file)
             sha256 = weights.keep(file, ModelFile(name, "")).sha256
-            return BackboneSpec.of(_measured(record | {"sha256": sha256}, job))
+            return BackboneSpec.lone(_measured(record | {"sha256": sha256}, job))
         return _two_halves(name, config, folder)
     except (OSError, ValueError, LookupError, TypeError, AttributeError, SafetensorError) as error:
         raise HandfulError(
@@ -93,7 +93,7 @@ def _two_halves(name: str, config: Mapping[str, Any], folder: Path) -> BackboneS
 
     network = NetworkSpec.from_record(kept(pictures, name))
     if not (folder / TOKENIZER).is_file():
-        return BackboneSpec.of(network)
+        return BackboneSpec.lone(network)
     tokenizer = weights.keep(folder / TOKENIZER, ModelFile(name, "", name=TOKENIZER))
     record = kept(words, f"{name} for words") | {"tokenizer_sha256": tokenizer.sha256}
     return BackboneSpec(name, name, (network,), WordsSpec.from_record(record))

@@ -80,6 +80,10 @@ class FloatWriter:
         hidden = self._hidden(fine(self.normed(x), block.expand), block)
         return g("Add", x, fine(hidden, block.contract))
 
+    def first_scores(self, rounded: str, memory: Memory, block: Block) -> str:
+        """[heads, 1, tokens]: the first token's attention, before its softmax."""
+        return self._scores(self._fixed(self.rows(rounded, 0, 1), block.queries), memory[0])
+
     def _linear(self, x: str, layer: Linear, fine: bool = False) -> str:
         return self.g("Gemm", x, layer.weight, layer.bias)
 
@@ -93,10 +97,12 @@ class FloatWriter:
         shape = [-1, self.encoder.heads, self.encoder.width // self.encoder.heads]
         return self.g("Transpose", self.g("Reshape", x, shape), perm=[1, 0, 2])
 
+    def _scores(self, queries: str, keys: str) -> str:
+        return self.g("MatMul", self._by_head(queries), self.g("Transpose", keys, perm=[0, 2, 1]))
+
     def _attention(self, queries: str, memory: Memory) -> str:
         g, (keys, values) = self.g, memory
-        scores = g("MatMul", self._by_head(queries), g("Transpose", keys, perm=[0, 2, 1]))
-        seen = g("MatMul", g("Softmax", scores), values)
+        seen = g("MatMul", g("Softmax", self._scores(queries, keys)), values)
         return g("Reshape", g("Transpose", seen, perm=[1, 0, 2]), [-1, self.encoder.width])
 
     def _hidden(self, expanded: str, block: Block) -> str:

@@ -2,20 +2,30 @@
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from handful.core.backbones.backbone import Network
-from handful.core.backbones.runtimes.onnx_runtime import Session, open_session
 from handful.core.backbones.spec import NetworkSpec
 from handful.core.common.arrays import Floats, Pixels
 from handful.core.common.processor import cores
 
+if TYPE_CHECKING:
+    from handful.core.backbones.runtimes.onnx_runtime import Session
+
 MOST_THREADS = 4  # for one picture; more cost as much in waiting as they gain
 
 
-def lone_session(graph: Path) -> Session:
-    return open_session(graph, min(cores(), MOST_THREADS))
+def lone_session(graph: Path) -> "Session":
+    return _session(graph, min(cores(), MOST_THREADS))
+
+
+def _session(graph: Path, threads: int) -> "Session":
+    from handful.core.backbones.runtimes.onnx_runtime import open_session  # slow to import
+
+    return open_session(graph, threads)
 
 
 class CpuNetwork(Network):
@@ -32,15 +42,18 @@ class CpuNetwork(Network):
         self.device = "CPU (int8)" if spec.kind.transformer else "CPU"
         self.runtime = graph.name.partition(".")[0]
         self._graph = graph
-        self._one_core = open_session(graph, 1)
+        self._one_core = _session(graph, 1)
         self._many_cores: Future[Session] | None = None
 
     def embed(self, pixels: Pixels, *, alone: bool = True) -> Floats:
-        session = self._quickest() if alone else self._one_core
-        answers = [session.run(["embedding"], {"pixels": one[None]})[0] for one in pixels]
-        return np.concatenate(answers)
+        return np.concatenate([self.outputs(one, alone=alone)[0] for one in pixels])
 
-    def _quickest(self) -> Session:
+    def outputs(self, picture: Pixels, *, alone: bool) -> list[NDArray[Any]]:
+        """All that the graph gives for one picture, the embedding first."""
+        session = self._quickest() if alone else self._one_core
+        return session.run(None, {"pixels": picture[None]})
+
+    def _quickest(self) -> "Session":
         """The session for a lone caller, which is opened in the background on first need."""
         if self._many_cores is None:
             opener = ThreadPoolExecutor(1)

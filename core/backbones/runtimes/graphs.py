@@ -7,9 +7,11 @@ import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
+from handful.core.common.arrays import TINY
+
 OPSET = 23  # the first with RMSNormalization
 IR_VERSION = 11
-FLOAT, UINT8 = onnx.TensorProto.FLOAT, onnx.TensorProto.UINT8
+FLOAT, INT64, UINT8 = onnx.TensorProto.FLOAT, onnx.TensorProto.INT64, onnx.TensorProto.UINT8
 
 Port = tuple[int, Sequence[int | str]]  # an element type and a shape
 
@@ -34,6 +36,10 @@ class Graph:
         values = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         self.nodes.append(helper.make_node(kind, values, outputs, name=stem, **attributes))
         return outputs
+
+    def unit(self, x: str) -> str:
+        """Each row of [N, D] at length 1."""
+        return self("Div", x, self("Max", self("ReduceL2", x, [1]), TINY))
 
     def constant(self, value: Any) -> str:
         """Python's own floats become float32; NumPy's values keep their type."""

@@ -4,14 +4,21 @@ A network's graph takes one picture, "pixels", and gives "embedding". Its weight
 every processor, and it is what an exported model carries.
 """
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from handful.core.backbones.downloads.weights import misfit, obtain
 from handful.core.backbones.runtimes.graph_cache import cached
-from handful.core.backbones.spec import NetworkSpec, WordsSpec
+from handful.core.backbones.spec import BackboneSpec, NetworkSpec, WordsSpec
 from handful.core.common.child import run_in_child
 from handful.core.jobs import Job
+
+if TYPE_CHECKING:
+    from onnx import ModelProto
+
+    from handful.core.backbones.runtimes.block_writers import FloatWriter
 
 RECIPE = 3  # raise this whenever the same weights would give another graph
 TRACED_OPSET = 20
@@ -19,6 +26,7 @@ TRACED_OPSET = 20
 
 # "rounded" is float32 on the 8-bit weights, as on a GPU. The last two give the same numbers.
 Arithmetic = Literal["float32", "rounded", "signed", "unsigned"]
+Spec = TypeVar("Spec", bound=BackboneSpec | NetworkSpec | WordsSpec)
 
 
 def prepared_graph(
@@ -29,55 +37,61 @@ def prepared_graph(
     *,
     arithmetic: Arithmetic | None = None,
 ) -> Path:
-    """Transformers get 8-bit products by default. Other networks are always float32.
+    """Transformers get 8-bit products by default. Other networks are always float32."""
+    arithmetic = arithmetic if spec.kind.transformer else "float32"
+    return prepared(spec, spec, _build, job, weights, may_download, arithmetic)
+
+
+def prepared(
+    spec: Spec,
+    network: NetworkSpec | WordsSpec,
+    build: Callable[[Spec, Path, Arithmetic], bytes],
+    job: Job,
+    weights: bytes | None,
+    may_download: bool,
+    arithmetic: Arithmetic | None = None,
+) -> Path:
+    """The graph that `build` makes for `spec` of a network's weights, in another process, once.
 
     The file's name up to its first dot says which numbers the graph gives.
     """
     from handful.core.backbones.runtimes.onnx_runtime import products_overflow
 
-    if not spec.kind.transformer:
-        arithmetic = "float32"
-    elif arithmetic is None:
+    if arithmetic is None:
         arithmetic = "unsigned" if products_overflow() else "signed"
 
     def make() -> bytes:
-        source = obtain(spec.weights, job, weights, may_download)
-        stage = f"Preparing {spec.title} for this computer"
-        return run_in_child(_build, spec, source, arithmetic, stage=stage, job=job)
+        source = obtain(network.weights, job, weights, may_download)
+        stage = f"Preparing {network.title} for this computer"
+        work = partial(build, spec, source, arithmetic)
+        return run_in_child(_tried, work, network, stage=stage, job=job)
 
     variant = {"signed": "", "unsigned": ".unsigned"}.get(arithmetic, f"-{arithmetic}")
     return cached(f"{spec.fingerprint}-{RECIPE}{variant}", ".onnx", make)
 
 
-def _build(spec: NetworkSpec | WordsSpec, weights: Path, arithmetic: Arithmetic, job: Job) -> bytes:
-    try:
-        if isinstance(spec, NetworkSpec) and not spec.kind.transformer:
-            graph = _traced(spec, weights)
-        else:
-            graph = _written(spec, weights, arithmetic)
-        width = _width_of(graph)
-    except Exception as error:  # a record and weights that disagree can fail in any way
-        raise misfit(spec) from error
-    if width != spec.width:
-        raise misfit(spec)
-    return graph
-
-
-def _written(spec: NetworkSpec | WordsSpec, weights: Path, arithmetic: Arithmetic) -> bytes:
+def written(write: Callable[[type["FloatWriter"]], "ModelProto"], arithmetic: Arithmetic) -> bytes:
+    """A transformer's graph, which `write` makes with the writer for that arithmetic."""
     from handful.core.backbones.runtimes import block_writers as writers
     from handful.core.backbones.runtimes.graphs import unsigned
-    from handful.core.backbones.runtimes.transformer_graph import picture_graph, words_graph
 
     in_floats = {"float32": writers.FloatWriter, "rounded": writers.RoundedWriter}
-    writer, family = in_floats.get(arithmetic, writers.IntegerWriter), spec.kind.code()
-    if isinstance(spec, WordsSpec):
-        model = words_graph(family.read_words(spec, weights), writer)
-    else:
-        model = picture_graph(family.read_transformer(spec, weights), spec, writer)
+    model = write(in_floats.get(arithmetic, writers.IntegerWriter))
     if arithmetic == "unsigned":
         for constant in model.graph.initializer:
             constant.CopyFrom(unsigned(constant))
     return model.SerializeToString()
+
+
+def _build(spec: NetworkSpec | WordsSpec, weights: Path, arithmetic: Arithmetic) -> bytes:
+    from handful.core.backbones.runtimes.transformer_graph import picture_graph, words_graph
+
+    family = spec.kind.code()
+    if isinstance(spec, WordsSpec):
+        return written(partial(words_graph, family.read_words(spec, weights), spec), arithmetic)
+    if not spec.kind.transformer:
+        return _traced(spec, weights)
+    return written(partial(picture_graph, family.read_transformer(spec, weights), spec), arithmetic)
 
 
 def _traced(spec: NetworkSpec, weights: Path) -> bytes:
@@ -94,17 +108,24 @@ def _traced(spec: NetworkSpec, weights: Path) -> bytes:
     )
     assert program is not None
     model = program.model_proto
+    if model.graph.output[0].type.tensor_type.shape.dim[1].dim_value != spec.width:
+        raise ValueError("the record has another width")
     for part in (*model.graph.node, *model.graph.value_info, model.graph):
         del part.metadata_props[:]  # stack traces, with the paths of this machine
     return model.SerializeToString()
 
 
-def _width_of(graph: bytes) -> int:
+def _tried(build: Callable[[], bytes], network: NetworkSpec | WordsSpec, job: Job) -> bytes:
+    """The graph, once it has been seen to run."""
     import numpy as np
 
     from handful.core.backbones.runtimes.onnx_runtime import open_session
 
-    session = open_session(graph, 1)
-    (given,) = session.get_inputs()
-    zeros = np.zeros(given.shape, np.uint8 if given.name == "pixels" else np.float32)
-    return session.run(["embedding"], {given.name: zeros})[0].shape[1]
+    try:
+        session = open_session(graph := build(), 1)
+        (given,) = session.get_inputs()
+        zeros = np.zeros(given.shape, np.uint8 if given.name == "pixels" else np.float32)
+        session.run(None, {given.name: zeros})
+    except Exception as error:  # a record and weights that disagree can fail in any way
+        raise misfit(network) from error
+    return graph

@@ -11,14 +11,14 @@ from handful.core.backbones.families.transformer import (
 )
 from handful.core.backbones.runtimes.block_writers import FloatWriter
 from handful.core.backbones.runtimes.graphs import FLOAT, UINT8
-from handful.core.backbones.spec import NetworkSpec
+from handful.core.backbones.spec import NetworkSpec, WordsSpec
 
 
 def picture_graph(
     net: VisionTransformer, spec: NetworkSpec, kind: type[FloatWriter]
 ) -> onnx.ModelProto:
     writer = kind(net.encoder)
-    x = _patch_tokens(writer, net, spec.side // net.patch_side)
+    x = patch_tokens(writer, net, "pixels", spec.side // net.patch_side)
     parts = _pooled(writer, x, net.pooling) if net.pooling else _tapped(writer, x, net, spec)
     writer.g("Reshape", parts, [1, spec.width], name="embedding")
     return writer.g.model(
@@ -26,23 +26,23 @@ def picture_graph(
     )
 
 
-def words_graph(net: TextTransformer, kind: type[FloatWriter]) -> onnx.ModelProto:
+def words_graph(net: TextTransformer, spec: WordsSpec, kind: type[FloatWriter]) -> onnx.ModelProto:
     """Its input is the tokens' rows of the table, which is too large to go in the graph."""
     writer = kind(net.encoder)
     g, turn, length = writer.g, writer.rotations, len(net.positions)
     x = g("MatMul", g("Add", "tokens", net.positions), turn.onto_tokens)
     x = writer.every_block(x)
     last = g("MatMul", writer.normed(writer.rows(x, length - 1, length)), turn.tokens.T)
-    g("Identity", writer.dense(last, net.projection), name="embedding")
+    g("Reshape", writer.dense(last, net.projection), [1, spec.width], name="embedding")
     return g.model(
         {"tokens": (FLOAT, net.positions.shape)},
-        {"embedding": (FLOAT, [1, len(net.projection.bias)])},
+        {"embedding": (FLOAT, [1, spec.width])},
     )
 
 
-def _patch_tokens(writer: FloatWriter, net: VisionTransformer, rows: int) -> str:
+def patch_tokens(writer: FloatWriter, net: VisionTransformer, pixels: str, rows: int) -> str:
     g, side, turn = writer.g, net.patch_side, writer.rotations.onto_tokens
-    x = g("Transpose", g("Reshape", "pixels", [rows, side, rows, 3 * side]), perm=[0, 2, 1, 3])
+    x = g("Transpose", g("Reshape", pixels, [rows, side, rows, 3 * side]), perm=[0, 2, 1, 3])
     x = g("Cast", g("Reshape", x, [rows * rows, -1]), to=FLOAT)
     x = g("MatMul", x, net.patches.weight @ turn)
     x = g("Add", x, (net.positions + net.patches.bias) @ turn)

@@ -160,6 +160,6 @@ def test_damaged_or_missing_weights_each_have_a_message(tiny_backbone, tmp_path,
     with pytest.raises(WrongWeights, match="another copy of the project"):
         load_backbone(spec, weights=b"other", may_download=False)
     carried = Path(tiny_backbone, "model.safetensors").read_bytes()
-    narrow = BackboneSpec.of(replace(spec.networks[0], width=5))
+    narrow = BackboneSpec.lone(replace(spec.networks[0], width=5))
     with pytest.raises(WrongWeights, match="do not fit"):
         load_backbone(narrow, weights=carried, may_download=False)

@@ -1,0 +1,1 @@
+"""The close look: a larger picture in, and a sheet of patches out."""

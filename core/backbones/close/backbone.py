@@ -1,0 +1,117 @@
+"""A loaded backbone that looks closely."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.close.spec import COPY_SIDE, CloseSpec
+from handful.core.backbones.reading import UNUSABLE, Found, Order, resized
+from handful.core.backbones.runtimes import preparing
+from handful.core.backbones.runtimes.cpu import CpuNetwork
+from handful.core.common.arrays import Floats, Pixels
+from handful.core.common.sheets import Sheet, folded, places_in_square, rows_for
+from handful.core.images import decoding
+from handful.core.images.sources import Source, UnreadableImage
+from handful.core.jobs import Job
+
+RECENT_SHEETS = 256
+
+
+class RecentSheets:
+    """The latest by their files' digests, so that a second look costs no pass of the networks."""
+
+    def __init__(self) -> None:
+        self._sheets: OrderedDict[bytes, Sheet] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def find(self, digest: bytes) -> Sheet | None:
+        with self._lock:
+            return self._sheets.get(digest)
+
+    def add(self, digest: bytes, sheet: Sheet) -> None:
+        with self._lock:
+            self._sheets[digest] = sheet
+            self._sheets.move_to_end(digest)
+            if len(self._sheets) > RECENT_SHEETS:
+                self._sheets.popitem(last=False)
+
+
+@dataclass(eq=False)
+class CloseBackbone(Backbone):
+    """Its `networks` are the zooming ones. An embedding is what `glimpse` makes of a sheet."""
+
+    spec: CloseSpec
+    patch_network: CpuNetwork
+    glimpse: Callable[[Sheet], Floats] = field(default_factory=lambda: _whole_of)
+    recent: RecentSheets = field(default_factory=RecentSheets)
+
+    @property
+    def device(self) -> str:
+        return Backbone(self.spec, (*self.networks, self.patch_network)).device
+
+    @property
+    def on_gpu(self) -> bool:
+        return False
+
+    def embed(self, pixels: Pixels, *, alone: bool = True) -> Floats:
+        """The pictures may be of any one size."""
+        sheets = (self.sheet(Image.fromarray(one), alone=alone) for one in pixels)
+        return np.stack([self.glimpse(sheet) for sheet in sheets])
+
+    def sheet(self, image: Image.Image, *, alone: bool = True) -> Sheet:
+        grid, square = self.spec.grid, self.spec.square
+        rows = rows_for(*image.size, grid)
+        pixels = resized(image, square * grid // rows, square * rows // grid)
+        token, patches, attention, *zoomed = self.patch_network.outputs(
+            folded(pixels, square), alone=alone
+        )
+        parts = [network.embed(zoomed[0], alone=alone) for network in self.networks]
+        order = places_in_square(rows, grid)
+        whole = np.hstack([*parts, token])[0]
+        return Sheet(_as_stored(whole), patches[order], _as_stored(attention[order]), rows)
+
+    def look(
+        self, source: Source, order: Order, *, alone: bool = True
+    ) -> tuple[Found, Sheet | None]:
+        """A file's sheet, with what else the order asks for. No sheet if it can't be read."""
+        found = Found()
+        try:
+            content = found.read(source)
+            assert found.digest
+            sheet = self.recent.find(found.digest) if order.cache else None
+            if sheet is None or order.pictures or order.thumbnails:
+                image = decoding.decode(content, self.spec.decoded_side)
+                found.keep_copies(image, order, COPY_SIDE)
+                sheet = sheet or self.sheet(image, alone=alone)
+            if not np.isfinite(sheet.whole).all():
+                raise UnreadableImage(UNUSABLE)
+        except UnreadableImage as error:
+            return Found(found.digest, error=str(error)), None
+        if order.cache:
+            self.recent.add(found.digest, sheet)
+        return found, sheet
+
+
+def prepared_close_graph(spec: CloseSpec, job: Job, may_download: bool = False) -> Path:
+    network = spec.patch_network
+    return preparing.prepared(spec, network, _build, job, None, may_download)
+
+
+def _build(spec: CloseSpec, weights: Path, arithmetic: preparing.Arithmetic) -> bytes:
+    from handful.core.backbones.close.graph import close_graph
+
+    return preparing.written(lambda kind: close_graph(spec, weights, kind), arithmetic)
+
+
+def _whole_of(sheet: Sheet) -> Floats:
+    return sheet.whole
+
+
+def _as_stored(values: Floats) -> Floats:
+    return values.astype(np.float16).astype(np.float32)

@@ -1,0 +1,85 @@
+"""A backbone as a project that looks closely uses it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from handful.core.backbones.spec import BackboneSpec, NetworkSpec, digest_of
+from handful.core.common.sheets import glimpse_widths
+from handful.core.errors import HandfulError
+
+RECIPE = 1  # raise this whenever the same picture would give another sheet
+PATCH_SIDE = 14
+ENLARGEMENT = 1.75  # of the network's usual input
+DETAIL = 2  # pixels of the picture for one that the network sees: the zoom needs them
+DEEPEST = 384
+COPY_SIDE = 640  # the shorter side of the copy that a close project keeps
+
+
+def can_look_closely(spec: BackboneSpec) -> bool:
+    return any(network.kind.tapped for network in spec.networks)
+
+
+@dataclass(frozen=True)
+class CloseSpec(BackboneSpec):
+    """One network gives the patches. Any others see a zoom on what that one attends to.
+
+    Its record is the plain backbone's, and its embeddings are glimpses.
+    """
+
+    @classmethod
+    def of(cls, spec: BackboneSpec) -> Self:
+        if not can_look_closely(spec):
+            raise HandfulError(
+                f"A close look needs DINOv2, which {spec.title} lacks. Choose quick or default."
+            )
+        return cls(spec.name, spec.title, spec.networks, spec.words)
+
+    @property
+    def plain(self) -> BackboneSpec:
+        return BackboneSpec(self.name, self.title, self.networks, self.words)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return digest_of([self.plain.fingerprint, "close", RECIPE])
+
+    @property
+    def patch_network(self) -> NetworkSpec:
+        return self.networks[self._patch_index]
+
+    @property
+    def zooming_networks(self) -> tuple[NetworkSpec, ...]:
+        return self.networks[: self._patch_index] + self.networks[self._patch_index + 1 :]
+
+    @property
+    def wholes(self) -> tuple[int, ...]:
+        """The parts of a sheet's `whole`: the zooming networks', then the class token."""
+        token_width = self.patch_network.width // len(self.patch_network.taps)
+        return (*(network.width for network in self.zooming_networks), token_width)
+
+    @property
+    def depth(self) -> int:
+        """The numbers in a patch."""
+        return min(DEEPEST, self.wholes[-1])
+
+    @property
+    def grid(self) -> int:
+        """Patches along the square's side."""
+        return round(self.side * ENLARGEMENT / PATCH_SIDE)
+
+    @property
+    def square(self) -> int:
+        """Pixels along the square's side."""
+        return self.grid * PATCH_SIDE * DETAIL
+
+    @property
+    def decoded_side(self) -> int:
+        return max(self.square, COPY_SIDE)
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return self.wholes + glimpse_widths(self.depth)
+
+    @property
+    def _patch_index(self) -> int:
+        return max(index for index, one in enumerate(self.networks) if one.kind.tapped)
