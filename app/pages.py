@@ -40,7 +40,7 @@ PAGES = (
 def import_pages(job: Job) -> None:
     importlib.import_module("handful.core.project")
     importlib.import_module(
-        "handful.core.backbones.runtimes.cpu"
+        "handful.core.backbones.runtimes.onnx_runtime"
     )  # later, it would hold up the charts
     for entry in PAGES:
         job.step("Starting")

@@ -84,8 +84,8 @@ def test_a_base_is_built_from_a_folder_exported_and_built_on(
 def test_a_base_whose_folders_read_two_ways_asks_which(
     window, tmp_path, tiny_backbone, monkeypatch
 ):
-    for seed, (folder, colour) in enumerate((("r", "red"), ("g", "green"), (".", "blue"))):
-        write_swatches(tmp_path / "paints" / folder, colour, 5, seed)
+    for seed, (folder, colour) in enumerate((("r", "red"), ("g", "green"), ("", "blue"))):
+        write_swatches(tmp_path / "paints" / folder, colour, 4 + seed, seed)
     monkeypatch.setattr(dialogs, "choose_folder", lambda *_: tmp_path / "paints")
     click(window.start_page.folder_card)
     dialog_of(window).more.backbone.other.setText(tiny_backbone)
