@@ -1,13 +1,13 @@
 """The paths that the user gave, as folders to read classes from."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from handful.core.images import formats
 from handful.core.images.layouts.folder_names import Kind, kinds_of
 from handful.core.images.layouts.lots import halves_among, lot_of
-from handful.core.images.sources import ImageLike, Source
+from handful.core.images.sources import ImageLike, Source, UnreadableImage
 from handful.core.images.walking import ORDER_FILE, Folder, is_passed_over, opened
 from handful.core.jobs import Job
 
@@ -18,6 +18,7 @@ class Brought:
     files: list[Source] = field(default_factory=list)
     tables: list[Source] = field(default_factory=list)  # those given by name
     orders: list[Source] = field(default_factory=list)
+    unreadable: list[Source] = field(default_factory=list)
 
     def pictures(self) -> list[Source]:
         return [*self.files, *(source for one in self.folders for source in one.in_depth())]
@@ -40,9 +41,20 @@ def brought(items: Iterable[ImageLike], job: Job) -> Brought:
             result.tables.append(one)
         elif one.content is None and PurePath(one.path).name.lower() == ORDER_FILE:
             result.orders.append(one)
+        elif problem := _known_problem(one):  # a mistyped folder must not pass for a picture
+            result.unreadable.append(replace(one, problem=problem))
         elif not (screening and is_passed_over(one)):
             result.files.append(one)
     return result
+
+
+def _known_problem(source: Source) -> str | None:
+    if source.problem is None and source.content is None and not source.stamp():
+        try:
+            source.read()
+        except UnreadableImage as error:
+            return str(error)
+    return source.problem
 
 
 def as_given(folders: Sequence[Folder], files: Sequence[Source]) -> list[Folder]:

@@ -32,6 +32,11 @@ _DATE = re.compile(
     rf"|(?:{_DAY} ?)?{_MONTH} ?(?:{_DAY} )?{_YEAR}|{_YEAR} {_MONTH}(?: {_DAY})?"
     rf"|{_DAY} {_MONTH}|{_MONTH} {_DAY})(?:[ t][\d ]+(?:[ap]m)?)?"
 )
+# "2024-05-01 shelf", "trip 2024-05-01", "01-05-24".
+_DATED = re.compile(
+    rf"(?:.* )?(?:{_YEAR} ?{_MM} ?{_DD}|{_DD} {_DD} {_YEAR})(?: .*)?|\d\d {_DD} \d\d"
+    rf"|[0-3]\d[0-3]\d{_YEAR}"
+)
 _PART_OF_DATE = re.compile(rf"[0-3]\d|(?:{_MM} )?{_MONTH}|{_MM} {_DD}")
 _CARD_MAKERS = _any_of(
     "andro apple btcf canon eos\\w+ ek\\d+ fuji gopro leica media msdcf nc\\w+ nd\\d\\w* nikon "
@@ -77,7 +82,7 @@ def kind_of(name: str, above: Sequence[str] = ()) -> Kind:
         return Kind.NEVER
     if _PLAIN.fullmatch(words):
         return Kind.PLAIN
-    return Kind.LOT if _LOT.fullmatch(words) else Kind.NAME
+    return Kind.LOT if _LOT.fullmatch(words) or _DATED.fullmatch(words) else Kind.NAME
 
 
 def _ends_in_a_date(parents: list[str]) -> bool:

@@ -27,7 +27,8 @@ class Readings:
         self._brought = found = brought(items, job)
         self._pictures = found.pictures()
         self._marks: list[by_tables.Listing] = []
-        self._given = Sorting()  # what the tables that were given by name say
+        # What no layout changes: unreadable paths, and the tables that were given by name.
+        self._given = Sorting(left_out=tuple(found.unreadable))
         self._take_tables(job)
 
     def read(self, layout: Layout | None = None) -> Sorting:
@@ -39,6 +40,11 @@ class Readings:
             if layout == Layout.TABLE and self._found_tables[1]:
                 raise self._found_tables[1][0]
             raise HandfulError(f"The layout '{layout}' gives no classes there. Choose another.")
+        if layout is None and self._only_marks and len(sorting.classes) == 1:
+            raise HandfulError(
+                f"{self._marks[0][0].source.path} has no column 'label' or 'class', and its "
+                "pictures are not in class folders. Add that column, or name their class."
+            )
         return self._finished(sorting)
 
     @property
@@ -54,6 +60,10 @@ class Readings:
         choices = {first: self._settled} | self._alternatives
         return {key: _names(self._given + sorting) for key, sorting in choices.items()}
 
+    @property
+    def _only_marks(self) -> bool:
+        return bool(self._marks) and not self._pictures
+
     def _take_tables(self, job: Job) -> None:
         """Pictures that come with a table, as in `folder/*`, are the table's to label."""
         found, listings = self._brought, []
@@ -65,7 +75,7 @@ class Readings:
                     raise
                 self._given += Sorting(left_out=refused([source], str(error), on_purpose=True))
         self._marks = [listing for listing in listings if not listing[0].has_labels]
-        if self._marks and not self._pictures:  # the folders of its pictures give the classes
+        if self._only_marks:  # the folders of its pictures give the classes
             found.files = list({one: None for _, some in self._marks for one in some.values()})
             self._given += Sorting(left_out=by_tables.not_found(self._marks))
         labelling = [listing for listing in listings if listing[0].has_labels]
@@ -98,7 +108,15 @@ class Readings:
             Layout.FILENAMES: by_folders.by_file_names,
             None: by_folders.likeliest,
         }[layout]
-        return reader(gathered(folders, files))
+        tops = gathered(folders, files)
+        sorting = reader(tops)
+        if layout is None and not sorting.doubt:
+            # Folders that were given beside loose files are not sunk in them without a word.
+            sunk = (top for top in tops if top not in folders and top.sources and top.folders)
+            if top := next((top for top in sunk if name_key(top.name) in sorting.labels()), None):
+                doubt = f"Loose pictures came with the folder '{top.folders[0].name}'."
+                return replace(sorting, doubt=doubt)
+        return sorting
 
     @cached_property
     def _alternatives(self) -> dict[Layout, Sorting]:

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -145,7 +146,7 @@ def _box(sides: Sequence[str], where: str) -> Box:
     shares = []
     for title, written in zip(Box._fields, sides, strict=True):
         try:
-            share = float(written.replace(",", ".").replace("−", "-").removesuffix("%"))
+            share = float(unicodedata.normalize("NFKC", written).replace(",", ".").rstrip("%"))
         except ValueError:
             share = float("nan")
         share /= 100 if written.endswith("%") else 1

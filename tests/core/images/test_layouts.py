@@ -140,6 +140,11 @@ def test_everything_in_a_folder_given_one_by_one(tmp_path, files, expected):
         ("*6 {a,b}/*5", ".", {"subfolders": "a:5 b:5 -6", "folders": "shop:16"}),
         ("{2023,2024}/*1", ".", {"subfolders": "2023:1 2024:1", "folders": "shop:2"}),
         ("{x,y}/{a,b}/*1", "x y", {"subfolders": "a:2 b:2", "folders": "x:2 y:2"}),
+        (
+            "0.jpg a/*2",
+            "0.jpg a",
+            {"likeliest": "shop:3", "folders": "shop:1 a:2", "subfolders": "a:2 -1"},
+        ),
         ("x/a/*1 y/b/*1", "x y", {"folders": "x:1 y:1", "subfolders": "a:1 b:1"}),
         (
             "{x,y}/*1 z/{a,b}/*1",
@@ -172,6 +177,17 @@ def test_the_projects_classes_settle_a_doubt_or_raise_one(tmp_path):
     assert read([root / "x"], known=["other"]) == "a:1 b:1"
     with pytest.raises(AmbiguousLayout, match="'x' is a class already"):
         find_classes([root / "x"], known=["x"])
+
+
+def test_a_mistyped_path_is_reported_and_changes_no_class(tmp_path):
+    root = shop(tmp_path, "mango/*2")
+    assert read([root / "mango", root / "kiwii"]) == "mango:2 -1"
+    assert read([root / "kiwii"]) == ":0 -1"
+
+
+def test_folders_named_with_a_date_and_more_are_batches(tmp_path):
+    root = shop(tmp_path, "a/{2024-05-01_shelf,01-05-24}/*1 b/{trip_20240507,07052024}/*1")
+    assert read([root / "a", root / "b"]) == "a:2 b:2"
 
 
 def test_loose_images_take_their_folders_name(tmp_path):

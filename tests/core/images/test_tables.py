@@ -126,7 +126,9 @@ def test_a_table_of_marks_serves_folders_and_copies_of_them(tmp_path):
     for folder in (root / "train", copy):
         a, b = read(folder, boxes=boxes)
         assert (a.boxes, b.boxes) == ({str(folder / "a/1.jpg"): (Box(0, 0, 0.5, 0.5),)}, {})
-    (alone,) = read(boxes)
+    with pytest.raises(HandfulError, match="no column 'label'"):
+        read(boxes)
+    (alone,) = read(boxes, layout="likeliest")
     assert (summary([alone]), len(alone.boxes)) == ([("a", 1, 1)], 2)
     assert read(boxes, name="x")[0].boxes == alone.boxes
     with pytest.raises(HandfulError, match="none of those pictures"):
