@@ -1,4 +1,4 @@
-"""What corrections and discovery achieve on Grocery's test photos, through the Python API.
+"""What corrections, accepting and discovery achieve on Grocery's test photos, through the Python API.
 
 python -m benchmarks.review GROCERY_FOLDER
 """
@@ -14,6 +14,7 @@ import numpy as np
 import main  # noqa: F401  (registers the `handful` package)
 from handful.core.images.finding import ClassFolder, find_classes
 from handful.core.project import Project
+from handful.core.review.filters import CONFIDENT
 from handful.core.review.results import Status
 
 SHOTS, ROUNDS, EACH_ROUND, WITHHELD = 5, 10, 10, 10
@@ -90,6 +91,21 @@ def discovery(classes: list[ClassFolder], seed: int) -> dict[str, float]:
     }
 
 
+def accepting(classes: list[ClassFolder], seed: int) -> dict[str, float]:
+    """At the default threshold."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        started(folder, classes, random.Random(seed))[0] as project,
+    ):
+        results = project.review.sort([source for one in classes for source in one.test])
+    rows = results.confident(CONFIDENT)
+    return {
+        "answers accepted": len(rows),
+        "said to be likely wrong": results.likely_wrong(rows),
+        "were wrong": sum(one.label != truth(one.path) for one in results.among(rows)),
+    }
+
+
 def purity(tops: list[tuple[str, int, int]]) -> float:
     return 100 * sum(most for _, most, _ in tops) / max(sum(size for _, _, size in tops), 1)
 
@@ -110,6 +126,7 @@ def run() -> None:
     for title, in_order in (("least certain first", True), ("at random", False)):
         draws = [corrections(classes, seed, in_order=in_order) for seed in seeds]
         show(f"{ROUNDS * EACH_ROUND} corrections, {title}", draws)
+    show("Accepting the confident answers", [accepting(classes, seed) for seed in seeds])
     show(f"Discovery, {WITHHELD} classes withheld", [discovery(classes, seed) for seed in seeds])
 
 

@@ -204,7 +204,7 @@ class Ledger:
         return {row: places[id] for row, id in pairs if row is not None and id in places}
 
     def _inherit(self, before: "Ledger") -> None:
-        """Keep what still holds, so that a change to the table doesn't cost a pass over them all."""
+        """Keep what still holds, so that a change to the table doesn't cost judging them all."""
         _, mine, theirs = np.intersect1d(self.ids, before.ids, True, return_indices=True)
         same = np.zeros(len(mine), bool)
         for place, (row, old_row) in enumerate(zip(mine.tolist(), theirs.tolist(), strict=True)):

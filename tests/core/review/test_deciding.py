@@ -68,6 +68,14 @@ def test_accepted_answers_lapse_with_their_class(project, review):
     assert accepted(review) == {"red": EACH, "green": EACH}
 
 
+def test_accepted_answers_follow_their_class_into_a_merge(project, review):
+    review.accept(0)
+    project.merge(["red", "green"], "fruit")
+    assert accepted(review) == {"fruit": 2 * EACH}
+    project.undo()
+    assert accepted(review) == {"red": EACH, "green": EACH}
+
+
 def test_a_correction_outranks_an_accepted_answer(review, pile):
     review.accept(0)
     review.decide({"green": pile / "red 0.png"})
