@@ -15,7 +15,7 @@ import main  # noqa: F401  (registers the `handful` package)
 from handful.core.images.finding import ClassFolder, find_classes
 from handful.core.project import Project
 from handful.core.review.filters import CONFIDENT
-from handful.core.review.results import Status
+from handful.core.review.results import Results, Status
 
 SHOTS, ROUNDS, EACH_ROUND, WITHHELD = 5, 10, 10, 10
 
@@ -98,11 +98,44 @@ def accepting(classes: list[ClassFolder], seed: int) -> dict[str, float]:
         started(folder, classes, random.Random(seed))[0] as project,
     ):
         results = project.review.sort([source for one in classes for source in one.test])
-    rows = results.confident(CONFIDENT)
+        outlook = project.review.outlook()
+        check = project.review.start_spot_check(seed=seed)
+        lesson: dict[str, list[str]] = {}
+        for path in check.paths:
+            lesson.setdefault(truth(path), []).append(path)
+        project.correct(lesson)
+        checked = project.review.results()
+        informed = project.review.outlook()
+
+    def wrong(among: Results) -> int:
+        return sum(one.label != truth(one.path) for one in among.among(among.confident(CONFIDENT)))
+
     return {
-        "answers accepted": len(rows),
-        "said to be likely wrong": results.likely_wrong(rows),
-        "were wrong": sum(one.label != truth(one.path) for one in results.among(rows)),
+        "answers accepted": outlook.taken,
+        "said to be likely wrong": outlook.wrong,
+        "were wrong": wrong(results),
+        "after a spot check: accepted": informed.taken,
+        "said to be likely wrong then": informed.wrong,
+        "were wrong then": wrong(checked),
+    }
+
+
+def bursts(folder: str) -> dict[str, float]:
+    """Of camera-trap frames, whose names start with their burst's."""
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        Project.create(Path(scratch, "project.handful"), backbone="quick") as project,
+    ):
+        project.review.sort(folder)
+        results = project.review.find_bursts()
+    names = np.array([Path(path).name.partition("_")[0] for path in results.paths])
+    alike, joined = names[1:] == names[:-1], results.burst[1:] == results.burst[:-1]
+    return {
+        "frames": len(results),
+        "tiles": len(set(results.burst)),
+        "neighbours of one burst": alike.sum(),
+        "of them, joined": (alike & joined).sum(),
+        "other neighbours joined": (~alike & joined).sum(),
     }
 
 
@@ -121,7 +154,10 @@ def run() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", help="Grocery, with its train and test halves")
     parser.add_argument("--draws", type=int, default=5)
+    parser.add_argument("--traps", metavar="FOLDER", help="camera-trap frames, for bursts")
     options = parser.parse_args()
+    if options.traps:
+        show("Bursts", [bursts(options.traps)])
     classes, seeds = find_classes([options.folder]), range(options.draws)
     for title, in_order in (("least certain first", True), ("at random", False)):
         draws = [corrections(classes, seed, in_order=in_order) for seed in seeds]

@@ -70,13 +70,13 @@ def _accept(options: argparse.Namespace) -> int:
     with opened(options) as project:
         wanted = replace(filter_from(options, project), least=0.0)
         results = project.review.sort(None, terminal_job()).where(wanted)
+        outlook = project.review.outlook(least, results)
         if not options.dry_run:
             project.review.accept(least, results)
-    rows, undecided = results.confident(least), len(results.confident(0))
-    print(
-        f"{'Would accept' if options.dry_run else 'Accepted'} {len(rows):,} of {undecided:,} "
-        f"undecided answers. Likely to be wrong: about {results.likely_wrong(rows):,.0f}."
-    )
+    verb = "Would accept" if options.dry_run else "Accepted"
+    print(f"{verb} {outlook.taken:,} of {outlook.undecided:,} undecided answers.")
+    if outlook.taken:
+        print(outlook.estimate, outlook.basis)
     return 0
 
 

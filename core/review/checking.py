@@ -8,6 +8,9 @@ from handful.core.common.snapshots import Accuracy
 from handful.core.errors import HandfulError
 from handful.core.learning.metrics import accuracy
 from handful.core.review.results import Results, Status
+from handful.core.storage.review_decisions import Drawn
+
+OWN_WORD = 3  # the model's confidence counts as this many verified answers
 
 
 @dataclass(frozen=True)
@@ -33,19 +36,48 @@ class SpotCheck:
         )
 
 
-def draw(among: Results, count: int, seed: int | None) -> dict[bytes, int]:
-    """The class's id by digest, for answers that the user has not looked at."""
+@dataclass(frozen=True)
+class Outlook:
+    """What accepting at a threshold would do."""
+
+    taken: int
+    undecided: int
+    wrong: float  # how many of those taken are likely to be
+    checked: int  # answers as confident that a spot check verified
+    faults: int  # among those
+
+    @property
+    def estimate(self) -> str:
+        more = "" if self.checked else " or more"
+        return f"Likely to be wrong: about {self.wrong:,.0f}{more}."
+
+    @property
+    def basis(self) -> str:
+        if self.checked:
+            return (
+                f"That goes by your spot check, where {self.faults} of {self.checked} answers "
+                "as confident as these were wrong."
+                + " What you have taught since may have mended some." * (self.faults > 0)
+            )
+        return (
+            "That goes by Handful's own confidence, which knows nothing of classes and views "
+            "that it was not taught. There may be many more: a spot check tells."
+        )
+
+
+def draw(among: Results, count: int, seed: int | None) -> dict[bytes, Drawn]:
+    """By digest, from the answers that the user has not looked at."""
     rows = among.rows(Status.PREDICTED, Status.ACCEPTED)
     if count < 1:
         raise HandfulError("A spot check needs at least one picture.")
     if not len(rows):
         raise HandfulError("There is no answer to check. Add pictures, or teach a class first.")
-    drawn: dict[bytes, int] = {}
+    drawn: dict[bytes, Drawn] = {}
     for row in np.random.default_rng(seed).permutation(rows).tolist():
         if len(drawn) == count:
             break
         if digest := among.entries[row].digest:
-            drawn[digest] = among.classes[among.label[row]].id
+            drawn[digest] = Drawn(among.classes[among.label[row]].id, float(among.confidence[row]))
     return drawn
 
 
@@ -56,5 +88,25 @@ def spot_check_of(results: Results) -> SpotCheck | None:
     return SpotCheck(
         tuple(results.paths[row] for row in results.drawn),
         tuple(results.paths[row] for row in results.drawn if row not in verified),
-        sum(int(results.label[row] == results.drawn[row]) for row in verified),
+        sum(_was_right(results, row) for row in verified),
     )
+
+
+def outlook_of(among: Results, least: float) -> Outlook:
+    """A finished spot check of the same batches outweighs the model's word for itself."""
+    rows, check = among.confident(least), spot_check_of(among)
+    doubt = float((1 - among.confidence[rows].astype(np.float64)).mean()) if len(rows) else 0.0
+    batches = set(np.unique(among.batch[rows]).tolist()) if check and not check.left else set()
+    checked = [
+        _was_right(among, row)
+        for row, drawn in among.drawn.items()
+        if drawn.confidence >= least and among.batch[row] in batches
+    ]
+    faults = checked.count(False)
+    share = (faults + OWN_WORD * doubt) / (len(checked) + OWN_WORD)
+    return Outlook(len(rows), len(among.confident(0)), share * len(rows), len(checked), faults)
+
+
+def _was_right(results: Results, row: int) -> bool:
+    label = results.label[row]
+    return bool(label >= 0 and results.classes[label].id == results.drawn[row].class_id)

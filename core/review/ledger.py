@@ -10,6 +10,7 @@ from handful.core.actions.answering import Ranking
 from handful.core.common.arrays import Floats, Ints
 from handful.core.learning.head import Head
 from handful.core.review.results import Results, Status
+from handful.core.storage.review_decisions import Drawn
 from handful.core.storage.review_table import Entry, Listing, Outcome
 from handful.core.storage.state import ClassRow, ImageRow
 
@@ -40,7 +41,7 @@ class Ledger:
         self, listing: Listing, pasted: Mapping[int, bytes], judge: Judge, before: "Ledger | None"
     ) -> None:
         self.judge = judge
-        self.draw: Mapping[bytes, int | None] = {}
+        self.draw: Mapping[bytes, Drawn] = {}
         self.entries: list[Entry] = []
         self.paths: tuple[str, ...] = ()
         self.rows: dict[str, int] = {}
@@ -191,17 +192,15 @@ class Ledger:
         present = {self.entries[row].digest for row in there} - {None}
         return gone[[self.entries[row].digest not in present for row in gone.tolist()]]
 
-    def _drawn(self) -> dict[int, int]:
+    def _drawn(self) -> dict[int, Drawn]:
         if not self.draw:
             return {}
-        places = {row.id: place for place, row in enumerate(self.judge.classes)}
         rows = {
             entry.digest: row
             for row, entry in enumerate(self.entries)
             if entry.digest in self.draw and self.state[row] != Status.MISSING
         }
-        pairs = ((rows.get(digest), class_id) for digest, class_id in self.draw.items())
-        return {row: places[id] for row, id in pairs if row is not None and id in places}
+        return {rows[digest]: drawn for digest, drawn in self.draw.items() if digest in rows}
 
     def _inherit(self, before: "Ledger") -> None:
         """Keep what still holds, so that a change to the table doesn't cost judging them all."""

@@ -20,6 +20,7 @@ from handful.core.review.filters import LATEST
 from handful.core.review.filters import Filter as Filter
 from handful.core.review.filters import Status as Status
 from handful.core.review.matching import folder_of, tests_of
+from handful.core.storage.review_decisions import Drawn
 from handful.core.storage.review_table import Batch, Entry
 from handful.core.storage.state import ClassRow, ImageRow
 
@@ -69,7 +70,7 @@ class Results:
     label: Ints  # -1 for none
     order: Ints  # of all rows, the least certain first
     examples: Mapping[bytes | None, ImageRow]  # what was taught, by digest
-    drawn: Mapping[int, int]  # for the spot check: each row's label at the time
+    drawn: Mapping[int, Drawn]  # by row, for the spot check
     lost: Ints
     included: Bools  # `only` and `where` narrow this
 
@@ -197,10 +198,6 @@ class Results:
         if not 0 <= least <= 1:
             raise HandfulError("The confidence must lie from 0 to 1.")
         return np.flatnonzero(self.included & (self.status == Status.PREDICTED) & self._sure(least))
-
-    def likely_wrong(self, rows: Ints) -> float:
-        """How many of these answers are expected to be wrong, going by their confidence."""
-        return float((1 - self.confidence[rows].astype(np.float64)).sum())
 
     def missing(self) -> Ints:
         """Those whose file has gone, unless the same picture is listed elsewhere."""

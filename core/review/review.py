@@ -198,6 +198,12 @@ class Review:
         self._record("Accept", "answer", len(rows), made)
         return len(rows)
 
+    def outlook(
+        self, least: float = CONFIDENT, among: Results | None = None, job: Job = UNWATCHED
+    ) -> checking.Outlook:
+        """How many answers `accept` would take, and how many of them are likely to be wrong."""
+        return checking.outlook_of(self.results(job) if among is None else among, least)
+
     def ignore(self, images: "Images | Results", job: Job = UNWATCHED) -> int:
         """Leave images out of the list, of exports and of Discover. Taught ones can't be."""
         results = images if isinstance(images, Results) else self.sort(images, job)

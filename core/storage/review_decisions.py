@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from handful.core.storage.review_table import ReviewTable
 from handful.core.storage.state import DIGEST_BYTES, State
@@ -10,6 +11,13 @@ from handful.core.storage.store import Change, Store
 WITNESSES = 16
 
 Decisions = Mapping[bytes, int | None]  # by digest: the class accepted, or None if ignored
+
+
+class Drawn(NamedTuple):
+    """The answer that a picture had when a spot check picked it."""
+
+    class_id: int
+    confidence: float
 
 
 def read_decisions(store: Store) -> dict[bytes, int | None]:
@@ -37,18 +45,19 @@ def decide(store: Store, label: str, made: Decisions, withdrawn: Iterable[bytes]
         _note_witnesses(database, store.state)
 
 
-def read_draw(store: Store) -> dict[bytes, int | None]:
-    """The class that each picture had when it was drawn; None if that has been deleted."""
+def read_draw(store: Store) -> dict[bytes, Drawn]:
+    """Without those whose class has been deleted."""
     with store.reading() as database:
         heirs = _heirs(database, store.state)
-        rows = database.execute("SELECT digest, class_id FROM review_checks ORDER BY rowid")
-        return {digest: heirs.get(class_id) for digest, class_id in rows}
+        rows = database.execute("SELECT * FROM review_checks ORDER BY rowid")
+        return {digest: Drawn(heirs[id], chance) for digest, id, chance in rows if id in heirs}
 
 
-def write_draw(store: Store, draw: Mapping[bytes, int]) -> None:
+def write_draw(store: Store, draw: Mapping[bytes, Drawn]) -> None:
     with ReviewTable(store).writing() as database:
         database.execute("DELETE FROM review_checks")
-        database.executemany("INSERT INTO review_checks VALUES (?, ?)", draw.items())
+        rows = [(digest, *drawn) for digest, drawn in draw.items()]
+        database.executemany("INSERT INTO review_checks VALUES (?, ?, ?)", rows)
         _note_witnesses(database, store.state)
 
 

@@ -27,7 +27,8 @@ SCHEMA = (
         digest BLOB NOT NULL, class_id INTEGER, born INTEGER NOT NULL, died INTEGER)""",
     "CREATE INDEX review_decisions_by_digest ON review_decisions (digest)",
     "CREATE TABLE review_witnesses (class_id INTEGER PRIMARY KEY, digests BLOB NOT NULL)",
-    "CREATE TABLE review_checks (digest BLOB NOT NULL, class_id INTEGER NOT NULL)",
+    """CREATE TABLE review_checks (
+        digest BLOB NOT NULL, class_id INTEGER NOT NULL, confidence REAL NOT NULL)""",
     "CREATE TABLE review_version (id INTEGER PRIMARY KEY, version TEXT NOT NULL)",
 )
 _OF_THE_LIST = ("images", "embeddings", "pasted", "batches", "checks")

@@ -62,7 +62,7 @@ class Errands(QObject):
                 on_done=accepted,
             )
 
-        AcceptDialog(self._page, among, accept).open()
+        AcceptDialog(self._page, among, accept, self.spot_check).open()
 
     def spot_check(self) -> None:
         """Goes on with one that is unfinished."""

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import QEvent
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication, QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from handful.app.controller import Controller
@@ -33,6 +34,8 @@ from handful.core.review.results import Filter, Results, Status
 
 if TYPE_CHECKING:
     from handful.core.images.sources import ImageLike
+
+ACTIVE = Qt.ApplicationState.ApplicationActive
 
 
 class ClassifyPage(Page):
@@ -73,6 +76,10 @@ class ClassifyPage(Page):
         self.panes.filter_wanted.connect(self.filters.box.showPopup)
         self.panes.likeness_wanted.connect(self.errands.find_alike)
         self.corrections.list_changed.connect(self.feed.refresh)
+        self.feed.files_changed.connect(self.grid.thumbnails.forget)
+        application = QGuiApplication.instance()
+        assert isinstance(application, QGuiApplication)
+        application.applicationStateChanged.connect(self._look_at_files)
         self.banner.dismissed.connect(self._dismiss)
         self.strictness.chosen.connect(self._set_strictness)
 
@@ -138,12 +145,13 @@ class ClassifyPage(Page):
             self.filters.search.selectAll()
         return found
 
-    def event(self, event: QEvent) -> bool:
+    def showEvent(self, event: QShowEvent) -> None:
+        self._look_at_files()
+
+    def _look_at_files(self, state: Qt.ApplicationState = ACTIVE) -> None:
         """Files change while the user is elsewhere, so they are looked at on the way back."""
-        returning = event.type() in (QEvent.Type.Show, QEvent.Type.WindowActivate)
-        if returning and self.isVisible() and self.controller.snapshot is not None:
+        if state == ACTIVE and self.isVisible() and self.controller.snapshot is not None:
             self.feed.look_at_files()
-        return super().event(event)
 
     def _choose(self, *paths: Path | None) -> None:
         if chosen := [*filter(None, paths)]:

@@ -5,17 +5,22 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QWidget
 
+from handful.app.widgets.controls import button
 from handful.app.widgets.dialogs import Dialog
-from handful.app.widgets.layout import Card, row
+from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.text import Label, counted
-from handful.core.review.checking import spot_check_of
+from handful.core.review.checking import outlook_of
 from handful.core.review.filters import CONFIDENT
 from handful.core.review.results import Results
 
 
 class AcceptDialog(Dialog):
     def __init__(
-        self, parent: QWidget, among: Results, on_accept: Callable[[float], object]
+        self,
+        parent: QWidget,
+        among: Results,
+        on_accept: Callable[[float], object],
+        on_check: Callable[[], object],
     ) -> None:
         self._among = among
         self.slider = QSlider(Qt.Orientation.Horizontal)
@@ -28,13 +33,10 @@ class AcceptDialog(Dialog):
             Label(" ", "heading"),
             Label(" "),
         )
-        check = spot_check_of(among)
-        proof = (
-            str(check)
-            if check is not None and check.accuracy is not None
-            else "That goes by Handful's own confidence, which can be too high on pictures unlike "
-            "its examples. A spot check gives the true figure."
-        )
+        self.basis = Label(outlook_of(among, CONFIDENT).basis, "small", wrap=True)
+        self.basis.setMinimumHeight(3 * self.basis.fontMetrics().height())
+        self.check_button = button("Spot check first", self.reject, icon="dice")
+        self.check_button.clicked.connect(lambda: on_check())
         super().__init__(
             parent,
             "Accept the confident answers",
@@ -46,7 +48,7 @@ class AcceptDialog(Dialog):
                 wrap=True,
             ),
             row(Label("At least"), self._least, (self.slider, 1)),
-            Card(self.taken, self.wrong, Label(proof, "small", wrap=True), spacing=4),
+            Card(self.taken, self.wrong, self.basis, row(self.check_button, STRETCH), spacing=4),
             tone="classify",
             width=500,
         )
@@ -55,18 +57,12 @@ class AcceptDialog(Dialog):
         self._show_effect()
 
     def _show_effect(self) -> None:
-        rows, undecided = self._among.confident(self.slider.value() / 100), self._among.confident(0)
-        wrong = self._among.likely_wrong(rows)
+        outlook = outlook_of(self._among, self.slider.value() / 100)
+        undecided = counted(outlook.undecided, "undecided answer")
         self._least.setText(f"{self.slider.value()}% sure")
-        self.taken.setText(f"Takes {len(rows):,} of {counted(len(undecided), 'undecided answer')}")
-        self.wrong.setText(
-            f"About {wrong:,.0f} of them are likely to be wrong."
-            if wrong >= 1.5
-            else "About 1 of them is likely to be wrong."
-            if wrong >= 0.5
-            else "Probably none of them is wrong."
-            if len(rows)
-            else "No answer is that confident."
-        )
-        self.action_button.setText(f"Accept {len(rows):,}")
-        self.action_button.setEnabled(len(rows) > 0)
+        self.taken.setText(f"Takes {outlook.taken:,} of {undecided}")
+        self.wrong.setText(outlook.estimate if outlook.taken else "No answer is that confident.")
+        self.basis.setText(outlook.basis if outlook.taken else "")
+        self.check_button.setText("Check again" if outlook.checked else "Spot check first")
+        self.action_button.setText(f"Accept {outlook.taken:,}")
+        self.action_button.setEnabled(outlook.taken > 0)

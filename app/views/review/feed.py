@@ -20,6 +20,7 @@ LONG = 5000  # images; past this, catching up is worth a progress bar
 class Feed(QObject):
     changed = Signal()  # `results`, or whether it is running
     added = Signal(list)  # the paths of what was dropped
+    files_changed = Signal()  # on disk
     finished = Signal()  # nothing waits to be read
 
     def __init__(
@@ -68,6 +69,7 @@ class Feed(QObject):
     def look_at_files(self) -> None:
         def news(results: Results | None) -> None:
             if results is not None:
+                self.files_changed.emit()
                 self.refresh()
 
         if self._looking not in self._controller.worker.tasks:

@@ -3,7 +3,7 @@ import pytest
 from handful.core.errors import HandfulError
 from handful.core.project import Project
 from handful.core.review.results import Filter, Status
-from tests.support.review import EACH, colour_of
+from tests.support.review import EACH, colour_of, write_swatches
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_accepting_takes_what_the_threshold_says_and_teaches_nothing(project, re
     chances = sorted(one.row()["confidence"] for one in results if one.label)
     least = chances[5]
     taken = [chance for chance in chances if chance >= least]
-    wrong = results.likely_wrong(results.confident(least))
+    wrong = review.outlook(least).wrong
     assert wrong == pytest.approx(len(taken) - sum(taken), abs=0.001)
     assert review.accept(least) == len(taken)
     assert [one.decided_by for one in review.results()].count("bulk") == len(taken)
@@ -110,6 +110,18 @@ def test_a_spot_check_scores_the_answers_as_they_were_drawn(project, review, two
         figure = again.review.spot_check().accuracy
     assert (figure.value, figure.images) == (0.7, 10)
     assert figure.low < 0.45 < 0.85 < figure.high
+
+
+def test_a_finished_spot_check_outweighs_the_models_confidence(review, tmp_path):
+    hopeful, check = review.outlook(0), review.start_spot_check(count=6, seed=1)
+    review.ignore(check.paths[:3])
+    assert review.outlook(0).checked == 0
+    review.confirm(check.paths[3:])
+    outlook = review.outlook(0)
+    assert (outlook.taken, outlook.checked, outlook.faults) == (2 * EACH - 6, 6, 3)
+    assert hopeful.wrong < 1 < 3 < outlook.wrong < 5
+    later = review.sort(write_swatches(tmp_path / "later", "red", 2, 80))
+    assert review.outlook(0, later).checked == 0
 
 
 def test_a_spot_check_draws_only_from_the_models_answers(review, pile):
