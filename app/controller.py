@@ -238,7 +238,8 @@ class Controller(QObject):
             self.load_backbone()
 
     def _publish(self, project: "Project", snapshot: Snapshot) -> None:
-        if project is self._project and self.snapshot is not None:
+        # Tasks that end close together may each post the same one.
+        if project is self._project and self.snapshot is not None and snapshot != self.snapshot:
             other_backbone = snapshot.backbone != self.snapshot.backbone
             self.snapshot = snapshot
             self.snapshot_changed.emit(snapshot)
