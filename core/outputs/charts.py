@@ -68,7 +68,9 @@ def heatmap_chart(heatmap: Heatmap) -> str:
     image = axes.imshow(heatmap.cosines, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="none")
     places, names = range(count), [*map(_shortened, heatmap.names)]
     size = min(9, 400 / count)
-    axes.set_xticks(places, names, rotation=90, fontsize=size)
+    # Anchored at their ends, since the browser's font is not the one that they were measured in.
+    turned = {"rotation": 90, "rotation_mode": "anchor", "ha": "right", "va": "center"}
+    axes.set_xticks(places, names, fontsize=size, minor=False, **turned)
     axes.set_yticks(places, names, fontsize=size)
     axes.tick_params(length=0)
     for edge in np.flatnonzero(np.diff(heatmap.sessions)) + 0.5:

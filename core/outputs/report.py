@@ -83,10 +83,11 @@ def _accuracy_section(snapshot: Snapshot) -> list[str]:
 def _likeness_section(heatmap: Heatmap, classes: int) -> list[str]:
     if len(heatmap.names) < 2:
         return []
-    pairs = (
+    pairs = [
         (f"{heatmap.names[row]} and {heatmap.names[column]}", f"{cosine:.2f}")
         for row, column, cosine in heatmap.confusable[:10]
-    )
+        if cosine > 0
+    ]
     about = "The redder, the more easily two are mixed up. Lines divide the sessions."
     if len(heatmap.names) < classes:
         about += f" These are the newest of {classes:,} classes, and those most like them."
@@ -94,7 +95,7 @@ def _likeness_section(heatmap: Heatmap, classes: int) -> list[str]:
         _tag("h2", "How alike the classes are"),
         _tag("p", about),
         heatmap_chart(heatmap),
-        _table(("Most alike", "Likeness"), pairs),
+        _table(("Most alike", "Likeness"), pairs) if pairs else "",
     ]
 
 
