@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from handful.app.cli.console import Commands, opened, project_command, say, terminal_job
-from handful.core.outputs.outputs import Outputs
 
 
 def register(commands: Commands) -> None:
@@ -14,6 +13,6 @@ def register(commands: Commands) -> None:
 
 def _report(options: argparse.Namespace) -> int:
     with opened(options) as project:
-        Outputs(project).save_report(options.out, terminal_job())
+        project.outputs.save_report(options.out, terminal_job())
     say(f"Wrote {options.out}.")
     return 0

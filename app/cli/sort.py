@@ -20,7 +20,6 @@ from handful.app.cli.console import (
 )
 from handful.app.cli.filters import add_filter_options, filter_from, say_missing
 from handful.core.errors import HandfulError
-from handful.core.outputs.outputs import Outputs
 from handful.core.outputs.tables import FORMATS
 from handful.core.review.filters import Status
 
@@ -62,7 +61,7 @@ class _Run:
         self._options, self._project, self._job = options, project, terminal_job()
         self._filter = filter_from(options, project)
         self._tables = [
-            Outputs(project).table_target(path, kind)
+            project.outputs.table_target(path, kind)
             for kind in FORMATS
             if (path := getattr(options, kind))
         ]
@@ -71,7 +70,7 @@ class _Run:
     def once(self) -> int:
         options, project = self._options, self._project
         if options.paths and options.into:
-            results = Outputs(project).sort_for(options.into, options.paths, self._job)
+            results = project.outputs.sort_for(options.into, options.paths, self._job)
         else:
             results = project.review.sort(options.paths or None, self._job)
         if not options.paths:
@@ -92,16 +91,19 @@ class _Run:
     def watch(self) -> int:
         """A failure to write, as while a spreadsheet holds the table, is made up for later."""
         options, project = self._options, self._project
-        arrivals = Outputs(project).watch(options.paths, self._job, into=options.into)
+        arrivals = project.outputs.watch(options.paths, self._job, into=options.into)
         project.load_backbone(self._job)
         say("Watching for new files. Ctrl+C stops.")
         seen: set[str] = set()
         owed: set[str] = set()  # a copy is made once: whatever takes it away may keep it
-        failing, status = False, 0
+        failing, status, tagged_at = False, 0, 0
 
         def write() -> int:
+            nonlocal tagged_at
             results = project.review.results(self._job).where(self._filter)
-            outcome = self._write_files(results.only(owed), results.only(seen))
+            to_tag = owed if results.revision == tagged_at else seen
+            outcome = self._write_files(results.only(owed), results.only(to_tag))
+            tagged_at = results.revision
             owed.clear()
             self._save_tables(seen)
             return outcome
@@ -121,7 +123,7 @@ class _Run:
     def _write_files(self, to_copy: "Results", to_tag: "Results") -> int:
         from handful.core.common.results import Skipped
 
-        options, outputs = self._options, Outputs(self._project)
+        options, outputs = self._options, self._project.outputs
         skipped = [Skipped(one.path, one.error) for one in to_copy if one.error]
         if options.into:
             keep = options.keep_subfolders
@@ -144,7 +146,7 @@ class _Run:
             results = self._project.review.results(self._job).where(self._filter)
             chosen = results if paths is None else results.only(paths)
             for path, kind in self._tables:
-                Outputs(self._project).save_table(path, chosen, self._job, kind=kind)
+                self._project.outputs.save_table(path, chosen, self._job, kind=kind)
 
     def _untold(self, files: Iterable["Skipped"]) -> list["Skipped"]:
         untold = [one for one in dict.fromkeys(files) if one not in self._told]

@@ -15,7 +15,6 @@ from handful.app.widgets import dialogs
 from handful.app.widgets.text import counted
 from handful.core.common.results import Skipped
 from handful.core.jobs import Job
-from handful.core.outputs.outputs import Outputs
 from handful.core.outputs.tables import FORMATS
 from handful.core.review.filters import Filter
 
@@ -67,7 +66,7 @@ class ExportMenu(QMenu):
         def copy(folder: Path, subfolders: bool) -> None:
             self._controller.submit(
                 "Copying into folders",
-                lambda project, job: Outputs(project).copy_into(
+                lambda project, job: project.outputs.copy_into(
                     folder, wanted, job, subfolders=subfolders
                 ),
                 on_done=self._copied,
@@ -99,7 +98,7 @@ class ExportMenu(QMenu):
         write = partial(
             self._controller.submit,
             "Writing keywords",
-            lambda project, job: Outputs(project).write_sidecars(wanted, job),
+            lambda project, job: project.outputs.write_sidecars(wanted, job),
             on_done=self._tagged,
         )
         dialogs.confirm(self._page, "Write keywords?", text, "Write", write)
@@ -122,14 +121,14 @@ class ExportMenu(QMenu):
         wanted = self._shown()
 
         def save(path: Path, project: "Project", job: Job) -> str:
-            rows = counted(Outputs(project).save_table(path, wanted, job, kind=kind), "row")
+            rows = counted(project.outputs.save_table(path, wanted, job, kind=kind), "row")
             return f"Saved {rows}{'' if wanted == Filter() else ', as filtered,'} in {path.name}."
 
         self._save(f" results.{kind}", save)
 
     def _save_report(self) -> None:
         def save(path: Path, project: "Project", job: Job) -> str:
-            Outputs(project).save_report(path, job)
+            project.outputs.save_report(path, job)
             return f"Saved {path.name}."
 
         self._save(" report.html", save)

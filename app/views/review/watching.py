@@ -13,7 +13,6 @@ from handful.app.widgets.layout import row
 from handful.app.widgets.text import no_mnemonic, tooltip
 from handful.app.worker import Task
 from handful.core.errors import HandfulError
-from handful.core.outputs.outputs import Outputs
 from handful.core.outputs.watching import Watcher
 
 if TYPE_CHECKING:
@@ -93,7 +92,7 @@ class WatchButton(QWidget):
 
         self._task = self._controller.submit(
             "",
-            lambda project, job: Outputs(project).admit(watcher, sources, job),
+            lambda project, job: project.outputs.admit(watcher, sources, job),
             on_done=admitted,
             on_error=self._fail,
             on_end=lambda: self._admit(sources),  # again, if it was cancelled with other work

@@ -8,7 +8,6 @@ from handful.core.errors import HandfulError
 from handful.core.images.own_copies import RECORD_NAME
 from handful.core.outputs.folders import copy_into_folders
 from handful.core.outputs.naming import class_folders, safe_name
-from handful.core.outputs.outputs import Outputs
 from handful.core.project import Project
 from handful.core.review.filters import Filter
 from tests.support.review import EACH, write_swatches
@@ -84,11 +83,11 @@ def classes_in(folder):
 def test_own_copies_follow_corrections_and_renames_whatever_the_filter(project, pile, tmp_path):
     out = tmp_path / "out"
     project.review.sort([pile])
-    Outputs(project).copy_into(out)
+    project.outputs.copy_into(out)
     project.correct({c: [pile / f"{c} 0.png"] for c in ("blue", "yellow")})
     project.rename("red", "crimson")
     (pile / "red 1.png").unlink()
-    report = Outputs(project).copy_into(out, Filter(name="green"))
+    report = project.outputs.copy_into(out, Filter(name="green"))
     assert (report.copied, report.moved, report.left) == (0, 3 * EACH, ())
     assert classes_in(out) == dict.fromkeys(["crimson", "green", "blue", "yellow"], EACH)
     copies = {Path(one.path).name: one.copy for one in project.review.results()}

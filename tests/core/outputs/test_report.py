@@ -1,6 +1,5 @@
 from html.parser import HTMLParser
 
-from handful.core.outputs.outputs import Outputs
 from handful.core.project import Project
 from tests.support.looks import JARGON
 
@@ -26,7 +25,7 @@ def test_the_report_is_one_file_with_both_charts_and_names_as_text(two_colours, 
     with Project.open(two_colours) as project:
         project.review.sort([pile])
         project.teach(sorted(pile.glob("blue*"))[:4], "<script>$猫$")
-        Outputs(project).save_report(path)
+        project.outputs.save_report(path)
     page = Page(path)
     assert (page.tags.count("svg"), "script" in page.tags) == (2, False)
     assert page.texts.count("<script>$猫$") == 3  # both sides of the heatmap, and the class table
@@ -41,7 +40,7 @@ def test_one_class_of_one_image_has_a_report_that_says_why_there_is_no_figure(
 ):
     with Project.create(tmp_path / "one.handful", backbone=tiny_backbone) as project:
         project.teach([pile / "red 0.png"], "red")
-        Outputs(project).save_report(tmp_path / "report.html")
+        project.outputs.save_report(tmp_path / "report.html")
         why = project.snapshot().no_figure
     page = Page(tmp_path / "report.html")
     assert ({"red", why} <= set(page.texts), "svg" in page.tags) == (True, False)

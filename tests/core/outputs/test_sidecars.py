@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from handful.core.outputs.outputs import Outputs
 from handful.core.outputs.sidecars import _by_stem, _sidecars_of
 from handful.core.project import Project
 
@@ -43,13 +42,13 @@ def test_the_class_becomes_a_keyword_and_follows_a_correction(project, pile):
     before = {path: path.read_bytes() for path in pile.iterdir()}
     project.rename("red", "<röd> & 猫")
     project.review.sort(pictures)
-    assert Outputs(project).write_sidecars().written == 1
+    assert project.outputs.write_sidecars().written == 1
     assert set(pile.iterdir()) - set(before) == {sidecar := pile / "red 0.png.xmp"}
     assert read(sidecar) == {"Subject": ["<röd> & 猫"]}
-    again = Outputs(project).write_sidecars()
+    again = project.outputs.write_sidecars()
     assert (again.written, again.unchanged) == (0, 1)
     project.correct(pictures[:1], "green")
-    Outputs(project).write_sidecars()
+    project.outputs.write_sidecars()
     assert read(sidecar) == {"Subject": ["green"]}
     assert all(path.read_bytes() == content for path, content in before.items())
 
@@ -61,10 +60,10 @@ def test_an_existing_sidecar_loses_nothing(project, pile, encoding):
     theirs = read(sidecar)
     sidecar.write_text(THEIRS, encoding=encoding)
     project.review.sort([pile / "red 0.png"])
-    assert Outputs(project).write_sidecars().unchanged == 1  # the user had that keyword already
+    assert project.outputs.write_sidecars().unchanged == 1  # the user had that keyword already
     for old, new in (("red", "first"), ("first", "a/b")):
         project.rename(old, new)
-        Outputs(project).write_sidecars()
+        project.outputs.write_sidecars()
     assert read(sidecar) == theirs | {
         "Subject": ["Oslo", "red", "a/b"],
         "HierarchicalSubject": ["Places|Oslo", "a/b"],
@@ -86,7 +85,7 @@ def test_what_has_no_place_or_is_not_understood_is_named_and_left(project, pile,
         shutil.make_archive(tmp_path / "z", "zip", pile, "green 0.png")
     ) as archive:
         project.review.sort([*(path.with_suffix("") for path in odd), archive.filename])
-    report = Outputs(project).write_sidecars()
+    report = project.outputs.write_sidecars()
     assert [Path(one.path) for one in report.skipped] == [*odd, tmp_path / "z.zip" / "green 0.png"]
     assert {path: path.read_text(encoding="utf-8") for path in odd} == odd
 

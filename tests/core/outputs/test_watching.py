@@ -9,7 +9,6 @@ from PIL import Image
 from handful.core.errors import Cancelled, HandfulError
 from handful.core.jobs import Job
 from handful.core.outputs import watching
-from handful.core.outputs.outputs import Outputs
 from handful.core.outputs.watching import Watcher
 from handful.core.project import Project
 
@@ -80,12 +79,12 @@ def test_it_outlasts_a_folder_that_is_away_but_must_start_with_one(inbox):
 def test_arrivals_are_classified_as_one_batch_and_copies_are_not(inbox, two_colours, pile):
     job, out = Job(), inbox / "sorted"
     with Project.open(two_colours) as project:
-        arrivals = Outputs(project).watch(inbox, job, into=out)
+        arrivals = project.outputs.watch(inbox, job, into=out)
         for colour in ("red", "green"):
             shutil.copy(pile / f"{colour} 0.png", inbox)
             results = next(arrivals)
             assert [(one.label, one.batch) for one in results] == [(colour, 1)]
-            assert Outputs(project).copy_into(out, results).copied == 1
+            assert project.outputs.copy_into(out, results).copied == 1
         project.rename("red", "crimson")
         assert len(next(arrivals)) == 0
         job.cancel.set()
