@@ -127,6 +127,8 @@ class AccuracyPlot(Plot):
             for key in MEASURED
             if getattr(session, key) is not None
         ]
+        if session.all is None:
+            lines.append("No figure: no class had a picture that could test it")
         if session.harmonic is not None:
             lines.append(f"{SERIES['harmonic']}: {percent(session.harmonic, 1)}")
         return "\n".join(lines)

@@ -4,11 +4,8 @@ from handful.app.widgets.notices import EmptyState
 
 
 def no_accuracy_yet() -> EmptyState:
-    return EmptyState(
-        "accuracy",
-        "Nothing to measure yet",
-        "Accuracy appears once there are two classes, with two or more examples in one of them.",
-    )
+    """Its text is for the snapshot's `no_figure`."""
+    return EmptyState("accuracy", "No figure yet", "")
 
 
 def nothing_to_compare() -> EmptyState:

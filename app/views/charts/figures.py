@@ -1,21 +1,24 @@
 """How accuracy figures are worded, wherever they appear."""
 
+from collections.abc import Sequence
+
 from handful.app.widgets.text import counted, percent
-from handful.core.common.snapshots import Accuracy
+from handful.core.common.snapshots import Accuracy, ClassInfo
 
 ESTIMATE_MARK = "≈"
 
 DEFINITIONS = {
     "all": "The share of images, of every class seen so far, whose nearest class is the right one. "
-    "No image is scored by a model that learned from it.",
+    "No image is scored by a model that learned from its scene, and a scene, such as a burst, "
+    "counts once.",
     "base": "Accuracy on the classes of session 0, when the answer may be any class seen so far. "
     "It falls as new classes compete with them.",
     "new": "Accuracy on the classes taught after session 0, when the answer may be any class seen "
     "so far.",
     "harmonic": "2 × base × new / (base + new). It is high only when both are, so it shows "
     "forgetting and failing to learn alike.",
-    "estimate": "A class with no images to spare is scored on its own examples: each in turn is "
-    "hidden, and then classified from the rest. Such figures are marked ≈, and drawn hollow.",
+    "estimate": "A class with no images to spare is scored on its own examples: each scene in turn "
+    "is hidden, and then classified from the rest. Such figures are marked ≈, and drawn hollow.",
     "centred": "The mean cosine between prototypes, after subtracting their common centre. "
     "K classes that are as far apart as they can be all have −1/(K−1), so that the spread is 0.",
     "drop": "Accuracy on all classes at the first session, less that at the last, in percentage "
@@ -25,6 +28,12 @@ DEFINITIONS = {
 
 def signed(number: float | None, digits: int = 2) -> str:
     return "–" if number is None else f"{number:.{digits}f}".replace("-", "−")
+
+
+def likeness(pair: Sequence[ClassInfo], cosine: float) -> str:
+    """Pictures are compared with pictures, and a name alone only with another."""
+    comparable = len({info.examples > 0 for info in pair}) < 2
+    return f"Likeness {signed(cosine)}" if comparable else "Not comparable"
 
 
 def session_name(number: int) -> str:
@@ -42,14 +51,32 @@ def interval(accuracy: Accuracy) -> str:
 
 
 def evidence(accuracy: Accuracy) -> str:
-    if not accuracy.estimated:
-        return counted(accuracy.images, "test image")
-    if accuracy.left_out == accuracy.images:
-        return counted(accuracy.images, "example")
-    return counted(accuracy.images, "image")
+    nouns = {0: "test image", accuracy.images: "example"}
+    images = counted(accuracy.images, nouns.get(accuracy.left_out, "image"))
+    if 0 < accuracy.scenes < accuracy.images:
+        return f"{images} of {counted(accuracy.scenes, 'scene')}"
+    return images
 
 
-def accuracy_in_full(accuracy: Accuracy | None) -> str:
-    if accuracy is None:
-        return "not measured, which takes two classes and two examples"
+def accuracy_in_full(accuracy: Accuracy) -> str:
     return f"{accuracy_in_short(accuracy, 1)} ({interval(accuracy)}), from {evidence(accuracy)}"
+
+
+def class_accuracy(info: ClassInfo) -> str:
+    """A sentence: the figure, or why there is none."""
+    if info.accuracy is None:
+        return info.no_figure or ""
+    return f"Accuracy: {accuracy_in_full(info.accuracy)}."
+
+
+def unmeasured(classes: Sequence[ClassInfo]) -> str:
+    """A sentence on the classes that the figure for all leaves out, if there are any."""
+    left_out = [info for info in classes if info.accuracy is None]
+    if not left_out:
+        return ""
+    which = f"“{left_out[0].name}”" if len(left_out) == 1 else counted(len(left_out), "class")
+    why = {0: "no pictures", 1: "one scene only"}
+    reasons = {why.get(info.scenes, "") for info in left_out}
+    if "" in reasons:
+        return f"The figure leaves out {which}."
+    return f"The figure leaves out {which}, with {' or '.join(sorted(reasons))}."

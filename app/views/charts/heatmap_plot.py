@@ -11,7 +11,7 @@ from PySide6.QtGui import QFontMetrics, QLinearGradient, QMouseEvent, QPainter, 
 from PySide6.QtWidgets import QWidget
 
 from handful.app.theme import font, theme
-from handful.app.views.charts.figures import signed
+from handful.app.views.charts.figures import likeness
 from handful.app.views.charts.name_axis import LEADER, NameAxis, newest_classes
 from handful.app.views.classes.class_list import paint_class_picture
 from handful.app.widgets.charts import Plot, Table, diverging_colours
@@ -128,7 +128,7 @@ class HeatmapPlot(Plot):
         self.covers.setVisible(any(info.thumbnail for info in self.covers.classes))
         self.covers.update()
         first, second = (self.heatmap.names[place] for place in cell)
-        return f"{first}\n{second}\nLikeness {signed(self.heatmap.cosines[cell])}"
+        return f"{first}\n{second}\n{likeness(self.covers.classes, self.heatmap.cosines[cell])}"
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.fit()

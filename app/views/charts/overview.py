@@ -9,14 +9,15 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 from handful.app.controller import Controller
 from handful.app.views.charts.accuracy_plot import AccuracyChart
 from handful.app.views.charts.empty_states import no_accuracy_yet, nothing_to_compare
-from handful.app.views.charts.figures import DEFINITIONS, accuracy_in_short
+from handful.app.views.charts.figures import DEFINITIONS, accuracy_in_short, unmeasured
 from handful.app.views.charts.heatmap_feed import HeatmapFeed
 from handful.app.views.charts.heatmap_plot import HeatmapChart
 from handful.app.widgets.controls import icon_button
 from handful.app.widgets.layout import STRETCH, Card, row
+from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import Label, tooltip
 from handful.app.widgets.turns import in_own_turn
-from handful.core.common.snapshots import ClassInfo, Heatmap, SessionInfo, Snapshot, Stage
+from handful.core.common.snapshots import Heatmap, Snapshot, Stage
 
 Chart = TypeVar("Chart", bound=QWidget)
 
@@ -27,10 +28,10 @@ class ChartOverview(QWidget):
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self._controller = controller
-        self._sessions: tuple[SessionInfo, ...] = ()
-        self._classes: tuple[ClassInfo, ...] = ()
+        self._snapshot: Snapshot | None = None
         self._feed = HeatmapFeed(controller, self._take_heatmap)
         self._cosines: Heatmap | None = None
+        self.caveat = Label(look="small", wrap=True)
         self._latest = Label(look="heading", tone="accent")
         self._latest.setToolTip(tooltip(DEFINITIONS["all"]))
         self._accuracy_place, self._heatmap_place = QStackedWidget(), QStackedWidget()
@@ -42,6 +43,7 @@ class ChartOverview(QWidget):
                 "heatmap", self._heatmap_place, Label("How alike the classes are", "heading")
             ),
         )
+        cards[0].layout().addWidget(self.caveat)  # type: ignore[union-attr]
         self.setLayout(row(*((card, 1) for card in cards), spacing=10))
         in_own_turn(self, lambda: self.accuracy, lambda: self.heatmap)
 
@@ -54,7 +56,7 @@ class ChartOverview(QWidget):
         return _kept_by(self._heatmap_place, HeatmapChart(name_room=(110, 1)))
 
     @cached_property
-    def _unmeasured(self) -> QWidget:
+    def unmeasured(self) -> EmptyState:
         return no_accuracy_yet()
 
     @cached_property
@@ -62,7 +64,7 @@ class ChartOverview(QWidget):
         return nothing_to_compare()
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        self._sessions, self._classes = snapshot.sessions, snapshot.classes
+        self._snapshot = snapshot
         self._feed.request(Stage.PROJECTION)
         self._draw(self._accuracy_place, self._draw_accuracy)
 
@@ -85,15 +87,21 @@ class ChartOverview(QWidget):
         return card
 
     def _draw_accuracy(self) -> None:
-        scored = [session.all for session in self._sessions if session.all is not None]
-        self._latest.setText(accuracy_in_short(scored[-1], 1) if scored else "")
-        if scored:
-            self.accuracy.show_sessions(self._sessions)
-        _put(self._accuracy_place, self.accuracy if scored else self._unmeasured)
+        snapshot = self._snapshot
+        assert snapshot is not None
+        latest = snapshot.sessions[-1].all if snapshot.sessions else None
+        self._latest.setText(accuracy_in_short(latest, 1) if latest else "")
+        self.caveat.setText(unmeasured(snapshot.classes) if latest else "")
+        self.caveat.setVisible(bool(self.caveat.text()))
+        if latest:
+            self.accuracy.show_sessions(snapshot.sessions)
+        else:
+            self.unmeasured.text.setText(snapshot.no_figure or "")
+        _put(self._accuracy_place, self.accuracy if latest else self.unmeasured)
 
     def _draw_heatmap(self) -> None:
-        assert self._cosines is not None
-        self.heatmap.plot.show_classes(self._classes)
+        assert self._cosines is not None and self._snapshot is not None
+        self.heatmap.plot.show_classes(self._snapshot.classes)
         self.heatmap.plot.show_heatmap(self._cosines)
         _put(self._heatmap_place, self.heatmap if len(self._cosines.names) > 1 else self._alone)
 

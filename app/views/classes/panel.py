@@ -1,4 +1,4 @@
-"""The panel of classes on the left: search them, open, rename, delete, undo."""
+"""The panel of classes on the left: search, open, edit, merge, split, delete, undo."""
 
 from functools import partial
 
@@ -8,14 +8,19 @@ from PySide6.QtWidgets import QFrame, QLineEdit, QStackedWidget, QToolButton
 
 from handful.app.controller import Controller
 from handful.app.icons import ThemedIcon
+from handful.app.views.classes.changes import change
 from handful.app.views.classes.class_list import ClassList
+from handful.app.views.classes.editing import EditDialog
 from handful.app.views.classes.examples import ExamplesDialog
+from handful.app.views.classes.merging import offer_merge
+from handful.app.views.classes.splitting import offer_split
 from handful.app.views.frame.drop_overlay import DropTarget
 from handful.app.widgets import dialogs
+from handful.app.widgets.class_picker import ClassPicker
 from handful.app.widgets.controls import Field
 from handful.app.widgets.layout import STRETCH, column, holding, row
 from handful.app.widgets.notices import EmptyState
-from handful.app.widgets.text import Label
+from handful.app.widgets.text import Label, counted
 from handful.core.common.names import name_key
 from handful.core.common.snapshots import ClassInfo
 from handful.core.images.sources import ImageLike
@@ -33,6 +38,7 @@ class ClassPanel(QFrame):
         ThemedIcon(magnifier, "search", "muted")
         self.search.addAction(magnifier, QLineEdit.ActionPosition.LeadingPosition)
         self.list = ClassList()
+        self.list.setSelectionMode(ClassList.SelectionMode.ExtendedSelection)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self._count = Label(look="muted")
         self._empty = EmptyState("base", "", "")
@@ -42,12 +48,22 @@ class ClassPanel(QFrame):
 
         self.open_action = self._action("Examples", "eye", "Return")
         self.add_action = self._action("Add examples…", "plus", "")
-        self.rename_action = self._action("Rename…", "rename", "F2")
+        self.edit_action = self._action("Rename or edit…", "rename", "F2")
+        self.split_action = self._action("Split…", "split", "")
+        self.merge_action = self._action("Merge…", "merge", "")
         self.delete_action = self._action("Delete", "trash", "Del")
         examples = _tool(self.open_action)
         examples.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        others = map(_tool, (self.add_action, self.rename_action, self.delete_action))
-        self._tools = holding(row(examples, STRETCH, *others, spacing=2, margins=(2, 0, 10, 0)))
+        self._chosen = Label(look="muted")
+        self._for_one = (self.open_action, self.add_action, self.edit_action, self.split_action)
+        single = map(_tool, self._for_one[1:])
+        self._single_tools = holding(row(examples, STRETCH, *single, spacing=0))
+        self._merge_tool = _tool(self.merge_action)
+        self._chosen.setIndent(6)
+        tools = (self._chosen, 1), (self._single_tools, 1), self._merge_tool
+        self._tools = holding(
+            row(*tools, _tool(self.delete_action), spacing=0, margins=(0, 0, 6, 0))
+        )
         heading = Label("Classes", "heading"), self._count, STRETCH, _tool(undo), _tool(redo)
         self.setLayout(
             column(
@@ -61,7 +77,9 @@ class ClassPanel(QFrame):
 
         self.open_action.triggered.connect(self._open)
         self.add_action.triggered.connect(self._choose_examples)
-        self.rename_action.triggered.connect(self._rename)
+        self.edit_action.triggered.connect(self._edit)
+        self.split_action.triggered.connect(self._split)
+        self.merge_action.triggered.connect(self._merge)
         self.delete_action.triggered.connect(self._delete)
         self.list.doubleClicked.connect(self._open)
         self.list.selectionModel().selectionChanged.connect(self._show_tools)
@@ -101,37 +119,42 @@ class ClassPanel(QFrame):
         snapshot = self._controller.snapshot
         classes = snapshot.classes if snapshot else ()
         wanted = name_key(self.search.text())
-        found = [info for info in classes if not wanted or wanted in name_key(info.name)]
+        found = [info for info in classes if wanted in name_key(f"{info.name} {info.code}")]
         found.sort(key=lambda info: (-info.session, info.name.casefold()))
-        selected, first = self._selected(), self.list.items[:1]
+        selected, first = {info.id for info in self.list.selected_items()}, self.list.items[:1]
         self.list.set_items(found)
         if [info.id for info in first] != [info.id for info in found[:1]]:
             self.list.scrollToTop()
-        elif selected is not None:
-            for position, info in enumerate(found):
-                if info.id == selected.id:
-                    self.list.select_row(position)
+        else:
+            self.list.select_classes(selected)
         self._count.setText(
             f"{len(found):,} of {len(classes):,}" if wanted else f"{len(classes):,}"
         )
         self._empty.title.setText("No match" if classes else "No classes yet")
         self._empty.text.setText(
-            "No class has that in its name." if classes else "What you teach is listed here."
+            "No name or code has that in it." if classes else "What you teach is listed here."
         )
         self._body.setCurrentWidget(self.list if found else self._empty)
         self._show_tools()
 
     def _show_tools(self) -> None:
-        chosen = self.list.selectionModel().hasSelection()
-        self._tools.setVisible(chosen)
-        for action in self.list.actions():
-            action.setEnabled(chosen)
+        chosen, snapshot = self.list.selected_items(), self._controller.snapshot
+        self._tools.setVisible(bool(chosen))
+        self._chosen.setText(f"{len(chosen):,} selected")
+        self._chosen.setVisible(len(chosen) > 1)
+        self._single_tools.setVisible(len(chosen) == 1)
+        styles = Qt.ToolButtonStyle
+        roomy = styles.ToolButtonTextBesideIcon if len(chosen) > 1 else styles.ToolButtonIconOnly
+        self._merge_tool.setToolButtonStyle(roomy)
+        for action in self._for_one:
+            action.setEnabled(len(chosen) == 1)
+        self.split_action.setEnabled(len(chosen) == 1 and chosen[0].examples > 1)
+        self.merge_action.setEnabled(bool(chosen and snapshot and len(snapshot.classes) > 1))
+        self.delete_action.setEnabled(bool(chosen))
 
     def _open(self) -> None:
         if info := self._selected():
-            dialog = ExamplesDialog(self, self._controller, info)
-            dialog.add_requested.connect(self._choose_examples)
-            dialog.open()
+            ExamplesDialog(self, self._controller, info).open()
 
     def _choose_examples(self) -> None:
         if (info := self._selected()) and (paths := dialogs.choose_images(self)):
@@ -140,25 +163,38 @@ class ClassPanel(QFrame):
     def _add_to(self, name: str, images: list[ImageLike]) -> None:
         self._controller.examples_offered.emit(name, images)
 
-    def _rename(self) -> None:
+    def _edit(self) -> None:
         if info := self._selected():
-            dialogs.ask_text(
+            EditDialog(self, self._controller, info).open()
+
+    def _split(self) -> None:
+        if info := self._selected():
+            offer_split(self, self._controller, info)
+
+    def _merge(self) -> None:
+        names, controller = [info.name for info in self.list.selected_items()], self._controller
+        if len(names) > 1:
+            offer_merge(self, controller, names)
+        elif names and controller.snapshot:
+            others = [info.name for info in controller.snapshot.classes if info.name != names[0]]
+            picker = ClassPicker(
                 self,
-                "Rename class",
-                info.name,
-                "Rename",
-                lambda name: self._controller.submit(
-                    "Renaming", lambda project, job: project.rename(info.name, name), saves=True
-                ),
+                f"Merge “{names[0]}” with",
+                sorted(others, key=str.casefold),
+                lambda other: offer_merge(self, controller, [other, *names]),
             )
+            picker.action_button.setText("Next")
+            picker.open()
 
     def _delete(self) -> None:
-        if info := self._selected():
-            self._controller.submit(
+        if names := [info.name for info in self.list.selected_items()]:
+            what = f"“{names[0]}”" if len(names) == 1 else counted(len(names), "class")
+            change(
+                self,
+                self._controller,
                 "Deleting",
-                lambda project, job: project.delete(info.name, job),
-                saves=True,
-                on_done=lambda _: self._controller.notify_undoable(f"Deleted “{info.name}”."),
+                lambda project, job: project.delete(names, job),
+                f"Deleted {what}.",
             )
 
 

@@ -42,7 +42,7 @@ class ClassStrip(QWidget):
         with QPainter(self) as painter:
             name = QRectF(0, 0, self.width(), NAME_HEIGHT - 3)
             paint_text(painter, name, self.info.name, font(bold=True))
-            if self.info.thumbnail is None:
+            if (cover := self.info.thumbnail) is None:
                 area = QRectF(0, NAME_HEIGHT, self.width(), SIDE)
                 paint_rounded(painter, area, theme.colour("hover"), 8)
                 origin = "the base model" if self.info.examples else "its name"
@@ -53,9 +53,9 @@ class ClassStrip(QWidget):
                 return
             # From all through the class, since its first pictures are often of one sitting.
             spread = self.examples[:: max(1, len(self.examples) // room)][:room]
-            for place, example in enumerate(spread):
+            for place, picture in enumerate([one.thumbnail for one in spread] or [cover]):
                 area = QRectF(place * step, NAME_HEIGHT, step - GAP, SIDE)
-                paint_thumbnail(painter, area, example.thumbnail, 6)
+                paint_thumbnail(painter, area, picture, 6)
 
 
 def load_strips(

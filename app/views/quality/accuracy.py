@@ -14,13 +14,11 @@ from handful.app.views.charts.accuracy_plot import (
 from handful.app.views.charts.empty_states import no_accuracy_yet
 from handful.app.views.classes.class_list import ClassList
 from handful.app.views.classes.examples import ExamplesDialog
-from handful.app.views.quality.part import QualityPart
+from handful.app.views.quality.part import SIDE_WIDTH, QualityPart
 from handful.app.widgets.charts import chart_saver
 from handful.app.widgets.layout import STRETCH, Card, column, holding, row
 from handful.app.widgets.text import Label, percent, tooltip
 from handful.core.common.snapshots import Accuracy, ClassInfo, SessionInfo, Snapshot
-
-SIDE_WIDTH = 270
 
 
 class Figure(Card):
@@ -66,14 +64,16 @@ class AccuracyPart(QualityPart):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         scored = [session for session in snapshot.sessions if session.all is not None]
-        self._body.setCurrentIndex(bool(scored))
+        measured = bool(scored) and scored[-1] is snapshot.sessions[-1]
+        self._body.setCurrentIndex(measured)
+        self.empty.text.setText(snapshot.no_figure or "")
         self.chart.show_sessions(snapshot.sessions)
         self.classes.set_items(sorted(snapshot.classes, key=_weakness))
-        self.note.setText(
-            "The band is the 95% interval on all classes. Point at a session for its figures."
-        )
-        if scored:
-            self._show_figures(scored[0], snapshot.sessions[-1])
+        band = "The band is the 95% interval on all classes."
+        hint = figures.unmeasured(snapshot.classes) or "Point at a session for its figures."
+        self.note.setText(f"{band} {hint}")
+        if measured:
+            self._show_figures(scored[0], scored[-1])
 
     def _show_figures(self, first: SessionInfo, last: SessionInfo) -> None:
         for key in MEASURED:
@@ -81,7 +81,7 @@ class AccuracyPart(QualityPart):
             self.figures[key].show_figure(figures.accuracy_in_short(accuracy, 1), _basis(accuracy))
         mark = figures.ESTIMATE_MARK if last.harmonic and is_estimated(last, "harmonic") else ""
         self.figures["harmonic"].show_figure(mark + percent(last.harmonic, 1), "of base and new")
-        drop = "–" if last.drop is None else f"{100 * last.drop:.1f}".replace("-", "−")
+        drop = figures.signed(last.drop and 100 * last.drop, 1)
         since = f"session {first.number}" if first.number else "the base"
         self.figures["drop"].show_figure(drop, f"points since {since}")
         for key in ("base", "new", "harmonic"):  # with one kind of class they would repeat "all"

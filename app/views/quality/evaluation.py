@@ -6,11 +6,12 @@ import numpy as np
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from handful.app.controller import Controller
-from handful.app.views.charts.figures import interval
+from handful.app.views.charts.figures import evidence, interval
 from handful.app.views.quality.confusion import ConfusionMatrix
 from handful.app.views.quality.part import QualityPart
 from handful.app.views.quality.scores import ScoreList
 from handful.app.views.review.preview import ExplainDialog
+from handful.app.views.teach.layout_choice import ask_layout
 from handful.app.widgets import dialogs
 from handful.app.widgets.charts import Table, chart_saver
 from handful.app.widgets.controls import button, icon_button
@@ -21,8 +22,10 @@ from handful.app.widgets.lists import ThumbnailGrid, Tile
 from handful.app.widgets.notices import Banner
 from handful.app.widgets.text import Label, counted, percent, tooltip
 from handful.app.worker import Task
+from handful.core.common.layouts import AmbiguousLayout, Layout
 from handful.core.common.results import ClassScore, Evaluation
 from handful.core.common.snapshots import Snapshot
+from handful.core.errors import HandfulError
 
 if TYPE_CHECKING:
     from handful.core.images.sources import ImageLike
@@ -35,6 +38,7 @@ class EvaluationPart(QualityPart):
         super().__init__(controller)
         self.evaluation: Evaluation | None = None
         self._folders: list[ImageLike] = []
+        self._read_as: Layout | None = None
         self._revision: int | None = None
         self._task: Task | None = None
         self._classes: list[ClassScore] = []  # those that have images or were given as an answer
@@ -86,7 +90,7 @@ class EvaluationPart(QualityPart):
     def show_snapshot(self, snapshot: Snapshot) -> None:
         changed, self._revision = snapshot.revision != self._revision, snapshot.revision
         if changed and self._folders and snapshot.classes:
-            self._evaluate(self._folders)
+            self._evaluate(self._folders, self._read_as)
 
     def show_cell(self, true: int, answered: int) -> None:
         self.matrix.mark(true, answered)
@@ -104,25 +108,34 @@ class EvaluationPart(QualityPart):
             for true, one in enumerate(classes)
         )
 
-    def _evaluate(self, folders: "list[ImageLike]") -> None:
+    def _evaluate(self, folders: "list[ImageLike]", layout: Layout | None = None) -> None:
         def show(evaluation: Evaluation) -> None:
-            self._folders = folders
+            self._folders, self._read_as = folders, layout
             self._show(evaluation)
+
+        def fail(error: HandfulError) -> None:
+            if isinstance(error, AmbiguousLayout):
+                ask_layout(self, error, lambda chosen: self._evaluate(folders, chosen))
+            else:
+                self.controller.notify(str(error), "danger")
 
         if self._task is not None:
             self._task.abandon()
         self._task = self.controller.submit(
-            "Evaluating", lambda project, job: project.evaluate(folders, job=job), on_done=show
+            "Evaluating",
+            lambda project, job: project.evaluate(folders, job=job, layout=layout),
+            on_done=show,
+            on_error=fail,
         )
 
     def _keep(self) -> None:
-        folders, controller = self._folders, self.controller
+        folders, layout, controller = self._folders, self._read_as, self.controller
         offer = "Show", lambda: controller.go_to("quality/accuracy")
         text = "Kept. The accuracy chart now counts these images too."
-        self.controller.submit(
+        controller.submit(
             "Keeping the test set",
-            lambda project, job: project.evaluate(folders, keep=True, job=job),
-            on_done=lambda _: self.controller.notify(text, offer=offer),
+            lambda project, job: project.evaluate(folders, keep=True, job=job, layout=layout),
+            on_done=lambda _: controller.notify(text, offer=offer),
         )
 
     def _show(self, evaluation: Evaluation) -> None:
@@ -140,7 +153,7 @@ class EvaluationPart(QualityPart):
         self.headline.setText(percent(accuracy.value, 1))
         refused = f"{evaluation.refused:,}" if evaluation.refused else "None"
         self.detail.setText(
-            f"of {counted(accuracy.images, 'image')} are nearest to their true class, "
+            f"of {evidence(accuracy)} are nearest to their true class, "
             f"likely {interval(accuracy)}. "
             f"{refused} would be answered unknown."
         )
@@ -199,5 +212,5 @@ def _omissions(evaluation: Evaluation) -> str:
     if evaluation.foreign:
         parts.append(f"{counted(len(evaluation.foreign), 'folder')} named after no class")
     if evaluation.skipped:
-        parts.append(f"{counted(len(evaluation.skipped), 'image')} unreadable or already taught")
+        parts.append(f"{counted(len(evaluation.skipped), 'image')} unreadable, repeated or taught")
     return f"Not scored: {', and '.join(parts)}." if parts else ""

@@ -9,7 +9,7 @@ from handful.app.views.charts.figures import DEFINITIONS, session_name, signed
 from handful.app.views.charts.heatmap_feed import MOST_CLASSES, HeatmapFeed
 from handful.app.views.charts.heatmap_plot import HeatmapChart, heatmap_table
 from handful.app.views.quality.pairs import Pair, PairCard, PairList
-from handful.app.views.quality.part import QualityPart
+from handful.app.views.quality.part import SIDE_WIDTH, QualityPart
 from handful.app.widgets.charts import Table, chart_saver
 from handful.app.widgets.controls import Segments, button, icon_button
 from handful.app.widgets.layout import STRETCH, Card, column, holding, row
@@ -21,7 +21,6 @@ STAGES = {
     Stage.TRANSFORM: "After transform",
     Stage.PROJECTION: "After projection",
 }
-SIDE_WIDTH = 270
 
 
 class HeatmapPart(QualityPart):

@@ -9,6 +9,7 @@ from handful.app.views.page import Page
 from handful.app.views.quality.accuracy import AccuracyPart
 from handful.app.views.quality.evaluation import EvaluationPart
 from handful.app.views.quality.heatmap import HeatmapPart
+from handful.app.views.quality.labels import LabelsPart
 from handful.app.views.quality.part import QualityPart
 from handful.app.widgets.controls import Segments
 from handful.core.common.snapshots import Snapshot
@@ -26,6 +27,7 @@ PARTS = {
     "accuracy": Entry("Accuracy", AccuracyPart),
     "heatmap": Entry("Heatmap", HeatmapPart),
     "tests": Entry("Test set", EvaluationPart),
+    "labels": Entry("Labels", LabelsPart),
 }
 
 

@@ -8,8 +8,10 @@ from PySide6.QtGui import QPainter
 
 from handful.app.controller import Controller
 from handful.app.theme import font
-from handful.app.views.charts.figures import signed
+from handful.app.views.charts.figures import likeness, signed
+from handful.app.views.classes.merging import offer_merge
 from handful.app.views.classes.strips import ClassStrip, load_strips
+from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.lists import ItemView
 from handful.app.widgets.painting import paint_highlight
@@ -51,12 +53,17 @@ class PairCard(Card):
     def __init__(self, controller: Controller) -> None:
         self.strips = ClassStrip(), ClassStrip()
         self.likeness = Label(look="strong")
-        super().__init__(*self.strips, row(self.likeness, STRETCH), spacing=6, margins=12)
+        self.merge_button = button("Merge…", self._merge, icon="merge")
+        foot = row(self.likeness, STRETCH, self.merge_button, margins=(0, 2, 0, 0))
+        super().__init__(*self.strips, foot, spacing=6, margins=12)
         self._controller = controller
         self._loading: Task | None = None
 
-    def show_pair(self, classes: Sequence[ClassInfo], likeness: float) -> None:
-        self.likeness.setText(f"Likeness {signed(likeness)}")
+    def show_pair(self, classes: Sequence[ClassInfo], cosine: float) -> None:
+        self.likeness.setText(likeness(classes, cosine))
         if self._loading is not None:
             self._loading.abandon()
         self._loading = load_strips(self._controller, self.strips, classes)
+
+    def _merge(self) -> None:
+        offer_merge(self, self._controller, [one.info.name for one in self.strips if one.info])

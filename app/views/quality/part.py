@@ -5,6 +5,8 @@ from PySide6.QtWidgets import QWidget
 from handful.app.controller import Controller
 from handful.core.common.snapshots import Snapshot
 
+SIDE_WIDTH = 270  # of the column on the right
+
 
 class QualityPart(QWidget):
     """Built when first shown."""

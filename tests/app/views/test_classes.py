@@ -2,10 +2,11 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QTextDocumentFragment
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLabel, QLineEdit
+from PySide6.QtWidgets import QLabel
 
 from handful.app.pages import PAGES
 from handful.core.project import Project
+from tests.support.looks import clipped
 from tests.support.window import class_names, click, dialog_of, menu_entry, settle, wait_until
 
 
@@ -16,9 +17,9 @@ def panel(project_window):
 
 
 def rename(window, name):
-    window.classes.rename_action.trigger()
+    window.classes.edit_action.trigger()
     dialog = dialog_of(window)
-    dialog.findChild(QLineEdit).setText(name)
+    dialog.name.setText(name)
     click(dialog.action_button)
     settle(window)
 
@@ -40,10 +41,24 @@ def test_rename_undo_and_redo(window, panel):
 
 
 def test_a_name_in_use_is_refused_in_words(window, panel):
-    rename(window, "red")
-    assert window.toast.isVisible()
-    assert "red" in window.toast.label.text()
-    assert class_names(window) == ["green", "red"]
+    panel.edit_action.trigger()
+    dialog = dialog_of(window)
+    for name, problem in (("RED", "merge"), ("unknown", "can't be called"), (" ", "needs a name")):
+        dialog.name.setText(name)
+        assert problem in dialog.problem.text()
+        assert not dialog.action_button.isEnabled()
+        assert clipped(dialog) == []
+
+
+def test_a_code_is_saved_with_the_description_and_can_be_searched_for(window, panel):
+    panel.edit_action.trigger()
+    dialog = dialog_of(window)
+    dialog.code.setText("4471")
+    dialog.description.setText("like grass")
+    click(dialog.action_button)
+    settle(window)
+    QTest.keyClicks(panel.search, "447")
+    assert [(one.name, one.description) for one in panel.list.items] == [("green", "like grass")]
 
 
 def test_deleting_offers_undo_until_the_history_is_cleared(window, panel):

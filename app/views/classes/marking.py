@@ -1,0 +1,36 @@
+"""Drawing marks on a taught example."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QWidget
+
+from handful.app.controller import Controller
+from handful.app.views.classes.changes import change
+from handful.app.widgets.marks import MarkDialog
+from handful.app.worker import Task
+from handful.core.common.boxes import Box
+from handful.core.common.snapshots import ExampleInfo
+
+if TYPE_CHECKING:
+    from handful.core.common.examples import KeptPicture
+
+
+def offer_marks(parent: QWidget, controller: Controller, name: str, example: ExampleInfo) -> Task:
+    """The dialog opens when the task has fetched the picture."""
+
+    def save(boxes: tuple[Box, ...]) -> None:
+        change(
+            parent,
+            controller,
+            "Saving the marks",
+            lambda project, job: project.mark(example.id, boxes, job),
+            "Saved the marks." if boxes else "Removed the marks.",
+        )
+
+    def show(kept: "KeptPicture") -> None:
+        picture = QImage.fromData(kept.content)
+        dialog = MarkDialog(parent, name, picture, example.boxes, save, kept.other_marks)
+        dialog.open()
+
+    return controller.submit("", lambda project, job: project.picture(example.id), on_done=show)
