@@ -108,7 +108,7 @@ def _locate(options: argparse.Namespace) -> int:
 def _find(options: argparse.Namespace) -> int:
     job = terminal_job()
     with opened(options) as project:
-        wanted, results = filter_from(options, project), project.review.sort(None, job)
+        wanted, results = filter_from(options, project), project.review.results(job)
         if not results.paths:
             raise HandfulError("The review is empty. Add a folder with `handful sort`.")
         found = project.review.find(

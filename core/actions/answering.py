@@ -48,8 +48,8 @@ class Ranking:
             ranking.nearest[:, rank], ranking.chances[:, rank] = best, left[each, best]
             left[each, best] = -1
         ranking.familiarity[:], ranking.known[:] = verdicts.familiarity, verdicts.known
-        if (boxes := getattr(verdicts, "boxes", None)) is not None:
-            ranking.boxes[:] = boxes
+        if verdicts.boxes is not None:
+            ranking.boxes[:] = verdicts.boxes
         return ranking
 
     def take(self, rows: Ints) -> Self:

@@ -54,10 +54,10 @@ class Outlook:
     @property
     def basis(self) -> str:
         if self.checked:
+            mended = " What you have taught since may have mended some." if self.faults else ""
             return (
                 f"That goes by your spot check, where {self.faults} of {self.checked} answers "
-                "as confident as these were wrong."
-                + " What you have taught since may have mended some." * (self.faults > 0)
+                f"as confident as these were wrong.{mended}"
             )
         return (
             "That goes by Handful's own confidence, which knows nothing of classes and views "

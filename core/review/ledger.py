@@ -47,7 +47,8 @@ class Ledger:
         self.rows: dict[str, int] = {}
         self.ids = self.follows = self.state = self._batch = np.zeros(0, np.int64)
         self._on_disk: dict[int, str] = {}  # by row, the stamps that differ from the table's
-        self._ranking, self._judged = Ranking.blank(0), np.zeros(0, bool)
+        self._ranking = Ranking.blank(0)
+        self._judged = self._outdated = np.zeros(0, bool)
         self.extend(listing, pasted)
         if before is not None:
             self._inherit(before)
@@ -64,6 +65,7 @@ class Ledger:
         self.follows = _longer(self.follows, (-1 if e.follows is None else e.follows for e in new))
         self.state = _longer(self.state, starmap(self._state_of, enumerate(new, start)))
         self._judged = np.pad(self._judged, (0, len(new)))
+        self._outdated = np.pad(self._outdated, (0, len(new)))
         earlier, self._ranking = self._ranking, Ranking.blank(len(self.entries))
         self._ranking.put(np.arange(start), earlier)
 
@@ -99,11 +101,11 @@ class Ledger:
                     backbone=backbone,
                     error=outcome.error,
                     captured=outcome.captured,
-                    follows=None,
                     copy=old.copy if old.digest in (None, outcome.digest) else None,
                 )
-                self.state[row], self.follows[row] = self._state_of(row, entry), -1
-                self._judged[row] = False
+                self.state[row], self._judged[row] = self._state_of(row, entry), False
+                if old.digest != outcome.digest:
+                    self.follows[row] = -1
 
     def link(self, follows: Mapping[int, int]) -> None:
         ids = np.fromiter(follows, np.int64)
@@ -122,7 +124,7 @@ class Ledger:
         assert self.judge.head is not None
         verdicts = self.judge.head.judge(embeddings, self.judge.strictness)
         self._ranking.put(rows, Ranking.of(verdicts))
-        self._judged[rows] = True
+        self._judged[rows], self._outdated[rows] = True, self.judge.head.outdated(embeddings)
 
     def results(self) -> Results:
         judge, read = self.judge, self.state == Status.UNKNOWN
@@ -164,6 +166,7 @@ class Ledger:
             label=label,
             order=np.argsort(certainty, kind="stable"),
             examples=judge.examples,
+            outdated=self._outdated & np.isin(status, (Status.UNKNOWN, Status.PREDICTED)),
             drawn=self._drawn(),
             lost=self._lost(),
             included=status != Status.MISSING,
@@ -213,6 +216,7 @@ class Ledger:
                 self.see(row, before._on_disk[old_row])
         self._ranking.put(mine[same], before._ranking.take(theirs[same]))
         self._judged[mine[same]] = before._judged[theirs[same]]
+        self._outdated[mine[same]] = before._outdated[theirs[same]]
 
     def _read_states(self) -> None:
         """UNKNOWN stands for every image that has an embedding."""

@@ -70,6 +70,7 @@ class Results:
     label: Ints  # -1 for none
     order: Ints  # of all rows, the least certain first
     examples: Mapping[bytes | None, ImageRow]  # what was taught, by digest
+    outdated: Bools  # a close look at it, taken for other classes, is worth taking again
     drawn: Mapping[int, Drawn]  # by row, for the spot check
     lost: Ints
     included: Bools  # `only` and `where` narrow this

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from handful.core.common.arrays import Ints
 from handful.core.common.boxes import Box
 from handful.core.common.results import Skipped, TeachReport
 from handful.core.errors import HandfulError
@@ -26,6 +27,10 @@ from handful.core.storage.review_in_memory import InMemory
 from handful.core.storage.review_table import Arrival, ReviewTable
 
 _UNKNOWN = "It is unknown, so there is no answer to confirm. Give it a class by name."
+
+
+def _outdated(results: Results) -> Ints:
+    return results.least_certain_first(np.flatnonzero(results.included & results.outdated))
 
 
 class Review:
@@ -104,12 +109,12 @@ class Review:
         yield runner.ledger().results()
         if look:
             yield from runner.look_at_files(job)
-        results = runner.ledger().results()
-        wanted = results if paths is None else results.only(set(paths))
-        if len(waiting := runner.waiting(wanted)):
-            ahead = np.array([results.paths[row] in first for row in waiting.tolist()])
-            rows = np.concatenate([waiting[ahead], waiting[~ahead]])
-            yield from runner.read(results, rows, job)
+        wanted = None if paths is None else set(paths)
+        for choose in (runner.waiting, _outdated):
+            results = runner.ledger().results()
+            if len(rows := choose(results if wanted is None else results.only(wanted))):
+                ahead = np.array([results.paths[row] in first for row in rows.tolist()])
+                yield from runner.read(results, np.concatenate([rows[ahead], rows[~ahead]]), job)
 
     def look_at_files(self, job: Job = UNWATCHED) -> Updates:
         """As `run` does first. Yields results only if a file has gone, changed or come back."""
@@ -140,7 +145,7 @@ class Review:
             score = searching.like_words(self._host, text, job)
         else:
             raise HandfulError("Look for either a picture or words.")
-        among = self.sort(None, job).where(Filter()) if among is None else among
+        among = self.results(job).where(Filter()) if among is None else among
         return searching.find(self._runner, among, score, limit, job)
 
     def discover(self, job: Job = UNWATCHED) -> tuple[discovery.Discovery, ...]:

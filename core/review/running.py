@@ -116,7 +116,7 @@ class Runner:
         # Taken before reading, so that a file that changes meanwhile is read again.
         stamps = {source.path: ledger.stamp(ledger.rows[source.path]) for source in sources}
         # Progress counts the whole review, so that a resumed run goes on from where it stood.
-        before = len(results) - results.count(Status.WAITING)
+        before = len(results) - max(results.count(Status.WAITING), len(rows))
         counting = replace(
             job, on_progress=lambda at: job.step(at.stage, before + at.done, before + at.total)
         )

@@ -211,7 +211,7 @@ class ReviewTable:
             database.executemany(
                 """UPDATE review_images SET stamp = :stamp, backbone = :backbone, error = :error,
                 copy = iif(digest != :digest, NULL, copy), digest = :digest, captured = :captured,
-                follows = NULL WHERE path = :path""",
+                follows = iif(digest = :digest, follows, NULL) WHERE path = :path""",
                 [{**each._asdict(), "backbone": backbone} for each in outcomes],
             )
             database.executemany(

@@ -246,7 +246,7 @@ class ClassifyPage(Page):
         self.filters.show_counts(results)
         self.summary.setText(summary(results, shown if filtered else None))
         self.summary.setToolTip(tooltip(self.summary.text()))
-        stale = not self.feed.running and not results.settled
+        stale = not self.feed.running and (not results.settled or bool(results.outdated.any()))
         self.resume_button.setVisible(
             self.feed.paused and (results.count(Status.WAITING) > 0 or stale)
         )

@@ -125,8 +125,11 @@ class Feed(QObject):
     def take(self, results: Results | None) -> None:
         if results is not None:
             self.results, self.failed = results, False
+            # A title shows the run's progress, and lets it be stopped.
             if self._run is not None and self._reading:
-                self._run.title = "Classifying"  # which shows its progress, and lets it be stopped
+                self._run.title = "Classifying"
+            elif self._run is not None and results.outdated.any():
+                self._run.title = "Looking at the pictures again"
             self.changed.emit()
 
     def _ended(self, finished: list[None]) -> None:

@@ -1,6 +1,7 @@
 import os
 import shutil
 
+import numpy as np
 import pytest
 
 from handful.core.backbones.embedding import embed_sources
@@ -206,6 +207,17 @@ def test_words_find_the_pictures_that_lie_closest_to_them(
         assert [colour_of(result.path) for result, _ in found] == ["blue"] * EACH
         with pytest.raises(HandfulError, match="what to look for"):
             project.review.find(text=" ")
+
+
+def test_outdated_looks_are_taken_again_those_in_view_first(project, pile, embedded, monkeypatch):
+    project.review.sort([pile])
+    monkeypatch.setattr(type(project.head), "outdated", lambda _, rows: np.ones(len(rows), bool))
+    project.review.confirm(pile / "red 1.png")
+    project.set_strictness(0.79)
+    embedded.clear()
+    list(project.review.run(first=[str(pile / "red 0.png")]))
+    assert (embedded[0], len(embedded)) == (str(pile / "red 0.png"), 4 * EACH - 1)
+    assert colour_of(embedded[1]) in ("blue", "yellow")
 
 
 def test_in_a_long_list_a_correction_reaches_what_is_in_view_first(project, pile, monkeypatch):
