@@ -6,6 +6,7 @@ The record is a file in that folder: it moves with the folder, and serves every 
 import functools
 import json
 import os
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
@@ -147,4 +148,23 @@ def without_copies(
                 )
         return False
 
-    return [source for source in sources if not is_passed_over(source)]
+    kept = [source for source in sources if not is_passed_over(source)]
+    if into is None:
+        return kept
+    inside = {s.path for s in kept if resolved(file_at(s.path).parent).is_relative_to(into)}
+    return _without_twins(kept, inside) if inside else kept
+
+
+def _without_twins(sources: list[Source], suspects: set[str]) -> list[Source]:
+    """An export may have no record. Its copies still have their originals' names and stamps."""
+
+    def likeness(source: Source) -> tuple[str, str]:
+        return unnumbered(Path(source.path).name), source.stamp()
+
+    others = {likeness(source) for source in sources if source.path not in suspects}
+    return [s for s in sources if s.path not in suspects or likeness(s) not in others]
+
+
+def unnumbered(name: str) -> str:
+    """A file's name without the number that a copy takes among namesakes."""
+    return re.sub(r" \(\d+\)(?=(\.\w+)?$)", "", name)

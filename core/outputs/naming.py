@@ -32,10 +32,6 @@ def numbered(stem: str, suffix: str = "") -> Iterator[str]:
         yield f"{stem} ({number}){suffix}"
 
 
-def unnumbered(name: str) -> str:
-    return re.sub(r" \(\d+\)(?=(\.\w+)?$)", "", name)
-
-
 def class_folders(classes: Iterable[tuple[str, str]]) -> list[str]:
     """A folder of its own for each name and code, and last the one for unknown images."""
     titles = [f"{name} [{code}]" if code else name for name, code in classes]

@@ -7,6 +7,7 @@ import pytest
 
 from handful.app.cli import sort
 from handful.app.cli.main import main
+from handful.core.images.own_copies import RECORD_NAME
 from handful.core.outputs import watching
 from tests.support.review import EACH, write_swatches
 
@@ -46,6 +47,14 @@ def test_sorting_again_into_the_input_changes_nothing(run, photos, inner):
     run("sort", photos)
     assert len(run("review", "--format", "jsonl").out.splitlines()) == 4 * EACH
     assert pictures_in(photos) == before
+
+
+def test_nor_are_the_copies_of_an_export_without_a_record_its_input(run, photos):
+    run("sort", photos, "--into", photos / "sorted")
+    (photos / "sorted" / RECORD_NAME).unlink()
+    write_swatches(photos / "sorted" / "mine", "red", 1, 99)
+    told = run("sort", photos, "--into", photos / "sorted").err
+    assert told == f"Copied: 1. Already there: {4 * EACH}.\n"
 
 
 def test_an_emptied_inbox_does_not_make_the_copies_its_input(run, photos):
