@@ -70,7 +70,8 @@ class Scientific:
             image = stacks.composite(values, _colours(self.file))
         else:
             image = eight_bit(values[..., : self.bands])
-        if page.photometric == _MIN_IS_WHITE and image.mode == "L":
+        # The tag itself: where it is missing, tifffile assumes what viewers don't.
+        if page.tags.valueof("PhotometricInterpretation") == _MIN_IS_WHITE and image.mode == "L":
             image = ImageOps.invert(image)
         image.getexif()[ExifTags.Base.Orientation] = int(page.tags.valueof("Orientation", 1))
         image.info["icc_profile"] = page.iccprofile

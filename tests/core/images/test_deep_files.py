@@ -51,6 +51,12 @@ def test_tiffs_of_every_depth_order_and_layout(dtype, layout):
     assert distance(tiff(planes, photometric="rgb", planarconfig="separate", **options), RGB) < 1
 
 
+def test_a_deep_tiff_is_inverted_only_if_it_says_so():
+    content = tiff(twelve_bits(GREY), photometric="miniswhite")
+    assert distance(content, 255 - GREY) < 1
+    assert distance(content.replace(b"\x06\x01\x03\0", b"\x07\x01\x03\0", 1), GREY) < 1
+
+
 def test_a_deep_tiff_keeps_its_orientation_and_transparency():
     turned = tiff(np.rot90(twelve_bits(RGB)), photometric="rgb", extratags=[(274, "H", 1, 6)])
     assert distance(turned, RGB) < 1
