@@ -7,6 +7,7 @@ it keeps its shape and its detail at no extra cost.
 import hashlib
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -60,7 +61,7 @@ def glimpse_widths(depth: int) -> tuple[int, ...]:
 def strip_choices(side: int) -> list[tuple[int, float]]:
     """Numbers of strips for a square of `side` patches, each with the length it begins at."""
     counts = [count for count in range(1, 8) if side % count == 0]
-    steps = zip(counts, counts[1:], strict=False)
+    steps = pairwise(counts)
     return [(1, 0), *((count, max(MOST_SQUASH, fewer * count)) for fewer, count in steps)]
 
 

@@ -1,0 +1,113 @@
+"""The lens: where in a sheet to look. export/close_graph.py is its twin in ONNX nodes.
+
+A sheet is too large to keep for every picture of a review, so the lens boils it down to a glimpse.
+Any head of the project can judge any glimpse, whichever lens made it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from handful.core.common.arrays import Floats
+from handful.core.common.sheets import ODD_PATCHES, Sheet, glimpse_widths
+from handful.core.learning.close.banks import FAR, Bank
+from handful.core.learning.close.maps import blurred, box_around_peak, focus
+
+RIVALS = 3  # a patch is rare if it is far from this many classes after its nearest
+POOL_BLUR, ODD_BLUR = 0.15, 1.0
+ATTENTION_FLOOR = 0.3  # under this, less attention says nothing more
+CUES = ("rarity", "attention", "like a class's marks", "like any mark")
+
+
+class Glimpses(NamedTuple):
+    """The columns of N glimpses."""
+
+    whole: Floats  # [N, W]
+    rare: Floats  # [N, D]: the patches, pooled by their rarity
+    subject: Floats  # [N, D]: pooled by all the cues
+    strength: Floats  # [N, 1]: how rare the odd patches are
+    rare_box: Floats  # [N, 4]
+    subject_box: Floats  # [N, 4]
+    stamp: Floats  # [N, 2]: of the lens
+    odd: Floats  # [N, ODD_PATCHES, D]: the rarest patches
+
+    @classmethod
+    def of(cls, glimpses: Floats, depth: int) -> "Glimpses":
+        widths = glimpse_widths(depth)
+        starts = glimpses.shape[1] - np.cumsum(widths[::-1])[::-1]
+        whole, rare, subject, numbers, odd = np.split(glimpses, starts, axis=1)
+        strength, rare_box, subject_box, stamp = np.split(numbers, [1, 5, 9], axis=1)
+        odd = odd.reshape(len(odd), ODD_PATCHES, depth)
+        return cls(whole, rare, subject, strength, rare_box, subject_box, stamp, odd)
+
+
+@dataclass(frozen=True, eq=False)
+class Lens:
+    """With no arguments it has been taught nothing, and follows the network's attention."""
+
+    banks: Sequence[Sequence[Bank]] = ()  # for each class that has pictures
+    # [Q + 1, D + 1], with their offsets last: one for each marked class, then one for all
+    probes: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    trust: Floats = field(default_factory=lambda: np.array([0, 1, 0, 0], np.float32))  # in CUES
+    stamp: Floats = field(default_factory=lambda: np.zeros(2, np.float32))
+    remembers: bool = False  # for sheets that the next head will meet again
+
+    def without(self, shots: frozenset[int]) -> "Lens":
+        return replace(self, banks=[[one.without(shots) for one in some] for some in self.banks])
+
+    def rarity(self, sheet: Sheet) -> Floats:
+        """Scenery is in many classes. What tells one class is far from all the others."""
+        if not self.banks:
+            return sheet.attention / sheet.attention.max()
+        vectors = None if self.remembers else sheet.vectors()
+        distances = np.full((len(self.banks), len(sheet.patches)), FAR, np.float32)
+        for row, banks in zip(distances, self.banks, strict=True):
+            for bank in (bank for bank in banks if len(bank.patches)):
+                far = (
+                    bank.remembered_distances(sheet) if vectors is None else bank.distances(vectors)
+                )
+                np.minimum(row, far, out=row)
+        return np.sort(distances, axis=0)[rival_ranks(len(distances))].mean(axis=0)
+
+    def cues(self, sheet: Sheet, rarity: Floats) -> Floats:
+        """[CUES, P]: maps of where the subject may be."""
+        cues = np.zeros((len(CUES), len(rarity)), np.float32)
+        cues[0] = blurred(rarity, sheet.grid, POOL_BLUR)
+        cues[1] = np.log(sheet.attention + ATTENTION_FLOOR)
+        if len(self.probes):
+            likeness = sheet.vectors() @ self.probes[:, :-1].T + self.probes[:, -1]
+            cues[2], cues[3] = likeness[:, :-1].max(axis=1), likeness[:, -1]
+        return cues
+
+    def maps(self, sheet: Sheet, rarity: Floats) -> tuple[Floats, Floats]:
+        """What is rare, and where the subject is."""
+        cues = self.cues(sheet, rarity)
+        return cues[0], self.trust @ cues
+
+    def glimpse(
+        self, sheet: Sheet, rarity: Floats | None = None, within: Floats | None = None
+    ) -> Floats:
+        """`within` is a map of the patches that may count, where a picture holds two classes."""
+        vectors, rarity = sheet.vectors(), self.rarity(sheet) if rarity is None else rarity
+        maps = [*self.maps(sheet, rarity), rarity, blurred(rarity, sheet.grid, ODD_BLUR)]
+        if within is not None:
+            maps = [np.where(within > 0, one, one.min()) for one in maps]
+        # Half are the sharpest, as at a pinhole. Half are in the broadest blur, as at a bent part.
+        odd = np.argsort(-np.stack(maps[2:]), kind="stable")[:, : ODD_PATCHES // 2].ravel()
+        return np.concatenate(
+            [
+                sheet.whole,
+                *(focus(one) @ vectors for one in maps[:2]),
+                [rarity[odd].mean()],
+                *(box_around_peak(one, sheet.grid) for one in maps[:2]),
+                self.stamp,
+                vectors[odd].ravel(),
+            ],
+            dtype=np.float32,
+        )
+
+
+def rival_ranks(classes: int) -> slice:
+    return slice(min(1, classes - 1), min(1 + RIVALS, classes))

@@ -1,0 +1,86 @@
+"""The unknown rule of a close look: a picture with a patch that its class has nothing like.
+
+How far is too far comes from the class's own shots, each compared with the others.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.learning.close.banks import Bank
+from handful.core.learning.close.stocking import Shots
+
+NEAREST = 0.02  # distances under this are rounding
+USUAL_DISTANCE = 0.25  # until two shots of a class say otherwise
+LEAST_TYPICAL = 0.06  # copies of one picture say little of the next
+USUAL_SPREAD, SPREAD_PRIOR = 0.14, 8  # of a distance's logarithm, and the shots it counts for
+POOL_PRIOR = 0.25  # how many shots the other classes count for
+THINNING = 0.2  # a distance grows as this power of the share of a bank that is left out
+# The edge, where familiarity is a half, in deviations. To pass a bad part as good is the worse
+# error, so the plainest class gets less room.
+PLAIN_ROOM, ROOM = 1.5, 2.2
+ODDS_AT_EDGE = 3.0
+CHUNK = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Tolerance:
+    """For the C classes that have pictures. Distances are logarithms."""
+
+    banks: Sequence[Bank]
+    typicals: Floats  # [C]
+    rooms: Floats  # [C]: from there to the edge
+
+    def familiarities(self, odd: Floats, only: Ints | None = None) -> Floats:
+        """[N, C] for odd patches [N, M, D]. With `only`, each row has just that class's."""
+        distances = np.zeros((len(odd), len(self.banks)), np.float32)
+        for label, bank in enumerate(self.banks):
+            rows = np.arange(len(odd)) if only is None else np.flatnonzero(only == label)
+            for start in range(0, len(rows), CHUNK):
+                some = rows[start : start + CHUNK]
+                distances[some, label] = distance(bank, odd[some])
+        return self.rescaled(distances)
+
+    def rescaled(self, distances: Floats) -> Floats:
+        """1 at a typical distance, a half at the edge, and never quite 0 or 2."""
+        return 1 - np.tanh(np.log(ODDS_AT_EDGE) / 2 * (distances - self.typicals) / self.rooms)
+
+
+def distance(bank: Bank, odd: Floats) -> Floats:
+    each = bank.distances(odd.reshape(-1, odd.shape[2])).reshape(odd.shape[:2])
+    return np.log(np.maximum(each.mean(axis=1), NEAREST))
+
+
+def fit_tolerance(
+    banks: Sequence[Bank], shots: Shots, odd: Floats, apart: Sequence[frozenset[int]], picked: Bools
+) -> tuple[Tolerance, Floats]:
+    """The rule, and the shots' distances [N, C] to banks without what is `apart` from each."""
+    distances = np.zeros((len(odd), len(banks)), np.float32)
+    tried = np.zeros(len(odd), np.bool_)
+    for label, bank in enumerate(banks):
+        for start in range(0, len(odd), CHUNK):
+            cosines = odd[start : start + CHUNK] @ bank.vectors.T
+            for shot, table in enumerate(cosines, start):
+                kept = np.ones(len(bank.owners), np.bool_)
+                if not bank.shots.isdisjoint(apart[shot]):
+                    kept = ~np.isin(bank.owners, list(apart[shot]))
+                far = 1 - table.max(axis=1, where=kept, initial=0).mean()
+                far *= kept.mean() ** THINNING if kept.any() else 1
+                distances[shot, label] = np.log(max(far, NEAREST))
+                tried[shot] |= shots.labels[shot] == label and kept.any()
+    # A correction was picked for being odd, so it counts only in a class that has little else.
+    fair = np.bincount(shots.labels[tried & ~picked], minlength=len(banks))
+    tried &= ~picked | (fair[shots.labels] < 2)
+    labels, own = shots.labels[tried], distances[tried, shots.labels[tried]]
+
+    counts = np.bincount(labels, minlength=len(banks))
+    pooled = own.mean() if len(own) else np.log(USUAL_DISTANCE)
+    typicals = (np.bincount(labels, own, len(banks)) + POOL_PRIOR * pooled) / (counts + POOL_PRIOR)
+    squares = np.bincount(labels, np.square(own - typicals[labels]), len(banks))
+    freedom = np.maximum(counts - 1, 0) + SPREAD_PRIOR
+    spreads = np.sqrt((squares + SPREAD_PRIOR * USUAL_SPREAD**2) / freedom)
+    rooms = spreads * np.where(typicals == typicals.min(), PLAIN_ROOM, ROOM)
+    typicals = np.maximum(typicals, np.log(LEAST_TYPICAL))
+    return Tolerance(banks, typicals.astype(np.float32), rooms.astype(np.float32)), distances
