@@ -3,9 +3,10 @@
 import colorsys
 import math
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from PIL import Image, ImageDraw, ImageOps
 
@@ -17,6 +18,8 @@ OVERSAMPLING = 2  # Pillow draws without smoothing
 BASE_EXAMPLES = 24
 SHOTS = 5
 WHITE, INK, WOOD, LEAF, GOLD = "#fbfbf8", "#2b2d42", "#8a5a3c", "#3f9d5b", "#ffc53d"
+
+Subject = TypeVar("Subject")
 
 
 class _Pen:
@@ -174,11 +177,18 @@ def draw_sample(folder: Path, job: Job = UNWATCHED) -> Sample:
     wanted += [(sample.new_class / f"rocket {number + 1}.jpg", _rocket) for number in range(SHOTS)]
     queries = (_rocket, _fish, None, _rocket, _house, _boat)
     wanted += [(sample.queries / f"picture {n + 1}.jpg", each) for n, each in enumerate(queries)]
+    write_pictures(wanted, lambda one, chance: _picture(one, chance) if one else _stranger(), job)
+    return sample
+
+
+def write_pictures(
+    wanted: Sequence[tuple[Path, Subject]],
+    draw: Callable[[Subject, random.Random], Image.Image],
+    job: Job,
+) -> None:
     chance = random.Random(7)
-    for done, (path, drawing) in enumerate(wanted):
+    for done, (path, subject) in enumerate(wanted):
         job.step("Drawing pictures", done, len(wanted))
         path.parent.mkdir(parents=True, exist_ok=True)
         with written_whole(path) as scratch:
-            picture = _picture(drawing, chance) if drawing else _stranger()
-            picture.save(scratch, "JPEG", quality=92)
-    return sample
+            draw(subject, chance).save(scratch, "JPEG", quality=92)
