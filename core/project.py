@@ -19,6 +19,7 @@ from handful.core.actions import (
     heatmaps,
     inspecting,
     lessons,
+    locating,
     moving,
     naming,
     revising,
@@ -26,6 +27,7 @@ from handful.core.actions import (
     teaching,
 )
 from handful.core.actions.contents import Contents
+from handful.core.actions.looks import look_of, with_look
 from handful.core.actions.networks import Networks
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import BackboneSpec, resolve
@@ -47,6 +49,7 @@ from handful.core.common.snapshots import Accuracy, ExampleInfo, Heatmap, Snapsh
 from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
 from handful.core.images.labelling import Images, Labelled, classes_in, listed
+from handful.core.images.sources import ImageLike
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.head import Head
 from handful.core.learning.method import Method, method_named
@@ -89,6 +92,7 @@ class Project:
         base: PathLike | None = None,
         folder: "Labelled | None" = None,
         backbone: str | BackboneSpec | None = None,
+        look: str | None = None,
         method: str | Method | None = None,
         credit: str = "",
         layout: str | None = None,
@@ -111,13 +115,15 @@ class Project:
         skipped: tuple[Skipped, ...] = ()
         if base is not None:
             with closing(creating.opened(find_base(Path(base)), networks)) as source:
-                if spec is not None and spec.fingerprint != source.spec.fingerprint:
+                wanted = with_look(spec or source.spec, look or look_of(source.spec))
+                if wanted.fingerprint != source.spec.fingerprint:
                     moving.refuse_other_backbone(source.spec)
                 source.latest(
                     creating.copy_as_base, path, recipe, job, is_base_model=False, covers=True
                 )
         else:
             spec, recipe = spec or resolve("default"), recipe or method_named("default")
+            spec = with_look(spec, look or "whole")
             with creating.new_file(
                 path, networks, spec, recipe, credit, is_base_model=False
             ) as store:
@@ -357,11 +363,16 @@ class Project:
     # Settings
 
     def configure(
-        self, *, strictness: float | None = None, backbone: str | None = None, job: Job = UNWATCHED
+        self,
+        *,
+        strictness: float | None = None,
+        backbone: str | None = None,
+        look: str | None = None,
+        job: Job = UNWATCHED,
     ) -> None:
         """Change all that is given, or nothing."""
         settings = configuring.checked_settings(strictness)
-        spec = None if backbone is None else self._other_backbone(backbone, job)
+        spec = None if backbone is look is None else self._other_backbone(backbone, look, job)
         planned, self._planned = self._planned, None
         self.store.latest(configuring.configure, settings, spec, planned, job)
 
@@ -377,7 +388,7 @@ class Project:
         self, name: str, job: Job = UNWATCHED
     ) -> tuple[Accuracy | None, Accuracy | None]:
         """The accuracy now, and with another backbone. Nothing changes."""
-        spec = self._other_backbone(name, job)
+        spec = self._other_backbone(name, None, job)
         self._planned = self.store.latest(moving.plan, spec, self._planned, job)
         return configuring.accuracies(self.store, self._planned)
 
@@ -407,6 +418,14 @@ class Project:
     def rejudge(self, predictions: Iterable[Prediction]) -> list[Prediction]:
         """The present answers for images that were classified earlier. No file is read."""
         return self.store.latest(answering.answered, list(predictions))
+
+    def patch_map(self, image: ImageLike, job: Job = UNWATCHED) -> Floats | None:
+        """[rows, columns], from 0 to 1: where a close look finds the thing. Otherwise None."""
+        return self.store.latest(locating.patch_map, image, job)
+
+    def propose_box(self, image: ImageLike, job: Job = UNWATCHED) -> Box | None:
+        """A mark for the user to accept. None if the backbone gives no patches."""
+        return self.store.latest(locating.proposed_box, image, job)
 
     def evaluate(
         self,
@@ -463,10 +482,12 @@ class Project:
         earlier, self._rehearsed = self._rehearsed, None
         return self.store.latest(committing.learn, lesson, job, earlier, correcting=correcting)
 
-    def _other_backbone(self, name: str, job: Job) -> BackboneSpec:
-        if self.store.latest(Contents.lacks_pictures):
+    def _other_backbone(self, name: str | None, look: str | None, job: Job) -> BackboneSpec:
+        if self.store.latest(Contents.lacks_pictures) and name is not None:
             moving.refuse_other_backbone(self.store.spec)
-        return _resolved(name, self.store.networks.may_download, job)
+        now = self.store.spec
+        spec = now if name is None else _resolved(name, self.store.networks.may_download, job)
+        return with_look(spec, look_of(now) if look is None else look)
 
 
 def _names(names: str | Iterable[str]) -> list[str]:

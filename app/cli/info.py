@@ -41,10 +41,22 @@ def _info(options: argparse.Namespace) -> int:
             "classes",
             "sessions",
         )
-        keys += ("no_figure", "offered_backbone", "words_missing")
+        keys += (
+            "no_figure",
+            "offered_backbone",
+            "words_missing",
+            "look",
+            "offered_look",
+            "look_note",
+        )
         print(json.dumps({key: record[key] for key in keys}, indent=2))
         return 0
     print(plain(f"Backbone: {snapshot.backbone} ({snapshot.backbone_title})"))
+    print(f"Look: {snapshot.look}")
+    if snapshot.look_note:
+        print(plain(snapshot.look_note))
+    if snapshot.offered_look:
+        print(f"{snapshot.offered_look} Try `handful set PROJECT --look close`.")
     print(
         plain(f"Method: {snapshot.method}\nStrictness: {snapshot.strictness:g}\n{snapshot.credit}")
     )

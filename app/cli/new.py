@@ -11,9 +11,11 @@ from handful.app.cli.console import (
     terminal_job,
 )
 from handful.app.cli.teach import add_layout_option
+from handful.core.common.snapshots import LOOKS
 from handful.core.learning.method import METHODS
 
 BACKBONE_HELP = "fast, quick, default, accurate, a timm model's name, or a folder of weights"
+LOOK_HELP = "whole if the thing fills the picture; close for small subjects and defects"
 
 
 def register(commands: Commands) -> None:
@@ -24,6 +26,7 @@ def register(commands: Commands) -> None:
         "--from", dest="folder", type=Path, help="a folder of class folders, to be the base"
     )
     new.add_argument("--backbone", metavar="NAME", help=BACKBONE_HELP)
+    new.add_argument("--look", choices=LOOKS, help=LOOK_HELP)
     new.add_argument("--method", choices=METHODS)
     new.add_argument("--credit", default="", help="whose images the base is built from")
     add_layout_option(new)
@@ -37,6 +40,7 @@ def _new(options: argparse.Namespace) -> int:
         base=options.base,
         folder=options.folder,
         backbone=options.backbone,
+        look=options.look,
         method=options.method,
         credit=options.credit,
         layout=options.layout,

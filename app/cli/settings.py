@@ -8,27 +8,32 @@ from handful.app.cli.console import (
     opened,
     print_table,
     project_command,
+    say,
     terminal_job,
 )
-from handful.app.cli.new import BACKBONE_HELP
+from handful.app.cli.new import BACKBONE_HELP, LOOK_HELP
+from handful.core.common.snapshots import LOOKS
 from handful.core.errors import HandfulError
 
 
 def register(commands: Commands) -> None:
-    settings = project_command(commands, "set", "change the strictness or the backbone", _set)
+    settings = project_command(commands, "set", "change the strictness, backbone or look", _set)
     settings.add_argument(
         "--strictness", type=float, help="from 0, never unknown, to 1; the default is 0.5"
     )
     settings.add_argument("--backbone", metavar="NAME", help=BACKBONE_HELP)
+    settings.add_argument("--look", choices=LOOKS, help=LOOK_HELP)
     settings.add_argument(
         "--compare", action="store_true", help="only show the accuracy with each backbone"
     )
 
 
 def _set(options: argparse.Namespace) -> int:
-    if options.strictness is None and options.backbone is None:
-        raise HandfulError("Say what to change, with --strictness or --backbone.")
-    if options.compare and (options.backbone is None or options.strictness is not None):
+    if options.strictness is None and options.backbone is None and options.look is None:
+        raise HandfulError("Say what to change, with --strictness, --backbone or --look.")
+    if options.compare and (
+        options.backbone is None or options.strictness is not None or options.look
+    ):
         raise HandfulError("--compare goes with --backbone alone, and changes nothing.")
     with opened(options) as project:
         if options.compare:
@@ -37,6 +42,11 @@ def _set(options: argparse.Namespace) -> int:
             print_table(("backbone", "accuracy"), zip(names, figures, strict=True))
             return 0
         project.configure(
-            strictness=options.strictness, backbone=options.backbone, job=terminal_job()
+            strictness=options.strictness,
+            backbone=options.backbone,
+            look=options.look,
+            job=terminal_job(),
         )
+        if note := project.snapshot().look_note:
+            say(note)
     return 0

@@ -11,13 +11,24 @@ from handful.core.common.names import name_key
 from handful.core.common.processor import quiet_blas
 from handful.core.common.results import Advice, Concern, Group, Lesson
 from handful.core.learning import concerns
+from handful.core.learning.close.head import CloseHead
 from handful.core.learning.fitting import Fit
 from handful.core.storage.state import ImageRow, Role, State
+
+# Pictures are one scene only if they match better than those of different classes do.
+_ONE_SCENE = (
+    "All the pictures of '{name}' show one scene, so they count as one. "
+    "Add some from another time, place or angle.",
+    "All the pictures of '{name}' show one scene, with a background that no other class has. "
+    "Handful may learn the background. Add some from another time, place or angle.",
+)
 
 
 @quiet_blas
 def advise(lesson: Lesson, fitter: Fitter, after: State, fit: Fit) -> tuple[Advice, ...]:
-    shots = after.having(Role.SHOT)
+    if isinstance(fit.head, CloseHead):
+        fit = Fit(fit.head.plain, fit.trials)
+    shots = fitter.shots(after)
     strays = {(shots[row].class_id, shots[row].digest) for row in concerns.strays(fit).tolist()}
     rivals = concerns.rivals(fit)
     homes: dict[bytes, list[int]] = defaultdict(list)
@@ -30,13 +41,16 @@ def advise(lesson: Lesson, fitter: Fitter, after: State, fit: Fit) -> tuple[Advi
         if image.id < fitter.store.state.next_id and image.role != Role.HELD_OUT:
             older[image.class_id].append(image)
 
+    unmarked = {image.digest for image in after.images if not image.boxes}
+
     advice = []
     for number, group in enumerate(lesson.groups):
         if not group.shots:
             continue
         row = after.by_key[name_key(group.name)]
         for index, shot in enumerate(group.shots):
-            if others := [home for home in homes[shot.digest] if home != row.id]:
+            others = [home for home in homes[shot.digest] if home != row.id]
+            if others and shot.digest in unmarked:
                 other = after.classes[after.places[others[0]]].name
                 message = f"The same picture is in '{other}' too. Keep it in one class."
                 advice.append(Advice(Concern.TWO_CLASSES, number, index, message, other))
@@ -45,11 +59,10 @@ def advise(lesson: Lesson, fitter: Fitter, after: State, fit: Fit) -> tuple[Advi
                 advice.append(Advice(Concern.STRAY, number, index, message))
         for index, message in _duplicates(group, older[row.id], fitter):
             advice.append(Advice(Concern.DUPLICATE, number, index, message))
-        if len(scenes[row.id]) > 1 and len(set(scenes[row.id])) == 1 and not row.carried:
-            message = (
-                f"All the pictures of '{row.name}' show one scene, so they count as one. "
-                "Add some from another time, place or angle."
-            )
+        one_scene = len(scenes[row.id]) > 1 and len(set(scenes[row.id])) == 1 and not row.carried
+        # Good parts, or a fixed camera's empty view, are meant to be alike.
+        if one_scene and not (fitter.close and len(after.classes) == 1):
+            message = _ONE_SCENE[len(after.classes) > 1].format(name=row.name)
             advice.append(Advice(Concern.ONE_SCENE, number, None, message))
         if (rival := int(rivals[after.places[row.id]])) >= 0:
             other = after.classes[rival].name
@@ -64,12 +77,13 @@ def advise(lesson: Lesson, fitter: Fitter, after: State, fit: Fit) -> tuple[Advi
 def _duplicates(group: Group, older: list[ImageRow], fitter: Fitter) -> Iterator[tuple[int, str]]:
     earlier = [(image.source, image.digest) for image in older]
     listing = earlier + [(shot.source, shot.digest) for shot in group.shots]
-    embeddings = np.vstack([fitter.embeddings(older), *(s.embedding for s in group.shots)])
+    width = sum(fitter.widths)
+    embeddings = np.vstack([fitter.embeddings(older), *(s.embedding[:width] for s in group.shots)])
     twins = concerns.earlier_twins(embeddings, len(older), fitter.background)
     for index in np.flatnonzero(twins >= 0).tolist():
         source, digest = listing[twins[index]]
         twin = PurePath(source).name or "an example of the base model"
         if digest == group.shots[index].digest:
             yield index, f"The class has this picture already, as {twin}. It counts once."
-        else:
+        elif not fitter.close:  # there, one small thing is all the difference that matters
             yield index, f"Nearly the same as {twin}. It adds little."

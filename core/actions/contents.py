@@ -4,12 +4,17 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from handful.core.actions.embeddings import words_key
+from handful.core.actions.looks import through, with_look
 from handful.core.actions.networks import Networks
 from handful.core.actions.recent_heads import Outcome, RecentHeads
 from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.jobs import Job
 from handful.core.learning import packing
+from handful.core.learning.close.head import CloseHead
+from handful.core.learning.close.lens import Lens
+from handful.core.learning.close.packing import pack_lens, with_lens
 from handful.core.learning.head import Head
 from handful.core.learning.method import Method
 from handful.core.learning.scorecard import Scorecard
@@ -30,21 +35,28 @@ class Contents(Store):
     def __init__(self, file: Path, networks: Networks, destination: Path | None = None) -> None:
         self.networks = networks
         self._head: Head | None = None
+        self._lens = Lens()  # the last head's, for the threads that embed
         self._foundation: Foundation | None = None
         self._vectors: dict[VectorKey, bytes] = {}
         super().__init__(file, destination)
 
     def backbone(self, job: Job, may_download: bool | None = None) -> Backbone:
-        return self.networks.loaded(self.spec) or self.networks.backbone(
+        backbone = self.networks.loaded(self.spec) or self.networks.backbone(
             self.spec, self.array("weights"), job, may_download
         )
+        if isinstance(self.spec, CloseSpec):
+            self.head()
+        return through(backbone, lambda: self._lens)
 
     def head(self) -> Head | None:
         if self._head is None and self.state.classes:
             with self._current():
                 classes = len(self.state.classes)
                 data = self.array("head") or b""
-                self._head = packing.unpack_head(data, self.method, self.foundation(), classes)
+                head = packing.unpack_head(data, self.method, self.foundation(), classes)
+                close = isinstance(self.spec, CloseSpec)
+                self._head = with_lens(head, self.array("lens") or b"") if close else head
+        self._lens = self._head.lens if isinstance(self._head, CloseHead) else Lens()
         return self._head
 
     def foundation(self) -> Foundation:
@@ -63,6 +75,7 @@ class Contents(Store):
         """Commit `change` with the head and the scorecard of its state."""
         head, scorecard = outcome
         change.arrays |= packing.pack_fit(head, scorecard)
+        change.arrays["lens"] = pack_lens(head) if isinstance(head, CloseHead) else None
         if self._head is not None:
             self.recent_heads.add(self.state, (self._head, self.scorecard))
         names = (words_key(self.spec, row) for row in self.state.classes)
@@ -82,7 +95,8 @@ class Contents(Store):
         return ours
 
     def _decode(self, *, afresh: bool) -> None:
-        self.spec = BackboneSpec.from_record(self.settings["backbone"])
+        plain = BackboneSpec.from_record(self.settings["backbone"])
+        self.spec = with_look(plain, self.settings.get("look", "whole"))
         self.method = Method.from_record(self.settings["method"])
         self.strictness = float(self.settings["strictness"])
         self.credit = str(self.settings["credit"])

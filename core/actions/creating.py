@@ -11,6 +11,7 @@ from pathlib import Path
 from handful.core.actions.committing import finish_migration
 from handful.core.actions.contents import Contents
 from handful.core.actions.embeddings import picture_keys, words_key
+from handful.core.actions.looks import as_settings
 from handful.core.actions.networks import Networks
 from handful.core.actions.refitting import CARRIED, Fitter
 from handful.core.backbones.spec import BackboneSpec
@@ -22,7 +23,7 @@ from handful.core.learning.method import METHODS, Method
 from handful.core.learning.spaces import Foundation
 from handful.core.storage.bases import SUFFIX, is_base_model
 from handful.core.storage.database import plain_failures
-from handful.core.storage.state import ClassRow, ImageRow, Role, State
+from handful.core.storage.state import ClassRow, ImageRow, State
 from handful.core.storage.store import Change, create_file
 
 
@@ -61,7 +62,7 @@ def new_file(
 ) -> Iterator[Contents]:
     """A store to fill. It appears at `path` whole, or not at all."""
     settings = {
-        "backbone": spec.to_record(),
+        **as_settings(spec),
         "method": dataclasses.asdict(method),
         "credit": credit,
         "base_model": is_base_model,
@@ -139,10 +140,10 @@ def _as_base(fitter: Fitter, covers: bool) -> State:
         pictured = next((image for image in learned[row.id] if image.source), None)
         return fitter.store.thumbnail(pictured.digest) if pictured else row.cover
 
-    classes = []
+    founders, classes = set(fitter.founders(old)), []
     for row, mean in zip(old.classes, fitter.knowledge(old).founder_means, strict=True):
-        founders = (image.digest for image in learned[row.id] if image.role == Role.FOUNDER)
-        digests = row.carried_digests + b"".join(founders)
+        own = (image.digest for image in learned[row.id] if image in founders)
+        digests = row.carried_digests + b"".join(own)
         classes.append(
             row._replace(
                 session=0,
@@ -152,10 +153,10 @@ def _as_base(fitter: Fitter, covers: bool) -> State:
             )
         )
     # Without the founders' rows, nothing would show that an image of their scene is no test.
-    founded = {image.scene for image in old.having(Role.FOUNDER)}
+    founded = {image.scene for image in founders}
     images = (
         row._replace(session=0, source="", picked=row.picked or row.scene in founded)
         for row in old.images
-        if row.role != Role.FOUNDER
+        if row not in founders
     )
     return State(tuple(classes), tuple(images), (), old.next_id)

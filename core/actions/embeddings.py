@@ -2,19 +2,28 @@
 
 import numpy as np
 
+from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.spec import BackboneSpec
-from handful.core.common.arrays import Floats, pack_vectors
+from handful.core.common.arrays import pack_vectors
+from handful.core.common.results import Shot
 from handful.core.storage.state import ClassRow
-from handful.core.storage.vectors import WHOLE, WORDS, VectorKey, words_digest
+from handful.core.storage.vectors import SHEET, WHOLE, WORDS, VectorKey, words_digest
 
 
 def picture_keys(spec: BackboneSpec, digest: bytes) -> list[VectorKey]:
-    """One for each part of the picture's embedding, in the order of `spec.widths`."""
+    """One for each part of the picture's embedding, in the order of `spec.widths`.
+
+    A close look keeps the picture's sheet instead, since its embedding follows the project.
+    """
+    if isinstance(spec, CloseSpec):
+        return [VectorKey(digest, SHEET, spec.fingerprint)]
     return [VectorKey(digest, WHOLE, network.fingerprint) for network in spec.networks]
 
 
-def keyed(spec: BackboneSpec, digest: bytes, embedding: Floats) -> dict[VectorKey, bytes]:
-    parts = np.split(embedding, np.cumsum(spec.widths)[:-1])
+def keyed(spec: BackboneSpec, digest: bytes, shot: Shot) -> dict[VectorKey, bytes]:
+    if isinstance(spec, CloseSpec):
+        return dict.fromkeys(picture_keys(spec, digest), shot.sheet)
+    parts = np.split(shot.embedding, np.cumsum(spec.widths)[:-1])
     return dict(zip(picture_keys(spec, digest), map(pack_vectors, parts), strict=True))
 
 
@@ -25,4 +34,5 @@ def words_key(spec: BackboneSpec, row: ClassRow) -> VectorKey | None:
 
 
 def networks_of(spec: BackboneSpec) -> set[str]:
-    return {one.fingerprint for one in (*spec.networks, spec.words) if one is not None}
+    prints = {key.network for key in picture_keys(spec, b"")}
+    return prints | {spec.words.fingerprint} if spec.words else prints

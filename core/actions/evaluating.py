@@ -23,6 +23,7 @@ from handful.core.storage.state import ImageRow, Role
 
 # A copy matches its original, and lies within this share of the way to an unrelated picture.
 COPY_DISTANCE = 0.2
+CLOSE_COPY_DISTANCE = 0.005  # 1 less the cosine: a small thing moves a picture very little
 SAME_PICTURE = 0.95  # the match of two savings of one picture
 NEAREST = 3  # that are checked for being the original
 
@@ -102,7 +103,7 @@ class _Sieve:
         shots = list(distinct.values())
         if not shots:
             return [], np.zeros(0, np.int64)
-        embeddings = np.stack([shot.embedding for shot in shots])
+        embeddings = np.stack([shot.embedding[: sum(self._fitter.widths)] for shot in shots])
         prints = [scenes.print_of(shot.thumbnail) for shot in shots]
         kept = self._without_copies(shots, unit(embeddings), prints, taught)
         if not kept:
@@ -116,7 +117,11 @@ class _Sieve:
     def _without_copies(
         self, shots: list[Shot], directions: Floats, prints: list[Print], taught: list[ImageRow]
     ) -> list[int]:
-        reaches = COPY_DISTANCE * (1 - directions @ unit(self._fitter.background).T).mean(axis=1)
+        reaches = np.full(len(shots), CLOSE_COPY_DISTANCE)
+        if not self._fitter.close:
+            reaches = COPY_DISTANCE * (1 - directions @ unit(self._fitter.background).T).mean(
+                axis=1
+            )
         examples = unit(self._fitter.embeddings(taught))
         kept: list[int] = []
         for row, (shot, direction) in enumerate(zip(shots, directions, strict=True)):

@@ -36,7 +36,7 @@ def nearest(
     store: Contents, embedding: Floats, count: int
 ) -> tuple[tuple[ExampleInfo, float], ...]:
     head, images = taught_head(store), [image for image in store.state.learned if image.source]
-    vectors, _ = Fitter.of(store).labelled(store.state, images)
+    vectors = Fitter.of(store).as_seen_by(head, images)
     cosines = head.features(vectors) @ head.features(embedding[None])[0]
     rows = np.argsort(-cosines)[:count].tolist()
     return tuple((described(store, images[row]), float(cosines[row])) for row in rows)

@@ -9,13 +9,12 @@ import numpy as np
 from handful.core.actions import edits
 from handful.core.actions.contents import Contents
 from handful.core.actions.grouping import with_scenes
-from handful.core.actions.lessons import nothing_readable
+from handful.core.actions.lessons import nothing_readable, packed_background
 from handful.core.actions.naming import read_names
 from handful.core.actions.refitting import Fitter, Refit
 from handful.core.actions.teaching import with_content
 from handful.core.backbones.backbone import Backbone
-from handful.core.backbones.background import background_of
-from handful.core.common.arrays import Floats, pack_vectors, unpack_vectors
+from handful.core.common.arrays import Floats, unpack_vectors
 from handful.core.common.child import run_in_child
 from handful.core.common.results import Lesson
 from handful.core.jobs import Job
@@ -38,7 +37,7 @@ def found(store: Contents, lesson: Lesson, projection: Floats | None, job: Job) 
     fitter = fresh_fitter(store, change, store.backbone(job), projection, job)
     read_names(fitter, state.classes, job)
     state = edits.with_tests_set_aside(with_scenes(fitter, state, job), State())
-    refit = fit_afresh(fitter, _with_founders(state), projection, job)
+    refit = fit_afresh(fitter, state if fitter.close else _with_founders(state), projection, job)
     job.step("Saving")
     store.save(change, refit.outcome)
 
@@ -63,7 +62,7 @@ def fresh_fitter(
     store: Contents, change: Change, backbone: Backbone, projection: Floats | None, job: Job
 ) -> Fitter:
     """One for `backbone` that has learned nothing yet. Its background joins `change`."""
-    change.arrays["background"] = packed = pack_vectors(background_of(backbone, job))
+    change.arrays["background"] = packed = packed_background(backbone, job)
     background = unpack_vectors(packed, backbone.spec.width)
     foundation = Foundation.untrained(projection)
     return Fitter(store, backbone.spec, store.method, foundation, background, change)
@@ -71,7 +70,7 @@ def fresh_fitter(
 
 def fit_afresh(fitter: Fitter, state: State, projection: Floats | None, job: Job) -> Refit:
     """Fit the foundation, every session's figures and the head, into the fitter's change."""
-    if founders := state.having(Role.FOUNDER):
+    if founders := fitter.founders(state):
         embeddings, places = fitter.labelled(state, founders)
         labels = np.unique(places, return_inverse=True)[1]
         # It needs torch, whose import would stall the window, and whose memory would stay.

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from handful.core.actions.answering import taught_head
 from handful.core.actions.contents import Contents
 from handful.core.actions.losses import described
 from handful.core.actions.refitting import Fitter
@@ -13,6 +14,7 @@ from handful.core.common.processor import quiet_blas
 from handful.core.common.snapshots import ExampleInfo
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
+from handful.core.learning.close.head import CloseHead
 from handful.core.storage.state import Role
 
 ODDS = 8  # how many times likelier than its own another class must be
@@ -31,9 +33,9 @@ def suspects(store: Contents, job: Job) -> tuple[Suspect, ...]:
     state = replace(state, images=tuple(image._replace(picked=False) for image in state.images))
     fit = fitter.refit(state, job).fit
     assert fit is not None
-    embeddings, labels = fitter.labelled(state, images)
-    chances = fit.head.judge(embeddings).probabilities
-    rows, shots = {image.id: row for row, image in enumerate(images)}, state.having(Role.SHOT)
+    labels = np.array([state.places[image.class_id] for image in images])
+    chances = fit.head.judge(fitter.as_seen_by(fit.head, images)).probabilities
+    rows, shots = {image.id: row for row, image in enumerate(images)}, fitter.shots(state)
     tried = np.array([rows.get(shots[shot].id, -1) for shot in fit.trials.rows], np.int64)
     chances[tried[tried >= 0]] = fit.head.verdicts(fit.trials.only(tried >= 0)).probabilities
     best, greatest = chances.argmax(axis=1), chances.max(axis=1)
@@ -65,7 +67,10 @@ def proposed_groups(
         raise HandfulError("A class is split into two groups or more.")
     if len(learned) < (count or 2):
         raise HandfulError(f"'{row.name}' has too few pictures to make {count or 2} groups of.")
-    vectors = _differences(Fitter.of(store).labelled(store.state, images)[0], store.spec.widths)
+    head = taught_head(store)
+    embeddings = Fitter.of(store).as_seen_by(head, images)
+    parts = head.pools.parts(embeddings) if isinstance(head, CloseHead) else embeddings
+    vectors = _differences(parts, head.chain.widths)
     linked = learned[:: -(-len(learned) // MOST_LINKED)]
     labels = cluster(vectors[linked], count)
     centres = unit(np.stack([vectors[linked[labels == at]].mean(0) for at in np.unique(labels)]))

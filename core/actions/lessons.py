@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.background import background_of
+from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.embedding import embed_sources
+from handful.core.common.arrays import pack_vectors
 from handful.core.common.results import Group, Lesson, Shot, Skipped
 from handful.core.errors import HandfulError
 from handful.core.images.finding import ClassFolder
@@ -26,13 +29,21 @@ def read_lesson(
             else:
                 copies = item.picture or b"", item.thumbnail or b""
                 boxes = folder.boxes.get(source.path, ())
-                yield Shot(source.path, item.digest, item.embedding, *copies, boxes, item.taken)
+                yield Shot(
+                    source.path, item.digest, item.embedding, *copies, boxes, item.taken, item.sheet
+                )
 
     groups = [
         Group(one.name, tuple(shots(one, one.train)), tuple(shots(one, one.test)))
         for one in classes
     ]
     return Lesson(tuple(groups), tuple(skipped), backbone.spec.fingerprint)
+
+
+def packed_background(backbone: Backbone, job: Job) -> bytes:
+    """A close look needs none: its patches say what is unknown."""
+    close = isinstance(backbone.spec, CloseSpec)
+    return b"" if close else pack_vectors(background_of(backbone, job))
 
 
 def nothing_readable(lesson: Lesson) -> HandfulError:

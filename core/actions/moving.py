@@ -1,5 +1,6 @@
-"""Moving a project to another backbone, by embedding its stored pictures again."""
+"""Moving a project to another backbone or look, by embedding its pictures again."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NoReturn
 
@@ -7,14 +8,17 @@ from handful.core.actions.contents import Contents
 from handful.core.actions.embeddings import keyed, networks_of
 from handful.core.actions.founding import fit_afresh, fresh_fitter
 from handful.core.actions.lessons import read_lesson
+from handful.core.actions.looks import as_settings, look_of, through
 from handful.core.actions.naming import read_names
 from handful.core.actions.refitting import Refit
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.errors import HandfulError
+from handful.core.images.decoding import COPY_SIDE, decode
 from handful.core.images.finding import ClassFolder
-from handful.core.images.sources import Source
+from handful.core.images.sources import Source, source_at
+from handful.core.images.sources import digest as digest_of
 from handful.core.jobs import Job
-from handful.core.storage.store import Change
+from handful.core.storage.store import Change, Picture
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,9 @@ class Move:
 
 def refuse_other_backbone(spec: BackboneSpec) -> NoReturn:
     raise HandfulError(
-        f"The base model was built on {spec.title}, and has no pictures for another backbone to "
-        "look at. Make a new project with that backbone, empty or from a folder of images."
+        f"The base model was built on {spec.title} with the look '{look_of(spec)}', and has no "
+        "pictures for another backbone or look. Make a new project for that, empty or from a "
+        "folder of images."
     )
 
 
@@ -40,22 +45,47 @@ def plan(store: Contents, spec: BackboneSpec, earlier: Move | None, job: Job) ->
         return earlier
     if store.lacks_pictures():
         refuse_other_backbone(store.spec)
-    backbone = store.networks.backbone(spec, None, job)
+    backbone = through(store.networks.backbone(spec, None, job))
     change = Change(
-        settings={"backbone": spec.to_record()},
+        settings=as_settings(spec),
         arrays={"weights": None},
         networks=networks_of(spec),
     )
     fitter = fresh_fitter(store, change, backbone, None, job)
     read_names(fitter, store.every_class(), job)
 
-    sources = tuple(Source(digest.hex(), store.picture(digest)) for digest in store.pictured())
-    lesson = read_lesson(backbone, [ClassFolder("", sources)], job, pictures=False)
+    originals = _originals(store, job) if fitter.close else {}
+    digests = store.pictured()
+    sources = tuple(originals.get(one) or Source(one.hex(), store.picture(one)) for one in digests)
+    lesson = read_lesson(backbone, [ClassFolder("", sources)], job, pictures=bool(fitter.close))
     if lesson.skipped:
         raise HandfulError(f"A stored picture could not be read. {lesson.skipped[0].reason}")
-    for shot in lesson.groups[0].shots:
-        embeddings = keyed(spec, bytes.fromhex(shot.source), shot.embedding)
+    taken, small = store.capture_times(), []
+    for digest, shot in zip(digests, lesson.groups[0].shots, strict=True):
+        if digest in originals:
+            larger = Picture(store.thumbnail(digest), shot.picture, taken.get(digest))
+            change.pictures[digest] = larger
+        elif fitter.close and _is_small_copy(shot.picture):
+            small.append(digest.hex())
+        embeddings = keyed(spec, digest, shot)
         # What a network that stays made of the original is better than what it makes of a copy.
         stored = store.vectors(embeddings)
         change.embeddings |= {key: one for key, one in embeddings.items() if key not in stored}
+    change.settings["small_copies"] = small
     return Move(spec, change, fit_afresh(fitter, store.state, None, job), store.stamp)
+
+
+def _originals(store: Contents, job: Job) -> dict[bytes, Source]:
+    """The examples' own files, where they are as they were: a close look wants their detail."""
+    found, images = {}, store.state.images
+    for done, image in enumerate(images):
+        job.step("Looking for the originals", done, len(images))
+        with suppress(HandfulError):
+            if digest_of((source := source_at(image.source)).read()) == image.digest:
+                found[image.digest] = source
+    return found
+
+
+def _is_small_copy(picture: bytes) -> bool:
+    """A copy of any other size was kept for a close look, or is as large as its original."""
+    return min(decode(picture, COPY_SIDE + 1).size) == COPY_SIDE

@@ -4,6 +4,7 @@ import logging
 
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import BackboneSpec, is_catalogued, needs_download
+from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.words import Words, load_words
 from handful.core.errors import HandfulError
@@ -16,6 +17,7 @@ class Networks:
     def __init__(self, may_download: bool | None) -> None:
         self.may_download = may_download
         self._backbone: Backbone | None = None
+        self._for_marks: Backbone | None = None
         self._words: Words | None = None
         self._words_failed = False
 
@@ -31,6 +33,13 @@ class Networks:
     def loaded(self, spec: BackboneSpec) -> Backbone | None:
         matches = self._backbone and self._backbone.spec.fingerprint == spec.fingerprint
         return self._backbone if matches else None
+
+    def for_marks(self, spec: BackboneSpec, job: Job) -> Backbone:
+        """Just the network that gives patches, for a project that looks at whole pictures."""
+        close = CloseSpec.of(BackboneSpec.lone(CloseSpec.of(spec).patch_network))
+        if self._for_marks is None or self._for_marks.spec != close:
+            self._for_marks = load_backbone(close, job, may_download=self._allowed(spec, None))
+        return self._for_marks
 
     def words(self, spec: BackboneSpec, job: Job, may_download: bool | None = None) -> Words:
         if self._words is None or self._words.spec != spec.words:
@@ -49,7 +58,7 @@ class Networks:
             return None
 
     def release(self) -> None:
-        self._backbone = self._words = None
+        self._backbone = self._for_marks = self._words = None
 
     def _allowed(self, spec: BackboneSpec, may_download: bool | None) -> bool:
         allowed = self.may_download if may_download is None else may_download

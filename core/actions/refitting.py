@@ -7,12 +7,18 @@ import numpy as np
 
 from handful.core.actions.contents import Contents
 from handful.core.actions.embeddings import picture_keys, words_key
+from handful.core.actions.looks import unpacked_sheet
 from handful.core.actions.recent_heads import Outcome
+from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.arrays import Floats, Ints, unpack_vectors
 from handful.core.common.processor import quiet_blas
+from handful.core.common.sheets import Sheet
 from handful.core.common.snapshots import Stage
 from handful.core.jobs import Job
+from handful.core.learning.close.fitting import fit_close_head
+from handful.core.learning.close.head import CloseHead
+from handful.core.learning.close.stocking import Shots
 from handful.core.learning.fitting import Fit, fit_head, fit_untried
 from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
@@ -60,15 +66,41 @@ class Fitter:
         background = unpack_vectors(packed, store.spec.width)
         return cls(store, store.spec, store.method, store.foundation(), background, unsaved)
 
+    @property
+    def close(self) -> CloseSpec | None:
+        return self.spec if isinstance(self.spec, CloseSpec) else None
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        """Of those parts of an embedding that depend on the picture alone. They come first."""
+        return self.close.wholes if self.close else self.spec.widths
+
+    def founders(self, state: State) -> list[ImageRow]:
+        """A close look has no foundation, so to it they are shots like any other."""
+        return [] if self.close else state.having(Role.FOUNDER)
+
+    def shots(self, state: State) -> list[ImageRow]:
+        return list(state.learned) if self.close else state.having(Role.SHOT)
+
     def vectors(self, keys: Iterable[VectorKey]) -> dict[VectorKey, bytes]:
         keys, unsaved = list(keys), self.unsaved.embeddings
         stored = self.store.vectors(key for key in keys if key not in unsaved)
         return stored | {key: unsaved[key] for key in keys if key in unsaved}
 
     def embeddings(self, images: Sequence[ImageRow]) -> Floats:
-        keys = [key for image in images for key in picture_keys(self.spec, image.digest)]
-        found = self.vectors(keys)
-        return self._table([found.get(key, b"") for key in keys], len(images), self.spec.width)
+        """The parts that depend on the picture alone."""
+        if self.close:
+            wholes = [sheet.whole for sheet in self._sheets(self.close, images)]
+            return np.array(wholes, np.float32).reshape(len(images), sum(self.widths))
+        return self._table(self._packed(images), len(images), self.spec.width)
+
+    def as_seen_by(self, head: Head, images: Sequence[ImageRow]) -> Floats:
+        """Embeddings for `head` to judge."""
+        if not (self.close and isinstance(head, CloseHead)):
+            return self.embeddings(images)
+        lens = replace(head.lens, remembers=True)
+        glimpses = [lens.glimpse(sheet) for sheet in self._sheets(self.close, images)]
+        return np.array(glimpses, np.float32).reshape(len(images), self.spec.width)
 
     def labelled(self, state: State, images: Sequence[ImageRow]) -> tuple[Floats, Ints]:
         return self.embeddings(images), _labels(state, images)
@@ -83,7 +115,7 @@ class Fitter:
         return self._table([found.get(key, bytes(2 * width)) for key in keys], len(keys), width)
 
     def knowledge(self, state: State) -> Knowledge:
-        founders = self.labelled(state, state.having(Role.FOUNDER))
+        founders = self.labelled(state, self.founders(state))
         sums, counts = class_sums(*founders, len(state.classes))
         means = sums / np.maximum(counts, 1).astype(np.float32)[:, None]
         for place, row in enumerate(state.classes):
@@ -93,7 +125,7 @@ class Fitter:
                     row.carried / int(counts[place] + row.carried)
                 )
                 counts[place] += row.carried
-        shots = state.having(Role.SHOT)
+        shots = self.shots(state)
         # A correction leaves with its scene, if a fair shot of that scene is to be left out.
         fair_scenes = {image.scene for image in shots if not image.picked}
         return Knowledge(
@@ -104,7 +136,7 @@ class Fitter:
             self.background,
             scenes=np.array([image.scene for image in shots], np.int64),
             picked=np.array([image.scene not in fair_scenes for image in shots], np.bool_),
-            widths=self.spec.widths,
+            widths=self.widths,
             worded=self.spec.worded,
             names=self.names(state),
         )
@@ -113,21 +145,24 @@ class Fitter:
     def refit(self, state: State, job: Job, previous: Head | None = None) -> Refit:
         if not state.classes:
             return Refit(None, Scorecard.blank())
-        fit = fit_head(self.method, self.foundation, self.knowledge(state), job, previous)
-        shots, tests = state.having(Role.SHOT), state.having(Role.HELD_OUT)
-        founded = {image.scene for image in state.having(Role.FOUNDER)}
+        fit = self._fit(state, job, previous)
+        shots, tests = self.shots(state), state.having(Role.HELD_OUT)
+        founded = {image.scene for image in self.founders(state)}
         taught = {image.scene for image in state.learned}
         scorecard = score(
             fit,
             _candidates(state, shots, founded),
             _candidates(state, tests, taught),
-            self.embeddings(tests),
+            self.as_seen_by(fit.head, tests),
         )
         return Refit(fit, scorecard)
 
     def prototypes(self, state: State, job: Job) -> tuple[Floats, ...]:
         """Unit prototypes at each stage."""
-        head = fit_untried(self.method, self.foundation, self.knowledge(state), job)
+        if self.close:
+            head = self._fit(state, job).head
+        else:
+            head = fit_untried(self.method, self.foundation, self.knowledge(state), job)
         return tuple(map(head.prototypes_at, Stage))
 
     def with_figures(self, state: State, job: Job) -> State:
@@ -140,6 +175,26 @@ class Fitter:
             then = state.until(session)
             figures.append(figures_of(then, self.refit(then, quiet).scorecard, session))
         return replace(state, figures=tuple(sorted(figures))) if lacking else state
+
+    def _fit(self, state: State, job: Job, previous: Head | None = None) -> Fit:
+        known = self.knowledge(state)
+        if not self.close:
+            return fit_head(self.method, self.foundation, known, job, previous)
+        rows = self.shots(state)
+        sheets, marks = self._sheets(self.close, rows), [row.boxes for row in rows]
+        shots = Shots(sheets, known.pictured().labels, known.scenes, marks)
+        return fit_close_head(self.method, known, shots, self.close.depth, job)
+
+    def _packed(self, images: Sequence[ImageRow]) -> list[bytes]:
+        keys = [key for image in images for key in picture_keys(self.spec, image.digest)]
+        found = self.vectors(keys)
+        return [found.get(key, b"") for key in keys]
+
+    def _sheets(self, spec: CloseSpec, images: Sequence[ImageRow]) -> list[Sheet]:
+        try:
+            return [unpacked_sheet(spec, data) for data in self._packed(images)]
+        except ValueError as error:
+            raise damaged(self.store.path) from error
 
     def _table(self, packed: Sequence[bytes], rows: int, width: int) -> Floats:
         if len(data := b"".join(packed)) != 2 * rows * width:

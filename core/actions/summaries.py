@@ -3,15 +3,20 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from pathlib import PurePath
 
 from handful.core.actions.contents import Contents
+from handful.core.actions.looks import look_of
 from handful.core.actions.refitting import figures_of
 from handful.core.backbones.catalogue import is_catalogued, needs_download
-from handful.core.common.snapshots import ClassInfo, SessionInfo, Snapshot, TradeOff
+from handful.core.backbones.close.spec import can_look_closely
+from handful.core.common.snapshots import Accuracy, ClassInfo, SessionInfo, Snapshot, TradeOff
 from handful.core.learning.metrics import Tally, harmonic_mean
 from handful.core.learning.scorecard import STRICTNESSES
 from handful.core.storage.state import ClassRow, FiguresRow, ImageRow, Role
 
+POOR_ACCURACY = 0.6
+FEWEST_SCENES = 8  # before a poor figure is more than chance
 SUCCESSORS = {"fast": "default", "quick": "default", "dinov2-b": "accurate"}
 
 
@@ -64,12 +69,37 @@ def snapshot_of(store: Contents, thumbnail: Callable[[bytes], bytes]) -> Snapsho
         no_figure=reasons[0][0] if sessions and sessions[-1].all is None else None,
         offered_backbone=_offer(store),
         words_missing=spec.words is not None and needs_download(spec.words),
+        look=look_of(spec),
+        offered_look=_why_look_closely(store, sessions[-1].all if sessions else None),
+        look_note=_small_copies(store),
     )
 
 
 def _offer(store: Contents) -> str | None:
     offer = SUCCESSORS.get(store.spec.name) if is_catalogued(store.spec) else None
     return offer if offer and not store.lacks_pictures() else None
+
+
+def _why_look_closely(store: Contents, accuracy: Accuracy | None) -> str | None:
+    if look_of(store.spec) == "close" or not can_look_closely(store.spec) or store.lacks_pictures():
+        return None
+    if any(image.boxes for image in store.state.images):
+        return "Some examples are marked, and only a close look learns from marks."
+    if accuracy and accuracy.value < POOR_ACCURACY and accuracy.scenes >= FEWEST_SCENES:
+        return "Accuracy is low. If the thing is a small part of the picture, a close look helps."
+    return None
+
+
+def _small_copies(store: Contents) -> str | None:
+    small = set(store.settings.get("small_copies", ()))
+    names = [PurePath(row.source).name for row in store.state.images if row.digest.hex() in small]
+    if not names:
+        return None
+    which = names[0] if len(names) == 1 else f"{len(names)} examples, such as {names[0]},"
+    return (
+        f"For {which} the original is gone, and the project's copy is too small for a close look "
+        "to see fine detail. Teach fresh pictures in their place."
+    )
 
 
 def _why_no_figure(row: ClassRow, examples: Sequence[ImageRow], classes: int) -> str:

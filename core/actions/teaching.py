@@ -7,13 +7,11 @@ from handful.core.actions.advice import advise
 from handful.core.actions.contents import Contents
 from handful.core.actions.embeddings import keyed
 from handful.core.actions.grouping import with_scenes
-from handful.core.actions.lessons import nothing_readable
+from handful.core.actions.lessons import nothing_readable, packed_background
 from handful.core.actions.losses import losses
 from handful.core.actions.naming import read_names
 from handful.core.actions.recent_heads import ingredients
 from handful.core.actions.refitting import Fitter, Refit, figures_of
-from handful.core.backbones.background import background_of
-from handful.core.common.arrays import pack_vectors
 from handful.core.common.names import name_key
 from handful.core.common.results import Group, Lesson, Skipped, TeachReport
 from handful.core.errors import HandfulError
@@ -49,7 +47,7 @@ def with_content(change: Change, lesson: Lesson, store: Contents) -> Change:
     shots = [s for group in lesson.groups for s in group.shots + group.tests if s.digest in needed]
     embeddings: dict[VectorKey, bytes] = {}
     for shot in shots:
-        embeddings |= keyed(store.spec, shot.digest, shot.embedding)
+        embeddings |= keyed(store.spec, shot.digest, shot)
     # An embedding that is stored stays as it is, or undo would not give back the same head.
     stored = store.vectors(embeddings)
     return replace(
@@ -85,7 +83,7 @@ def rehearse(
     change = with_content(Change(state=after), lesson, store)
     read_names(Fitter.of(store, change), after.classes, job)
     if store.array("background") is None:  # so that making an empty project needs no backbone
-        change.arrays["background"] = pack_vectors(background_of(store.backbone(job), job))
+        change.arrays["background"] = packed_background(store.backbone(job), job)
     fitter = Fitter.of(store, change)
     change.state = after = edits.with_tests_set_aside(with_scenes(fitter, after, job), before)
 

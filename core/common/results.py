@@ -27,6 +27,7 @@ class Shot:
     thumbnail: bytes = field(repr=False)
     boxes: tuple[Box, ...] = ()  # marks that say where the thing is
     taken: datetime | None = None
+    sheet: bytes = field(default=b"", repr=False, compare=False)  # its patches, in a close look
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from handful.core.common.boxes import Box
 if TYPE_CHECKING:
     from handful.core.common.arrays import Floats
 
+LOOKS = ("whole", "close")
+
 
 @dataclass(frozen=True)
 class Accuracy:
@@ -83,6 +85,8 @@ class Snapshot:
     offered_backbone: str | None = None  # a better one, for a project of an earlier release
     words_missing: bool = False  # names would help, but their network is not downloaded
     look: str = "whole"
+    offered_look: str | None = None  # why a close look may do better
+    look_note: str | None = None  # about examples that a close look sees only in a small copy
 
 
 @dataclass(frozen=True)

@@ -271,7 +271,7 @@ class Store:
             ((*key, vector) for key, vector in change.embeddings.items()),
         )
         database.executemany(
-            "INSERT OR IGNORE INTO pictures VALUES (?, ?, ?, ?)",
+            "REPLACE INTO pictures VALUES (?, ?, ?, ?)",
             ((digest, *picture) for digest, picture in change.pictures.items()),
         )
         for name, data in change.arrays.items():

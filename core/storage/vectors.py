@@ -7,6 +7,7 @@ from typing import NamedTuple
 from handful.core.storage.state import DIGEST_BYTES
 
 WHOLE = "whole"
+SHEET = "sheet"
 WORDS = "words"
 
 

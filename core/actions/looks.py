@@ -1,0 +1,40 @@
+"""A project's look: at the whole picture, or close. Its backbone's record says which."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.close.backbone import CloseBackbone
+from handful.core.backbones.close.spec import CloseSpec
+from handful.core.backbones.spec import BackboneSpec
+from handful.core.common.sheets import Sheet
+from handful.core.common.snapshots import LOOKS
+from handful.core.errors import HandfulError
+from handful.core.learning.close.lens import Lens
+
+
+def look_of(spec: BackboneSpec) -> str:
+    return "close" if isinstance(spec, CloseSpec) else "whole"
+
+
+def with_look(spec: BackboneSpec, look: str) -> BackboneSpec:
+    if look not in LOOKS:
+        raise HandfulError(f"There is no look called '{look}'. Choose {' or '.join(LOOKS)}.")
+    plain = spec.plain if isinstance(spec, CloseSpec) else spec
+    return CloseSpec.of(plain) if look == "close" else plain
+
+
+def as_settings(spec: BackboneSpec) -> dict[str, Any]:
+    return {"backbone": spec.to_record(), "look": look_of(spec)}
+
+
+def through(backbone: Backbone, lens: Callable[[], Lens] = Lens) -> Backbone:
+    """A close backbone that gives glimpses, through whichever lens is current at the time."""
+    if isinstance(backbone, CloseBackbone):
+        return replace(backbone, glimpse=lambda sheet: lens().glimpse(sheet))
+    return backbone
+
+
+def unpacked_sheet(spec: CloseSpec, data: bytes) -> Sheet:
+    return Sheet.unpacked(data, sum(spec.wholes), spec.grid**2, spec.depth)
