@@ -48,8 +48,9 @@ class Outlook:
 
     @property
     def estimate(self) -> str:
-        more = "" if self.checked else " or more"
-        return f"Likely to be wrong: about {self.wrong:,.0f}{more}."
+        number = f"about {self.wrong:,.0f}" if self.wrong > 0.5 else "none"
+        proviso = "" if self.checked else ", if Handful's confidence holds"
+        return f"Likely to be wrong: {number}{proviso}."
 
     @property
     def basis(self) -> str:
@@ -60,8 +61,8 @@ class Outlook:
                 f"as confident as these were wrong.{mended}"
             )
         return (
-            "That goes by Handful's own confidence, which knows nothing of classes and views "
-            "that it was not taught. There may be many more: a spot check tells."
+            "It doesn't hold for classes and views that were never taught, so there may be "
+            "many more. A spot check tells."
         )
 
 

@@ -1,7 +1,5 @@
 """Classify: drop one picture or a hundred thousand, and correct any answer where it stands."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,8 +11,9 @@ from PySide6.QtWidgets import QMenu, QStackedWidget
 from handful.app.controller import Controller
 from handful.app.views.classify.errands import Errands
 from handful.app.views.classify.lens import Lens, Search
+from handful.app.views.classify.notices import Notices
 from handful.app.views.classify.strictness import StrictnessSlider
-from handful.app.views.classify.summary import missing_words, summary
+from handful.app.views.classify.summary import summary
 from handful.app.views.page import Page
 from handful.app.views.review.exporting import ExportMenu
 from handful.app.views.review.feed import FEW, Feed
@@ -25,7 +24,7 @@ from handful.app.widgets import dialogs
 from handful.app.widgets.controls import button, icon_button
 from handful.app.widgets.drop_zone import DropZone
 from handful.app.widgets.layout import column, holding, row
-from handful.app.widgets.notices import Banner, EmptyState, Offer
+from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import ElidedLabel, tooltip
 from handful.core.common.arrays import Ints
 from handful.core.common.snapshots import Snapshot
@@ -47,9 +46,8 @@ class ClassifyPage(Page):
         self._lens: Lens | None = None
         self._dropped: list[str] = []  # the latest few, which come first even if listed before
         self._from_top = self._leads_to_discover = False
-        self._dismissed = ""
         self.feed = Feed(self, controller, self._looked_at)
-        self.filters, self.banner, self.strictness = Filters(), Banner(), StrictnessSlider()
+        self.filters, self.strictness = Filters(), StrictnessSlider()
         self.exports = ExportMenu(self, controller, lambda: self.filters.filter)
         self.watch = WatchButton(controller)
         self.summary = ElidedLabel(look="muted")
@@ -63,6 +61,7 @@ class ClassifyPage(Page):
         self.panes = Panes(controller, nothing, footer)
         self.grid, self.corrections = self.panes.grid, self.panes.corrections
         self.errands = Errands(self, controller, self.feed, self.filters, self.corrections.teach)
+        self.banner = Notices(self.errands)
         self._lay_out()
         self.errands.lens_chosen.connect(self._look_through)
         self.words_button.clicked.connect(self.errands.find_words)
@@ -80,7 +79,6 @@ class ClassifyPage(Page):
         application = QGuiApplication.instance()
         assert isinstance(application, QGuiApplication)
         application.applicationStateChanged.connect(self._look_at_files)
-        self.banner.dismissed.connect(self._dismiss)
         self.strictness.chosen.connect(self._set_strictness)
 
     def _lay_out(self) -> None:
@@ -182,12 +180,6 @@ class ClassifyPage(Page):
         self._lens, self._from_top = lens, True
         self._show()
 
-    def _dismiss(self) -> None:
-        if self._lens is None:
-            self._dismissed = self.banner.label.text()
-        else:
-            self._look_through(None)
-
     def _show(self) -> None:
         results, feed = self.results, self.feed
         listed = results is not None and len(results) + len(results.missing()) > 0
@@ -203,7 +195,7 @@ class ClassifyPage(Page):
         shown = results.where(self.filters.filter)
         self._fill(results, shown)
         self._show_tools(results, shown)
-        self._show_banner(results)
+        self.banner.follow(results, self._lens)
         if first_sight:
             self.grid.setFocus()
 
@@ -255,31 +247,7 @@ class ClassifyPage(Page):
         undecided, check = shown.count(Status.PREDICTED), spot_check_of(results)
         for each in (self.check_button, self.accept_button):
             each.setVisible(not plain and bool(results.classes))
-        unfinished = check is not None and bool(check.left)
-        self.check_button.setText("Go on checking" if unfinished else "Spot check")
-        self.check_button.setEnabled(unfinished or undecided + shown.count(Status.ACCEPTED) > 0)
+        left = len(check.left) if check else 0
+        self.check_button.setText(f"{left} to check" if left else "Spot check")
+        self.check_button.setEnabled(left + undecided + shown.count(Status.ACCEPTED) > 0)
         self.accept_button.setEnabled(undecided > 0 and results.settled)
-
-    def _show_banner(self, results: Results) -> None:
-        def offer(text: str, errand: Callable[[], object]) -> Offer:
-            """A banner hides as its button is pressed, but what it says may still hold."""
-
-            def run() -> None:
-                errand()
-                self._show()
-
-            return text, run
-
-        untaught = (
-            "Nothing is taught yet. Select pictures and choose New class, "
-            "or let Handful group them for you to name."
-        )
-        if self._lens is not None:
-            back = partial(self._look_through, None)
-            self.banner.say(self._lens.words(results), "classify", ("Back to all", back))
-        elif (missing := missing_words(results)) not in ("", self._dismissed):
-            self.banner.say(missing, "warning", offer("Locate…", self.errands.locate))
-        elif len(results) and not results.classes and self._dismissed != untaught:
-            self.banner.say(untaught, "accent", offer("Discover", self.errands.discover))
-        else:
-            self.banner.hide()

@@ -248,6 +248,7 @@ class LargeView(QDialog):
         }.items():
             QShortcut(key, self).activated.connect(target.click)
         self.finished.connect(preview.stop)
+        self.setFocus()
         self.resize(parent.window().size() * 0.9)
 
     def show_place(self, place: int, count: int) -> None:

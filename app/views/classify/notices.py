@@ -1,0 +1,61 @@
+"""The banner over the list: how it is ordered for now, or what it lacks."""
+
+import hashlib
+from collections.abc import Callable
+
+from handful.app.settings import settings
+from handful.app.views.classify.errands import Errands
+from handful.app.views.classify.lens import Lens
+from handful.app.views.classify.summary import missing_words
+from handful.app.widgets.notices import Banner, Offer
+from handful.core.review.results import Results
+
+DISMISSED = "dismissed on Classify"
+UNTAUGHT = (
+    "Nothing is taught yet. Select pictures and choose New class, "
+    "or let Handful group them for you to name."
+)
+
+
+class Notices(Banner):
+    def __init__(self, errands: Errands) -> None:
+        super().__init__()
+        self._errands = errands
+        self._lens: Lens | None = None
+        self.dismissed.connect(self._put_away)
+
+    def follow(self, results: Results, lens: Lens | None) -> None:
+        self._lens = lens
+        if lens is not None:
+            self.say(lens.words(results), "classify", ("Back to all", self._put_away))
+        elif _worth_saying(missing := missing_words(results)):
+            self.say(missing, "warning", self._lasting("Locate…", self._errands.locate))
+        elif len(results) and not results.classes:
+            self.say(UNTAUGHT, "accent", self._lasting("Discover", self._errands.discover))
+        else:
+            self.hide()
+
+    def _lasting(self, text: str, errand: Callable[[], object]) -> Offer:
+        """A banner hides as its button is pressed, but what this one says may still hold."""
+
+        def run() -> None:
+            self.show()
+            errand()
+
+        return text, run
+
+    def _put_away(self) -> None:
+        if self._lens is not None:
+            self._errands.lens_chosen.emit(None)
+        elif self.label.text() != UNTAUGHT:
+            settings().setValue(DISMISSED, _gist(self.label.text()))
+
+
+def _gist(notice: str) -> str:
+    """A notice may name a folder, which has no place in the settings."""
+    return hashlib.sha256(notice.encode()).hexdigest()[:12]
+
+
+def _worth_saying(notice: str) -> bool:
+    """Pictures deleted on purpose are mentioned until that is dismissed, not at every start."""
+    return bool(notice) and settings().value(DISMISSED) != _gist(notice)
