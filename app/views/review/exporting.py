@@ -75,7 +75,7 @@ class ExportMenu(QMenu):
         CopyDialog(self._page, self._project_path(), pictures, copy).open()
 
     def _copied(self, report: "CopyReport") -> None:
-        text = f"Copied {counted(report.copied, 'picture')} into {report.folder.name}."
+        text = f"Copied {counted(report.copied, 'picture')} into “{report.folder.name}”."
         if report.already_there:
             text += f" Already there: {report.already_there:,}."
         if report.moved:

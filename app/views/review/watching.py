@@ -54,7 +54,7 @@ class WatchButton(QWidget):
         self.stop_button.setToolTip(tooltip(f"Stop watching {folder}"))
         self.start_button.hide()
         self.stop_button.show()
-        self._controller.notify(f"Watching {folder.name}: new files are classified as they arrive.")
+        self._controller.notify(f"New files in “{folder.name}” are classified as they arrive.")
         self._look()
 
     def stop(self) -> None:

@@ -46,7 +46,7 @@ def test_a_second_export_adds_to_the_first(export, tmp_path, monkeypatch):
     notes = []
     said = export("folder per class", Filter(), lambda dialog: notes.append(dialog.note.text()))
     assert notes[0].startswith("An earlier export")
-    assert said.startswith(f"Copied {3 * EACH} pictures into {out.name}. Already there: {EACH}.")
+    assert said.startswith(f"Copied {3 * EACH} pictures into “{out.name}”. Already there: {EACH}.")
 
     export("CSV", Filter(name="green"))
     with (tmp_path / "colours results.csv").open(encoding="utf-8-sig") as stream:
