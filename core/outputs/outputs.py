@@ -114,12 +114,15 @@ class Outputs:
         paths = [Path(each) for each in listed(folders) if isinstance(each, str | os.PathLike)]
         watcher = Watcher(paths, None if into is None else Path(into))
         revision = self._host.snapshot().revision
+        seen: list[str] = []
         while True:
             arrived = self.admit(watcher, watcher.look(Job(cancel=job.cancel)), job)
-            if arrived or revision != self._host.snapshot().revision:
-                results = self._sorted(arrived, job)
-                revision = results.revision
-                yield results
+            earlier, revision = revision, self._host.snapshot().revision
+            if revision != earlier:
+                self._sorted(seen, job)  # with another network, say, they must be read again
+            seen += arrived
+            if arrived or revision != earlier:
+                yield self._sorted(arrived, job)
             if job.cancel.wait(watcher.pause):
                 raise Cancelled
 

@@ -11,6 +11,7 @@ from handful.core.jobs import Job
 from handful.core.outputs import watching
 from handful.core.outputs.watching import Watcher
 from handful.core.project import Project
+from tests.support.backbones import save_tiny_dinov2
 
 
 @pytest.fixture
@@ -85,8 +86,9 @@ def test_arrivals_are_classified_as_one_batch_and_copies_are_not(inbox, two_colo
             results = next(arrivals)
             assert [(one.label, one.batch) for one in results] == [(colour, 1)]
             assert project.outputs.copy_into(out, results).copied == 1
-        project.rename("red", "crimson")
+        project.change_backbone(str(save_tiny_dinov2(inbox.with_name("other"), seed=1)))
         assert len(next(arrivals)) == 0
+        assert [one.best for one in project.review.results()] == ["red", "green"]
         job.cancel.set()
         with pytest.raises(Cancelled):
             next(arrivals)
