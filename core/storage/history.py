@@ -2,8 +2,9 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from handful.core.common.boxes import Box
 from handful.core.storage.state import ClassRow, FiguresRow, ImageRow, Role, State
@@ -12,6 +13,36 @@ from handful.core.storage.vectors import words_digest
 _TABLES = {"classes": ClassRow, "images": ImageRow, "figures": FiguresRow}
 _UNDONE = (*_TABLES, "review_decisions")  # the review writes its own rows
 _ALIVE = "born <= :at AND (died IS NULL OR died > :at)"
+
+
+class Recast(NamedTuple):
+    """What takes the place of a base model's own, in every revision."""
+
+    classes: Mapping[bytes, tuple[bytes, bytes]]  # carried digests -> carried mean and digests
+    images: Mapping[bytes, bytes | None]  # by digest; None drops the image
+
+    def applied(self, state: State) -> State:
+        def recast(row: ClassRow) -> ClassRow:
+            mean, digests = self.classes.get(row.carried_digests, (b"", b""))
+            return row._replace(carried_mean=mean, carried_digests=digests)
+
+        images = (
+            row._replace(digest=digest)
+            for row in state.images
+            if (digest := row.digest if row.source else self.images[row.digest])
+        )
+        return replace(state, classes=tuple(map(recast, state.classes)), images=tuple(images))
+
+    def write(self, database: sqlite3.Connection) -> None:
+        classes = "SELECT carried_digests, rowid FROM classes WHERE length(carried_digests) > 0"
+        database.executemany(
+            "UPDATE classes SET carried_mean = ?, carried_digests = ? WHERE rowid = ?",
+            [(*self.classes[digests], row) for digests, row in database.execute(classes)],
+        )
+        images = database.execute("SELECT digest, rowid FROM images WHERE source = ''")
+        changes = [(self.images[digest] or b"", row) for digest, row in images]
+        database.executemany("UPDATE images SET digest = ? WHERE rowid = ?", changes)
+        database.execute("DELETE FROM images WHERE length(digest) = 0")
 
 
 def _columns(table: str) -> str:
@@ -87,6 +118,12 @@ def write_difference(
 def every_class(database: sqlite3.Connection) -> list[ClassRow]:
     """As each was at any revision."""
     return [_class(*row) for row in database.execute(f"SELECT {_columns('classes')} FROM classes")]
+
+
+def images_without_pictures(database: sqlite3.Connection) -> list[ImageRow]:
+    """A base model's images, as each was at any revision; the earliest first."""
+    query = f"SELECT {_columns('images')} FROM images WHERE source = '' ORDER BY born, id"
+    return [_image(*row) for row in database.execute(query)]
 
 
 def forget_after(database: sqlite3.Connection, revision: int) -> bool:

@@ -34,6 +34,12 @@ class ClassRow(NamedTuple):
     def carried(self) -> int:
         return len(self.carried_digests) // DIGEST_BYTES
 
+    @property
+    def founders(self) -> list[bytes]:
+        """The digests that it carries."""
+        joined = self.carried_digests
+        return [joined[at : at + DIGEST_BYTES] for at in range(0, len(joined), DIGEST_BYTES)]
+
 
 class ImageRow(NamedTuple):
     id: int
@@ -78,11 +84,8 @@ class State:
     @cached_property
     def learned_digests(self) -> frozenset[bytes]:
         """Of every image that helped to make a prototype."""
-        carried = b"".join(row.carried_digests for row in self.classes)
-        return frozenset(
-            [carried[at : at + DIGEST_BYTES] for at in range(0, len(carried), DIGEST_BYTES)]
-            + [image.digest for image in self.learned]
-        )
+        carried = [digest for row in self.classes for digest in row.founders]
+        return frozenset(carried + [image.digest for image in self.learned])
 
     @cached_property
     def sessions(self) -> tuple[int, ...]:

@@ -25,7 +25,7 @@ from handful.core.storage.database import (
     plain_failures,
 )
 from handful.core.storage.schema import FORMAT_VERSION
-from handful.core.storage.state import ClassRow, State
+from handful.core.storage.state import ClassRow, ImageRow, State
 from handful.core.storage.vectors import VectorKey
 
 Arguments = ParamSpec("Arguments")
@@ -55,6 +55,7 @@ class Change:
     pictures: dict[bytes, Picture] = field(default_factory=dict)
     # With a new backbone, its networks. Other embeddings go, and so does every earlier figure.
     networks: Collection[str] | None = None
+    recast: history.Recast | None = None
 
 
 def create_file(file: Path, settings: Mapping[str, Any]) -> None:
@@ -177,6 +178,10 @@ class Store:
         with self._current() as database:
             return history.every_class(database)
 
+    def images_without_pictures(self) -> list[ImageRow]:
+        with self._current() as database:
+            return history.images_without_pictures(database)
+
     def pictured(self) -> list[bytes]:
         """The digest of every stored picture, those that only undo would need included."""
         with self._current() as database:
@@ -255,7 +260,9 @@ class Store:
             revision += 1
             database.execute("INSERT INTO revisions VALUES (?, ?)", [revision, change.label])
         before = self.state
-        if change.revision is not None:
+        if change.recast is not None:
+            change.recast.write(database)
+        if change.revision is not None or change.recast is not None:
             before = history.state_at(database, revision, before.next_id)
         if change.networks is not None:
             before = replace(before, figures=())
@@ -280,7 +287,7 @@ class Store:
             else:
                 row = [name, zlib.crc32(data), data]
                 database.execute("REPLACE INTO arrays VALUES (?, ?, ?)", row)
-        if forgot:
+        if forgot or change.recast is not None:
             history.drop_unused_content(database)
         counters = {"revision": revision, "next_id": (change.state or self.state).next_id}
         _write_settings(database, change.settings | counters)
