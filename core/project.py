@@ -483,8 +483,7 @@ class Project:
         return self.store.latest(committing.learn, lesson, job, earlier, correcting=correcting)
 
     def _other_backbone(self, name: str | None, look: str | None, job: Job) -> BackboneSpec:
-        if self.store.latest(Contents.lacks_pictures) and name is not None:
-            moving.refuse_other_backbone(self.store.spec)
+        self.store.refresh()
         now = self.store.spec
         spec = now if name is None else _resolved(name, self.store.networks.may_download, job)
         return with_look(spec, look_of(now) if look is None else look)

@@ -1,7 +1,7 @@
 """Moving a project to another backbone or look, by embedding its pictures again."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NoReturn
 
 from handful.core.actions.contents import Contents
@@ -10,6 +10,7 @@ from handful.core.actions.founding import fit_afresh, fresh_fitter
 from handful.core.actions.lessons import read_lesson
 from handful.core.actions.looks import as_settings, look_of, through
 from handful.core.actions.naming import read_names
+from handful.core.actions.rebasing import rebased
 from handful.core.actions.refitting import Refit
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.errors import HandfulError
@@ -43,15 +44,18 @@ def plan(store: Contents, spec: BackboneSpec, earlier: Move | None, job: Job) ->
     """An `earlier` plan for the same move, and the same project, is as good."""
     if earlier is not None and (earlier.spec, earlier.stamp) == (spec, store.stamp):
         return earlier
-    if store.lacks_pictures():
-        refuse_other_backbone(store.spec)
-    backbone = through(store.networks.backbone(spec, None, job))
     change = Change(
         settings=as_settings(spec),
         arrays={"weights": None},
         networks=networks_of(spec),
     )
+    foundation = None
+    if store.lacks_pictures() and (foundation := rebased(store, spec, change)) is None:
+        refuse_other_backbone(store.spec)
+    state = change.recast.applied(store.state) if change.recast else store.state
+    backbone = through(store.networks.backbone(spec, None, job))
     fitter = fresh_fitter(store, change, backbone, None, job)
+    fitter = replace(fitter, foundation=foundation or fitter.foundation)
     read_names(fitter, store.every_class(), job)
 
     originals = _originals(store, job) if fitter.close else {}
@@ -72,7 +76,7 @@ def plan(store: Contents, spec: BackboneSpec, earlier: Move | None, job: Job) ->
         stored = store.vectors(embeddings)
         change.embeddings |= {key: one for key, one in embeddings.items() if key not in stored}
     change.settings["small_copies"] = small
-    return Move(spec, change, fit_afresh(fitter, store.state, None, job), store.stamp)
+    return Move(spec, change, fit_afresh(fitter, state, None, job), store.stamp)
 
 
 def _originals(store: Contents, job: Job) -> dict[bytes, Source]:

@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 from handful.core.actions.contents import Contents
 from handful.core.actions.looks import look_of
+from handful.core.actions.rebasing import other_build
 from handful.core.actions.refitting import figures_of
 from handful.core.backbones.catalogue import is_catalogued, needs_download
 from handful.core.backbones.close.spec import can_look_closely
@@ -77,7 +78,7 @@ def snapshot_of(store: Contents, thumbnail: Callable[[bytes], bytes]) -> Snapsho
 
 def _offer(store: Contents) -> str | None:
     offer = SUCCESSORS.get(store.spec.name) if is_catalogued(store.spec) else None
-    return offer if offer and not store.lacks_pictures() else None
+    return offer if offer and (not store.lacks_pictures() or other_build(store, offer)) else None
 
 
 def _why_look_closely(store: Contents, accuracy: Accuracy | None) -> str | None:
