@@ -8,35 +8,60 @@ import numpy as np
 from onnx import TensorProto
 
 from handful.core.backbones.reading import decoded_side
-from handful.core.backbones.runtimes.graphs import FLOAT, UINT8, Graph
+from handful.core.backbones.runtimes.graphs import FLOAT, INT64, UINT8, Graph, Port
 
-DOUBLE = TensorProto.DOUBLE
-FIXED_ONE = np.float64(1 << 22)  # Pillow's filter weights have 22 bits after the point
+DOUBLE, INT32 = TensorProto.DOUBLE, TensorProto.INT32
+FIXED_ONE = 1 << 22  # Pillow's filter weights have 22 bits after the point
 
-_d = np.float64
+_d, _i = np.float64, np.int32
 
 
 def squashed(g: Graph, picture: str, side: int) -> str:
     """uint8 [H, W, 3] to uint8 [side, side, 3]."""
-    planes = g("Transpose", _reduced(g, picture, decoded_side(side)), perm=[2, 0, 1])
-    height, width = g("Shape", planes, start=1, end=2), g("Shape", planes, start=2)
-
-    def levels(sums: str) -> str:
-        return g("Clip", g("Floor", g("Add", g("Div", sums, FIXED_ONE), _d(0.5))), _d(0), _d(255))
-
-    # No Transpose may lead straight to a MatMul: some runtimes fuse the two, and then find that
-    # they have no such operator for doubles.
-    lines = g("Flatten", planes, axis=2)
-    narrowed = levels(g("MatMul", lines, _bicubic_weights(g, width, side, axis=0)))
-    narrowed = g("Reshape", narrowed, [3, -1, side])
-    planes = levels(g("MatMul", _bicubic_weights(g, height, side, axis=1), narrowed))
-    return g("Transpose", g("Cast", planes, to=UINT8), perm=[1, 2, 0])
+    size = g.constant(side)
+    return resized(g, reduced(g, picture, decoded_side(side)), size, size)
 
 
-def _reduced(g: Graph, picture: str, least: int) -> str:
-    """Pillow's `reduce`, by the factor that `decode` takes: means of whole squares, as doubles."""
+def resized(g: Graph, picture: str, width: str, height: str) -> str:
+    """uint8 [H, W, 3] to a size that may depend on it: across, then down."""
+    for length in (width, height):
+        picture = _with_rows(g, g("Transpose", picture, perm=[1, 0, 2]), length)
+    return picture
+
+
+def reduced(g: Graph, picture: str, least: int) -> str:
+    """Pillow's `reduce`, by the factor that `decode` takes."""
+    factor = g("Div", g("ReduceMin", g("Shape", picture, end=2)), 2 * least)
+    large, small = g.inner(), g.inner()
+    port: Port = UINT8, ["rows", "columns", 3]
+    means = large("Cast", _means_of_squares(large, picture, factor), to=UINT8)
+    same = small("Identity", picture)
+    return g(
+        "If",
+        g("Greater", factor, 1),
+        then_branch=large.body({}, {means: port}),
+        else_branch=small.body({}, {same: port}),
+    )
+
+
+def _with_rows(g: Graph, picture: str, count: str) -> str:
+    """The filter's taps are added one at a time, so memory stays that of the result."""
+    rows, weights = _bicubic_taps(g, g("Squeeze", g("Shape", picture, end=1)), count)
+    shape = g("Concat", g("Unsqueeze", count, [0]), g("Shape", picture, start=1), axis=0)
+    tap = g.inner()
+    so_far, row, weight = (tap.named(name) for name in ("so_far", "row", "weight"))
+    values = tap("Cast", tap("Gather", picture, row), to=INT32)
+    sums = tap("Add", so_far, tap("Mul", values, tap("Reshape", weight, [-1, 1, 1])))
+    port: Port = INT32, [tap.named("rows"), tap.named("columns"), 3]
+    line = [tap.named("rows")]
+    body = tap.body({so_far: port, row: (INT64, line), weight: (INT32, line)}, {sums: port})
+    halves = g("Expand", _i(FIXED_ONE // 2), shape)
+    total = g("Scan", halves, rows, weights, body=body, num_scan_inputs=2)
+    return g("Cast", g("Clip", g("Div", total, _i(FIXED_ONE)), _i(0), _i(255)), to=UINT8)
+
+
+def _means_of_squares(g: Graph, picture: str, factor: str) -> str:
     size = g("Shape", picture, end=2)
-    factor = g("Max", g("Div", g("ReduceMin", size), 2 * least), 1)
     squares = g("Div", g("Add", size, g("Sub", factor, 1)), factor)
     padding = g("Concat", [0, 0], g("Sub", g("Mul", squares, factor), size), axis=0)
     rows, columns = g.several("Split", 2, squares, num_outputs=2)
@@ -53,13 +78,17 @@ def _reduced(g: Graph, picture: str, least: int) -> str:
     return g("Floor", g("Div", g("Mul", sums, g("Cast", reciprocals, to=DOUBLE)), _d(1 << 24)))
 
 
-def _bicubic_weights(g: Graph, length: str, side: int, axis: int) -> str:
-    """What each of a line's pixels, along `axis`, gives to each new pixel, in fixed point."""
-    length = g("Cast", g("Squeeze", length), to=DOUBLE)
-    scale = g("Div", length, _d(side))
-    centres = g("Unsqueeze", g("Range", _d(0.5), length, _d(1)), [1 - axis])
-    offsets = g("Sub", centres, g("Mul", np.expand_dims(np.arange(side) + 0.5, axis), scale))
-    x = g("Abs", g("Div", offsets, g("Max", scale, _d(1))))
+def _bicubic_taps(g: Graph, length: str, count: str) -> tuple[str, str]:
+    """Both [taps, count]: the rows that give to each new row, and how much, in fixed point."""
+    length, count = g("Cast", length, to=DOUBLE), g("Cast", count, to=DOUBLE)
+    scale = g("Div", length, count)
+    stretch = g("Max", scale, _d(1))
+    centres = g("Mul", g("Range", _d(0.5), count, _d(1)), scale)
+    taps = g("Range", _d(0), g("Add", g("Mul", stretch, _d(4)), _d(1)), _d(1))
+    first = g("Floor", g("Sub", centres, g("Mul", stretch, _d(2))))
+    rows = g("Add", first, g("Unsqueeze", taps, [1]))
+    inside = g("Clip", rows, _d(0), g("Sub", length, _d(1)))
+    x = g("Abs", g("Div", g("Sub", g("Add", rows, _d(0.5)), centres), stretch))
 
     def cubic(at: str, *coefficients: float) -> str:
         value = g.constant(_d(coefficients[0]))
@@ -70,6 +99,7 @@ def _bicubic_weights(g: Graph, length: str, side: int, axis: int) -> str:
     # Each piece of the kernel is 0 at the ends of its range, so clipping chooses between them.
     near = cubic(g("Min", x, _d(1)), 1.5, -2.5, 0, 1)
     far = cubic(g("Clip", x, _d(1), _d(2)), -0.5, 2.5, -4, 2)
-    weights = g("Add", near, far)
-    weights = g("Mul", g("Div", weights, g("ReduceSum", weights, [axis])), FIXED_ONE)
-    return g("Mul", g("Sign", weights), g("Floor", g("Add", g("Abs", weights), _d(0.5))))
+    weights = g("Mul", g("Add", near, far), g("Cast", g("Equal", rows, inside), to=DOUBLE))
+    weights = g("Mul", g("Div", weights, g("ReduceSum", weights, [0])), _d(FIXED_ONE))
+    whole = g("Mul", g("Sign", weights), g("Floor", g("Add", g("Abs", weights), _d(0.5))))
+    return g("Cast", inside, to=INT64), g("Cast", whole, to=INT32)

@@ -21,6 +21,7 @@ class Graph:
 
     def __init__(self, prefix: str = "") -> None:
         self._prefix = prefix
+        self._inner = 0
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[onnx.TensorProto] = []
 
@@ -36,6 +37,14 @@ class Graph:
         values = [value if isinstance(value, str) else self.constant(value) for value in inputs]
         self.nodes.append(helper.make_node(kind, values, outputs, name=stem, **attributes))
         return outputs
+
+    def inner(self) -> "Graph":
+        """For the body of an If or a Scan, which may use this graph's values."""
+        self._inner += 1
+        return Graph(f"{self._prefix}{self._inner}/")
+
+    def named(self, name: str) -> str:
+        return f"{self._prefix}{name}"
 
     def unit(self, x: str) -> str:
         """Each row of [N, D] at length 1."""
