@@ -2,39 +2,45 @@
 
 import json
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import onnx
 
-from handful.core.backbones.runtimes.graphs import FLOAT, UINT8, Graph, unsigned
+from handful.core.backbones.close.spec import CloseSpec
+from handful.core.backbones.runtimes.graphs import FLOAT, INT64, UINT8, Graph, Port, unsigned
 from handful.core.backbones.spec import BackboneSpec
+from handful.core.export.close_graph import add_close_head, add_glimpse
 from handful.core.export.head_graph import add_head
 from handful.core.export.resizing import squashed
+from handful.core.export.sheet_graph import add_sheet
+from handful.core.learning.close.head import CloseHead
 from handful.core.learning.head import Head
 
 
 def assemble(
     graphs: Sequence[Path], spec: BackboneSpec, head: Head, names: Sequence[str], strictness: float
 ) -> onnx.ModelProto:
-    """`graphs` are those of the backbone's networks."""
-    networks = [onnx.load(graph) for graph in graphs]
-    opset = max(map(_opset_of, networks))
-    networks = [
-        one if _opset_of(one) == opset else onnx.version_converter.convert_version(one, opset)
-        for one in networks
-    ]
-    g = Graph("head/")
-    embeddings = g("Scan", "images", body=_one_picture(networks, spec), num_scan_inputs=1)
-    add_head(g, embeddings, head, strictness)
-    model = g.model(
-        {"images": (UINT8, ["N", "H", "W", 3])},
-        {
-            "scores": (FLOAT, ["N", len(names)]),
-            "label": (onnx.TensorProto.INT64, ["N"]),
-            "familiarity": (FLOAT, ["N"]),
-        },
-        opset=opset,
-    )
+    """`graphs` are those of the backbone's networks. A close look's patch network comes last."""
+    models = [onnx.load(graph) for graph in graphs]
+    opset = max(map(_opset_of, models))
+    networks = [partial(_add_network, one, opset, f"{at}/") for at, one in enumerate(models)]
+    g, each = Graph("head/"), Graph("picture/")
+    outputs: dict[str, Port] = {
+        "scores": (FLOAT, ["N", len(names)]),
+        "label": (INT64, ["N"]),
+        "familiarity": (FLOAT, ["N"]),
+    }
+    if isinstance(spec, CloseSpec) and isinstance(head, CloseHead):
+        sheet = add_sheet(each, "picture", spec, networks)
+        add_close_head(g, _by_picture(g, each, add_glimpse(each, sheet, head)), head, strictness)
+        outputs["box"] = FLOAT, ["N", 4]
+    else:
+        pixels = each("Unsqueeze", squashed(each, "picture", spec.side), [0])
+        parts = [network(each, pixels)[0] for network in networks]
+        (embeddings,) = _by_picture(g, each, [each("Concat", *parts, axis=1)])
+        add_head(g, embeddings, head, strictness)
+    model = g.model({"images": (UINT8, ["N", "H", "W", 3])}, outputs, opset)
     onnx.helper.set_model_props(
         model,
         {"classes": json.dumps(list(names)), "backbone": spec.title, "strictness": str(strictness)},
@@ -46,15 +52,24 @@ def _opset_of(model: onnx.ModelProto) -> int:
     return next(entry.version for entry in model.opset_import if not entry.domain)
 
 
-def _one_picture(networks: Sequence[onnx.ModelProto], spec: BackboneSpec) -> onnx.GraphProto:
-    """A batch goes through picture by picture, as in the app, so that none affects another."""
-    g = Graph("picture/")
-    pixels, parts = g("Unsqueeze", squashed(g, "picture", spec.side), [0]), []
-    for index, network in enumerate(networks):
-        graph = onnx.compose.add_prefix_graph(network.graph, f"{index}/", inplace=True)
-        g("Identity", pixels, name=f"{index}/pixels")
-        g.nodes += graph.node
-        g.constants += map(unsigned, graph.initializer)
-        parts.append(f"{index}/embedding")
-    g("Squeeze", g("Concat", *parts, axis=1), [0], name="picture/embedding")
-    return g.body({"picture": (UINT8, ["H", "W", 3])}, {"picture/embedding": (FLOAT, [spec.width])})
+def _add_network(
+    model: onnx.ModelProto, opset: int, prefix: str, g: Graph, pixels: str
+) -> list[str]:
+    """Copy a prepared graph into `g`, and return its outputs."""
+    if _opset_of(model) != opset:
+        model = onnx.version_converter.convert_version(model, opset)
+    graph = onnx.compose.add_prefix_graph(model.graph, prefix, inplace=True)
+    g("Identity", pixels, name=f"{prefix}pixels")
+    g.nodes += graph.node
+    g.constants += map(unsigned, graph.initializer)
+    return [output.name for output in graph.output]
+
+
+def _by_picture(g: Graph, each: Graph, rows: Sequence[str]) -> list[str]:
+    """The `rows` [1, D] that `each` makes of a picture, for the whole batch.
+
+    It goes through picture by picture, as in the app, so that none affects another.
+    """
+    outputs: dict[str, Port] = {each("Squeeze", row, [0]): (FLOAT, [f"{row}/D"]) for row in rows}
+    body = each.body({"picture": (UINT8, ["H", "W", 3])}, outputs)
+    return g.several("Scan", len(rows), "images", body=body, num_scan_inputs=1)

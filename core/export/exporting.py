@@ -7,21 +7,23 @@ import numpy as np
 from PIL import Image
 
 from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.close.backbone import CloseBackbone, prepared_close_graph
 from handful.core.backbones.reading import decoded_side, pixels_of
 from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.backbones.runtimes.preparing import prepared_graph
 from handful.core.backbones.spec import BackboneSpec
-from handful.core.common.arrays import Pixels
+from handful.core.common.arrays import Floats, Pixels
 from handful.core.common.child import run_in_child
 from handful.core.common.files import written_whole
 from handful.core.common.processor import quiet_blas
 from handful.core.errors import HandfulError
 from handful.core.images.decoding import decode
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.learning.head import Head, least_familiarity
+from handful.core.learning.head import Head, Verdicts, least_familiarity
 
 MOST_CHECKED = 24
 TOLERANCE = 0.05  # in a score or a familiarity; a GPU's float16 needs this much
+CLOSE_TIES = 0.1  # the share of pictures in which a near tie may send a lens to another patch
 
 
 def export_onnx(
@@ -42,13 +44,17 @@ def export_onnx(
         prepared_graph(network.spec, job, arithmetic="rounded" if network.on_gpu else None)
         for network in backbone.networks
     ]
+    side = decoded_side(backbone.spec.side)
+    if isinstance(backbone, CloseBackbone):
+        graphs.append(prepared_close_graph(backbone.spec, job))
+        side = backbone.spec.decoded_side
     arguments = graphs, backbone.spec, head, tuple(names), strictness
     model = run_in_child(_assembled, *arguments, stage="Building the model", job=job)
-    checked = _test_pictures(pictures, decoded_side(backbone.spec.side))
-    _check(model, checked, backbone, head, strictness, job)
+    checked = _test_pictures(pictures, side)
+    agreeing = _check(model, checked, backbone, head, strictness, job)
     with written_whole(path) as scratch:
         scratch.write_bytes(model)
-    return len(checked)
+    return agreeing
 
 
 def _assembled(
@@ -82,23 +88,30 @@ def _check(
     head: Head,
     strictness: float,
     job: Job,
-) -> None:
-    session = open_session(model)
+) -> int:
+    session, misses = open_session(model), 0
+    close = isinstance(backbone, CloseBackbone)
     for done, picture in enumerate(pictures):
         job.step("Checking the model against the app", done, len(pictures))
-        scores, label, familiarity = (
-            out[0] for out in session.run(None, {"images": picture[None]})
-        )
-        pixels = pixels_of(Image.fromarray(picture), backbone.spec.side)
+        pixels = picture if close else pixels_of(Image.fromarray(picture), backbone.spec.side)
         app = head.judge(backbone.embed(pixels[None]), strictness)
-        best, expected = app.best[0], app.familiarity[0]
-        agrees = np.abs(scores - app.probabilities[0]).max() <= TOLERANCE
-        if scores.argmax() == best:  # otherwise, with scores so alike, it is a tie
-            agrees &= abs(familiarity - expected) <= TOLERANCE
-            if abs(expected - least_familiarity(strictness)) > TOLERANCE:
-                agrees &= label == (best if app.known[0] else -1)
-        if not agrees:
+        answer = [out[0] for out in session.run(None, {"images": picture[None]})]
+        misses += not _agrees(answer, app, strictness)
+        if misses > close * CLOSE_TIES * len(pictures):
             raise HandfulError(
                 "The exported model did not answer as the app does, so it was not saved. "
                 "Update onnxruntime, or set HANDFUL_DEVICE to cpu, and try again."
             )
+    return len(pictures) - misses
+
+
+def _agrees(answer: Sequence[Floats], app: Verdicts, strictness: float) -> bool:
+    scores, label, familiarity, *box = answer
+    best, expected = app.best[0], app.familiarity[0]
+    agrees = np.abs(scores - app.probabilities[0]).max() <= TOLERANCE
+    if scores.argmax() == best:  # otherwise, with scores so alike, it is a tie
+        agrees &= abs(familiarity - expected) <= TOLERANCE
+        if abs(expected - least_familiarity(strictness)) > TOLERANCE:
+            agrees &= label == (best if app.known[0] else -1)
+            agrees &= app.boxes is None or np.abs(box - app.boxes).max() <= TOLERANCE
+    return bool(agrees)
