@@ -11,7 +11,7 @@ from PIL import Image
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import CATALOGUE
 from handful.core.backbones.loading import load_backbone
-from handful.core.backbones.runtimes.cpu import CpuBackbone
+from handful.core.backbones.runtimes.cpu import CpuNetwork
 from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.backbones.runtimes.preparing import Arithmetic, prepared_graph
 from handful.core.common.arrays import Floats
@@ -33,11 +33,14 @@ def across_runtimes(folder: str) -> dict[str, float]:
 
     Without a GPU, its weights are run on the CPU in float32.
     """
-    spec, plan = CATALOGUE["default"], make_plan(read_dataset(Path(folder)), PROTOCOL)
+    spec, plan = CATALOGUE["quick"], make_plan(read_dataset(Path(folder)), PROTOCOL)
     best = load_backbone(spec, may_download=False)
 
     def on_cpu(arithmetic: Arithmetic | None) -> Backbone:
-        return CpuBackbone(spec, prepared_graph(spec, UNWATCHED, arithmetic=arithmetic))
+        (one,) = spec.networks
+        return Backbone(
+            spec, (CpuNetwork(one, prepared_graph(one, UNWATCHED, arithmetic=arithmetic)),)
+        )
 
     backbones = {"float32": on_cpu("float32"), "int8": on_cpu(None)}
     backbones["GPU"] = best if best.on_gpu else on_cpu("rounded")

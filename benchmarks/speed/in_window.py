@@ -2,6 +2,7 @@
 
 import os
 import statistics
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +25,13 @@ def teach_photos(path: str, folder: str) -> dict[str, float]:
 
     def scenario(window: Any) -> dict[str, float]:
         loading, photos = open_project(window, path), sorted(Path(folder).rglob("*.jpg"))
+        classes = len(window.controller.snapshot.classes)
         page, times, stalls = window.pages.page("teach"), [], []
         for start in range(0, 25, 5):
             five = photos[start : start + 5]
             read = do(window, lambda five=five: drop(window, *five))
             taught = do(window, page.teach_button.click)
-            assert len(window.controller.snapshot.classes) == 101
+            assert len(window.controller.snapshot.classes) == classes + 1
             times.append(read[0] + taught[0])
             stalls += [read[1], taught[1], do(window, window.controller.undo)[1]]
         return {"seconds": statistics.median(times), "stall": max(stalls), "loading": loading}
@@ -44,7 +46,7 @@ def classify(path: str, folder: str) -> dict[str, float]:
         open_project(window, path)
         do(window, lambda: window.show_page("classify"))
         taken, stall = do(window, lambda: drop(window, folder))
-        assert len(window.pages.page("classify").grid.items) == len([*Path(folder).rglob("*.jpg")])
+        assert len(window.pages.page("classify").results) == len([*Path(folder).rglob("*.jpg")])
         return {"seconds": taken, "stall": stall}
 
     return with_window(scenario)
@@ -63,7 +65,7 @@ def one_image(path: str, folder: str, large_batch: str) -> dict[str, float]:
             pause(0.23)
 
             def answered() -> bool:
-                return bool(grid.items) and grid.items[0].prediction.path == str(photo)
+                return bool(grid.items) and grid.result(grid.items[0]).path == str(photo)
 
             return do(window, lambda: drop(window, photo), answered)[0]
 
@@ -79,8 +81,10 @@ def one_image(path: str, folder: str, large_batch: str) -> dict[str, float]:
 def heatmap(path: str) -> float:
     def scenario(window: Any) -> float:
         open_project(window, path)
-        stall = max(do(window, lambda: window.show_page("heatmap"))[1], pause(0.3))
-        assert window.pages.page("heatmap").chart.plot.heatmap is not None
+        do(window, lambda: window.show_page("quality"))
+        page = window.pages.page("quality")
+        stall = max(do(window, lambda: page.show_part("heatmap"))[1], pause(0.3))
+        assert page.part("heatmap").chart.plot.heatmap is not None
         return stall
 
     return with_window(scenario)
@@ -92,15 +96,15 @@ def review(path: str, folder: str) -> dict[str, float]:
 
     def scenario(window: Any) -> dict[str, float]:
         open_project(window, path)
-        do(window, lambda: window.show_page("review"))
-        page = window.pages.page("review")
+        do(window, lambda: window.show_page("classify"))
+        page = window.pages.page("classify")
         steps = {
             "sorting": lambda: drop(window, folder),
             "jumping to the end": page.grid.scrollToBottom,
             "selecting one": lambda: page.grid.select_row(0),
-            "confirming it": page.corrections.keys["Return"],
+            "confirming it": lambda: page.corrections.take_match(0),
             "undoing that": window.controller.undo,
-            "discovering": page.discover,
+            "discovering": page.errands.discover,
         }
         stalls = {step: max(do(window, action)[1], pause(0.3)) for step, action in steps.items()}
         assert len(page.results) == len([*Path(folder).rglob("*.jpg")])
@@ -111,10 +115,11 @@ def review(path: str, folder: str) -> dict[str, float]:
 
 def torch_import() -> float:
     """What loading a backbone starts with on a machine that has a GPU."""
-    from handful.core.backbones.torch_import import import_torch
 
     def scenario(window: Any) -> float:
         pause(1)
-        return do(window, lambda: window.controller.run_briefly("", lambda _: import_torch()))[1]
+        return do(
+            window, lambda: window.controller.run_briefly("", lambda _: import_module("torch"))
+        )[1]
 
     return with_window(scenario)

@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image
 
 from handful.core.common.results import Group, Lesson, Shot
+from handful.core.images.decoding import thumbnail
 from handful.core.images.finding import find_classes
 from handful.core.project import Project
 
@@ -58,7 +59,7 @@ def hundred_classes(path: str, data: str) -> None:
     classes = find_classes([Path(data, "cifar100")])
     base = [replace(one, train=one.train[:30], test=()) for one in classes[:60]]
     added = {one.name: one.train[:SHOTS] for one in classes[60:]}
-    with Project.create(path, folder=base) as project:
+    with Project.create(path, folder=base, backbone="quick") as project:
         names = list(added)
         for start in range(0, len(names), 5):
             project.teach({name: added[name] for name in names[start : start + 5]})
@@ -70,16 +71,32 @@ def hundred_classes(path: str, data: str) -> None:
     )
 
 
+def ten_products(path: str, data: str, backbone: str, look: str) -> None:
+    classes = find_classes([Path(data, "grocery")])[:10]
+    with Project.create(path, backbone=backbone, look=look) as project:
+        project.teach({one.name: one.train[:SHOTS] for one in classes})
+
+
+def from_base(path: str, base: str) -> None:
+    with Project.create(path, base=base) as project:
+        project.load_backbone()
+        project.load_words()
+
+
 def invented_lesson(project: Project, numbers: range) -> Lesson:
     """Classes of random embeddings, for when only their number matters."""
     noise = np.random.default_rng(0).integers(0, 256, (40, 40, 3), np.uint8)
     (model,) = project.prepare([Image.fromarray(noise).resize((320, 320))], "model").groups[0].shots
+
+    def scene(draws: np.random.Generator) -> bytes:
+        return thumbnail(Image.fromarray(draws.integers(0, 256, (48, 48), np.uint8)).convert("RGB"))
+
     groups = []
     for number in numbers:
         draws = np.random.default_rng(number)
         centre, *offsets = draws.standard_normal((1 + SHOTS, len(model.embedding)), np.float32)
         shots = tuple(
-            Shot(f"{number}-{index}.jpg", draws.bytes(16), at, model.picture, model.thumbnail)
+            Shot(f"{number}-{index}.jpg", draws.bytes(16), at, model.picture, scene(draws))
             for index, at in enumerate(model.embedding + centre + np.array(offsets))
         )
         groups.append(Group(f"class {number}", shots))
@@ -88,7 +105,7 @@ def invented_lesson(project: Project, numbers: range) -> Lesson:
 
 def invented_classes(path: str, classes: str, sessions: str) -> None:
     each = int(classes) // int(sessions)
-    with Project.create(path) as project:
+    with Project.create(path, backbone="quick") as project:
         for start in range(0, int(classes), each):
             project.teach(invented_lesson(project, range(start, start + each)))
 

@@ -73,12 +73,12 @@ def in_window(path: str, five: str, folder: str) -> dict[str, float]:
         timed(lambda: None)
         advised = timed(teach.teach_button.click)
         timed(window.controller.undo)
-        for page in ("evaluate", "review"):
+        for page in ("quality", "classify"):
             timed(lambda page=page: window.show_page(page))
             times.append(timed(lambda: drop(window, folder)))
-        times.append(timed(window.pages.page("review").discover))
+        times.append(timed(window.pages.page("classify").errands.discover))
         dialogs.choose_destination = lambda *_, **__: Path(path).with_suffix(".onnx")
-        times.append(timed(lambda: commands.export_onnx(window)))
+        times.append(timed(lambda: commands.export_onnx(window, window.controller)))
         others = {"teach, once advised": advised, "longest stall": max(stalls)}
         return dict(zip(WORK, times, strict=True)) | others | _peak_memory()
 

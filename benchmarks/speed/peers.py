@@ -59,6 +59,21 @@ def stock(weights: str, folder: str) -> list[int]:
     return _labels(_torch_network(weights), _files(folder))
 
 
+def stock_pair(weights: str, folder: str) -> list[int]:
+    """Both networks of `default`. SigLIP's weights are random, which costs the same."""
+    import timm
+    import torch
+
+    dino, siglip = _torch_network(weights), timm.create_model("vit_base_patch16_siglip_224").eval()
+
+    @torch.inference_mode()
+    def both(images: np.ndarray) -> np.ndarray:
+        siglip(torch.from_numpy(images))
+        return dino(images)
+
+    return _labels(both, _files(folder))
+
+
 def stock_warm(weights: str, folder: str, count: str) -> float:
     """Seconds for the first `count` files, with the network loaded and warm."""
     network, files, times = _torch_network(weights), _files(folder)[: int(count)], []

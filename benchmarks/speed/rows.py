@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.speed.measuring import Run, fresh, handful, median, peer, run
 from benchmarks.speed.workspace import Workspace
 
-SMALL, LARGE, ON_GPU = 1500, 200, 40_000
+SMALL, LARGE, FEW, ON_GPU = 1500, 200, 200, 40_000
 STOCK = "stock loop"
 INTERFACES = {"command": "by_command", "Python": "in_python", "window": "in_window"}
 
@@ -70,6 +70,48 @@ def large(space: Workspace) -> Lines:
     yield Line(f"{work}, command", _classify(space, folder).seconds, STOCK, stock)
     yield Line(f"{work}, Python", _cold(space, "in_python.classify", folder)["first"])
     yield Line(f"{work}, window", _cold(space, "in_window.classify", folder)["seconds"])
+
+
+@row
+def backbones(space: Workspace) -> Lines:
+    folder, times = space.small_photos(FEW), {}
+    for backbone, look in (
+        *((name, "whole") for name in ("fast", "quick", "default", "accurate")),
+        ("default", "close"),
+    ):
+        name = f"{backbone}-{look}.handful"
+        project = space.made(name, "inputs.ten_products", space.data, backbone, look)
+        space.forget_embeddings()
+        times[backbone, look] = handful("classify", project, folder, "--format", "csv").seconds
+        yield Line(
+            f"Classify {FEW} small JPEGs, {backbone}, {look}, command", times[backbone, look]
+        )
+    stock = peer("stock_pair", space.weights(), folder).seconds
+    yield Line("The same, default", times["default", "whole"], "stock loop, both networks", stock)
+
+
+@row
+def default(space: Workspace) -> Lines:
+    """Everyday work with the default backbone and names, on the Grocery base."""
+    base, photos = (
+        space.made("grocery.handful", "inputs.from_base", "grocery"),
+        space.large_photos(25),
+    )
+
+    def cold(function: str, *folders: Path) -> Any:
+        space.forget_embeddings()
+        return fresh(function, space.copy_of(base), *folders)
+
+    work, window = "Teach five photos of 12 MP, default", cold("in_window.teach_photos", photos)
+    yield Line(f"{work}, window", window["seconds"])
+    yield Line("Longest stall in that", max(window["stall"], window["loading"]))
+    yield Line(f"{work}, Python", cold("in_python.teach_photos", photos))
+    space.forget_embeddings()
+    five = space.large_photos(5) / "class 0"
+    yield Line(f"{work}, command", handful("teach", space.copy_of(base), five).seconds)
+    named = handful("teach", space.copy_of(base), "--name", "dragon fruit").seconds
+    yield Line("Teach a name, default, command", named)
+    yield Line("One image, default, Python", cold("in_python.one_image", space.small_photos(FEW)))
 
 
 @row

@@ -51,7 +51,7 @@ class Workspace:
         return copy
 
     def weights(self) -> Path:
-        return obtain(CATALOGUE["default"], UNWATCHED, None, may_download=True)
+        return obtain(CATALOGUE["quick"].files[0], UNWATCHED, None, may_download=True)
 
     def float32_onnx(self) -> Path:
         path = self.folder / "float32.onnx"
