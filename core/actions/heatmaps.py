@@ -12,6 +12,7 @@ from handful.core.jobs import Job
 from handful.core.learning.metrics import centred_cosines
 
 CONFUSABLE_PAIRS = 20
+RIVALS = 8
 MOST_ORDERED_EXACTLY = 300  # the best order of a tree's leaves takes cubic time
 
 
@@ -61,14 +62,16 @@ def heatmap_of(
 
 
 def newest_and_nearest(prototypes: Floats, sessions: Ints, most: int) -> Ints:
-    """The places of `most` classes, in order: up to half the newest, the rest closest to those."""
+    """The places of `most` classes or fewer, in order: the newest, and a few rivals of each."""
     count = len(sessions)
     if count <= most:
         return np.arange(count)
     later = int((sessions > sessions[0]).sum())
     older = count - min(later or most, most // 2)
     # By rank, so that each new class brings its own neighbours, however far off they are.
-    ranked = np.argsort(-(prototypes[older:] @ prototypes[:older].T), axis=1).T.ravel()
+    cosines = prototypes[older:] @ prototypes[:older].T
+    rivals = np.argsort(-cosines, axis=1)[:, :RIVALS]
+    ranked = rivals.T[np.take_along_axis(cosines, rivals, 1).T != 0]  # as a name is to a picture
     nearest = ranked[np.sort(np.unique(ranked, return_index=True)[1])]
     return np.r_[np.sort(nearest[: most - (count - older)]), older:count]
 

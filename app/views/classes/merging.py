@@ -11,13 +11,16 @@ from handful.app.views.classes.strips import ClassStrip, load_strips
 from handful.app.widgets.dialogs import Dialog
 from handful.app.widgets.layout import column
 from handful.app.widgets.text import Label, counted, set_tone
+from handful.core.common.names import name_key
 from handful.core.common.snapshots import ClassInfo
 
 MOST_SHOWN = 3
 
 
 def offer_merge(parent: QWidget, controller: Controller, names: Sequence[str]) -> None:
-    found = {info.id: info for name in names if (info := class_called(controller.snapshot, name))}
+    classes = controller.snapshot.classes if controller.snapshot else ()
+    known = {name_key(info.name): info for info in classes}
+    found = {key: known[key] for key in map(name_key, names) if key in known}
     if len(found) < 2:
         controller.notify("Merging takes two classes that the project knows.", "warning")
     else:

@@ -86,6 +86,7 @@ class AccuracyPart(QualityPart):
         self.figures["drop"].show_figure(drop, f"points since {since}")
         for key in ("base", "new", "harmonic"):  # with one kind of class they would repeat "all"
             self.figures[key].setVisible(last.harmonic is not None)
+        self.figures["drop"].setVisible(first is not last)
 
 
 def _weakness(info: ClassInfo) -> tuple[bool, float]:

@@ -1,4 +1,5 @@
 import numpy as np
+from scipy.linalg import block_diag
 
 from handful.core.actions import heatmaps
 from handful.core.common.arrays import unit
@@ -28,6 +29,12 @@ def test_of_a_large_base_the_new_classes_bring_their_closest_rivals():
     shown = heatmaps.newest_and_nearest(prototypes, sessions, 9)
     rivals = np.argsort(-(prototypes[3000:] @ prototypes[:3000].T))[:, :2]
     assert shown.tolist() == [*sorted(rivals.ravel()), 3000, 3001, 3002]
+
+
+def test_classes_that_nothing_in_a_large_base_is_like_stand_alone():
+    prototypes = block_diag(directions(3000), directions(3))
+    shown = heatmaps.newest_and_nearest(prototypes, np.r_[np.zeros(3000, int), 1, 1, 1], 200)
+    assert shown.tolist() == [3000, 3001, 3002]
 
 
 def test_a_large_base_alone_still_fills_the_heatmap():
