@@ -38,6 +38,10 @@ def suspects(store: Contents, job: Job) -> tuple[Suspect, ...]:
     rows, shots = {image.id: row for row, image in enumerate(images)}, fitter.shots(state)
     tried = np.array([rows.get(shots[shot].id, -1) for shot in fit.trials.rows], np.int64)
     chances[tried[tried >= 0]] = fit.head.verdicts(fit.trials.only(tried >= 0)).probabilities
+    # A name alone is weak evidence against a label: "apple" fits every kind of apple.
+    pictured = {image.class_id for image in state.learned}
+    seen = np.array([row.carried > 0 or row.id in pictured for row in state.classes])
+    chances[:, ~seen] = 0
     best, greatest = chances.argmax(axis=1), chances.max(axis=1)
     own = chances[np.arange(len(images)), labels]
     holdings = {(image.class_id, image.digest) for image in images if image.boxes}
@@ -50,6 +54,7 @@ def suspects(store: Contents, job: Job) -> tuple[Suspect, ...]:
         )
         for row in np.argsort(own - greatest, kind="stable")
         if greatest[row] > ODDS * own[row]
+        and seen[labels[row]]
         # A picture that is marked for both classes shows both.
         and (state.classes[best[row]].id, images[row].digest) not in holdings
     )

@@ -11,6 +11,7 @@ from handful.app.widgets.marks import MarkDialog
 from handful.app.worker import Task
 from handful.core.common.boxes import Box
 from handful.core.common.snapshots import ExampleInfo
+from handful.core.images.sources import Source
 
 if TYPE_CHECKING:
     from handful.core.common.examples import KeptPicture
@@ -32,5 +33,14 @@ def offer_marks(parent: QWidget, controller: Controller, name: str, example: Exa
         picture = QImage.fromData(kept.content)
         dialog = MarkDialog(parent, name, picture, example.boxes, save, kept.other_marks)
         dialog.open()
+        if not example.boxes:
+            source = Source(example.source, kept.content)
+            proposing = controller.submit(
+                "",
+                lambda project, job: project.propose_box(source, job),
+                on_done=dialog.propose,
+                on_error=lambda _: None,  # marks can be drawn without it
+            )
+            dialog.finished.connect(proposing.abandon)
 
     return controller.submit("", lambda project, job: project.picture(example.id), on_done=show)

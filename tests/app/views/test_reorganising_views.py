@@ -116,7 +116,7 @@ def test_examples_move_and_a_refusal_shows_in_their_dialog(window, panel):
     assert dialog.banner.isVisible()
 
 
-def test_a_mark_is_drawn_on_an_example_and_undone(window, panel):
+def test_marks_are_accepted_drawn_and_undone(window, panel):
     panel.list.select_row(0)
     dialog = opened(window, panel.open_action)
     dialog.grid.select_row(1)
@@ -124,10 +124,11 @@ def test_a_mark_is_drawn_on_an_example_and_undone(window, panel):
     settle(window)
     marks = dialog.findChild(MarkDialog)
     assert not marks.editor.picture.isNull()
+    click(marks.accept_button)
     QTest.keyClick(marks.editor, Qt.Key.Key_N)
     click(marks.action_button)
     settle(window)
-    assert [len(one.boxes) for one in dialog.grid.items] == [0, 1, 0, 0, 0, 0]
+    assert [len(one.boxes) for one in dialog.grid.items] == [0, 2, 0, 0, 0, 0]
     click(dialog.banner.offer_button)
     settle(window)
     assert not any(one.boxes for one in dialog.grid.items)

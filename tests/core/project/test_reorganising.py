@@ -6,6 +6,7 @@ from handful.core.actions.refitting import Fitter
 from handful.core.common.boxes import Box
 from handful.core.errors import HandfulError
 from handful.core.project import Project
+from tests.core.project.test_close_look import labels, part, parts
 from tests.support.projects import answers, class_folders, names, picture, pictures
 from tests.support.review import colour_of, write_swatches
 
@@ -161,3 +162,26 @@ def test_many_classes_go_in_one_step_or_not_at_all(mixed):
         mixed.delete(["red", "gren"])
     mixed.delete(["red", "green", "RED"])
     assert (names(mixed), mixed.snapshot().undo) == (["mixed"], "Delete 2 classes")
+
+
+def test_a_name_alone_casts_no_doubt_on_a_label(tmp_path, tiny_worded_backbone):
+    with Project.create(tmp_path / "p.handful", backbone=tiny_worded_backbone) as project:
+        project.teach_names([f"thing {number}" for number in range(30)])
+        project.teach([picture(colour, 0) for colour in ("red", "green", "blue", "pink")], "any")
+        assert project.suspects() == ()
+
+
+def test_a_close_look_splits_checks_and_merges_too(tmp_path, tiny_backbone):
+    with Project.create(tmp_path / "p.handful", backbone=tiny_backbone, look="close") as project:
+        project.teach({"good": parts(), "bad": parts("rust", 10) + parts("ink", 20)})
+        rust = {one.id for one in project.examples("bad")[:5]}
+        groups = [{one.id for one in group} for group in project.propose_split("bad", 2)]
+        assert rust in groups
+        project.split("bad", {"rust" if ids == rust else "ink": ids for ids in groups})
+        assert labels(project, [part(91, "rust"), part(91, "ink")]) == ["rust", "ink"]
+        project.move_examples({"ink": [min(rust)]})
+        assert [(one.example.id, one.likelier) for one in project.suspects()] == [
+            (min(rust), "rust")
+        ]
+        project.merge(["rust", "ink"], "bad")
+        assert labels(project, [part(90), part(91, "rust")]) == ["good", "bad"]
