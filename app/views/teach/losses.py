@@ -44,10 +44,15 @@ class LossDialog(dialogs.Dialog):
         self.pictures.setAccessibleName("Pictures that went to the other class")
         self.pictures.setFixedHeight(SIDE + 26)
         self.add_button = button("Add examples…", self._add_examples, icon="plus")
+        self.merge_button = button("Merge the two…", self._merge)
         self.undo_button = button("Undo", self._undo, icon="undo")
         self._different = Label(wrap=True)
         remedies = (
             (self._different, self.add_button),
+            (
+                Label("If they are the same thing, make them one class.", wrap=True),
+                self.merge_button,
+            ),
             (Label("Or take the change back.", wrap=True), self.undo_button),
         )
         for _, remedy in remedies:
@@ -88,6 +93,13 @@ class LossDialog(dialogs.Dialog):
         if paths := dialogs.choose_images(self):
             self._controller.examples_offered.emit(self.loss.name, paths)
             self.accept()
+
+    def _merge(self) -> None:
+        # Merging tells its own losses through this module.
+        from handful.app.views.classes.merging import offer_merge
+
+        self.accept()
+        offer_merge(self._parent, self._controller, [self.loss.name, self.loss.taker])
 
     def _undo(self) -> None:
         self._controller.undo()
