@@ -14,7 +14,7 @@ from handful.core.errors import HandfulError
 from handful.core.images.finding import ClassFolder, find_classes, find_images
 from handful.core.images.formats import TABLE_SUFFIXES, suffix_of
 from handful.core.images.layouts.by_tables import marked
-from handful.core.images.layouts.classes import Sorting, joined
+from handful.core.images.layouts.classes import Sorting, joined, refused
 from handful.core.images.layouts.tables import read_table
 from handful.core.images.sources import ImageLike, Source
 from handful.core.jobs import Job
@@ -63,12 +63,13 @@ def one_class(name: str, items: Sequence[ImageLike], job: Job) -> ClassFolder:
     """All that was brought, under one name. A table brings the pictures that it lists."""
     tables = [item for item in items if _is_table(item)]
     pictures = find_images([item for item in items if not _is_table(item)], job)
-    whole = ClassFolder(name, tuple(pictures))
     if not tables or pictures:  # as in `folder/*`, where a table only happens to lie
-        return whole
+        reason = "Pictures came with it under one name, so its rows were not used."
+        unused = refused(find_images(tables, job), reason, on_purpose=True)
+        return ClassFolder(name, (*pictures, *unused))
     listed_classes = find_classes(tables, job, Layout.LIKELIEST)
     parts = (replace(one, name=name, train=one.train + one.test, test=()) for one in listed_classes)
-    return joined([Sorting((whole, *parts))]).classes[0]
+    return joined([Sorting((ClassFolder(name, ()), *parts))]).classes[0]
 
 
 def _is_table(item: ImageLike) -> bool:

@@ -149,7 +149,7 @@ def _name_after_parents(tops: Sequence[Folder], lots: Sequence[Lot]) -> None:
 
 def _side_by_side(named: Sequence[Lot]) -> tuple[bool, str]:
     """Whether each of several named folders is a class, and any doubt about that."""
-    nested = [lot for lot in named if any(one.kind != Kind.LOT for one in lot.lots.values())]
+    nested = [lot for lot in named if any(one.kind == Kind.NAME for one in lot.lots.values())]
     if not nested:
         return True, ""
     holders: dict[str, set[str]] = {}
@@ -180,6 +180,9 @@ def _within(top: Lot) -> Sorting:
         deeper = _within(inner[0]) + _strays(lot.pictures + lot.strays) + passed
         if len(deeper.classes) > 1:
             return replace(deeper, doubt=_mixed(lot, inner))
+    if any(held_out for _, held_out in lot.pictures) and not all(h for _, h in lot.pictures):
+        doubt = f"The folders in '{lot.name}' could be classes, or halves of one class."
+        return replace(_whole(lot) + passed, doubt=doubt)
     if len(inner) == 1 and not _says_nothing(lot.name):
         return _whole(lot) + passed
     if lot.loose > sorted_away / len(inner):
@@ -194,7 +197,7 @@ def _mixed(lot: Lot, inner: Sequence[Lot]) -> str:
 
 
 def _doubt_about(classes: Sequence[Lot]) -> str:
-    if all(one.kind == Kind.LOT for one in classes):
+    if all(one.kind != Kind.NAME for one in classes):
         return f"{_quoted(one.name for one in classes)} could be classes, or batches of one class."
     for one in classes:
         if len(one.lots) > 1 and _says_nothing(one.name):

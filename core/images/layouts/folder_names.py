@@ -28,7 +28,8 @@ _YEAR, _MM, _DD = r"(?:19[89]|20[0-6])\d", r"(?:0[1-9]|1[0-2])", r"(?:0?[1-9]|[1
 _DAY = rf"{_DD}(?:st|nd|rd|th)?"
 # All patterns are matched against a name's words, in lower case with one space between them.
 _DATE = re.compile(
-    rf"(?:{_YEAR} ?{_MM} ?{_DD}|{_YEAR} {_DD} {_DD}|{_DD} {_DD} {_YEAR}|{_YEAR} {_MM}|{_MM} {_YEAR}"
+    rf"(?:20[1-3]\d{_MM}[0-3]\d|{_YEAR} {_DD} {_DD}"
+    rf"|{_DD} {_DD} {_YEAR}|{_YEAR} {_MM}|{_MM} {_YEAR}"
     rf"|(?:{_DAY} ?)?{_MONTH} ?(?:{_DAY} )?{_YEAR}|{_YEAR} {_MONTH}(?: {_DAY})?"
     rf"|{_DAY} {_MONTH}|{_MONTH} {_DAY})(?:[ t][\d ]+(?:[ap]m)?)?"
 )
@@ -42,8 +43,10 @@ _CARD_MAKERS = _any_of(
     "andro apple btcf canon eos\\w+ ek\\d+ fuji gopro leica media msdcf nc\\w+ nd\\d\\w* nikon "
     "olymp omsys pana pentx photo recnx ricoh sport sscam video"
 )
+_CARD = re.compile(rf"\d+ ?{_CARD_MAKERS}")
+_CARD_SHAPE = re.compile(r"1\d\d(?=.*[A-Z])[A-Z\d_]{5}")
 _NEVER = re.compile(
-    rf"dcim(?: \d+)?|[1-9]\d\d ?{_CARD_MAKERS}|camera (?:roll|uploads)|thumbnails"
+    r"dcim(?: \d+)?|camera (?:roll|uploads)|thumbnails"
     r"|(?:new|untitled) folder(?: \d+)?|unsorted|unlabell?ed|to sort|(?:seg )?pred(?:ict|ictions?)?"
 )
 _PICTURES = _any_of(
@@ -54,11 +57,12 @@ _STATES = _any_of("all my raw originals? exports? exported resized edited full s
 _PLAIN = re.compile(
     rf"(?:{_PICTURES}|{_STATES})(?: (?:{_PICTURES}|{_STATES}))*(?: ?\d+)?|downloads?|archive"
 )
+_SOMETIMES_A_CLASS = re.compile(r"originals?|edited|resized|full|clips?|frames|files|photo|picture")
 _LOTS = _any_of(
     "batch burst cam camera card day disk folder import lot roll run sd sdcard session set shoot "
     "take upload visit week"
 )
-_LOT = re.compile(rf"{_YEAR}|{_MONTH}|(?:sd )?{_LOTS}(?: ?\d+| [a-z])|1\d\d ?(?=.*[a-z])\w{{4,5}}")
+_LOT = re.compile(rf"{_YEAR}|{_MONTH}|(?:sd )?{_LOTS}(?: ?\d+| [a-z])")
 
 _TRAIN = re.compile(r"train(?:ing|val)?(?:set|data)?")
 _TEST = re.compile(
@@ -80,6 +84,10 @@ def kind_of(name: str, above: Sequence[str] = ()) -> Kind:
         return Kind.NEVER
     if _PART_OF_DATE.fullmatch(words) and _ends_in_a_date(parents):
         return Kind.NEVER
+    if _CARD_SHAPE.fullmatch(name):  # not "101 apple"; but "100GRAMS" has the shape too
+        return Kind.NEVER if _CARD.fullmatch(words) else Kind.LOT
+    if _SOMETIMES_A_CLASS.fullmatch(words):
+        return Kind.LOT
     if _PLAIN.fullmatch(words):
         return Kind.PLAIN
     return Kind.LOT if _LOT.fullmatch(words) or _DATED.fullmatch(words) else Kind.NAME

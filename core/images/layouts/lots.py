@@ -80,7 +80,8 @@ def _dissolves(lot: Lot, level: Sequence[Lot]) -> bool:
     if any(one.kind == Kind.NAME for one in rest):
         return False
     # Numbered lots of nothing but pictures stay, for the caller to weigh.
-    return not all(one.kind == Kind.LOT and not one.lots for one in rest) or len(rest) == 1
+    flat = len(rest) > 1 and not any(one.lots for one in rest)
+    return not (flat and any(one.kind == Kind.LOT for one in rest))
 
 
 def halves_among(level: Sequence[Lot]) -> dict[Lot, Half]:

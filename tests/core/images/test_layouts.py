@@ -106,6 +106,7 @@ def test_a_test_half_is_held_out_however_it_is_named_and_given(tmp_path, halves)
         ("{250GRAMS,500GRAMS}/*1", "250GRAMS:1 500GRAMS:1"),
         ("{20240115,55501234}/*1", "20240115:1 55501234:1"),
         ("{0,1,.22}/*1", "0:1 1:1 .22:1"),
+        ("{100_kiwi,101_apple,102_fuji}/*1", "100_kiwi:1 101_apple:1 102_fuji:1"),
         ("{glass,trash}/*1", "glass:1 trash:1"),
         # Pictures in no class.
         ("{a,b}/*1 cover.jpg", "a:1 b:1 -1"),
@@ -144,6 +145,16 @@ def test_everything_in_a_folder_given_one_by_one(tmp_path, files, expected):
             "0.jpg a/*2",
             "0.jpg a",
             {"likeliest": "shop:3", "folders": "shop:1 a:2", "subfolders": "a:2 -1"},
+        ),
+        ("{edited,raw}/*1", ".", {"subfolders": "edited:1 raw:1", "folders": "shop:2"}),
+        (
+            "{invalid,train,valid}/*1",
+            ".",
+            {
+                "folders": "shop:2+1",
+                "subfolders": "invalid:1 train:1 valid:1",
+                "innermost": "invalid:1 -2",
+            },
         ),
         ("x/a/*1 y/b/*1", "x y", {"folders": "x:1 y:1", "subfolders": "a:1 b:1"}),
         (
