@@ -145,6 +145,19 @@ def test_a_class_that_lost_accuracy_is_named_afterwards(window, page, tmp_path):
     assert class_names(window) == ["green", "red"]
 
 
+def test_a_class_can_be_merged_with_the_one_that_took_its_pictures(window, page, tmp_path):
+    drop(window, *write_swatches(tmp_path / "also red", "red", 6, 99))
+    settle(window)
+    teach(window, page)
+    click(page.lost.offer_button)
+    click(dialog_of(window).merge_button)
+    dialog_of(window).name.setCurrentText("red")
+    click(dialog_of(window).action_button)
+    settle(window)
+    assert class_names(window) == ["green", "red"]
+    assert examples_of(window, "red") == 12
+
+
 def choose_layout(window, page, layout):
     box = page.layout_bar.box
     box.setCurrentIndex(box.findData(layout))
@@ -196,7 +209,8 @@ def test_marks_come_from_a_table_and_from_the_user(window, page, blue):
     settle(window)
     click(page.editor.mark_button)
     dialog = dialog_of(window)
-    QTest.keyClick(dialog.editor, Qt.Key.Key_N)
+    wait_until(dialog.accept_button.isVisible)
+    click(dialog.accept_button)
     drawn = dialog.editor.boxes
     click(dialog.action_button)
     teach(window, page)
