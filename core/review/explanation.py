@@ -72,13 +72,17 @@ def explain(
     )
     if not regions:
         return Explanation(prediction, nearest, None)
-    backbone = project.load_backbone(job)
     picture = decode(sources[0].read(), PICTURE_SIDE)
-    pixels = pixels_of(picture, backbone.spec.side)
-    best = list(names.values()).index(prediction.best)
-    weights = region_weights(backbone, project.head, pixels, best)
+    if (patches := project.patch_map(sources[0], job)) is not None:
+        light = 2 * patches  # its peak is a single patch
+    else:
+        backbone, best = project.load_backbone(job), list(names.values()).index(prediction.best)
+        pixels = pixels_of(picture, backbone.spec.side)
+        weights = region_weights(backbone, project.head, pixels, best)
+        low, high = np.quantile(weights, (0.4, 0.9))
+        light = (weights - low) / max(high - low, 1e-9)
     picture.thumbnail((2 * PICTURE_SIDE, 2 * PICTURE_SIDE))
-    return Explanation(prediction, nearest, _spotlit(picture, weights))
+    return Explanation(prediction, nearest, _spotlit(picture, light))
 
 
 def region_weights(backbone: Backbone, head: Head, pixels: Pixels, best: int) -> Floats:
@@ -97,9 +101,7 @@ def region_weights(backbone: Backbone, head: Head, pixels: Pixels, best: int) ->
     return -np.tensordot(scores, covers, 1) / covers.sum(axis=0, dtype=np.float32)
 
 
-def _spotlit(picture: Image.Image, weights: Floats) -> Image.Image:
-    low, high = np.quantile(weights, (0.4, 0.9))
-    light = np.clip((weights - low) / max(high - low, 1e-9), 0, 1)
-    mask = Image.fromarray((light * 255).astype(np.uint8))
+def _spotlit(picture: Image.Image, light: Floats) -> Image.Image:
+    mask = Image.fromarray((light.clip(0, 1) * 255).astype(np.uint8))
     shade = picture.convert("L").point(lambda level: level // 4).convert("RGB")
     return Image.composite(picture, shade, mask.resize(picture.size, Image.Resampling.BICUBIC))

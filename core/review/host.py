@@ -10,6 +10,7 @@ from handful.core.common.arrays import Floats
 from handful.core.common.results import Lesson, TeachReport
 from handful.core.common.snapshots import ExampleInfo
 from handful.core.images.labelling import Images, Labelled
+from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
 from handful.core.learning.head import Head
 
@@ -31,6 +32,8 @@ class Host(Protocol):
     def embed_words(self, texts: Sequence[str], job: Job) -> Floats: ...
 
     def propose_names(self, embeddings: Floats) -> tuple[str | None, ...]: ...
+
+    def patch_map(self, image: ImageLike, job: Job) -> Floats | None: ...
 
     def nearest_examples(
         self, embedding: Floats, count: int

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.embedding import embed_sources
 from handful.core.common.arrays import Floats, Ints, unit
 from handful.core.errors import HandfulError
@@ -23,7 +24,9 @@ def space_of(host: Host) -> Callable[[Floats], Floats]:
     """Embeddings as unit vectors to compare: the head's, or with an equal say for each network."""
     if (head := host.head) is not None:
         return head.features
-    widths = host.store.spec.widths
+    spec = host.store.spec
+    # With nothing taught, the rest of a close look has nothing to go by.
+    widths = spec.wholes if isinstance(spec, CloseSpec) else spec.widths
     return lambda embeddings: unit(np.hstack(_parts(embeddings, widths)))
 
 
@@ -49,7 +52,7 @@ def like_words(host: Host, text: str, job: Job) -> Scorer:
 
 def _parts(embeddings: Floats, widths: Sequence[int]) -> list[Floats]:
     """Each network's own, of unit length."""
-    return [unit(part) for part in np.split(embeddings, np.cumsum(widths)[:-1], axis=1)]
+    return [unit(part) for part in np.split(embeddings, np.cumsum(widths), axis=1)[:-1]]
 
 
 @dataclass(frozen=True, eq=False)

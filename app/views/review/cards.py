@@ -44,6 +44,10 @@ def excuse(result: Result) -> str:
         return "The file is no longer there."
     if result.status == "ignored":
         return "It is left out of exports."
+    if result.status == "unknown" and result.box is not None:
+        return (
+            f"It differs from “{result.best}”, the nearest class.\nPress B to name what is boxed."
+        )
     if result.status == "unknown" and result.best is not None:
         return f"It fits none of the classes.\nThe nearest is “{result.best}”."
     return result.error or ""
@@ -61,8 +65,8 @@ def tile_of(result: Result, thumbnail: bytes | None) -> Tile:
     tone, badge, detail = _LOOKS[result.status]
     if result.status == "unknown" and result.best is None:
         return Tile(thumbnail, file_name(result.path))
-    confidence = result.confidence if result.status in ("predicted", "unknown") else None
-    if confidence is not None:
+    confidence = result.confidence if result.status == "predicted" else None
+    if result.status in ("predicted", "unknown"):
         detail = percent(confidence) if result.label else f"{result.best}?"
     detail, boxes = detail or file_name(result.path), (result.box,) if result.box else ()
     return Tile(thumbnail, verdict(result), detail, confidence, tone, badge, boxes=boxes)

@@ -196,5 +196,6 @@ class Corrections(QObject):
         if report.skipped:
             self._controller.notify(left_out(report.skipped), "warning")
         elif report.created:
-            names = ", ".join(report.created)
-            self._controller.notify(f"Taught {names} from {counted(report.examples, 'picture')}.")
+            created, pictures = report.created, counted(report.examples, "picture")
+            names = ", ".join(created) if len(created) <= 3 else counted(len(created), "class")
+            self._controller.notify_undoable(f"Taught {names} from {pictures}.")

@@ -39,8 +39,16 @@ def mark_current(controller: Controller, grid: ReviewGrid, corrections: Correcti
             dialog.editor.changed.connect(
                 lambda: dialog.action_button.setEnabled(bool(dialog.editor.boxes))
             )
-        if not before:
+        if not before and result.box is not None:
             dialog.propose(result.box)
+        elif not before:
+            proposing = controller.submit(
+                "",
+                lambda project, job: project.propose_box(results.source(row), job),
+                on_done=dialog.propose,
+                on_error=lambda _: None,  # the user can draw one without
+            )
+            dialog.finished.connect(lambda: proposing.abandon())
         dialog.open()
 
     controller.run_briefly("", lambda _: preview_of(results.source(row).read()), on_done=edit)

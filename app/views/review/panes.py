@@ -110,10 +110,12 @@ class Panes(QSplitter):
             self.likeness_wanted.emit(self.grid.result(current).path)
 
     def _open_menu(self, at: QPoint) -> None:
-        if self.grid.current_row() is None:
+        if (current := self.grid.current_row()) is None:
             return
+        result = self.grid.result(current)
+        marking = "Name this region…" if result.box and not result.label else "Mark the thing…"
         looks = {
-            "Mark the thing…\tB": self.mark,
+            f"{marking}\tB": self.mark,
             "Enlarge\tSpace": self.enlarge,
             "Find pictures like this\tL": self._find_alike,
         }
