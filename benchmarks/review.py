@@ -1,4 +1,4 @@
-"""What corrections, accepting and discovery achieve on Grocery's test photos, through the Python API.
+"""What corrections, accepting and discovery achieve on Grocery's test photos.
 
 python -m benchmarks.review GROCERY_FOLDER
 """
