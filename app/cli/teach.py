@@ -31,13 +31,14 @@ MOST_NAMED = 5  # of the files that are left out on purpose, for one reason
 def register(commands: Commands) -> None:
     teach = project_command(commands, "teach", "teach one session", lambda options: 0)
     teach.set_defaults(run=partial(_teach, teach))
-    teach.add_argument(
+    paths = teach.add_argument(
         "paths",
         metavar="PATH",
-        nargs="*",
+        nargs="+",
         help="a folder of images, a folder of those, images, a table of labels, "
         "or a Teachable Machine project",
     )
+    paths.required = False  # with nargs="*", a path could not follow an option
     naming = teach.add_mutually_exclusive_group()
     naming.add_argument(
         "--name",

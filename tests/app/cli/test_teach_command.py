@@ -30,7 +30,7 @@ def test_classes_from_names_and_their_first_examples(project, teach, tmp_path, m
     teach("--name", "Mango", "--describe", "a yellow fruit")
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"Kiwi: furry\r\nFig\r\n")))
     assert "New: Kiwi, Fig" in teach("--names", "-").out
-    teach(*write_swatches(tmp_path / "x", "red", 2, 1), "--name", "fig", "--describe", "purple")
+    teach("--name", "fig", "--describe", "purple", *write_swatches(tmp_path / "x", "red", 2, 1))
     assert classes(project) == [
         ("Mango", 0, "a yellow fruit"),
         ("Kiwi", 0, "furry"),
