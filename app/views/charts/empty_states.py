@@ -1,11 +1,16 @@
 """What stands in the place of a chart that has nothing to show."""
 
 from handful.app.widgets.notices import EmptyState
+from handful.core.common.snapshots import Snapshot
 
 
 def no_accuracy_yet() -> EmptyState:
-    """Its text is for the snapshot's `no_figure`."""
+    """Its text is for `why_no_accuracy`."""
     return EmptyState("accuracy", "No figure yet", "")
+
+
+def why_no_accuracy(snapshot: Snapshot) -> str:
+    return snapshot.no_figure or "Accuracy appears with two classes of a few pictures each."
 
 
 def nothing_to_compare() -> EmptyState:

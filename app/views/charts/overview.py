@@ -8,7 +8,11 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from handful.app.controller import Controller
 from handful.app.views.charts.accuracy_plot import AccuracyChart
-from handful.app.views.charts.empty_states import no_accuracy_yet, nothing_to_compare
+from handful.app.views.charts.empty_states import (
+    no_accuracy_yet,
+    nothing_to_compare,
+    why_no_accuracy,
+)
 from handful.app.views.charts.figures import DEFINITIONS, accuracy_in_short, unmeasured
 from handful.app.views.charts.heatmap_feed import HeatmapFeed
 from handful.app.views.charts.heatmap_plot import HeatmapChart
@@ -96,7 +100,7 @@ class ChartOverview(QWidget):
         if latest:
             self.accuracy.show_sessions(snapshot.sessions)
         else:
-            self.unmeasured.text.setText(snapshot.no_figure or "")
+            self.unmeasured.text.setText(why_no_accuracy(snapshot))
         _put(self._accuracy_place, self.accuracy if latest else self.unmeasured)
 
     def _draw_heatmap(self) -> None:

@@ -11,7 +11,7 @@ from handful.app.views.charts.accuracy_plot import (
     accuracy_table,
     is_estimated,
 )
-from handful.app.views.charts.empty_states import no_accuracy_yet
+from handful.app.views.charts.empty_states import no_accuracy_yet, why_no_accuracy
 from handful.app.views.classes.class_list import ClassList
 from handful.app.views.classes.examples import ExamplesDialog
 from handful.app.views.quality.part import SIDE_WIDTH, QualityPart
@@ -66,7 +66,7 @@ class AccuracyPart(QualityPart):
         scored = [session for session in snapshot.sessions if session.all is not None]
         measured = bool(scored) and scored[-1] is snapshot.sessions[-1]
         self._body.setCurrentIndex(measured)
-        self.empty.text.setText(snapshot.no_figure or "")
+        self.empty.text.setText(why_no_accuracy(snapshot))
         self.chart.show_sessions(snapshot.sessions)
         self.classes.set_items(sorted(snapshot.classes, key=_weakness))
         band = "The band is the 95% interval on all classes."
