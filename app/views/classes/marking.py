@@ -11,7 +11,6 @@ from handful.app.widgets.marks import MarkDialog
 from handful.app.worker import Task
 from handful.core.common.boxes import Box
 from handful.core.common.snapshots import ExampleInfo
-from handful.core.images.sources import Source
 
 if TYPE_CHECKING:
     from handful.core.common.examples import KeptPicture
@@ -30,17 +29,12 @@ def offer_marks(parent: QWidget, controller: Controller, name: str, example: Exa
         )
 
     def show(kept: "KeptPicture") -> None:
+        from handful.app.views.teach.marking import propose_a_box  # the window opens without NumPy
+
         picture = QImage.fromData(kept.content)
         dialog = MarkDialog(parent, name, picture, example.boxes, save, kept.other_marks)
         dialog.open()
         if not example.boxes:
-            source = Source(example.source, kept.content)
-            proposing = controller.submit(
-                "",
-                lambda project, job: project.propose_box(source, job),
-                on_done=dialog.propose,
-                on_error=lambda _: None,  # marks can be drawn without it
-            )
-            dialog.finished.connect(proposing.abandon)
+            propose_a_box(controller, dialog, kept.content)
 
     return controller.submit("", lambda project, job: project.picture(example.id), on_done=show)
