@@ -27,7 +27,8 @@ class Readings:
         self._brought = found = brought(items, job)
         self._pictures = found.pictures()
         self._marks: list[by_tables.Listing] = []
-        # What no layout changes: unreadable paths, and the tables that were given by name.
+        self._beside: list[by_tables.Listing] = []
+        # What no layout changes: unreadable paths, and tables that came without their pictures.
         self._given = Sorting(left_out=tuple(found.unreadable))
         self._take_tables(job)
 
@@ -65,7 +66,7 @@ class Readings:
         return bool(self._marks) and not self._pictures
 
     def _take_tables(self, job: Job) -> None:
-        """Pictures that come with a table, as in `folder/*`, are the table's to label."""
+        """One that comes with its pictures, as in `folder/*`, is weighed like one among them."""
         found, listings = self._brought, []
         for source in found.tables:
             try:
@@ -78,20 +79,16 @@ class Readings:
         if self._only_marks:  # the folders of its pictures give the classes
             found.files = list({one: None for _, some in self._marks for one in some.values()})
             self._given += Sorting(left_out=by_tables.not_found(self._marks))
+        pictures = set(self._pictures)
         labelling = [listing for listing in listings if listing[0].has_labels]
-        listed = {source for _, some in labelling for source in some.values()}
-        touched = [one for one in found.folders if not listed.isdisjoint(one.in_depth())]
-        beside = [source for folder in touched for source in folder.in_depth()]
-        found.folders = [folder for folder in found.folders if folder not in touched]
-        if not listed.isdisjoint(found.files):
-            beside, found.files = beside + found.files, []
-        unlisted = refused((source for source in beside if source not in listed), _NOT_LISTED)
-        self._given += by_tables.by_labels(labelling) + Sorting(left_out=unlisted)
+        self._beside = [one for one in labelling if not pictures.isdisjoint(one[1].values())]
+        self._given += by_tables.by_labels([one for one in labelling if one not in self._beside])
 
     @cached_property
     def _found_tables(self) -> tuple[list[by_tables.Listing], list[HandfulError]]:
         tables = [table for folder in self._brought.every_folder() for table in folder.tables]
-        return by_tables.listings_among(tables, self._brought.pictures() if tables else [])
+        listings, failures = by_tables.listings_among(tables, self._pictures)
+        return self._beside + listings, failures
 
     def _by(self, layout: Layout | None) -> Sorting:
         folders, files = self._brought.folders, self._brought.files
@@ -123,11 +120,9 @@ class Readings:
         distinct: dict[Layout, Sorting] = {}
         seen: list[dict[str, set[str]]] = [{}]
         for layout in Layout:
-            if (
-                layout != Layout.LIKELIEST
-                and (labels := (s := self._by(layout)).labels()) not in seen
-            ):
-                distinct[layout] = s
+            sorting = Sorting() if layout == Layout.LIKELIEST else self._by(layout)
+            if (labels := sorting.labels()) not in seen:
+                distinct[layout] = sorting
                 seen.append(labels)
         return distinct
 
@@ -145,10 +140,8 @@ class Readings:
             return sorting if self._found_tables[0] else best
         if max(shares) < 1:
             return sorting
-        return replace(
-            best,
-            doubt=f"'{best.classes[0].name}' is a class already, but may not be meant.",
-        )
+        doubt = f"'{best.classes[0].name}' is a class already, but these could be new classes."
+        return replace(best, doubt=doubt)
 
     def _share_known(self, sorting: Sorting) -> float:
         names = [name for name in _names(sorting) if kind_of(name) <= Kind.LOT]
@@ -163,7 +156,7 @@ class Readings:
             return folders
         table, name = self._by(Layout.TABLE), PurePath(listings[0][0].source.path).name
         if not table.classes or (not flat and _agree(folders, table)):
-            return folders
+            return _with_marks(folders, listings)
         if any(one.holds_answers for one, _ in listings):
             return replace(
                 folders, doubt=f"{name} labels these pictures, but may hold only answers."
@@ -175,17 +168,21 @@ class Readings:
         )
 
     def _finished(self, sorting: Sorting) -> Sorting:
-        sorting = self._given + sorting
-        for table, found in self._marks:
-            if found:
-                classes = by_tables.marked(sorting.classes, table, found)
-                sorting = replace(sorting, classes=tuple(classes))
+        sorting = _with_marks(self._given + sorting, self._marks)
         orders = [folder.order for folder in self._brought.every_folder() if folder.order]
         return _in_order(sorting, [*self._brought.orders, *orders], self._known)
 
 
 def _names(sorting: Sorting) -> tuple[str, ...]:
     return tuple(one.name for one in sorting.classes)
+
+
+def _with_marks(sorting: Sorting, listings: Sequence[by_tables.Listing]) -> Sorting:
+    for table, found in listings:
+        if table.has_boxes and found:
+            classes = by_tables.marked(sorting.classes, table, found)
+            sorting = replace(sorting, classes=tuple(classes))
+    return sorting
 
 
 def _agree(folders: Sorting, table: Sorting) -> bool:

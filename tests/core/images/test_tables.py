@@ -86,15 +86,17 @@ def test_handfuls_own_export_teaches_its_labels(root, tmp_path):
     assert [source.on_purpose for source in left_out(classes)] == [True]
     assert not classes[0].boxes
     shutil.copy(tmp_path / "results.csv", root)
-    with pytest.raises(AmbiguousLayout, match="only answers"):
-        read(root)
+    for items in ([root], sorted(root.iterdir())):
+        with pytest.raises(AmbiguousLayout, match="only answers"):
+            read(*items)
 
 
 def test_class_folders_yield_to_a_table_only_when_asked(tmp_path):
     root = tree(tmp_path / "set", "a/1.jpg", "a/2.jpg", "b/3.jpg")
-    table(root, "path,label\na/1.jpg,0\na/2.jpg,0\nb/3.jpg,1\n")
+    table(root, "path,label,xmin,ymin,xmax,ymax\na/1.jpg,0\na/2.jpg,0\nb/3.jpg,1,0,0,1,1\n")
     table(root, "day,rain\n1,2\n", "weather.csv")
-    assert list(labels(read(root))) == ["a", "b"]
+    for items in ([root], sorted(root.iterdir())):
+        assert [(one.name, len(one.boxes)) for one in read(*items)] == [("a", 0), ("b", 1)]
     table(root, "path,label\na/1.jpg,a\na/2.jpg,b\nb/3.jpg,b\n")
     with pytest.raises(AmbiguousLayout, match="different classes"):
         read(root)
