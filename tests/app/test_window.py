@@ -128,7 +128,7 @@ def test_start_states_downloads_and_spares_a_newcomer_the_large_one(
     assert cards["sample"].aside.text() == ("88 MB download" if missing["quick"] else "")
     click(cards["empty"])
     dialog = dialog_of(window)
-    assert dialog.choices() == {"backbone": proposed, "method": "default"}
+    assert dialog.choices() == {"backbone": proposed, "method": "default", "look": "whole"}
     assert clipped(dialog) == jargon(dialog) == []
 
 

@@ -1,4 +1,7 @@
-"""The main job, in the window, on the default backbone."""
+"""The samples and a bundled base, in the window, on the real backbones."""
+
+from collections import Counter
+from pathlib import Path
 
 from handful.app.settings import settings
 from handful.app.views.review.cards import verdict
@@ -17,6 +20,26 @@ def test_the_sample_takes_a_newcomer_through_teaching_and_classifying(quick_back
     assert answers == ["Rocket", "Fish", "Unknown", "Rocket", "House", "Boat"]
     click(window.guide.banner.offer_button)
     assert window.start_page.isVisible()
+
+
+def test_the_inspection_finds_defects_from_good_parts_and_then_learns_one(quick_backbone, window):
+    def press(button):
+        click(button)
+        settle(window)
+
+    def answers():
+        found = list(window.pages.shown.results)
+        assert all(one.box for one in found)
+        return Counter(map(verdict, found))
+
+    press(window.start_page.ways_in["inspection"])
+    press(window.guide.banner.offer_button)
+    assert answers() == {"Good": 3, "Unknown": 3}
+    press(window.guide.banner.offer_button)
+    press(window.pages.shown.teach_button)
+    press(window.guide.banner.offer_button)
+    assert answers() == {"Good": 3, "Scratch": 2, "Unknown": 1}
+    assert not window.offers.isVisible()
 
 
 def test_ten_products_join_the_grocery_base_and_are_there_after_a_restart(
@@ -46,10 +69,10 @@ def test_ten_products_join_the_grocery_base_and_are_there_after_a_restart(
             *(p for name in products for p in sorted((grocery / "test" / name).iterdir())[:2]),
         )
         settle(window)
-        return [answer.prediction.best for answer in window.pages.page("classify").grid.items]
+        return {Path(one.path): one.best for one in window.pages.shown.results}
 
     answers, taught = classified(window), window.controller.snapshot
-    assert sum(answer == products[index // 2] for index, answer in enumerate(answers)) >= 10
+    assert sum(best == path.parent.name for path, best in answers.items()) >= 10
     window.close()
 
     window = open_window()

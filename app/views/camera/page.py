@@ -21,6 +21,7 @@ from handful.app.widgets.layout import STRETCH, Card, column, holding, row
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import ElidedLabel, Label, set_tone, tooltip
 from handful.core.common.answers import Prediction
+from handful.core.common.snapshots import Snapshot
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 
@@ -116,6 +117,9 @@ class CameraPage(Page):
     def capture(self) -> None:
         if capture := self._in_view():
             self.captures.add(capture)
+
+    def show_snapshot(self, snapshot: Snapshot) -> None:
+        self._side = FRAME_SIDES[snapshot.look]
 
     def untaught_pictures(self) -> int:
         return len(self.captures.grid.items)

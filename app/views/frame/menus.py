@@ -104,6 +104,7 @@ class Menus(QObject):
         add("Cancel the &work in hand", self.cancel_requested.emit, "Ctrl+.")
         menu.addSeparator()
         on_project("Change &network…", self._command(project_settings.change_network))
+        on_project("Change how closely it &looks…", self._command(project_settings.change_look))
         on_project("Clear &history…", self._command(commands.clear_history))
 
     def _fill_view(self, menu: QMenu) -> None:
@@ -127,6 +128,7 @@ class Menus(QObject):
         add = partial(self._add, menu)
         add("&Manual", self._show_manual, "F1")
         add("Try the &sample", self._start.start_sample)
+        add("Try an &inspection", partial(self._start.start_sample, inspection=True))
         add("Show the &log", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log_dir())))
         add("&About Handful", self._command(commands.about)).setMenuRole(QAction.MenuRole.AboutRole)
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from handful.app.controller import Controller
 from handful.app.settings import decline, is_declined
-from handful.app.views.frame.project_settings import change_network
+from handful.app.views.frame.project_settings import change_look, change_network
 from handful.app.views.start.samples import is_sample
 from handful.app.views.teach.words import with_words
 from handful.app.widgets.layout import column
@@ -29,10 +29,12 @@ class Offers(QWidget):
 
     def _offers(self, snapshot: Snapshot) -> dict[str, tuple[str, Offer]]:
         offers: dict[str, tuple[str, Offer]] = {}
-        if snapshot.offered_backbone:
+        if snapshot.offered_look:
+            look = partial(change_look, self, self._controller)
+            offers["look"] = snapshot.offered_look, ("Look closely…", look)
+        if snapshot.offered_backbone and snapshot.classes:
             offers["backbone"] = (
-                "Another network is usually more accurate, and understands names. "
-                "See how it does on your pictures before you choose.",
+                "Another network is usually more accurate. See how it does on your pictures.",
                 ("Compare…", partial(change_network, self, self._controller)),
             )
         if snapshot.words_missing:

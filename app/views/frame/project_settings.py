@@ -6,8 +6,9 @@ from PySide6.QtWidgets import QWidget
 
 from handful.app.controller import Controller
 from handful.app.views.start.backbone_choice import BackboneChoice
+from handful.app.views.start.look_choice import LookChoice
 from handful.app.widgets import dialogs
-from handful.app.widgets.layout import STRETCH, Card, row
+from handful.app.widgets.layout import STRETCH, Card, Part, row
 from handful.app.widgets.text import ElidedLabel, Label, counted, percent
 from handful.core.backbones.catalogue import CATALOGUE
 from handful.core.common.snapshots import Accuracy
@@ -41,6 +42,30 @@ def change_network(window: QWidget, controller: Controller) -> None:
     dialog.open()
 
 
+def change_look(window: QWidget, controller: Controller) -> None:
+    snapshot = controller.open_snapshot
+    choice = LookChoice("close" if snapshot.offered_look else snapshot.look)
+    explanation = Label(
+        "Handful looks at the project's pictures again. You can change back at any time.",
+        "muted",
+        wrap=True,
+    )
+    dialog = dialogs.Dialog(window, "How closely to look", "Change", choice, explanation, width=640)
+
+    def change() -> None:
+        look = choice.look()
+        how = "closely" if look == "close" else "at the whole picture"
+        _configure(controller, f"The project now looks {how}.", look=look)
+
+    def check() -> None:
+        dialog.action_button.setEnabled(choice.look() != snapshot.look)
+
+    check()
+    choice.changed.connect(check)
+    dialog.accepted.connect(change)
+    dialog.open()
+
+
 def _offer_move(
     window: QWidget,
     controller: Controller,
@@ -49,16 +74,20 @@ def _offer_move(
 ) -> None:
     present = controller.open_snapshot.backbone_title
     other = CATALOGUE[name].title if name in CATALOGUE else name
-    cards = row(
-        (_figure(f"Now: {present}", figures[0]), 1), (_figure(other, figures[1]), 1), spacing=12
-    )
-    note = Label(
-        "The share of this project's own pictures that each gets right. Classes, examples and "
-        "decisions stay as they are, and you can change back.",
-        "muted",
-        wrap=True,
-    )
-    dialog = dialogs.Dialog(window, "Change the network?", "Change", cards, note, width=560)
+    stays = "Classes, examples and decisions stay as they are, and you can change back."
+    body: list[Part] = [Label(stays, "muted", wrap=True)]
+    if any(figures):
+        now, then = _figure(f"Now: {present}", figures[0]), _figure(other, figures[1])
+        meaning = Label("The share of this project's own pictures that each gets right:", wrap=True)
+        body[:0] = meaning, row((now, 1), (then, 1), spacing=12)
+    else:
+        lack = (
+            f"There is nothing to compare {present} and {other} on yet. "
+            f"{controller.open_snapshot.no_figure or ''} "
+            "A spot check on the Classify page gives a true figure, before and after."
+        )
+        body.insert(0, Label(lack, wrap=True))
+    dialog = dialogs.Dialog(window, "Change the network?", "Change", *body, width=560)
     dialog.cancel_button.setText("Keep the present one")
     dialog.accepted.connect(
         lambda: _configure(controller, f"The project now uses {other}.", backbone=name)
@@ -79,9 +108,13 @@ def _figure(title: str, accuracy: Accuracy | None) -> Card:
 def _configure(
     controller: Controller, news: str, backbone: str | None = None, look: str | None = None
 ) -> None:
+    def done(_: object) -> None:
+        note = controller.open_snapshot.look_note if look else None
+        controller.notify(f"{news} {note}" if note else news, "warning" if note else "good")
+
     controller.stop_long_work()  # it would go on seeing pictures the old way
     controller.submit(
         "Looking at the pictures again",
-        lambda project, job: project.configure(backbone=backbone, job=job),
-        on_done=lambda _: controller.notify(news),
+        lambda project, job: project.configure(backbone=backbone, look=look, job=job),
+        on_done=done,
     )

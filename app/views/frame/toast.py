@@ -8,6 +8,7 @@ from handful.app.widgets.notices import Banner, Offer
 FADE_MILLISECONDS = 6000
 WIDEST = 760
 MARGIN = 20
+FOOT = 76  # a page's last row of controls stays clear
 
 
 class Toast(Banner):
@@ -49,4 +50,4 @@ class Toast(Banner):
         width = min(on_one_line, WIDEST, self._over.width() - 2 * MARGIN)
         height = self.heightForWidth(width)
         left = (self._over.width() - width) // 2
-        self.setGeometry(left, self._over.height() - height - MARGIN, width, height)
+        self.setGeometry(left, self._over.height() - height - FOOT, width, height)

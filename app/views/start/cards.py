@@ -13,7 +13,7 @@ class WayIn(CardButton):
     ) -> None:
         self.aside = ElidedLabel(look="small")
         top = row(Glyph(icon, tone, 40, badge=True), STRETCH, self.aside)
-        words = Label(title, "heading", wrap=True), Label(text, "muted", wrap=True)
+        words = Label(title, "strong", wrap=True), Label(text, "muted", wrap=True)
         super().__init__(title, column(top, 6, *words, STRETCH, spacing=2, margins=14), act)
 
 

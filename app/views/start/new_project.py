@@ -65,7 +65,7 @@ class NewProjectDialog(dialogs.Dialog):
         ]
         more = None if backbone is None else MoreChoices(controller, backbone)
         look = None if backbone is None else LookChoice()
-        body += filter(None, (more,))
+        body += filter(None, (look, more))
         super().__init__(parent, "New project", "Create", *body, width=680 if more else 500)
         self.name, self.look, self.more = field, look, more
         self.where, self._folder = where, folder
@@ -84,7 +84,7 @@ class NewProjectDialog(dialogs.Dialog):
         if self.look is None or self.more is None:
             return {}
         backbone, method = self.more.backbone.name(), self.more.method.currentData()
-        return {"backbone": backbone, "method": method}
+        return {"look": self.look.look(), "backbone": backbone, "method": method}
 
     def _problem(self) -> str:
         name = self.name.text().strip()

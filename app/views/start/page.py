@@ -53,7 +53,7 @@ class StartPage(Page):
                 "review",
                 "classify",
                 "Sort a folder of photos",
-                "Handful groups those that look alike. You name the groups.",
+                "Handful groups them, and you name the groups.",
                 self.sort_folder,
             ),
             "empty": WayIn(
@@ -67,8 +67,15 @@ class StartPage(Page):
                 "sparkle",
                 "accent",
                 "Try the sample",
-                "A one-minute tour, with pictures that Handful draws itself.",
+                "A one-minute tour, on drawn pictures.",
                 self.start_sample,
+            ),
+            "inspection": WayIn(
+                "search",
+                "accent",
+                "Try an inspection",
+                "Find small defects, from good parts only.",
+                partial(self.start_sample, inspection=True),
             ),
         }
         self.base_cards = {

@@ -45,6 +45,15 @@ def test_frames_are_classified_live_and_never_queue(window, page, video):
     assert page.feed.frame() is None
 
 
+def test_a_close_look_draws_its_box_on_the_view(window, page, video):
+    window.controller.submit("", lambda project, job: project.configure(look="close"))
+    settle(window)
+    page.play(video)
+    wait_until(lambda: page.picture.box is not None)
+    page.stop()
+    assert page.picture.box is None
+
+
 def test_captured_frames_go_to_teach(window, page, video):
     handed = []
     window.controller.page_requested.connect(lambda key, images: handed.append((key, len(images))))

@@ -6,6 +6,7 @@ import pytest
 from PySide6.QtWidgets import QCheckBox, QLabel
 
 from handful.app.views.start.backbone_choice import BackboneChoice
+from handful.app.views.start.look_choice import LookChoice
 from handful.app.widgets import dialogs
 from handful.core.project import Project
 from tests.support.backbones import save_tiny_dinov2
@@ -40,6 +41,17 @@ def test_both_accuracies_are_shown_before_the_network_changes(project_window, tm
     assert class_names(window) == ["green", "red"]
 
 
+def test_the_look_is_changed_later(project_window):
+    menu_entry(project_window, "Change how closely").trigger()
+    dialog = dialog_of(project_window)
+    assert not dialog.action_button.isEnabled()
+    click(dialog.findChild(LookChoice).options["close"])
+    assert clipped(dialog) == jargon(dialog) == []
+    click(dialog.action_button)
+    settle(project_window)
+    assert project_window.controller.snapshot.look == "close"
+
+
 def test_an_offer_stays_until_it_is_declined(project_window):
     window, controller, offers = project_window, project_window.controller, project_window.offers
 
@@ -56,6 +68,9 @@ def test_an_offer_stays_until_it_is_declined(project_window):
     offers.banner.dismissed.emit()
     publish(offered_backbone="default")
     assert not offers.isVisible()
+    publish(offered_look="Some examples are marked.")
+    click(offers.banner.offer_button)
+    assert dialog_of(window).findChild(LookChoice).look() == "close"
 
 
 def test_a_copy_is_saved_and_the_original_stays_open(project_window, tmp_path, monkeypatch):
