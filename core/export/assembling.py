@@ -19,7 +19,12 @@ from handful.core.learning.head import Head
 
 
 def assemble(
-    graphs: Sequence[Path], spec: BackboneSpec, head: Head, names: Sequence[str], strictness: float
+    graphs: Sequence[Path],
+    spec: BackboneSpec,
+    head: Head,
+    names: Sequence[str],
+    strictness: float,
+    codes: Sequence[str],
 ) -> onnx.ModelProto:
     """`graphs` are those of the backbone's networks. A close look's patch network comes last."""
     models = [onnx.load(graph) for graph in graphs]
@@ -43,7 +48,12 @@ def assemble(
     model = g.model({"images": (UINT8, ["N", "H", "W", 3])}, outputs, opset)
     onnx.helper.set_model_props(
         model,
-        {"classes": json.dumps(list(names)), "backbone": spec.title, "strictness": str(strictness)},
+        {
+            "classes": json.dumps(list(names)),
+            "codes": json.dumps(list(codes) or [""] * len(names)),
+            "backbone": spec.title,
+            "strictness": str(strictness),
+        },
     )
     return model
 

@@ -34,6 +34,7 @@ def export_onnx(
     strictness: float,
     pictures: Sequence[bytes],
     job: Job = UNWATCHED,
+    codes: Sequence[str] = (),
 ) -> int:
     """Write the file, and return on how many pictures it was seen to answer as the app does.
 
@@ -48,7 +49,7 @@ def export_onnx(
     if isinstance(backbone, CloseBackbone):
         graphs.append(prepared_close_graph(backbone.spec, job))
         side = backbone.spec.decoded_side
-    arguments = graphs, backbone.spec, head, tuple(names), strictness
+    arguments = graphs, backbone.spec, head, tuple(names), strictness, tuple(codes)
     model = run_in_child(_assembled, *arguments, stage="Building the model", job=job)
     checked = _test_pictures(pictures, side)
     agreeing = _check(model, checked, backbone, head, strictness, job)
@@ -63,11 +64,12 @@ def _assembled(
     head: Head,
     names: Sequence[str],
     strictness: float,
+    codes: Sequence[str],
     job: Job,
 ) -> bytes:
     from handful.core.export.assembling import assemble
 
-    return assemble(graphs, spec, head, names, strictness).SerializeToString()
+    return assemble(graphs, spec, head, names, strictness, codes).SerializeToString()
 
 
 def _test_pictures(contents: Sequence[bytes], side: int) -> list[Pixels]:

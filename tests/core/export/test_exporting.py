@@ -23,6 +23,7 @@ from tests.support.backbones import blotches
 from tests.support.data import CHECKOUT
 
 NAMES = ["=1+1", "<b>", "芒果", "a", "b", "c", "d", "e"]
+CODES = ["0042", "", "A-7", "", "", "", "", ""]
 
 # Nothing of Handful, nor any library but the three that the manual names, can be imported.
 ONLY_THREE_LIBRARIES = """
@@ -73,7 +74,7 @@ def test_an_export_from_a_gpu_has_its_arithmetic(backbone, tmp_path):
 )
 def test_the_file_judges_a_batch_as_the_head_does(backbone, tmp_path, method, base, strictness):
     head, path = learned_head(backbone, method, base), tmp_path / "model.onnx"
-    export_onnx(path, backbone, head, NAMES, strictness, [])
+    export_onnx(path, backbone, head, NAMES, strictness, [], codes=CODES)
     onnx.checker.check_model(path, full_check=True)
     assert str(CHECKOUT).encode() not in path.read_bytes()
 
@@ -83,7 +84,8 @@ def test_the_file_judges_a_batch_as_the_head_does(backbone, tmp_path, method, ba
     np.testing.assert_allclose(scores, app.probabilities, atol=1e-3)
     assert label.tolist() == np.where(app.known, app.best, -1).tolist()
     assert label.max() >= 0 and (-1 in label or strictness < 0.7)
-    assert json.loads(session.get_modelmeta().custom_metadata_map["classes"]) == NAMES
+    metadata = session.get_modelmeta().custom_metadata_map
+    assert (json.loads(metadata["classes"]), json.loads(metadata["codes"])) == (NAMES, CODES)
 
 
 def test_a_file_that_disagrees_with_the_app_is_not_saved(backbone, tmp_path, monkeypatch):
