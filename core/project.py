@@ -471,7 +471,10 @@ class Project:
             pictures = [store.picture(digest) for digest in digests[:CHECKED_PICTURES]]
             target = creating.export_target(path, ".onnx")
             backbone = self.load_backbone(job)
-            return export_onnx(target, backbone, head, names, store.strictness, pictures, job)
+            codes = [row.code for row in store.state.classes]
+            return export_onnx(
+                target, backbone, head, names, store.strictness, pictures, job, codes
+            )
 
         return self.store.latest(export)
 
