@@ -17,6 +17,8 @@ from handful.core.images.formats import UnreadableImage, check_size
 
 FRAMES_COMPARED = 24
 _SIDE = 96  # at which they are compared
+_BLOCKS = 12
+_BLANK = 8  # grey levels of contrast
 _WORTH_SEEKING = 60  # frames; a seek decodes from the key frame before its target
 _CHANGED = 0.5  # of a frame's own contrast
 _FIXED_CAMERA = 0.15  # the share of a usual frame that may differ from the scene
@@ -88,10 +90,14 @@ def best_frame(content: bytes) -> tuple[Image.Image, float]:
 
 def _most_telling(frames: Floats) -> int:
     """From a fixed camera, the frame in which most has entered the scene; else the sharpest."""
-    contrast = frames.std(axis=(1, 2)).mean(axis=1)
+    # Between blocks, so that a dark frame's noise is no contrast.
+    blocks = frames.reshape(len(frames), _BLOCKS, -1, _BLOCKS, _SIDE // _BLOCKS, 3).mean(
+        axis=(2, 4)
+    )
+    contrast = blocks.std(axis=(1, 2)).mean(axis=1)
     # Fades and the first frames before the exposure settles show little, and differ the most.
     usable = np.flatnonzero(contrast >= 0.4 * np.median(contrast))
-    if np.median(contrast) < 0.1 * contrast.max():  # mostly blank
+    if np.median(contrast) < min(_BLANK, 0.4 * contrast.max()):  # mostly blank
         usable = np.flatnonzero(contrast >= 0.5 * contrast.max())
     frames = frames[usable]
     changed = _changed_shares(frames)

@@ -88,6 +88,8 @@ def test_a_moving_camera_gives_its_sharpest_frame_and_a_blank_clip_its_picture(t
     assert gap(decode(content, 224), frames[6]) < 4
     black = Image.new("RGB", SCENE.size)
     assert gap(decode(clip(tmp_path / "dark.avi", [black] * 6 + [SCENE, black]), 224), SCENE) < 4
+    noise = [*np.random.default_rng(0).integers(0, 256, (6, 120, 160, 3), np.uint8)]
+    assert gap(decode(clip(tmp_path / "noise.avi", [*noise, SCENE]), 224), SCENE) < 4
 
 
 def test_damaged_camera_files_name_their_cause(tmp_path):
