@@ -55,7 +55,7 @@ class Ledger:
 
     def extend(self, listing: Listing, pasted: Mapping[int, bytes]) -> None:
         """Take in a listing of images that came after all of these."""
-        self.version, new, self._batches, _ = listing
+        self.version, new, self.batches, _ = listing
         self.pasted, start = pasted, len(self.entries)
         self.entries += new
         self.paths += tuple(entry.path for entry in new)
@@ -101,7 +101,6 @@ class Ledger:
                     backbone=backbone,
                     error=outcome.error,
                     captured=outcome.captured,
-                    copy=old.copy if old.digest in (None, outcome.digest) else None,
                 )
                 self.state[row], self._judged[row] = self._state_of(row, entry), False
                 if old.digest != outcome.digest:
@@ -154,7 +153,7 @@ class Ledger:
             settled=not len(self.unjudged()),
             worded=judge.worded,
             classes=judge.classes,
-            batches=self._batches,
+            batches=self.batches,
             entries=tuple(self.entries),
             ids=self.ids,
             paths=self.paths,

@@ -17,7 +17,7 @@ from handful.core.review.host import Host
 from handful.core.review.ledger import IGNORED, Judge, Ledger
 from handful.core.review.results import Results, Status
 from handful.core.storage.review_decisions import read_decisions, read_draw
-from handful.core.storage.review_table import Arrival, Listing, Outcome, ReviewTable
+from handful.core.storage.review_table import CHANGED, Arrival, Listing, Outcome, ReviewTable
 from handful.core.storage.state import ImageRow
 
 CHUNK = 1024  # embeddings in memory at once
@@ -56,6 +56,8 @@ class Runner:
         ]
         # Then the table only grows, and one more picture needn't cost reading a long list again.
         appends = all(entry.stamp == new.stamp and entry.error is None for entry, new in known)
+        changed = {batch.number for batch in ledger.batches if batch.name == CHANGED}
+        appends &= changed.isdisjoint(entry.batch for entry, _ in known)
         unreadable = np.flatnonzero(ledger.state == Status.UNREADABLE).tolist()
         appends &= all(ledger.entries[row].stamp for row in unreadable)
         before, after = self._table.add(arrivals, batch, joining=joining)
@@ -167,7 +169,11 @@ class Runner:
             ledger.see(ledger.rows[path], "")
         outcomes = [each for each in outcomes if each.path not in gone]
         before, after = self._table.record(outcomes, backbone)
-        if ledger.version == before:  # or else it is stale, and is built again
+        rows = ((ledger.rows.get(each.path), each.digest) for each in outcomes)
+        replaced = any(
+            row is None or ledger.entries[row].digest not in (None, new) for row, new in rows
+        )
+        if ledger.version == before and not replaced:  # or else it is stale, and is built again
             ledger.enter(outcomes, backbone)
             ledger.version = after
 

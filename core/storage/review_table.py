@@ -31,6 +31,7 @@ SCHEMA = (
         digest BLOB NOT NULL, class_id INTEGER NOT NULL, confidence REAL NOT NULL)""",
     "CREATE TABLE review_version (id INTEGER PRIMARY KEY, version TEXT NOT NULL)",
 )
+CHANGED = "Changed files"  # a batch's name
 _OF_THE_LIST = ("images", "embeddings", "pasted", "batches", "checks")
 
 
@@ -166,7 +167,7 @@ class ReviewTable:
         return unpack_vectors(b"".join(vectors), width)
 
     def add(self, arrivals: Sequence[Arrival], batch: str, *, joining: bool) -> tuple[str, str]:
-        """A known image keeps its batch, and starts over if it changed or was unreadable.
+        """A known image starts over if it was unreadable, and is a new one if it changed.
 
         New ones open a batch or, if `joining`, go into the latest of that name.
         Returns the versions before and after.
@@ -180,10 +181,13 @@ class ReviewTable:
             number = number or _open_batch(database, batch)
             database.executemany(
                 """INSERT INTO review_images (path, stamp, root, error, batch)
-                VALUES (?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE
-                SET stamp = excluded.stamp, error = excluded.error, digest = NULL, backbone = NULL
-                WHERE stamp != excluded.stamp OR error IS NOT NULL""",
-                ((*each[:4], number) for each in arrivals),
+                VALUES (:path, :stamp, :root, :error, :batch) ON CONFLICT (path) DO UPDATE
+                SET stamp = :stamp, error = :error, digest = NULL, backbone = NULL,
+                    batch = iif(stamp = :stamp AND error IS NOT NULL, batch, :batch),
+                    copy = iif(stamp = :stamp, copy, NULL)
+                WHERE stamp != :stamp OR error IS NOT NULL
+                    OR batch IN (SELECT number FROM review_batches WHERE name = :changed)""",
+                ({**each._asdict(), "batch": number, "changed": CHANGED} for each in arrivals),
             )
             database.executemany(
                 "REPLACE INTO review_pasted SELECT id, ? FROM review_images WHERE path = ?",
@@ -206,11 +210,24 @@ class ReviewTable:
                 )
 
     def record(self, outcomes: Sequence[Outcome], backbone: str) -> tuple[str, str]:
-        """Store what reading gave. Returns the versions before and after."""
+        """Store what reading gave. Returns the versions before and after.
+
+        Another picture under an old name, as on a camera's card, leaves the old one's batch.
+        """
         with self.writing() as database:
+            other = "SELECT 1 FROM review_images WHERE path = ? AND digest != ?"
+            replaced = [
+                o.path for o in outcomes if database.execute(other, [o.path, o.digest]).fetchone()
+            ]
+            if replaced:
+                query = "SELECT max(number), name FROM review_batches"
+                number, name = database.execute(query).fetchone()
+                number = number if name == CHANGED else _open_batch(database, CHANGED)
+                query = "UPDATE review_images SET batch = ?, copy = NULL WHERE path = ?"
+                database.executemany(query, [(number, path) for path in replaced])
             database.executemany(
                 """UPDATE review_images SET stamp = :stamp, backbone = :backbone, error = :error,
-                copy = iif(digest != :digest, NULL, copy), digest = :digest, captured = :captured,
+                digest = :digest, captured = :captured,
                 follows = iif(digest = :digest, follows, NULL) WHERE path = :path""",
                 [{**each._asdict(), "backbone": backbone} for each in outcomes],
             )

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from handful.core.review.filters import LATEST
 from handful.core.review.results import Filter, Status
 from tests.support.review import EACH, write_swatches
 
@@ -112,4 +113,15 @@ def test_an_overwritten_file_never_keeps_its_old_answer(project, pile, decide):
     shutil.copy(pile / "green 0.png", pile / "red 0.png")
     (waiting,) = project.review.results().only([str(pile / "red 0.png")])
     assert (waiting.status, waiting.label, waiting.best) == ("waiting", None, None)
-    assert by_name(project.review.sort())["red 0.png"] == ("green", "predicted", 1)
+    assert by_name(project.review.sort())["red 0.png"] == ("green", "predicted", 2)
+
+
+@pytest.mark.parametrize("noticed_first", [False, True])
+def test_a_card_that_is_filled_again_is_a_new_batch(project, tmp_path, noticed_first):
+    card = write_swatches(tmp_path / "card", "red", 2, 1)[0].parent
+    project.review.sort(card)
+    write_swatches(card, "red", 3, 2)
+    if noticed_first:
+        project.review.sort()
+    project.review.sort(card)
+    assert len(project.review.results().where(Filter(batch=LATEST))) == 3
