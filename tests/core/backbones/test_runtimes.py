@@ -89,10 +89,10 @@ def test_dinov2_is_read_as_timm_reads_it(tmp_path, registers):
     np.testing.assert_allclose(ours, theirs, atol=1e-4)
 
 
-def test_the_real_networks_match_torch_on_photos(default_backbone, real_data):
+def test_the_real_networks_match_torch_on_photos(request, real_data):
     files = sorted((real_data("steel") / "test").glob("*/*"))[::90]
     pixels = np.stack([pixels_of(Image.open(file).convert("RGB"), 224) for file in files])
-    for network in default_backbone.networks:
+    for network in request.getfixturevalue("default_backbone").networks:
         assert_matches_torch(network, pixels, 0.99)
 
 
