@@ -1,5 +1,6 @@
 """What the Classify page asks of the whole list, rather than of the selection."""
 
+import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,8 @@ from handful.core.review.searching import Found
 
 if TYPE_CHECKING:
     from handful.core.project import Project
+
+_FILE_NAME = re.compile(r"[_*]|\.\w|\d{3}")  # which Enter shouldn't take for a description
 
 
 class Errands(QObject):
@@ -84,9 +87,15 @@ class Errands(QObject):
     def find_alike(self, path: str) -> None:
         self._find(file_name(path), like=path)
 
-    def find_words(self) -> None:
+    def can_find_words(self) -> bool:
         words, results = self._filters.search.text().strip(), self._feed.results
-        if words and results is not None and results.worded:
+        return (
+            results is not None and results.worded and bool(words) and not _FILE_NAME.search(words)
+        )
+
+    def find_words(self) -> None:
+        if self.can_find_words():
+            words = self._filters.search.text().strip()
             self._find(f"“{words}”", text=words)
 
     def locate(self) -> None:

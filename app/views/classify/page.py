@@ -45,7 +45,7 @@ class ClassifyPage(Page):
         self._revision: int | None = None
         self._lens: Lens | None = None
         self._dropped: list[str] = []  # the latest few, which come first even if listed before
-        self._from_top = self._leads_to_discover = False
+        self._from_top = self._leads_to_discover = self._leads_to_check = False
         self.feed = Feed(self, controller, self._looked_at)
         self.filters, self.strictness = Filters(), StrictnessSlider()
         self.exports = ExportMenu(self, controller, lambda: self.filters.filter)
@@ -53,12 +53,10 @@ class ClassifyPage(Page):
         self.summary = ElidedLabel(look="muted")
         self.resume_button = button("Resume", self.feed.resume, icon="play")
         self.words_button = button("Find it in the pictures", icon="search")
-        show_all = button("Show all", self.filters.clear)
-        nothing = EmptyState(
-            "search", "Nothing here", "No picture fits this filter.", self.words_button, show_all
-        )
+        self._show_all = button("Show all", self.filters.clear)
+        self._nothing = EmptyState("search", "Nothing here", "", self.words_button, self._show_all)
         footer = row((self.summary, 1), self.resume_button, margins=(6, 2, 2, 0))
-        self.panes = Panes(controller, nothing, footer)
+        self.panes = Panes(controller, self._nothing, footer)
         self.grid, self.corrections = self.panes.grid, self.panes.corrections
         self.errands = Errands(self, controller, self.feed, self.filters, self.corrections.teach)
         self.banner = Notices(self.errands)
@@ -137,6 +135,12 @@ class ClassifyPage(Page):
     def receive(self, images: "list[ImageLike]") -> None:
         self.feed.add(images)
 
+    def show_part(self, part: str) -> None:
+        """ "check" is a spot check of the whole list, once its answers are in."""
+        self._leads_to_check = part == "check"
+        self.filters.clear()
+        self.feed.refresh()
+
     def focus_search(self) -> bool:
         if found := self.filters.isVisible():
             self.filters.search.setFocus()
@@ -165,9 +169,13 @@ class ClassifyPage(Page):
         self.filters.reset(few=few)
 
     def _lead_on(self) -> None:
-        leads, self._leads_to_discover = self._leads_to_discover, False
-        if leads and self.isVisible() and self.results is not None and not self.results.classes:
-            self.errands.discover()
+        discovers, checks = self._leads_to_discover, self._leads_to_check
+        self._leads_to_discover = self._leads_to_check = False
+        if self.isVisible() and self.results is not None:
+            if checks:
+                self.errands.spot_check()
+            elif discovers and not self.results.classes:
+                self.errands.discover()
 
     def _looked_at(self) -> list[str]:
         results, rows = self.grid.results, self.grid.items[self.grid.in_sight()]
@@ -191,6 +199,9 @@ class ClassifyPage(Page):
         first_sight = listed and self._body.currentIndex() != 2
         self._body.setCurrentIndex(2 if listed else 1)
         if results is None:
+            return
+        if self.filters.filter.name not in (None, *results.names):
+            self.filters.choose(())  # the class was renamed, merged or deleted
             return
         shown = results.where(self.filters.filter)
         self._fill(results, shown)
@@ -242,7 +253,11 @@ class ClassifyPage(Page):
         self.resume_button.setVisible(
             self.feed.paused and (results.count(Status.WAITING) > 0 or stale)
         )
-        self.words_button.setVisible(bool(self.filters.filter.file_name) and results.worded)
+        self.words_button.setVisible(self.errands.can_find_words())
+        self._show_all.setVisible(filtered)
+        self._nothing.text.setText(
+            "No picture fits this filter." if filtered else "The pictures are missing or ignored."
+        )
         self.discover_button.setVisible(not plain)
         undecided, check = shown.count(Status.PREDICTED), spot_check_of(results)
         for each in (self.check_button, self.accept_button):

@@ -88,7 +88,7 @@ class Preview(Card):
         self.why.setToolTip(tooltip("Light up the regions that drove the match (E)"))
         self.mark_button = icon_button("mark", "Mark the thing with a box, and teach it (B)")
         words = column(self.verdict, self.file_name, spacing=0)
-        heading = row((words, 1), *[self.mark_button][:deciding], self.why, spacing=4)
+        heading = row((words, 1), self.mark_button, self.why, spacing=4)
         facts = column(heading, self.matches, self.note, self.strip, spacing=6)
         if wide:
             facts.addStretch()
@@ -126,7 +126,8 @@ class Preview(Card):
         self.file_name.setText(file_name(path) if path else "Click one, or press an arrow key.")
         self.file_name.setToolTip(tooltip(path or ""))
         self.why.setEnabled(path is not None)
-        self.mark_button.setEnabled(False)
+        self.why.setVisible(path is not None)
+        self.mark_button.hide()
         self._show_strip()
         self.refresh()
 
@@ -137,7 +138,7 @@ class Preview(Card):
         if (result.path, version) != (self.path, self._version):
             self.show_image(image, version)
         self.picture.marks = marks
-        self.mark_button.setEnabled(result.status not in ("unreadable", "missing"))
+        self.mark_button.setVisible(result.status not in ("unreadable", "missing"))
         self._show_answer(result, cards.verdict(result), cards.tone_of(result))
         self.why.setEnabled(result.best is not None)
         if result.best is None:

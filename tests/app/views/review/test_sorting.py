@@ -53,6 +53,9 @@ def test_a_dropped_folder_fills_the_grid_least_certain_first(page):
     wait_until(lambda: page.grid.thumbnail(page.grid.items[0]))
     page.filters.choose("red")
     assert [colour_of(result.path) for result in shown(page)] == ["red"] * EACH
+    page.controller.submit("", lambda project, _: project.rename("red", "scarlet"))
+    settle(page.window())
+    assert len(shown(page)) == 4 * EACH + 1
 
 
 def test_the_keyboard_confirms_moves_and_goes_on(window, page):
@@ -187,7 +190,7 @@ def test_accepting_follows_the_filter_and_the_threshold_and_can_be_undone(window
 
 
 def test_a_spot_check_ends_in_a_figure(window, page):
-    click(page.check_button)
+    window.controller.go_to("classify/check")
     settle(window)
     assert len(shown(page)) == 2 * EACH
     press(page, Qt.Key.Key_I)
@@ -223,6 +226,18 @@ def test_pictures_like_the_selected_one_come_first(window, page):
     press(page, Qt.Key.Key_L)
     settle(window)
     assert [colour_of(one.path) for one in shown(page)[:EACH]] == ["blue"] * EACH
+
+
+def test_enter_in_the_search_field_looks_for_what_the_words_describe(
+    window, tiny_worded_backbone, tmp_path, pile
+):
+    with Project.create(tmp_path / "worded.handful", backbone=tiny_worded_backbone) as project:
+        project.review.sort(pile)
+        expected = [result.path for result, _ in project.review.find(text="the sky")]
+    page = opened(window, tmp_path / "worded.handful")
+    QTest.keyClicks(page.filters.search, "the sky\r")
+    settle(window)
+    assert [one.path for one in shown(page)] == expected
 
 
 def test_a_burst_is_one_tile_and_is_decided_together(window, two_colours, tmp_path):
