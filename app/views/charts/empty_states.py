@@ -1,12 +1,16 @@
 """What stands in the place of a chart that has nothing to show."""
 
+from PySide6.QtWidgets import QWidget
+
 from handful.app.widgets.notices import EmptyState
 from handful.core.common.snapshots import Snapshot
 
+NO_FIGURE = "No figure yet"
 
-def no_accuracy_yet() -> EmptyState:
+
+def no_accuracy_yet(*buttons: QWidget) -> EmptyState:
     """Its text is for `why_no_accuracy`."""
-    return EmptyState("accuracy", "No figure yet", "")
+    return EmptyState("accuracy", NO_FIGURE, "", *buttons)
 
 
 def why_no_accuracy(snapshot: Snapshot) -> str:

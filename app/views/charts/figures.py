@@ -21,6 +21,8 @@ DEFINITIONS = {
     "is hidden, and then classified from the rest. Such figures are marked ≈, and drawn hollow.",
     "centred": "The mean cosine between prototypes, after subtracting their common centre. "
     "K classes that are as far apart as they can be all have −1/(K−1), so that the spread is 0.",
+    "check": "Of answers picked at random from your own pictures, the share that you found right. "
+    "It is of the model as it was then.",
     "drop": "Accuracy on all classes at the first session, less that at the last, in percentage "
     "points. Some drop is natural: there are more classes to choose from.",
 }

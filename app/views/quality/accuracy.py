@@ -1,5 +1,7 @@
 """Accuracy: the latest figures, the chart of every session, and the weakest classes."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 
 from handful.app.controller import Controller
@@ -11,14 +13,19 @@ from handful.app.views.charts.accuracy_plot import (
     accuracy_table,
     is_estimated,
 )
-from handful.app.views.charts.empty_states import no_accuracy_yet, why_no_accuracy
+from handful.app.views.charts.empty_states import NO_FIGURE, no_accuracy_yet, why_no_accuracy
 from handful.app.views.classes.class_list import ClassList
 from handful.app.views.classes.examples import ExamplesDialog
 from handful.app.views.quality.part import SIDE_WIDTH, QualityPart
 from handful.app.widgets.charts import chart_saver
+from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Card, column, holding, row
-from handful.app.widgets.text import Label, percent, tooltip
+from handful.app.widgets.text import Label, counted, percent, tooltip
+from handful.app.worker import Task
 from handful.core.common.snapshots import Accuracy, ClassInfo, SessionInfo, Snapshot
+
+if TYPE_CHECKING:
+    from handful.core.review.checking import SpotCheck
 
 
 class Figure(Card):
@@ -40,9 +47,14 @@ class AccuracyPart(QualityPart):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         titles = {key: f"{SERIES[key]} classes" for key in MEASURED}
-        titles |= {"harmonic": SERIES["harmonic"], "drop": "Drop"}
+        titles |= {"harmonic": SERIES["harmonic"], "drop": "Drop", "check": "Spot check"}
         self.figures = {key: Figure(titles[key], figures.DEFINITIONS[key]) for key in titles}
-        self.chart, self.classes, self.empty = AccuracyChart(), ClassList(), no_accuracy_yet()
+        self.check_button = button(
+            "Spot check", lambda: controller.go_to("classify/check"), icon="dice"
+        )
+        self.empty = no_accuracy_yet(self.check_button)
+        self.chart, self.classes = AccuracyChart(), ClassList()
+        self._asking: Task | None = None
         self.saver = chart_saver(
             controller, self.chart, "accuracy", lambda: accuracy_table(self.chart.plot.sessions)
         )
@@ -58,6 +70,7 @@ class AccuracyPart(QualityPart):
             holding(column(cards, (row((chart, 1), side, spacing=10), 1), spacing=10))
         )
         self.setLayout(column(self._body))
+        self.figures["check"].hide()
         self.classes.activated.connect(
             lambda at: ExamplesDialog(self, controller, self.classes.items[at.row()]).open()
         )
@@ -66,7 +79,8 @@ class AccuracyPart(QualityPart):
         scored = [session for session in snapshot.sessions if session.all is not None]
         measured = bool(scored) and scored[-1] is snapshot.sessions[-1]
         self._body.setCurrentIndex(measured)
-        self.empty.text.setText(why_no_accuracy(snapshot))
+        self.check_button.setVisible(len(snapshot.classes) > 1)
+        self._ask_for_check(snapshot)
         self.chart.show_sessions(snapshot.sessions)
         self.classes.set_items(sorted(snapshot.classes, key=_weakness))
         band = "The band is the 95% interval on all classes."
@@ -74,6 +88,24 @@ class AccuracyPart(QualityPart):
         self.note.setText(f"{band} {hint}")
         if measured:
             self._show_figures(scored[0], scored[-1])
+
+    def _ask_for_check(self, snapshot: Snapshot) -> None:
+        def show(check: "SpotCheck | None") -> None:
+            accuracy = check.accuracy if check else None
+            self.figures["check"].setVisible(accuracy is not None)
+            self.empty.title.setText(f"{percent(accuracy.value)} right" if accuracy else NO_FIGURE)
+            if accuracy is not None:
+                basis = f"Likely {figures.interval(accuracy)}\n{counted(accuracy.images, 'answer')}"
+                self.figures["check"].show_figure(percent(accuracy.value), basis)
+                self.empty.text.setText(str(check))
+
+        way_out = "\nOr verify a few answers on your own pictures." * (len(snapshot.classes) > 1)
+        self.empty.text.setText(why_no_accuracy(snapshot) + way_out)
+        if self._asking is not None:
+            self._asking.abandon()
+        self._asking = self.controller.submit(
+            "", lambda project, job: project.review.spot_check(job), on_done=show
+        )
 
     def _show_figures(self, first: SessionInfo, last: SessionInfo) -> None:
         for key in MEASURED:

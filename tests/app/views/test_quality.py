@@ -138,3 +138,27 @@ def test_a_saved_picture_follows_the_theme(window, charts, key, tmp_path, monkey
 def test_a_chart_that_cannot_be_saved_says_so(window, charts, tmp_path, monkeypatch):
     save(window, charts("accuracy"), tmp_path / "missing" / "chart.png", monkeypatch)
     assert window.toast.label.text().startswith("Could not write")
+
+
+def test_a_project_of_corrections_alone_gets_its_figure_from_a_spot_check(
+    window, tmp_path, tiny_backbone
+):
+    with Project.create(tmp_path / "p.handful", backbone=tiny_backbone) as project:
+        for seed, colour in enumerate(("red", "green")):
+            project.correct(write_swatches(tmp_path / "shots", colour, 4, seed), colour)
+        project.review.sort(write_swatches(tmp_path / "pile", "red", 4, 9))
+    window.open_file(tmp_path / "p.handful")
+    settle(window)
+    window.show_page("quality")
+    settle(window)
+    part = window.pages.page("quality").part("accuracy")
+    assert part.empty.text.text().startswith("Corrections only")
+    assert part.check_button.isVisible()
+
+    def verify(project, job):
+        project.review.confirm(project.review.start_spot_check().paths)
+
+    window.controller.submit("", verify)
+    settle(window)
+    assert part.empty.title.text() == "100% right"
+    assert "4 of 4" in part.empty.text.text()
