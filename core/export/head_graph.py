@@ -9,7 +9,12 @@ from handful.core.learning.collapse import NARROWNESS, Collapse
 from handful.core.learning.head import Head
 from handful.core.learning.linear import Linear
 from handful.core.learning.naming import NAME_SHARPNESS, Names
-from handful.core.learning.scoring import FADING, FAINTEST, Scorer, least_familiarity
+from handful.core.learning.scoring import (
+    FADING,
+    FAINTEST,
+    NAME_HEADROOM,
+    least_familiarity,
+)
 from handful.core.learning.spaces import Chain
 
 UNKNOWN = -1
@@ -24,16 +29,14 @@ def add_head(
     """
     scorer = head.scorer
     naming = _naming(g, embeddings, head.names)
+    logits = g("Mul", naming, NAME_SHARPNESS)
+    table = g("Div", g("Sub", naming, scorer.name_floor), NAME_HEADROOM)
     if scorer.pictured.any():
-        logits, closeness = _logits(g, embeddings, head, naming)
-    else:
-        logits, closeness = g("Mul", naming, NAME_SHARPNESS), naming
+        logits, own = _with_pictures(g, embeddings, head, naming, table)
+        table = _merged(g, table, familiarities or own, scorer.pictured)
     shares = g("Softmax", logits)
     best = g("ArgMax", shares, axis=1, keepdims=0)
 
-    table = _familiarities(g, closeness, scorer, slice(None))
-    if familiarities is not None:
-        table = _merged(g, table, familiarities, scorer.pictured)
     chosen = g("GatherElements", table, g("Unsqueeze", best, [1]), axis=1)
     familiarity = g("Squeeze", chosen, [1], name="familiarity")
     belonging = g("Div", g("Sub", familiarity, FADING[0]), FADING[1] - FADING[0])
@@ -42,8 +45,10 @@ def add_head(
     g("Where", known, best, UNKNOWN, name="label")
 
 
-def _logits(g: Graph, embeddings: str, head: Head, naming: str) -> tuple[str, str]:
-    """The logits and the closeness, [N, K], of a head in which some class has pictures."""
+def _with_pictures(
+    g: Graph, embeddings: str, head: Head, naming: str, by_name: str
+) -> tuple[str, str]:
+    """The logits [N, K], and the familiarities [N, C]. `by_name` [N, K] are those of the names."""
     scorer, chain, pictured = head.scorer, head.chain, head.scorer.pictured
     ends = np.cumsum(chain.widths).tolist()
     parts = [
@@ -58,21 +63,25 @@ def _logits(g: Graph, embeddings: str, head: Head, naming: str) -> tuple[str, st
     if head.collapse:
         collapsed = _collapsed(g, parts, head.collapse, chain)
         terms.append(g("Mul", collapsed, float(scorer.weights[-2])))
-    shown_naming = g("Gather", naming, np.flatnonzero(pictured), axis=1)
+    shown_naming, named = (
+        g("Gather", x, np.flatnonzero(pictured), axis=1) for x in (naming, by_name)
+    )
     terms.append(g("Mul", shown_naming, float(scorer.weights[-1])))
     shown, close = g("Sum", *terms), g("Sum", *nears)
+    seen = g("Div", _less(g, close, scorer.floors), _single(scorer.typicals - scorer.floors))
+    familiarities = g("Add", seen, g("Mul", g("Sub", named, seen), float(scorer.name_say)))
 
     logits = shown
     if scorer.rules_out:
         far = g("Greater", g("Sub", _top(g, close), close), scoring.FAR_BEHIND)
         logits = g("Where", far, scoring.RULED_OUT, shown)
     if pictured.all():
-        return logits, close
-    familiarity = _top(g, _familiarities(g, close, scorer, pictured))
-    odds = g("Mul", g("Sub", familiarity, scoring.EVEN_FAMILIARITY), scoring.ODDS_SLOPE)
-    level = g("Sub", _top(g, shown), g("Clip", odds, -scoring.MOST_ODDS, scoring.MOST_ODDS))
-    by_name = g("Add", g("Mul", g("Sub", naming, _top(g, shown_naming)), NAME_SHARPNESS), level)
-    return _merged(g, by_name, logits, pictured), _merged(g, naming, close, pictured)
+        return logits, familiarities
+    odds = g("Mul", g("Sub", familiarities, scoring.EVEN_FAMILIARITY), scoring.ODDS_SLOPE)
+    odds = g("Min", g("Max", odds, _single(-scorer.reaches)), _single(scorer.reaches))
+    level = g("Sub", _top(g, shown), _top(g, odds))
+    ahead = g("Mul", g("Sub", naming, _top(g, shown_naming)), NAME_SHARPNESS)
+    return _merged(g, g("Add", ahead, level), logits, pictured), familiarities
 
 
 def _merged(g: Graph, table: str, shown: str, pictured: Bools) -> str:
@@ -109,14 +118,9 @@ def _collapsed(g: Graph, parts: list[str], collapse: Collapse, chain: Chain) -> 
 
 def _naming(g: Graph, embeddings: str, names: Names) -> str:
     # Without names, one column times zeros gives the right shape.
-    vectors = names.vectors if names.vectors.size else np.zeros((len(names.offsets), 1))
+    vectors = names.vectors if names.vectors.size else np.zeros((len(names.vectors), 1))
     worded = g("Slice", embeddings, [names.start], [names.start + vectors.shape[1]], [1])
-    return g("Gemm", _unit(g, worded), _single(vectors), _single(-names.offsets), transB=1)
-
-
-def _familiarities(g: Graph, closeness: str, scorer: Scorer, classes: slice | Bools) -> str:
-    floors, typicals = scorer.floors[classes], scorer.typicals[classes]
-    return g("Div", _less(g, closeness, floors), _single(typicals - floors))
+    return g("Gemm", _unit(g, worded), _single(vectors), transB=1)
 
 
 def _linear(g: Graph, x: str, layer: Linear) -> str:

@@ -9,10 +9,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from handful.core.common.arrays import Floats, Ints
+from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.method import Method
+from handful.core.learning.naming import NameFit
 from handful.core.learning.scoring import Scorer
 from handful.core.learning.spaces import Footing
 from handful.core.learning.trials import Trials
@@ -25,44 +26,47 @@ MOST_LIKENESS = 0.8  # a burst of near-identical shots says little of the next p
 HIGHEST_FLOOR = 0.999
 POOL_PRIOR = 1  # how many trials the usual likeness counts for
 CLASS_PRIOR = 8  # how many trials the pooled likeness counts for in each class
-NAME_FLOOR = 0.03
-NAME_HEADROOM = 0.09  # from an unrelated picture's cosine to a name, up to a fitting one's
-SHARP_A, SHARP_B = 5.0, 6.0
-NAME_DOUBT, COLLAPSE_DOUBT = 0.7, 0.7
-TOGETHER = 0.5
-NAME_FALL = 0.3
-FULL_AGREEMENT = 0.5
-NAME_SHARE = 0.4
+DOUBT = 0.5  # how far trials may move all the weights, as a logarithm
+BASE_DOUBT = 0.15  # the same where a base has measured them
+NAME_DOUBT, COLLAPSE_DOUBT = 0.35, 0.7
+NAME_FALL = 0.35  # a name's weight falls as this power of the number of pictures
+NAME_OVERLAP = 0.4  # how much of what one shot says a trusted name has said already
+NAME_SAY = 0.25  # of a trusted name, in familiarity
+NAMED_REACH, UNNAMED_REACH = 2.0, 3.5  # in logits; pictures must do more where a name does nothing
 
 
-def calibrated(head: Head, knowledge: Knowledge, trials: Trials, agreement: float) -> Scorer:
-    """`agreement`, from 0 to 1, is how well the names tell the pictured classes apart."""
+def calibrated(head: Head, knowledge: Knowledge, trials: Trials, names: NameFit) -> Scorer:
     scorer, method = head.scorer, head.chain.method
+    if not scorer.pictured.any():
+        return scorer
     footings = [head.chain.foundation.footing(part) for part in range(len(knowledge.widths))]
-    counts = knowledge.counts[scorer.pictured]
-    places = (np.cumsum(scorer.pictured) - 1)[trials.labels]
-    if len(counts):
-        own = trials.cosines[np.arange(len(places)), :, places].T
-        lifts = [_lifts(method, *part, trials, counts) for part in zip(footings, own, strict=True)]
-        scorer = replace(scorer, lifts=np.stack(lifts))
-        weights = _weights(method, footings, scorer, trials, places, counts, agreement)
-        scorer = replace(scorer, weights=weights)
-    usuals = [footing.likeness if footing.trials else USUAL_LIKENESS for footing in footings]
-    floors = np.zeros(knowledge.classes, np.float32)
+    counts, trust = knowledge.counts[scorer.pictured], names.trust * (method.name_weight > 0)
+    trials = replace(trials, labels=scorer.places(trials.labels))
+    likenesses = [_likeness(it, trials, part) for part, it in enumerate(footings)]
+    scorer = replace(scorer, lifts=np.stack([_lifts(method, it, counts) for it in likenesses]))
+    scorer = replace(
+        scorer, weights=_weights(method, footings, likenesses, scorer, trials, counts, trust)
+    )
     if len(knowledge.background):
         unrelated = scorer.closeness(head.trials(knowledge.background))
-        floors = unrelated.mean(axis=0).clip(0, HIGHEST_FLOOR)
-    floors[~scorer.pictured] = NAME_FLOOR
-    scorer = replace(scorer, floors=floors.astype(np.float32))
-    typicals = _typicals(scorer, knowledge, trials, float(scorer.shares @ usuals))
-    return replace(scorer, typicals=typicals)
+        scorer = replace(scorer, floors=unrelated.mean(axis=0).clip(0, HIGHEST_FLOOR))
+    usual = float(scorer.shares @ [_usual_likeness(footing) for footing in footings])
+    founded = knowledge.founders[scorer.pictured] > 0
+    # One shot can't show what is typical of its class, so a name that fits must mostly decide.
+    named_reaches = NAMED_REACH * (1 - 0.75 / counts)
+    return replace(
+        scorer,
+        typicals=_typicals(scorer, trials, counts, founded, usual),
+        reaches=(UNNAMED_REACH + names.borne_out * (named_reaches - UNNAMED_REACH)).astype("f4"),
+        name_say=NAME_SAY * trust,
+    )
 
 
 def measured(footing: Footing, trials: Trials) -> Footing:
     """The footing, with what trials of its part on the base classes showed."""
     each = _likenesses(trials.own(trials.closeness[:, 0]), trials.support)
     usual = np.array([_usual_sharpness(trials.cosines.shape[2])], np.float32)
-    sharpness = weigh(trials.cosines, trials.labels, trials.weights, usual, 0 * usual, TOGETHER)
+    sharpness = weigh(trials.cosines, trials, usual, 0 * usual, DOUBT)
     return replace(
         footing,
         trials=len(trials.labels),
@@ -71,11 +75,18 @@ def measured(footing: Footing, trials: Trials) -> Footing:
     )
 
 
-def _lifts(method: Method, footing: Footing, own: Floats, trials: Trials, counts: Ints) -> Floats:
-    usual = footing.likeness if footing.trials else USUAL_LIKENESS
+def _usual_likeness(footing: Footing) -> float:
+    return footing.likeness if footing.trials else USUAL_LIKENESS
+
+
+def _likeness(footing: Footing, trials: Trials, part: int) -> float:
+    each = _likenesses(trials.own(trials.cosines[:, part]), trials.support)
     # New classes far looser than the base's are ones that the backbone separates poorly. Lifting
     # them by their own looseness costs the base more than it wins.
-    likeness = max(_pooled(_likenesses(own, trials.support), trials, usual), footing.likeness)
+    return max(_pooled(each, trials, _usual_likeness(footing)), footing.likeness)
+
+
+def _lifts(method: Method, likeness: float, counts: Ints) -> Floats:
     shortfalls = math.sqrt(likeness) / _expected_cosine(likeness, counts)
     return np.minimum(shortfalls**method.norm_correction, MOST_LIFT)
 
@@ -83,40 +94,44 @@ def _lifts(method: Method, footing: Footing, own: Floats, trials: Trials, counts
 def _weights(
     method: Method,
     footings: list[Footing],
+    likenesses: list[float],
     scorer: Scorer,
     trials: Trials,
-    places: Ints,
     counts: Ints,
-    agreement: float,
+    trust: float,
 ) -> Floats:
-    usual, parts = _usual_sharpness(len(counts)), len(footings)
+    usual, parts, based = _usual_sharpness(len(counts)), len(footings), bool(footings[0].trials)
+    naming = trust * float(np.mean(counts**-NAME_FALL))
     alone = np.array([footing.sharpness if footing.trials else usual for footing in footings])
-    trust = min(1.0, agreement / FULL_AGREEMENT)
-    naming = method.name_weight * trust * float(np.mean(counts**-NAME_FALL))
-    alone = alone * (1 - NAME_SHARE * trust * (naming > 0) * np.mean(counts**-NAME_FALL))
-    expected = np.r_[
-        alone * np.mean(scorer.lifts**-2, axis=1) / parts, method.collapse_weight, naming
-    ]
+    shown = alone * np.mean(scorer.lifts**-2, axis=1) * (1 - NAME_OVERLAP * naming) / parts
+    expected = np.r_[shown, method.collapse_weight, method.name_weight * naming]
     doubts = np.r_[[method.part_doubt * (parts > 1)] * parts, COLLAPSE_DOUBT, NAME_DOUBT]
-    together = 0.15 if footings[0].trials else TOGETHER
-    weights = weigh(scorer.terms(trials), places, trials.weights, expected, doubts, together)
+    growths = np.ones(len(expected), np.float32)
+    if len(trials.rows) and not based:
+        growths[:parts] = [_growth(likeness, trials, counts) for likeness in likenesses]
+    together = BASE_DOUBT if based else DOUBT
+    weights = growths * weigh(scorer.terms(trials), trials, expected / growths, doubts, together)
     return weights * min(1.0, method.most_sharpness / float(weights[:parts].sum()))
 
 
-def _typicals(scorer: Scorer, knowledge: Knowledge, trials: Trials, usual: float) -> Floats:
-    floors, labels = scorer.floors, trials.labels
-    headroom = 1 - floors
-    own = (trials.own(scorer.closeness(trials)) - floors[labels]) / headroom[labels]
+def _growth(likeness: float, trials: Trials, counts: Ints) -> float:
+    """How much surer the head may be than its trials, whose prototypes each lacked a shot."""
+    whole, short = (_expected_cosine(likeness, n) for n in (counts[trials.labels], trials.support))
+    return float(np.average(whole / short, weights=trials.weights)) ** 2
+
+
+def _typicals(scorer: Scorer, trials: Trials, counts: Ints, founded: Bools, usual: float) -> Floats:
+    headroom = 1 - scorer.floors
+    own = trials.own((scorer.closeness(trials) - scorer.floors) / headroom)
     each = _likenesses(own, trials.support)
-    priors = np.where(knowledge.founders > 0, usual, _pooled(each, trials, usual))
-    sums, tried = (np.bincount(labels, trials.weights * x, len(floors)) for x in (each, 1))
+    priors = np.where(founded, usual, _pooled(each, trials, usual))
+    sums, tried = (np.bincount(trials.labels, trials.weights * x, len(counts)) for x in (each, 1))
     likenesses = ((sums + CLASS_PRIOR * priors) / (tried + CLASS_PRIOR)).clip(0.05, MOST_LIKENESS)
-    rises = headroom * _expected_cosine(likenesses, knowledge.counts)
-    return floors + np.where(scorer.pictured, rises, np.float32(NAME_HEADROOM))
+    return scorer.floors + headroom * _expected_cosine(likenesses, counts)
 
 
 def _usual_sharpness(classes: int) -> float:
-    return SHARP_A + SHARP_B * math.log(classes)
+    return 4 + 6 * math.log(classes)
 
 
 def _expected_cosine(likeness: float | Floats, support: Ints) -> Floats:

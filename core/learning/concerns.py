@@ -15,11 +15,12 @@ _ROWS_AT_ONCE = 512
 def strays(fit: Fit) -> Ints:
     """The rows of shots far from the rest of their class. Of two shots, neither is the stray."""
     trials, scorer = fit.trials, fit.head.scorer
-    closeness = trials.own(scorer.closeness(trials) - scorer.floors)
+    own = np.arange(len(trials.rows)), scorer.places(trials.labels)
+    closeness = (scorer.closeness(trials) - scorer.floors)[own]
     usual = np.full(len(closeness), -np.inf)
     for label in np.flatnonzero(np.bincount(trials.labels) > 2):
-        own = np.sort(closeness[trials.labels == label])
-        usual[trials.labels == label] = own[len(own) // 2]
+        ranked = np.sort(closeness[trials.labels == label])
+        usual[trials.labels == label] = ranked[len(ranked) // 2]
     return trials.rows[(usual > 0) & (closeness < STRAY * usual)]
 
 
@@ -27,7 +28,7 @@ def rivals(fit: Fit) -> Ints:
     """For each class, the one that it is likely to be confused with, or -1."""
     head, trials = fit.head, fit.trials
     scorer, shown = head.scorer, np.flatnonzero(head.scorer.pictured)
-    places = np.searchsorted(shown, trials.labels)
+    places = scorer.places(trials.labels)
     tried = np.bincount(places, trials.weights, len(shown))
     shares = np.zeros((len(shown), head.classes), np.float32)
     probabilities = head.verdicts(trials).probabilities
@@ -35,7 +36,7 @@ def rivals(fit: Fit) -> Ints:
     np.add.at(shares, places, probabilities)
     risk = shares / (np.maximum(tried, 1)[:, None] * RIVAL_SHARE)
     # A class with no shot to leave out is judged by how well its prototype would pass for another.
-    passing = scorer.familiarities(scorer.closeness(head.trials(head.chain.means[tried == 0])))
+    passing = scorer.familiarities(head.trials(head.chain.means[tried == 0]))
     risk[tried == 0] = passing * scorer.pictured / RIVAL_FAMILIARITY
     risk[np.arange(len(shown)), shown] = 0
     found = np.full(head.classes, -1)

@@ -15,7 +15,7 @@ from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.layering import fit_layers, one_session
 from handful.core.learning.method import Method
-from handful.core.learning.naming import fit_names
+from handful.core.learning.naming import NameFit, fit_names
 from handful.core.learning.scoring import Scorer
 from handful.core.learning.spaces import Chain, Foundation
 from handful.core.learning.trials import Trials
@@ -46,13 +46,13 @@ def fit_head(
     with quiet_blas, ThreadPoolExecutor(min(cores(), MOST_FOLDS_AT_ONCE), "folds") as pool:
         session = _Session.of(method, foundation, knowledge, with_collapse=True)
         checks = [pool.submit(session.leave_out, *fold, unreported) for fold in folds(knowledge)]
-        head, agreement = session.uncalibrated(job, previous)
+        head, names = session.uncalibrated(job, previous)
         parts = [head.trials(knowledge.shots[:0])]
         for done, check in enumerate(checks):
             job.step(CHECKING, done, len(checks))
             parts.append(check.result())
         trials = Trials.joined(parts)
-        return Fit(replace(head, scorer=calibrated(head, knowledge, trials, agreement)), trials)
+        return Fit(replace(head, scorer=calibrated(head, knowledge, trials, names)), trials)
 
 
 def fit_untried(method: Method, foundation: Foundation, knowledge: Knowledge, job: Job) -> Head:
@@ -79,24 +79,18 @@ class _Session:
         collapse = fit_collapse(shown) if wanted else None
         return cls(method, foundation, knowledge, shown.through(foundation), collapse)
 
-    def uncalibrated(self, job: Job, previous: Head | None = None) -> tuple[Head, float]:
-        """The head, and how well its names agree with its pictures."""
+    def uncalibrated(self, job: Job, previous: Head | None = None) -> tuple[Head, NameFit]:
         method, foundation, knowledge = self.method, self.foundation, self.knowledge
         starts = [layers.projection for layers in previous.chain.layers] if previous else None
         layers = tuple(
             fit_layers(method, foundation.footing(at), part, job, starts[at] if starts else None)
             for at, part in enumerate(self.moved)
         )
-        pictured, ones = knowledge.counts > 0, np.ones(knowledge.classes, np.float32)
-        lifts = np.ones((len(layers), pictured.sum()), np.float32)
-        weights = np.ones(len(layers) + 2, np.float32)
-        names, agreement = fit_names(knowledge)
-        return Head(
-            Chain(foundation, knowledge.widths, layers, knowledge.means[pictured]),
-            self.collapse.collapse if self.collapse else None,
-            names,
-            Scorer(pictured, lifts, weights, 0 * ones, ones, bool(method.norm_correction)),
-        ), agreement
+        pictured, names = knowledge.counts > 0, fit_names(knowledge)
+        chain = Chain(foundation, knowledge.widths, layers, knowledge.means[pictured])
+        scorer = Scorer.even(pictured, len(layers), rules_out=bool(method.norm_correction))
+        collapse = self.collapse.collapse if self.collapse else None
+        return Head(chain, collapse, names.names, scorer), names
 
     def leave_out(self, left_out: Bools, scored: Bools, job: Job) -> Trials:
         """Score shots with every layer, prototype and name fitted without them."""
@@ -117,7 +111,7 @@ class _Session:
         trials = Trials.of(
             chain.cosines(np.hstack([part.shots[scored] for part in self.moved])),
             collapse(asked, known.widths, len(chain.means)) if collapse else None,
-            fit_names(rest)[0](asked),
+            fit_names(rest).names(asked),
             labels,
         )
         rows = np.flatnonzero(scored)

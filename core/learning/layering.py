@@ -47,11 +47,8 @@ def one_session(
     replayed, centre = whitening(means[moved.counts > 0]), None
     if method.centring and footing.centre is None:
         # Short of the true mean, on which a class that is alone would lie.
-        centre = method.centring * replayed.sum(axis=0) / np.float32(len(replayed) + SHORT)
+        centre = method.centring * replayed.sum(axis=0) / np.float32(len(replayed) + 0.5)
         replayed = replayed - centre
     replayed = projection_input(method, replayed)
     projection = fine_tune(start, replayed, method.tuning_steps, method.tuning_rate, job)
     return SessionLayers(method, whitening, projection, centre)
-
-
-SHORT = 0.5

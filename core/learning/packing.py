@@ -26,7 +26,7 @@ Arrays = Mapping[str, NDArray[Any]]
 
 _FACTORS = ("dense", "down", "up")
 _FOOTING_NUMBERS = ("images", "trials", "likeness", "sharpness")
-_SCORER_ARRAYS = ("pictured", "lifts", "weights", "floors", "typicals")
+_SCORER_ARRAYS = ("pictured", "lifts", "weights", "floors", "typicals", "reaches")
 
 
 def _pack(values: Mapping[str, Any]) -> bytes:
@@ -80,7 +80,7 @@ def pack_fit(head: Head | None, scorecard: Scorecard) -> dict[str, bytes | None]
 
 def _pack_head(head: Head) -> bytes:
     values: dict[str, Any] = {"means": head.chain.means, "widths": head.chain.widths}
-    values |= {name: getattr(head.scorer, name) for name in _SCORER_ARRAYS}
+    values |= {name: getattr(head.scorer, name) for name in ("name_say", *_SCORER_ARRAYS)}
     values |= {f"names.{name}": value for name, value in vars(head.names).items()}
     if head.collapse:
         values |= {f"collapse.{name}": value for name, value in vars(head.collapse).items()}
@@ -97,7 +97,9 @@ def unpack_head(data: bytes, method: Method, foundation: Foundation, classes: in
     if "sharpness" in arrays:
         arrays |= _in_format_2(arrays)
     scorer = Scorer(
-        rules_out=bool(method.norm_correction), **{name: arrays[name] for name in _SCORER_ARRAYS}
+        name_say=arrays["name_say"].item(),
+        rules_out=bool(method.norm_correction),
+        **{name: arrays[name] for name in _SCORER_ARRAYS},
     )
     if len(scorer.pictured) != classes or len(arrays["means"]) != scorer.pictured.sum():
         raise ValueError("The head is of other classes.")
@@ -115,9 +117,7 @@ def unpack_head(data: bytes, method: Method, foundation: Foundation, classes: in
     if "collapse.units" in arrays:
         collapse = Collapse(*(arrays[f"collapse.{field.name}"] for field in fields(Collapse)))
     if "names.start" in arrays:
-        names = Names(
-            arrays["names.start"].item(), arrays["names.vectors"], arrays["names.offsets"]
-        )
+        names = Names(arrays["names.start"].item(), arrays["names.vectors"])
     return Head(Chain(foundation, widths, layers, arrays["means"]), collapse, names, scorer)
 
 
@@ -128,5 +128,7 @@ def _in_format_2(arrays: Arrays) -> Arrays:
         "widths": np.array([width]),
         "pictured": np.ones(classes, np.bool_),
         "lifts": arrays["lifts"][None],
+        "reaches": np.zeros(classes, np.float32),
+        "name_say": np.zeros(()),
         "weights": np.array([arrays["sharpness"].item(), 0, 0], np.float32),
     }

@@ -1,5 +1,6 @@
 """The one scorer: from comparisons to verdicts. export/head_graph.py is its twin in ONNX nodes."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,11 +15,12 @@ FADING = (0.1, 0.4)
 FAINTEST = 0.01
 FAR_BEHIND = 0.4
 RULED_OUT = -1e4  # a logit
-# A class with pictures against those with only a name: even at this familiarity, and at most
-# so many logits ahead or behind.
+# Classes with pictures are even with those that have only a name at this familiarity.
 EVEN_FAMILIARITY = 0.75
-ODDS_SLOPE = 20.0
-MOST_ODDS = 3.0
+ODDS_SLOPE = 15.0  # logits for a unit of familiarity
+# An unrelated picture's cosine to a lone name. The best of K names fits it better, by log K.
+NAME_FLOOR, NAME_FLOOR_RISE, HIGHEST_NAME_FLOOR = 0.021, 0.0072, 0.054
+NAME_HEADROOM = 0.09  # from there up to a picture that the name fits
 
 
 def least_familiarity(strictness: float) -> float:
@@ -41,9 +43,17 @@ class Scorer:
     pictured: Bools  # [K]: C of the classes have pictures, and the rest only a name
     lifts: Floats  # [P, C]: makes up for the noise that lengthens a mean of few shots
     weights: Floats  # one for each of the `terms`
-    floors: Floats  # [K]: the closeness of an unrelated picture to each class
-    typicals: Floats  # [K]: the closeness of its own pictures
+    floors: Floats  # [C]: the closeness of an unrelated picture to each class
+    typicals: Floats  # [C]: the closeness of its own pictures
+    reaches: Floats  # [C]: the most logits that its familiarity gains or loses against names alone
+    name_say: float  # the share of the name in the familiarity of a class that has pictures
     rules_out: bool
+
+    @classmethod
+    def even(cls, pictured: Bools, parts: int, *, rules_out: bool) -> "Scorer":
+        """One that no trial has calibrated."""
+        lifts, weights = np.ones((parts, pictured.sum()), "f4"), np.ones(parts + 2, "f4")
+        return cls(pictured, lifts, weights, 0 * lifts[0], lifts[0], 0 * lifts[0], 0.0, rules_out)
 
     @property
     def sharpness(self) -> float:
@@ -55,34 +65,45 @@ class Scorer:
         """[P]: the say that each part has."""
         return self.weights[: len(self.lifts)] / self.sharpness
 
+    @property
+    def name_floor(self) -> float:
+        return min(NAME_FLOOR + NAME_FLOOR_RISE * math.log(len(self.pictured)), HIGHEST_NAME_FLOOR)
+
+    def places(self, labels: Ints) -> Ints:
+        """Where classes that have pictures lie among the C."""
+        return np.searchsorted(np.flatnonzero(self.pictured), labels)
+
     def terms(self, trials: Trials) -> Floats:
         """[N, P + 2, C]: what speaks for each class that has pictures. A new term goes here."""
         others = np.stack([trials.collapsed, trials.naming[:, self.pictured]], axis=1)
         return np.concatenate([trials.cosines * self.lifts, others], axis=1)
 
     def closeness(self, trials: Trials) -> Floats:
-        """[N, K]: the cosine after the transform or, for a class with no picture, to its name."""
-        closeness = trials.naming.copy()
-        closeness[:, self.pictured] = self.shares @ trials.closeness
-        return closeness
+        """[N, C]: the cosine to each prototype after the transform."""
+        return self.shares @ trials.closeness
 
-    def familiarities(self, closeness: Floats) -> Floats:
-        return (closeness - self.floors) / (self.typicals - self.floors)
+    def familiarities(self, trials: Trials) -> Floats:
+        """[N, K]: 0 is like an unrelated picture, 1 like a typical one of the class."""
+        table = (trials.naming - self.name_floor) / NAME_HEADROOM
+        seen = (self.closeness(trials) - self.floors) / (self.typicals - self.floors)
+        table[:, self.pictured] = seen + self.name_say * (table[:, self.pictured] - seen)
+        return table
 
     def logits(self, trials: Trials, *, ruling_out: bool = True) -> Floats:
         """[N, K]."""
         logits = NAME_SHARPNESS * trials.naming
         if not self.pictured.any():
             return logits
-        shown, closeness = self.weights @ self.terms(trials), self.closeness(trials)
+        shown = self.weights @ self.terms(trials)
         if not self.pictured.all():
-            familiarity = self.familiarities(closeness)[:, self.pictured].max(axis=1)
-            odds = (ODDS_SLOPE * (familiarity - EVEN_FAMILIARITY)).clip(-MOST_ODDS, MOST_ODDS)
+            # The best class that has pictures meets the names on its name and its familiarity.
+            above = self.familiarities(trials)[:, self.pictured] - EVEN_FAMILIARITY
+            odds = (ODDS_SLOPE * above).clip(-self.reaches, self.reaches).max(axis=1)
             logits += (shown.max(axis=1) - logits[:, self.pictured].max(axis=1) - odds)[:, None]
         if self.rules_out and ruling_out:
             # Among close classes all scores are small, and a lifted one of another kind can win.
-            close = closeness[:, self.pictured]
-            shown[close.max(axis=1, keepdims=True) - close > FAR_BEHIND] = RULED_OUT
+            closeness = self.closeness(trials)
+            shown[closeness.max(axis=1, keepdims=True) - closeness > FAR_BEHIND] = RULED_OUT
         logits[:, self.pictured] = shown
         return logits
 
@@ -90,7 +111,7 @@ class Scorer:
         self, trials: Trials, strictness: float, familiarities: Floats | None = None
     ) -> Verdicts:
         """`familiarities` [N, C] take the place of those of the classes that have pictures."""
-        table = self.familiarities(self.closeness(trials))
+        table = self.familiarities(trials)
         if familiarities is not None:
             table[:, self.pictured] = familiarities
         probabilities = softmax(self.logits(trials))

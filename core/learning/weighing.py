@@ -2,21 +2,23 @@
 
 import numpy as np
 
-from handful.core.common.arrays import Floats, Ints, softmax
+from handful.core.common.arrays import Floats, softmax
+from handful.core.learning.trials import Trials
 
 _RIVALS = 32  # further classes take next to no probability
 _STEPS = 25
 
 
 def weigh(
-    terms: Floats, truth: Ints, counts: Floats, expected: Floats, doubts: Floats, together: float
+    terms: Floats, trials: Trials, expected: Floats, doubts: Floats, together: float
 ) -> Floats:
-    """The most probable weights for `terms` [N, T, C], whose softmax should pick `truth`.
+    """The most probable weights for `terms` [N, T, C], whose softmax should pick the labels.
 
     Their prior is log-normal about `expected` [T]. Each strays from it by its own `doubts` [T], and
     all of them by `together`. It matters when a few trials are all right, which alone would mean
-    total certainty. A trial counts for `counts` [N].
+    total certainty.
     """
+    truth, counts = trials.labels, trials.weights
     gaps = terms - np.take_along_axis(terms, truth[:, None, None], axis=2)
     if gaps.shape[2] > _RIVALS:
         standing = expected @ gaps
