@@ -25,7 +25,7 @@ from handful.core.research.data.protocol import Protocol, make_plan, some, valid
 
 ALL = 1000  # shots or ways: more than there are
 # Images of each class, at most: of a base class, of another, and to test on.
-CAPS = {"cifar100": (20, 10, 15), "grocery": (None, 10, 15)}
+CAPS = {"cifar100": (50, 10, 15), "grocery": (None, 10, 15)}
 
 
 class Entrant(NamedTuple):
@@ -112,20 +112,26 @@ def backbone_of(name: str) -> Backbone:
     return load_backbone(resolve(name), terminal_job(), may_download=True)
 
 
+def capped(dataset: DataSet, name: str) -> DataSet:
+    """A seeded draw of its images, if it is one of the large sets."""
+    if name not in CAPS:
+        return dataset
+    base, new, tests = CAPS[name]
+    classes = (
+        replace(
+            one,
+            train=some(one.train, base if at < dataset.base_classes else new, 4, at),
+            test=some(one.test, tests, 1, at),
+        )
+        for at, one in enumerate(dataset.classes)
+    )
+    return replace(dataset, classes=tuple(classes))
+
+
 @cache
 def embedded(bench: Bench, name: str, backbone: str) -> Embedded:
     dataset = read_dataset(bench.data / name)
-    if name in CAPS and not bench.whole:
-        base, new, tests = CAPS[name]
-        classes = (
-            replace(
-                one,
-                train=some(one.train, base if at < dataset.base_classes else new, 4, at),
-                test=some(one.test, tests, 1, at),
-            )
-            for at, one in enumerate(dataset.classes)
-        )
-        dataset = replace(dataset, classes=tuple(classes))
+    dataset = dataset if bench.whole else capped(dataset, name)
     dataset = validation_split(dataset) if bench.validation else dataset
     sources = [source for one in dataset.classes for source in one.train + one.test]
     embeddings, _ = read_embeddings(backbone_of(backbone), sources, terminal_job())
