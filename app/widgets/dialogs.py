@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QStandardPaths, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QPlainTextEdit, QWidget
 
 from handful.app.settings import settings
@@ -43,11 +44,15 @@ class Dialog(QDialog):
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)
         if event.type() == QEvent.Type.LayoutRequest:  # Qt makes no room for text that wraps
-            growth = max(self.heightForWidth(self.width()) - self.height(), 0)
-            self.resize(self.width(), self.height() + growth)
-            if growth and self.isVisible():
-                self.move(self.x(), max(self.y() - growth // 2, self.screen().geometry().top()))
+            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
         return handled
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Growing downwards only could push the buttons off the screen."""
+        super().resizeEvent(event)
+        room = self.screen().availableGeometry()
+        if self.isVisible() and (excess := self.frameGeometry().bottom() - room.bottom()) > 0:
+            self.move(self.x(), max(self.y() - excess, room.top()))
 
 
 def confirm(

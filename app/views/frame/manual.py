@@ -121,7 +121,6 @@ class Manual(QDialog):
         self.search, self.contents, self.reader = Field("Search"), QListWidget(), Reader()
         self.contents.setAccessibleName("Contents")
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.contents.addItems([t.partition("\n")[0].lstrip("# ") for t in self._texts.values()])
         side = holding(column(self.search, self.contents, margins=12))
         side.setFixedWidth(250)
         self.setLayout(row(side, (self.reader, 1), spacing=0))
@@ -131,7 +130,7 @@ class Manual(QDialog):
         self.search.textChanged.connect(self._narrow)
         self.search.returnPressed.connect(self._find_next)
         self.reader.anchorClicked.connect(self.follow)
-        self.ensurePolished()  # or the list would lay its rows out without the theme
+        self.contents.addItems([t.partition("\n")[0].lstrip("# ") for t in self._texts.values()])
         self.contents.setCurrentRow(0)
 
     def follow(self, link: QUrl) -> None:

@@ -23,7 +23,7 @@ def change_network(window: QWidget, controller: Controller) -> None:
         "muted",
         wrap=True,
     )
-    dialog = dialogs.Dialog(window, "Change network", "Compare", explanation, choice, width=640)
+    dialog = dialogs.Dialog(window, "Change network", "Compare", explanation, choice, width=680)
 
     def compare() -> None:
         name = choice.name()
@@ -99,7 +99,7 @@ def _figure(title: str, accuracy: Accuracy | None) -> Card:
     detail = "Too few different pictures to tell."
     if accuracy is not None:
         pictures = counted(accuracy.images, "picture")
-        detail = f"Likely {percent(accuracy.low)} to {percent(accuracy.high)}, from {pictures}."
+        detail = f"Likely {percent(accuracy.low)} to {percent(accuracy.high)}\nFrom {pictures}"
     value = Label(percent(accuracy.value if accuracy else None), "display")
     parts = ElidedLabel(title, "strong"), value, Label(detail, "small", wrap=True), STRETCH
     return Card(*parts, spacing=2)
