@@ -89,7 +89,7 @@ class LessonEditor(QWidget):
         self._list_card.setFixedWidth(200)
         heading = row((self.name, 1), self.mark_button, self.leave_out, spacing=4)
         pictures = row(self.grid)
-        pictures.addStrut(TILE_SIDE)
+        pictures.addStrut(TILE_SIDE + 22)  # with its caption
         detail = Card(heading, self.fate, (pictures, 1), spacing=6, margins=10)
         self.setLayout(column((row(self._list_card, (detail, 1), spacing=10), 1), self.advice))
         for view in (self.list, self.grid):  # they scroll, so the charts may have their share

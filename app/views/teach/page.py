@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QEvent, QTimer
+from PySide6.QtCore import QEvent, QSize, QTimer
 from PySide6.QtGui import QShortcut
 
 from handful.app.controller import Controller
@@ -29,7 +29,21 @@ from handful.core.images.sources import ImageLike
 ADVICE_DELAY = 200  # milliseconds after the last edit
 GAP = 8
 LEAST_CHART_HEIGHT = 150
+LEAST_EXCUSE_HEIGHT = 220  # of a card that says why it has no chart
 INVITATION = "Drop pictures to teach"
+
+
+class _Charts(ChartOverview):
+    """They take what room is left, and ask for none: whether they are shown depends on it."""
+
+    def hasHeightForWidth(self) -> bool:
+        return False
+
+    def sizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
 
 
 class TeachPage(Page):
@@ -42,7 +56,7 @@ class TeachPage(Page):
         self._held_back: list[tuple[list[ImageLike], str | None]] = []
         self.editor = LessonEditor()
         self.layout_bar = LayoutBar()
-        self.charts = ChartOverview(controller)
+        self.charts = _Charts(controller)
         self.learned, self.lost, self.skipped = Banner(), Banner(), SkippedFiles()
         self._inbox = Inbox(controller, self.editor, self.layout_bar, self.skipped)
         self.names = NamesLesson(self, controller, self._show_outcome)
@@ -133,7 +147,8 @@ class TeachPage(Page):
         snapshot, layout = self.controller.snapshot, self.layout()
         assert layout is not None
         taken = layout.heightForWidth(self.width()) + (GAP if self.charts.isHidden() else 0)
-        has_room = not self.editor.drafts or self.height() - taken >= LEAST_CHART_HEIGHT
+        least = LEAST_EXCUSE_HEIGHT if snapshot and snapshot.no_figure else LEAST_CHART_HEIGHT
+        has_room = not self.editor.drafts or self.height() - taken >= least
         self.charts.setVisible(bool(snapshot and snapshot.classes) and has_room)
 
     def event(self, event: QEvent) -> bool:

@@ -244,6 +244,20 @@ def test_a_list_of_names_becomes_classes_without_pictures(window, worded):
     ]
 
 
+@pytest.mark.parametrize("height", [640, 900])
+def test_charts_with_nothing_to_show_never_crowd_the_pictures(window, worded, blue, height):
+    window.resize(1024, height)
+    drop(window, *blue)
+    settle(window)
+    teach(window, worded)
+    drop(window, *blue[:3])
+    wait_until(worded.editor.advice.isVisible)
+    shown = {QApplication.processEvents() or worded.charts.isVisible() for _ in range(20)}
+    assert shown == {height == 900}
+    assert worded.editor.grid.height() >= worded.editor.grid.gridSize().height()
+    assert clipped(window) == []
+
+
 def test_typed_names_outlive_a_closed_dialog(window, worded):
     worded.receive_text("Mango")
     settle(window)
