@@ -235,6 +235,7 @@ def test_enter_in_the_search_field_looks_for_what_the_words_describe(
         project.review.sort(pile)
         expected = [result.path for result, _ in project.review.find(text="the sky")]
     page = opened(window, tmp_path / "worded.handful")
+    assert page.focus_search()
     QTest.keyClicks(page.filters.search, "the sky\r")
     settle(window)
     assert [one.path for one in shown(page)] == expected
