@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
+from handful.core.common.names import name_key
 from handful.core.images.sources import ImageLike, Source, UnreadableImage, digest, file_at
 
 RECORD_NAME = ".handful-copies"
@@ -75,9 +76,17 @@ class CopyRecord:
             return ""
         return Path(os.path.relpath(original, folder)).as_posix()
 
+    def at(self, file: Path) -> Copy | None:
+        """On Windows and macOS, what was put into `red` may be listed under `Red`."""
+        place = file.relative_to(self.folder).as_posix()
+        if place not in self.copies and (spelled := self._spellings.get(name_key(place))):
+            with suppress(OSError):
+                place = spelled if file.samefile(self.folder / spelled) else place
+        return self.copies.get(place)
+
     def recognise(self, file: Path) -> Copy | None:
         """A copy where it was put, edited or not, or one that was dragged elsewhere here."""
-        if (copy := self.copies.get(file.relative_to(self.folder).as_posix())) is not None:
+        if (copy := self.at(file)) is not None:
             # Among the originals, a new one may have taken the name of a deleted copy.
             return None if copy.is_among_originals and not _is_unchanged(copy, file) else copy
         with suppress(OSError):
@@ -87,6 +96,10 @@ class CopyRecord:
                 if gone and not copy.is_among_originals:
                     return copy
         return None
+
+    @functools.cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {name_key(place): place for place in self.copies}
 
     @functools.cached_property
     def _by_stamp(self) -> dict[tuple[str, int, int], list[Copy]]:

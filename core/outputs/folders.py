@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
+from handful.core.common.names import name_key
 from handful.core.common.results import Skipped
 from handful.core.images.own_copies import Copy, digest_of, unnumbered
 from handful.core.images.sources import Source, UnreadableImage, digest, file_at
@@ -98,13 +99,13 @@ class _Sorting:
         for file in self._files():
             self._job.step("Looking through the folder")
             place = self.destination.place_of(file)
-            if place in record.copies or place in listed:
+            if place in listed or record.at(file):
                 continue
             if (copy := record.recognise(file)) is not None:
                 self.destination.follow(copy, file)
             elif homes_of.get(unnumbered(file.name), set()) - {_class_of(place)}:
                 home = self._homes.get(digest_of(file) or "")
-                if home not in (None, _class_of(place)):
+                if home is not None and name_key(home) != name_key(_class_of(place)):
                     self._left[place] = _NOT_OURS
 
     def follow_labels(self) -> None:

@@ -38,10 +38,10 @@ def rows_of(table):
 
 @pytest.mark.parametrize("inner", ["sorted", "."])
 def test_sorting_again_into_the_input_changes_nothing(run, photos, inner):
-    run("sort", photos, "--into", photos / inner)
+    run("sort", photos, "--into", photos / inner, "--csv", photos / "results.csv", "--xmp")
     before = pictures_in(photos)
     assert len(before) == 8 * EACH
-    for paths in ([photos], [*photos.glob("[!.]*")], []):
+    for paths in ([photos], [*photos.glob("*.png"), *photos.glob("*/")], []):
         told = run("sort", *paths, "--into", photos / inner).err
         assert told == f"Copied: 0. Already there: {4 * EACH}.\n"
     run("sort", photos)

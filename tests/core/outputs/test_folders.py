@@ -164,6 +164,16 @@ def test_a_retouched_copy_is_no_original_but_a_new_file_among_originals_is(proje
     assert (pile / "red" / "red 0 (2).png").read_bytes() == (pile / "red 0.png").read_bytes()
 
 
+def test_copies_are_known_where_a_folder_answers_to_either_case(project, pile):
+    out = pile / "sorted"
+    (out / "Red").mkdir(parents=True)
+    if not (out / "red").exists():
+        (out / "red").symlink_to("Red")
+    copy_into_folders(project.review.sort([pile]), out)
+    report = copy_into_folders(project.review.sort([pile]), out)
+    assert (report.copied, report.already_there, report.left) == (0, 4 * EACH, ())
+
+
 def test_an_export_can_be_sorted_further_on_purpose(project, pile):
     copy_into_folders(project.review.sort([pile]), pile / "sorted")
     assert len(project.review.sort([pile / "sorted" / "red"])) == EACH
