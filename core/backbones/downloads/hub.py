@@ -4,6 +4,7 @@ The hub's own client does the connecting, so its settings hold. Its downloader i
 cannot fetch a part of a file, and keeps a second copy.
 """
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -17,6 +18,7 @@ from handful.core.common.child import run_in_child
 from handful.core.jobs import Job
 
 CHUNK = 1 << 18
+DOWNLOADING = "Downloading"  # how its stages begin; they count megabytes
 
 
 def in_words(size: int) -> str:
@@ -36,7 +38,7 @@ def in_cache(file: ModelFile) -> Path | None:
 def download(file: ModelFile, job: Job) -> ModelFile | None:
     """Fetch a file to its kept path, going on from an earlier try. None if its hash is wrong."""
     size = f" ({in_words(file.size)})" if file.size else ""
-    return run_in_child(_download, file, stage=f"Downloading {file.title}{size}", job=job)
+    return run_in_child(_download, file, stage=f"{DOWNLOADING} {file.title}{size}", job=job)
 
 
 def _download(file: ModelFile, job: Job) -> ModelFile | None:
@@ -64,12 +66,12 @@ def _fill(file: ModelFile, remote: "_Remote", job: Job) -> None:
         extract_of(remote.read, file.part) if file.part else Extract(b"", 0, file.size)
     )
     total = len(header) + end - start
-    stage = f"Downloading {file.title} ({in_words(total)})"
+    stage = f"{DOWNLOADING} {file.title} ({in_words(total)})"
     with file.unfinished.open("ab", buffering=0) as stream:
         stream.write(header[stream.tell() :])
         for chunk in remote.chunks(start + stream.tell() - len(header), end):
             stream.write(chunk)
-            job.step(stage, stream.tell(), total)
+            job.step(stage, math.ceil(stream.tell() / 1e6), math.ceil(total / 1e6))
 
 
 class _Remote:

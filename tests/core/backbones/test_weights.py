@@ -81,7 +81,7 @@ def test_a_broken_download_goes_on_where_it_stopped(hub):
 def test_a_stalled_download_can_be_cancelled_and_resumed_even_without_ranges(hub):
     hub.cut = CUT
     hub.flowing.clear()
-    job = Job(lambda step: 0 < step.done < step.total == hub.file.size and job.cancel.set())
+    job = Job(lambda step: (step.done, step.total) == (1, 2) and job.cancel.set())
     with pytest.raises(Cancelled):
         obtain(hub.file, job, None, True)
     assert 0 < missing_bytes(hub.spec) < hub.file.size
