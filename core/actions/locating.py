@@ -28,8 +28,8 @@ def patch_map(store: Contents, image: ImageLike, job: Job) -> Floats | None:
     sheet = _sheet(store.backbone(job), image, job)
     rarity = head.lens.rarity(sheet)
     verdicts = head.judge(head.lens.glimpse(sheet, rarity)[None], store.strictness)
-    rare, subject = head.lens.maps(sheet, rarity)
-    values = rare if head.differs(verdicts)[0] else subject
+    _, subject, odd = head.lens.maps(sheet, rarity)
+    values = odd if head.differs(verdicts)[0] else subject
     above = (values - values.mean()).clip(0)
     return (above / max(above.max(), np.float32(1e-6))).reshape(sheet.grid)
 
@@ -45,7 +45,7 @@ def proposed_box(store: Contents, image: ImageLike, job: Job) -> Box | None:
     sheet, head = _sheet(backbone, image, job), store.head()
     lens = head.lens if isinstance(head, CloseHead) else Lens()
     rarity = lens.rarity(sheet)
-    if rarity.max() < SEEN_BEFORE and not len(lens.probes):
+    if rarity.rare.max() < SEEN_BEFORE and not len(lens.probes):
         lens = Lens()
     return box_around_peak(lens.maps(sheet, rarity)[1], sheet.grid)
 

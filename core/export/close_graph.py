@@ -11,17 +11,17 @@ from handful.core.export.head_graph import UNKNOWN, add_head
 from handful.core.export.sheet_graph import SheetNodes
 from handful.core.learning.close import lens as lenses
 from handful.core.learning.close.banks import FAR, Bank
-from handful.core.learning.close.head import STRENGTH_WEIGHT, CloseHead
+from handful.core.learning.close.head import ODD_WEIGHT, STRENGTH_WEIGHT, CloseHead
 from handful.core.learning.close.lens import Lens
 from handful.core.learning.close.maps import BOX_LEVEL, BOX_REACH, FOCUS
-from handful.core.learning.close.tolerance import NEAREST, ODDS_AT_EDGE, Tolerance
+from handful.core.learning.close.tolerance import NEAREST, ODDS_AT_EDGE
 
 
 def add_glimpse(g: Graph, sheet: SheetNodes, head: CloseHead) -> list[str]:
-    """One row each: the parts, the rare box, the subject's box, and any familiarities."""
-    pools, rarity = head.pools, _rarity(g, sheet, head.lens)
+    """One row each: the parts, the odd box, the subject's box, and any distances."""
+    pools, (rarity, oddity) = head.pools, _rarity(g, sheet, head.lens)
     maps = _maps(g, sheet, rarity, head.lens)
-    oddness = rarity, _blurred(g, rarity, sheet.grid, lenses.ODD_BLUR)
+    oddness = oddity, _blurred(g, oddity, sheet.grid, lenses.ODD_BLUR)
     odd = g("Concat", *(g.several("TopK", 2, x, [ODD_PATCHES // 2])[1] for x in oddness), axis=0)
     strength = g("Reshape", g("ReduceMean", g("Gather", rarity, odd)), [1, 1])
     strength = g("Div", g("Sub", strength, float(pools.strength[0])), float(pools.strength[1]))
@@ -34,19 +34,23 @@ def add_glimpse(g: Graph, sheet: SheetNodes, head: CloseHead) -> list[str]:
         for one in maps
     )
     rows = [g("Concat", sheet.whole, rare, strength, subject, strength, axis=1)]
-    rows += [_box_around_peak(g, one, sheet.grid) for one in maps]
+    boxed = _blurred(g, oddity, sheet.grid, lenses.POOL_BLUR), maps[1]
+    rows += [_box_around_peak(g, one, sheet.grid) for one in boxed]
     if head.tolerance.banks:
-        rows.append(_familiarities(g, g("Gather", sheet.vectors, odd), head.tolerance))
+        patches = g("Gather", sheet.vectors, odd)
+        means = [g("ReduceMean", _distances(g, patches, [bank])) for bank in head.tolerance.banks]
+        rows.append(g("Log", g("Max", g("Concat", *means, axis=1), NEAREST)))
     return rows
 
 
 def add_close_head(g: Graph, glimpses: Sequence[str], head: CloseHead, strictness: float) -> None:
     """From the rows of `add_glimpse`, make what `add_head` does and "box" [N, 4]."""
-    parts, rare_box, subject_box, *familiarities = glimpses
-    add_head(g, parts, head.plain, strictness, *familiarities)
+    parts, odd_box, subject_box, *distances = glimpses
+    from_patches = _judged(g, distances[0], head) if distances else ()
+    add_head(g, parts, head.plain, strictness, *from_patches)
     unmarked = g("Gather", ~head.marked, g("ArgMax", "scores", axis=1))
     differs = g("And", g("Unsqueeze", g("Equal", "label", UNKNOWN), [1]), unmarked)
-    g("Where", differs, rare_box, subject_box, name="box")
+    g("Where", differs, odd_box, subject_box, name="box")
 
 
 def _distances(g: Graph, vectors: str, banks: Sequence[Bank]) -> str:
@@ -59,13 +63,15 @@ def _distances(g: Graph, vectors: str, banks: Sequence[Bank]) -> str:
     return g("Min", g("Sub", 1.0, g("ReduceMax", cosines, [0])), FAR)
 
 
-def _rarity(g: Graph, sheet: SheetNodes, lens: Lens) -> str:
+def _rarity(g: Graph, sheet: SheetNodes, lens: Lens) -> tuple[str, str]:
     if not lens.banks:
-        return g("Div", sheet.attention, g("ReduceMax", sheet.attention))
+        shares = g("Div", sheet.attention, g("ReduceMax", sheet.attention))
+        return shares, shares
     table = g("Concat", *(_distances(g, sheet.vectors, banks) for banks in lens.banks), axis=0)
     ranks = lenses.rival_ranks(len(lens.banks))
     nearest, _ = g.several("TopK", 2, table, [ranks.stop], axis=0, largest=0)
-    return g("ReduceMean", g("Slice", nearest, [ranks.start], [ranks.stop]), [0], keepdims=0)
+    rare = g("ReduceMean", g("Slice", nearest, [ranks.start], [ranks.stop]), [0], keepdims=0)
+    return rare, g("Min", rare, g("Gather", table, lens.plainest))
 
 
 def _maps(g: Graph, sheet: SheetNodes, rarity: str, lens: Lens) -> tuple[str, str]:
@@ -112,9 +118,12 @@ def _box_around_peak(g: Graph, values: str, grid: str) -> str:
     return g("Div", edges, g("Cast", g("Gather", grid, [[1, 0, 1, 0]]), to=FLOAT))
 
 
-def _familiarities(g: Graph, odd: str, tolerance: Tolerance) -> str:
-    means = [g("ReduceMean", _distances(g, odd, [bank])) for bank in tolerance.banks]
-    distances = g("Log", g("Max", g("Concat", *means, axis=1), NEAREST))
+def _judged(g: Graph, distances: str, head: CloseHead) -> tuple[str, str]:
+    """The familiarities [N, C], and the evidence [N, K]."""
+    tolerance, pictured = head.tolerance, head.scorer.pictured
     slopes = (np.log(ODDS_AT_EDGE) / 2 / tolerance.rooms).astype(np.float32)
     beyond = g("Sub", distances, tolerance.typicals.astype(np.float32))
-    return g("Sub", 1.0, g("Tanh", g("Mul", beyond, slopes)))
+    behind = g("Sub", distances, g("ReduceMin", distances, [1]))
+    placing = -ODD_WEIGHT * (np.flatnonzero(pictured)[:, None] == np.arange(len(pictured)))
+    evidence = g("MatMul", behind, placing.astype(np.float32))
+    return g("Sub", 1.0, g("Tanh", g("Mul", beyond, slopes))), evidence

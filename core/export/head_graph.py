@@ -21,11 +21,17 @@ UNKNOWN = -1
 
 
 def add_head(
-    g: Graph, embeddings: str, head: Head, strictness: float, familiarities: str | None = None
+    g: Graph,
+    embeddings: str,
+    head: Head,
+    strictness: float,
+    familiarities: str | None = None,
+    evidence: str | None = None,
 ) -> None:
     """From [N, D], make "scores" [N, K], "label" [N] and "familiarity" [N].
 
-    `familiarities` [N, C] take the place of those of the classes that have pictures.
+    `familiarities` [N, C] take the place of those of the classes that have pictures, and
+    `evidence` [N, K] is added to the logits.
     """
     scorer = head.scorer
     naming = _naming(g, embeddings, head.names)
@@ -34,7 +40,7 @@ def add_head(
     if scorer.pictured.any():
         logits, own = _with_pictures(g, embeddings, head, naming, table)
         table = _merged(g, table, familiarities or own, scorer.pictured)
-    shares = g("Softmax", logits)
+    shares = g("Softmax", logits if evidence is None else g("Add", logits, evidence))
     best = g("ArgMax", shares, axis=1, keepdims=0)
 
     chosen = g("GatherElements", table, g("Unsqueeze", best, [1]), axis=1)

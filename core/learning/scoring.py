@@ -108,13 +108,20 @@ class Scorer:
         return logits
 
     def verdicts(
-        self, trials: Trials, strictness: float, familiarities: Floats | None = None
+        self,
+        trials: Trials,
+        strictness: float,
+        familiarities: Floats | None = None,
+        evidence: Floats | float = 0,
     ) -> Verdicts:
-        """`familiarities` [N, C] take the place of those of the classes that have pictures."""
+        """`familiarities` [N, C] take the place of those of the classes that have pictures.
+
+        `evidence` [N, K] from elsewhere is added to the logits.
+        """
         table = self.familiarities(trials)
         if familiarities is not None:
             table[:, self.pictured] = familiarities
-        probabilities = softmax(self.logits(trials))
+        probabilities = softmax(self.logits(trials) + evidence)
         best = probabilities.argmax(axis=1)
         familiarity = table[np.arange(len(best)), best]
         belonging = ((familiarity - FADING[0]) / (FADING[1] - FADING[0])).clip(FAINTEST, 1)

@@ -4,18 +4,20 @@ import hashlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
 from handful.core.common.arrays import Floats
 from handful.core.common.processor import cores, quiet_blas
-from handful.core.common.sheets import glimpse_widths
+from handful.core.common.sheets import ODD_PATCHES, glimpse_widths
 from handful.core.jobs import Job
+from handful.core.learning.close.banks import FAR
 from handful.core.learning.close.head import CloseHead, CloseTrials, Pools
 from handful.core.learning.close.lens import Glimpses, Lens
 from handful.core.learning.close.marks import Contrasts, Scatter, trust_in
-from handful.core.learning.close.stocking import Shots, Stock, stocks_of
-from handful.core.learning.close.tolerance import Tolerance, fit_tolerance
+from handful.core.learning.close.stocking import FIRST_SHOTS, Shots, Stock, stocks_of
+from handful.core.learning.close.tolerance import THINNING, Tolerance, fit_tolerance
 from handful.core.learning.fitting import Fit, fit_head
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.method import Method
@@ -25,6 +27,8 @@ COMPARING = "Comparing patches"
 POOL_SHRINKAGE = 1.0
 LEAST_STRENGTH_SPREAD = 0.02
 PART_DOUBT = 2.0  # times the method's: which part tells the classes apart varies far more here
+
+Result = TypeVar("Result")
 
 
 @quiet_blas
@@ -40,7 +44,9 @@ def fit_close_head(method: Method, known: Knowledge, shots: Shots, depth: int, j
         whitening = scatter.power(-0.5, POOL_SHRINKAGE)
         pools = Pools(scatter.centre, whitening, np.array(strength, np.float32))
         banks = [stock.kept for stock in stocks]
-        tolerance, distances = fit_tolerance(banks, shots, seen.odd, apart, known.picked)
+        tolerance, distances = fit_tolerance(
+            banks, shots, seen.odd, apart, known.picked, lens.plainest
+        )
     else:
         nothing, same = np.zeros(0, np.float32), np.eye(depth, dtype=np.float32)
         lens, pools = Lens(), Pools(0 * same[0], same, np.ones(2, np.float32))
@@ -63,7 +69,7 @@ def fit_close_head(method: Method, known: Knowledge, shots: Shots, depth: int, j
     fit = fit_head(method, Foundation(), known, job)
     marked = np.isin(np.arange(known.classes), known.labels[[bool(one) for one in shots.marks]])
     head = CloseHead(**vars(fit.head), lens=lens, pools=pools, tolerance=tolerance, marked=marked)
-    return Fit(head, CloseTrials.around(fit.trials, tolerance.rescaled(distances[fit.trials.rows])))
+    return Fit(head, CloseTrials.around(fit.trials, distances[fit.trials.rows]))
 
 
 def _apart(shots: Shots, shot: int, stocks: Sequence[Stock]) -> frozenset[int]:
@@ -81,7 +87,7 @@ def _lens_and_glimpses(
 ) -> tuple[Lens, Floats]:
     lens = Lens([(stock.first, stock.later) for stock in stocks], remembers=True)
 
-    def each(work: Callable[[int], Floats]) -> list[Floats]:
+    def each(work: Callable[[int], Result]) -> list[Result]:
         results, pool = [], ThreadPoolExecutor(cores(), "patches")
         try:
             for done, result in enumerate(pool.map(work, range(len(apart)))):
@@ -91,8 +97,20 @@ def _lens_and_glimpses(
             pool.shutdown(cancel_futures=True)
         return results
 
+    def peculiarity(shot: int) -> float:
+        """How far its farthest patches lie from all other classes, were those five shots."""
+        label, distances = (
+            shots.labels[shot],
+            lens.without(apart[shot]).distances(shots.sheets[shot]),
+        )
+        far = np.sort(np.delete(distances, label, axis=0).min(axis=0, initial=FAR))[-ODD_PATCHES:]
+        others = min(int((shots.labels != label).sum()), FIRST_SHOTS)
+        return float(far.mean()) * (others / FIRST_SHOTS) ** THINNING
+
+    sums = np.bincount(shots.labels, each(peculiarity))
+    lens = replace(lens, plainest=int((sums / np.bincount(shots.labels)).argmin()))
     rarities = each(lambda shot: lens.without(apart[shot]).rarity(shots.sheets[shot]))
-    contrasts = Contrasts.of(shots, rarities, scatter)
+    contrasts = Contrasts.of(shots, [one.rare for one in rarities], scatter)
 
     def cues(shot: int) -> Floats:
         sheet, probes = shots.sheets[shot], contrasts.probes(apart[shot])

@@ -9,9 +9,11 @@ from handful.core.common.arrays import Bools, Floats, Ints, unit
 from handful.core.learning.close.lens import Glimpses, Lens
 from handful.core.learning.close.tolerance import Tolerance
 from handful.core.learning.head import DEFAULT_STRICTNESS, Head, Verdicts
+from handful.core.learning.scoring import RULED_OUT
 from handful.core.learning.trials import Trials
 
 STRENGTH_WEIGHT = 0.6  # against a pool of length 1
+ODD_WEIGHT = 3.0  # logits against a class whose patches lie e times as far from the odd ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,16 +37,16 @@ class Pools:
 
 @dataclass(frozen=True, eq=False)
 class CloseTrials(Trials):
-    familiarities: Floats  # [N, C]
+    distances: Floats  # [N, C]: the logarithm of the odd patches' distance to each class's own
 
     @classmethod
-    def around(cls, trials: Trials, familiarities: Floats) -> Self:
-        return cls(**vars(trials), familiarities=familiarities)
+    def around(cls, trials: Trials, distances: Floats) -> Self:
+        return cls(**vars(trials), distances=distances)
 
 
 @dataclass(frozen=True, eq=False)
 class CloseHead(Head):
-    """An ordinary head says which class. The odd patches say whether it is that class at all."""
+    """An ordinary head and the odd patches say which class. Those alone say if it is known."""
 
     lens: Lens
     pools: Pools
@@ -57,17 +59,12 @@ class CloseHead(Head):
         return Head(**{field.name: getattr(self, field.name) for field in fields(Head)})
 
     def judge(self, embeddings: Floats, strictness: float = DEFAULT_STRICTNESS) -> Verdicts:
-        seen, scorer = self.pools.split(embeddings), self.scorer
-        trials = self.plain.trials(self.pools.parts(embeddings))
-        best = scorer.logits(trials).argmax(axis=1)
-        places = np.where(scorer.pictured, np.cumsum(scorer.pictured) - 1, -1)
-        familiarities = self.tolerance.familiarities(seen.odd, only=places[best])
-        verdicts = scorer.verdicts(trials, strictness, familiarities)
-        boxes = np.where(self.differs(verdicts)[:, None], seen.rare_box, seen.subject_box)
+        verdicts, seen = super().judge(embeddings, strictness), self.pools.split(embeddings)
+        boxes = np.where(self.differs(verdicts)[:, None], seen.odd_box, seen.subject_box)
         return replace(verdicts, boxes=boxes)
 
     def differs(self, verdicts: Verdicts) -> Bools:
-        """Whose box goes on what is rare: marks would only find what is like them."""
+        """Whose box goes on what is odd: marks would only find what is like them."""
         return ~verdicts.known & ~self.marked[verdicts.best]
 
     def scores(self, embeddings: Floats) -> Floats:
@@ -77,16 +74,23 @@ class CloseHead(Head):
         return self.plain.features(self.pools.parts(embeddings))
 
     def trials(self, embeddings: Floats, labels: Ints | None = None) -> Trials:
-        familiarities = self.tolerance.familiarities(self.pools.split(embeddings).odd)
+        distances = self.tolerance.distances(self.pools.split(embeddings).odd)
         trials = self.plain.trials(self.pools.parts(embeddings), labels)
-        return CloseTrials.around(trials, familiarities)
+        return CloseTrials.around(trials, distances)
 
     def verdicts(
         self, trials: Trials, strictness: float = DEFAULT_STRICTNESS, *, untaught: bool = False
     ) -> Verdicts:
         assert isinstance(trials, CloseTrials)
-        judged = self.scorer.untaught(trials) if untaught else trials
-        return self.scorer.verdicts(judged, strictness, trials.familiarities)
+        scorer, distances = self.scorer, trials.distances
+        behind = distances - distances.min(axis=1, keepdims=True, initial=np.inf)
+        evidence = np.zeros_like(trials.naming)
+        evidence[:, scorer.pictured] = -ODD_WEIGHT * behind
+        if untaught:
+            evidence[np.arange(len(evidence)), trials.labels] = RULED_OUT
+        return scorer.verdicts(
+            trials, strictness, self.tolerance.familiarities(distances), evidence
+        )
 
     def outdated(self, embeddings: Floats) -> Bools:
         """Which glimpses were taken through a lens that would look elsewhere."""

@@ -28,7 +28,7 @@ class Glimpses(NamedTuple):
     rare: Floats  # [N, D]: the patches, pooled by their rarity
     subject: Floats  # [N, D]: pooled by all the cues
     strength: Floats  # [N, 1]: how rare the odd patches are
-    rare_box: Floats  # [N, 4]
+    odd_box: Floats  # [N, 4]
     subject_box: Floats  # [N, 4]
     stamp: Floats  # [N, 2]: of the lens
     odd: Floats  # [N, ODD_PATCHES, D]: the rarest patches
@@ -38,9 +38,15 @@ class Glimpses(NamedTuple):
         widths = glimpse_widths(depth)
         starts = glimpses.shape[1] - np.cumsum(widths[::-1])[::-1]
         whole, rare, subject, numbers, odd = np.split(glimpses, starts, axis=1)
-        strength, rare_box, subject_box, stamp = np.split(numbers, [1, 5, 9], axis=1)
+        strength, odd_box, subject_box, stamp = np.split(numbers, [1, 5, 9], axis=1)
         odd = odd.reshape(len(odd), ODD_PATCHES, depth)
-        return cls(whole, rare, subject, strength, rare_box, subject_box, stamp, odd)
+        return cls(whole, rare, subject, strength, odd_box, subject_box, stamp, odd)
+
+
+class Rarity(NamedTuple):
+    rare: Floats  # scenery is in many classes, and what tells one class is far from the others
+    # Rare, and not in the plainest class. What a new class of few shots lacks is not odd yet.
+    odd: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +58,14 @@ class Lens:
     probes: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))
     trust: Floats = field(default_factory=lambda: np.array([0, 1, 0, 0], np.float32))  # in CUES
     stamp: Floats = field(default_factory=lambda: np.zeros(2, np.float32))
+    plainest: int = 0  # the class with the least of its own: good parts, or an empty view
     remembers: bool = False  # for sheets that the next head will meet again
 
     def without(self, shots: frozenset[int]) -> "Lens":
         return replace(self, banks=[[one.without(shots) for one in some] for some in self.banks])
 
-    def rarity(self, sheet: Sheet) -> Floats:
-        """Scenery is in many classes. What tells one class is far from all the others."""
-        if not self.banks:
-            return sheet.attention / sheet.attention.max()
+    def distances(self, sheet: Sheet) -> Floats:
+        """[C, P]: from each patch to the nearest of each class."""
         vectors = None if self.remembers else sheet.vectors()
         distances = np.full((len(self.banks), len(sheet.patches)), FAR, np.float32)
         for row, banks in zip(distances, self.banks, strict=True):
@@ -69,39 +74,46 @@ class Lens:
                     bank.remembered_distances(sheet) if vectors is None else bank.distances(vectors)
                 )
                 np.minimum(row, far, out=row)
-        return np.sort(distances, axis=0)[rival_ranks(len(distances))].mean(axis=0)
+        return distances
 
-    def cues(self, sheet: Sheet, rarity: Floats) -> Floats:
+    def rarity(self, sheet: Sheet) -> Rarity:
+        if not self.banks:
+            return Rarity(*[sheet.attention / sheet.attention.max()] * 2)
+        distances = self.distances(sheet)
+        rare = np.sort(distances, axis=0)[rival_ranks(len(distances))].mean(axis=0)
+        return Rarity(rare, np.minimum(rare, distances[self.plainest]))
+
+    def cues(self, sheet: Sheet, rarity: Rarity) -> Floats:
         """[CUES, P]: maps of where the subject may be."""
-        cues = np.zeros((len(CUES), len(rarity)), np.float32)
-        cues[0] = blurred(rarity, sheet.grid, POOL_BLUR)
+        cues = np.zeros((len(CUES), len(sheet.patches)), np.float32)
+        cues[0] = blurred(rarity.rare, sheet.grid, POOL_BLUR)
         cues[1] = np.log(sheet.attention + ATTENTION_FLOOR)
         if len(self.probes):
             likeness = sheet.vectors() @ self.probes[:, :-1].T + self.probes[:, -1]
             cues[2], cues[3] = likeness[:, :-1].max(axis=1), likeness[:, -1]
         return cues
 
-    def maps(self, sheet: Sheet, rarity: Floats) -> tuple[Floats, Floats]:
-        """What is rare, and where the subject is."""
+    def maps(self, sheet: Sheet, rarity: Rarity) -> tuple[Floats, Floats, Floats]:
+        """What is rare, where the subject is, and what is odd."""
         cues = self.cues(sheet, rarity)
-        return cues[0], self.trust @ cues
+        return cues[0], self.trust @ cues, blurred(rarity.odd, sheet.grid, POOL_BLUR)
 
     def glimpse(
-        self, sheet: Sheet, rarity: Floats | None = None, within: Floats | None = None
+        self, sheet: Sheet, rarity: Rarity | None = None, within: Floats | None = None
     ) -> Floats:
         """`within` is a map of the patches that may count, where a picture holds two classes."""
         vectors, rarity = sheet.vectors(), self.rarity(sheet) if rarity is None else rarity
-        maps = [*self.maps(sheet, rarity), rarity, blurred(rarity, sheet.grid, ODD_BLUR)]
+        maps = [*self.maps(sheet, rarity), rarity.odd, blurred(rarity.odd, sheet.grid, ODD_BLUR)]
         if within is not None:
             maps = [np.where(within > 0, one, one.min()) for one in maps]
         # Half are the sharpest, as at a pinhole. Half are in the broadest blur, as at a bent part.
-        odd = np.argsort(-np.stack(maps[2:]), kind="stable")[:, : ODD_PATCHES // 2].ravel()
+        odd = np.argsort(-np.stack(maps[3:]), kind="stable")[:, : ODD_PATCHES // 2].ravel()
         return np.concatenate(
             [
                 sheet.whole,
                 *(focus(one) @ vectors for one in maps[:2]),
-                [rarity[odd].mean()],
-                *(box_around_peak(one, sheet.grid) for one in maps[:2]),
+                [rarity.rare[odd].mean()],
+                *(box_around_peak(one, sheet.grid) for one in (maps[2], maps[1])),
                 self.stamp,
                 vectors[odd].ravel(),
             ],

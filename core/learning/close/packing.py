@@ -19,6 +19,7 @@ def pack_lens(head: CloseHead) -> bytes:
         "probes": lens.probes,
         "trust": lens.trust,
         "stamp": lens.stamp,
+        "plainest": np.array([lens.plainest]),
         "typicals": tolerance.typicals,
         "rooms": tolerance.rooms,
         "marked": head.marked,
@@ -28,7 +29,8 @@ def pack_lens(head: CloseHead) -> bytes:
 
 def with_lens(head: Head, data: bytes) -> CloseHead:
     arrays, shown = load(data), int(head.scorer.pictured.sum())
-    if len(arrays["sizes"]) != 3 * shown or len(arrays["marked"]) != head.classes:
+    plainest, sizes = arrays["plainest"].item(), (len(arrays["sizes"]), len(arrays["marked"]))
+    if sizes != (3 * shown, head.classes) or not 0 <= plainest < max(shown, 1):
         raise ValueError("The lens is of other classes.")
     pieces = np.split(arrays["patches"], np.cumsum(arrays["sizes"]))[:-1]
     # Only fitting asks which shot a patch came from.
@@ -36,7 +38,7 @@ def with_lens(head: Head, data: bytes) -> CloseHead:
     searched = [banks[2 * label : 2 * label + 2] for label in range(shown)]
     return CloseHead(
         **vars(head),
-        lens=Lens(searched, arrays["probes"], arrays["trust"], arrays["stamp"]),
+        lens=Lens(searched, arrays["probes"], arrays["trust"], arrays["stamp"], plainest),
         pools=Pools(arrays["centre"], arrays["whitening"], arrays["strength"]),
         tolerance=Tolerance(banks[2 * shown :], arrays["typicals"], arrays["rooms"]),
         marked=arrays["marked"],

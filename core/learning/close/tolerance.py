@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.common.arrays import Bools, Floats
 from handful.core.learning.close.banks import Bank
 from handful.core.learning.close.stocking import Shots
 
@@ -33,35 +33,36 @@ class Tolerance:
     typicals: Floats  # [C]
     rooms: Floats  # [C]: from there to the edge
 
-    def familiarities(self, odd: Floats, only: Ints | None = None) -> Floats:
-        """[N, C] for odd patches [N, M, D]. With `only`, each row has just that class's."""
-        distances = np.zeros((len(odd), len(self.banks)), np.float32)
-        for label, bank in enumerate(self.banks):
-            rows = np.arange(len(odd)) if only is None else np.flatnonzero(only == label)
-            for start in range(0, len(rows), CHUNK):
-                some = rows[start : start + CHUNK]
-                distances[some, label] = distance(bank, odd[some])
-        return self.rescaled(distances)
+    def distances(self, odd: Floats) -> Floats:
+        """[N, C], for odd patches [N, M, D]."""
+        means = np.zeros((len(odd), len(self.banks)), np.float32)
+        for start in range(0, len(odd), CHUNK):
+            some = odd[start : start + CHUNK]
+            for label, bank in enumerate(self.banks):
+                each = bank.distances(some.reshape(-1, odd.shape[2])).reshape(len(some), -1)
+                means[start : start + CHUNK, label] = each.mean(axis=1)
+        return np.log(np.maximum(means, NEAREST))
 
-    def rescaled(self, distances: Floats) -> Floats:
+    def familiarities(self, distances: Floats) -> Floats:
         """1 at a typical distance, a half at the edge, and never quite 0 or 2."""
         return 1 - np.tanh(np.log(ODDS_AT_EDGE) / 2 * (distances - self.typicals) / self.rooms)
 
 
-def distance(bank: Bank, odd: Floats) -> Floats:
-    each = bank.distances(odd.reshape(-1, odd.shape[2])).reshape(odd.shape[:2])
-    return np.log(np.maximum(each.mean(axis=1), NEAREST))
-
-
 def fit_tolerance(
-    banks: Sequence[Bank], shots: Shots, odd: Floats, apart: Sequence[frozenset[int]], picked: Bools
+    banks: Sequence[Bank],
+    shots: Shots,
+    odd: Floats,
+    apart: Sequence[frozenset[int]],
+    picked: Bools,
+    plainest: int,
 ) -> tuple[Tolerance, Floats]:
     """The rule, and the shots' distances [N, C] to banks without what is `apart` from each."""
     distances = np.zeros((len(odd), len(banks)), np.float32)
     tried = np.zeros(len(odd), np.bool_)
     for label, bank in enumerate(banks):
         for start in range(0, len(odd), CHUNK):
-            cosines = odd[start : start + CHUNK] @ bank.vectors.T
+            some = odd[start : start + CHUNK]
+            cosines = (some.reshape(-1, odd.shape[2]) @ bank.vectors.T).reshape(*some.shape[:2], -1)
             for shot, table in enumerate(cosines, start):
                 kept = np.ones(len(bank.owners), np.bool_)
                 if not bank.shots.isdisjoint(apart[shot]):
@@ -81,6 +82,6 @@ def fit_tolerance(
     squares = np.bincount(labels, np.square(own - typicals[labels]), len(banks))
     freedom = np.maximum(counts - 1, 0) + SPREAD_PRIOR
     spreads = np.sqrt((squares + SPREAD_PRIOR * USUAL_SPREAD**2) / freedom)
-    rooms = spreads * np.where(typicals == typicals.min(), PLAIN_ROOM, ROOM)
+    rooms = spreads * np.where(np.arange(len(banks)) == plainest, PLAIN_ROOM, ROOM)
     typicals = np.maximum(typicals, np.log(LEAST_TYPICAL))
     return Tolerance(banks, typicals.astype(np.float32), rooms.astype(np.float32)), distances
