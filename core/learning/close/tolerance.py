@@ -14,7 +14,7 @@ from handful.core.learning.close.stocking import Shots
 
 NEAREST = 0.02  # distances under this are rounding
 USUAL_DISTANCE = 0.25  # until two shots of a class say otherwise
-LEAST_TYPICAL = 0.06  # copies of one picture say little of the next
+LEAST_TYPICAL = 0.13  # a slight turn or shift makes this much, however alike the shots are
 USUAL_SPREAD, SPREAD_PRIOR = 0.14, 8  # of a distance's logarithm, and the shots it counts for
 POOL_PRIOR = 0.25  # how many shots the other classes count for
 THINNING = 0.2  # a distance grows as this power of the share of a bank that is left out

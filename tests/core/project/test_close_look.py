@@ -74,7 +74,6 @@ def test_a_taught_defect_is_named_and_the_next_new_one_still_caught(inspection):
 
 def test_a_false_alarm_stops_once_it_is_corrected(inspection):
     stamped = [part(seed, "ink", box=spot_of(0)) for seed in (20, 21, 22)]
-    inspection.set_strictness(0.1)
     earlier = inspection.classify(stamped[2:])
     assert earlier[0].label is None
     inspection.correct(stamped[:2], "good")
