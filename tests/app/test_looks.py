@@ -1,25 +1,24 @@
-"""What holds on every page, in a small window, with long names."""
+"""What holds on every page, in the smallest window, with long names."""
 
 from pprint import pformat
 
 import pytest
-from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QCompleter, QLineEdit, QMenu
 
 from handful.app.pages import PAGES
 from handful.app.theme import theme
 from handful.app.widgets.text import Label
+from handful.app.window import LEAST_SIZE
 from tests.support.looks import JARGON, clipped, each_part, jargon, unseen_focus
 from tests.support.projects import class_folders
 from tests.support.window import drop, settle
 
-SMALL = QSize(1024, 640)  # a screen of 720, less a title bar and a task bar
 LONG_NAME = "Extra large free-range organic brown eggs, box of twelve, from the farm shop"
 
 
 @pytest.fixture
 def small(project_window):
-    project_window.resize(SMALL)
+    project_window.resize(LEAST_SIZE)
     project_window.controller.submit("", lambda project, job: project.rename("red", LONG_NAME))
     settle(project_window)
     return project_window
@@ -29,7 +28,9 @@ def faults(window, everyday):
     settle(window)
     least = window.minimumSizeHint()
     found = {
-        "size": [] if window.size() == SMALL == SMALL.expandedTo(least) else [least.toTuple()],
+        "size": []
+        if window.size() == LEAST_SIZE == LEAST_SIZE.expandedTo(least)
+        else [least.toTuple()],
         "lost the keyboard": not window.isActiveWindow(),  # to a part shown with no parent
         "clipped": clipped(window),
         "jargon": jargon(window) if everyday else [],
@@ -62,7 +63,7 @@ def test_the_menus_speak_plainly(small):
 def test_nothing_in_the_window_can_widen_it(small):
     small.pages.page("teach").layout().addWidget(Label(LONG_NAME * 5))
     assert clipped(small) != []
-    assert small.size() == SMALL
+    assert small.size() == LEAST_SIZE
 
 
 @pytest.mark.parametrize("mode", ["light", "dark"])
