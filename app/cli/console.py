@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+from handful.core.backbones.downloads.hub import DOWNLOADING
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job, Progress
 
@@ -31,9 +32,13 @@ def terminal_job() -> Job:
     live = sys.stderr.isatty()
     interval = _TERMINAL_SECONDS if live else _LOG_SECONDS
     due = time.monotonic() + interval
+    announced: set[str] = set()
 
     def show(progress: Progress) -> None:
         nonlocal due
+        if progress.stage.startswith(DOWNLOADING) and progress.stage not in announced:
+            announced.add(progress.stage)  # it holds the size, which must not flash past
+            say(progress.stage)
         if time.monotonic() < due:
             return
         due = time.monotonic() + interval

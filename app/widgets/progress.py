@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QProgressBar
 
 from handful.app.worker import Task
+from handful.core.backbones.downloads.hub import DOWNLOADING
 
 SETTLE_MILLISECONDS = 120  # work that is over sooner would only make a bar flicker
 BAR_STEPS = 1000
@@ -22,6 +23,6 @@ def stage_in_words(task: Task) -> str:
         return ""
     if not progress.total:
         return f"{progress.stage}…"
-    if progress.stage.startswith("Downloading"):
-        return f"{progress.stage} · {progress.done / 1e6:.0f} of {progress.total / 1e6:.0f} MB"
+    if progress.stage.startswith(DOWNLOADING):  # the stage names the whole size
+        return f"{progress.stage} · {progress.done:,} MB so far"
     return f"{progress.stage} · {progress.done:,} of {progress.total:,}"
