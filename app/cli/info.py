@@ -17,6 +17,11 @@ from handful.app.cli.console import (
 )
 from handful.core.common.snapshots import ClassInfo
 
+NAMES_UNUSED = (
+    "The names of the classes don't count yet, since their network is not downloaded. "
+    "To fetch it, run: handful set PROJECT --names"
+)
+
 
 def register(commands: Commands) -> None:
     info = project_command(commands, "info", "list a project's classes and sessions", _info)
@@ -88,6 +93,8 @@ def _info(options: argparse.Namespace) -> int:
             for one in snapshot.sessions
         ),
     )
+    if snapshot.words_missing:
+        say(NAMES_UNUSED)
     if offer := snapshot.offered_backbone:
         say(
             f"The backbone {offer} is more accurate on most pictures. To see both figures for "

@@ -24,22 +24,29 @@ def register(commands: Commands) -> None:
     settings.add_argument("--backbone", metavar="NAME", help=BACKBONE_HELP)
     settings.add_argument("--look", choices=LOOKS, help=LOOK_HELP)
     settings.add_argument(
+        "--names", action="store_true", help="download what lets the names of the classes count"
+    )
+    settings.add_argument(
         "--compare", action="store_true", help="only show the accuracy with each backbone"
     )
 
 
 def _set(options: argparse.Namespace) -> int:
-    if options.strictness is None and options.backbone is None and options.look is None:
-        raise HandfulError("Say what to change, with --strictness, --backbone or --look.")
-    if options.compare and (
-        options.backbone is None or options.strictness is not None or options.look
-    ):
+    others = options.strictness is not None or options.look or options.names
+    if not (others or options.backbone is not None):
+        raise HandfulError("Say what to change, with --strictness, --backbone, --look or --names.")
+    if options.names and (options.strictness is not None or options.backbone or options.look):
+        raise HandfulError("Give --names by itself.")
+    if options.compare and (others or options.backbone is None):
         raise HandfulError("--compare goes with --backbone alone, and changes nothing.")
     with opened(options) as project:
         if options.compare:
             figures = map(accuracy_text, project.compare_backbone(options.backbone, terminal_job()))
             names = f"{project.snapshot().backbone} (now)", options.backbone
             print_table(("backbone", "accuracy"), zip(names, figures, strict=True))
+            return 0
+        if options.names:
+            project.load_words(terminal_job())
             return 0
         project.configure(
             strictness=options.strictness,

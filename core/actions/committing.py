@@ -47,7 +47,7 @@ def keep_tests(store: Contents, lesson: Lesson, job: Job) -> None:
 def use_names(store: Contents, job: Job) -> None:
     """Read the names of classes that were taught before the words were downloaded."""
     fitter = Fitter.of(store, Change(state=store.state))
-    read_names(fitter, store.state.classes, job)
+    read_names(fitter, store.state.classes, job, fetch=False)
     if fitter.unsaved.embeddings:
         _refit_and_save(store, fitter.unsaved, job)
 
@@ -89,7 +89,7 @@ def _completed(fitter: Fitter, state: State, job: Job) -> State:
 def _refit_and_save(store: Contents, change: Change, job: Job) -> tuple[Loss, ...]:
     assert change.state is not None
     fitter = Fitter.of(store, change)
-    read_names(fitter, change.state.classes, job)
+    read_names(fitter, change.state.classes, job, fetch=False)
     change.state = _completed(fitter, change.state, job)
     refit = fitter.refit(change.state, job)
     lost = losses(store, change.state, refit.scorecard)

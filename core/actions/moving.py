@@ -19,6 +19,7 @@ from handful.core.images.finding import ClassFolder
 from handful.core.images.sources import Source, source_at
 from handful.core.images.sources import digest as digest_of
 from handful.core.jobs import Job
+from handful.core.storage.state import State
 from handful.core.storage.store import Change, Picture
 
 
@@ -53,10 +54,13 @@ def plan(store: Contents, spec: BackboneSpec, earlier: Move | None, job: Job) ->
     if store.lacks_pictures() and (foundation := rebased(store, spec, change)) is None:
         refuse_other_backbone(store.spec)
     state = change.recast.applied(store.state) if change.recast else store.state
+    if spec.words is None:
+        state = _by_pictures_alone(store, state, spec)
     backbone = through(store.networks.backbone(spec, None, job))
     fitter = fresh_fitter(store, change, backbone, None, job)
     fitter = replace(fitter, foundation=foundation or fitter.foundation)
-    read_names(fitter, store.every_class(), job)
+    if spec.words is not None:
+        read_names(fitter, store.every_class(), job, fetch=True)
 
     originals = _originals(store, job) if fitter.close else {}
     digests = store.pictured()
@@ -77,6 +81,22 @@ def plan(store: Contents, spec: BackboneSpec, earlier: Move | None, job: Job) ->
         change.embeddings |= {key: one for key, one in embeddings.items() if key not in stored}
     change.settings["small_copies"] = small
     return Move(spec, change, fit_afresh(fitter, state, None, job), store.stamp)
+
+
+def _by_pictures_alone(store: Contents, state: State, spec: BackboneSpec) -> State:
+    """For a backbone without words. No revision may hold a class that has only its name."""
+    if not (named := [row for row in store.every_class() if row.by_name]):
+        return state
+    state = replace(state, classes=tuple(row._replace(by_name=False) for row in state.classes))
+    if bare := state.without_examples():
+        remedy = f"'{bare[0].name}' has only its name. Give it pictures, or delete it."
+    elif store.undo_label or store.redo_label:
+        remedy = (
+            f"undo could bring back '{named[0].name}' as a name alone. Clear the history first."
+        )
+    else:
+        return state
+    raise HandfulError(f"{spec.title} knows pictures only, and {remedy}")
 
 
 def _originals(store: Contents, job: Job) -> dict[bytes, Source]:

@@ -13,6 +13,7 @@ from handful.core.actions.embeddings import words_key
 from handful.core.actions.networks import Networks
 from handful.core.actions.refitting import Fitter
 from handful.core.backbones.spec import BackboneSpec, WordsSpec
+from handful.core.backbones.words import Words
 from handful.core.common.arrays import Floats, pack_vectors, unit
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
@@ -23,10 +24,11 @@ from handful.core.storage.state import ClassRow
 VOCABULARY = "everyday"  # the bundled base whose classes are names of everyday things
 
 
-def read_names(fitter: Fitter, classes: Sequence[ClassRow], job: Job) -> None:
+def read_names(fitter: Fitter, classes: Sequence[ClassRow], job: Job, *, fetch: bool) -> None:
     """Add to the fitter's unsaved change the words of those `classes` that lack them.
 
-    A class made from its name must have them. Others go without, until they can be had.
+    A class made from its name must have them. Others go without, until they can be had: only with
+    `fetch` is a download started for their sake.
     """
     spec, store = fitter.spec, fitter.store
     if spec.words is None:
@@ -40,14 +42,11 @@ def read_names(fitter: Fitter, classes: Sequence[ClassRow], job: Job) -> None:
     have = fitter.vectors(rows)
     if not (lacking := {key: row for key, row in rows.items() if key not in have}):
         return
+    words: Words | None
     if any(row.by_name for row in lacking.values()):
         words = store.networks.words(spec, job)
-    else:
-        earlier = {words_key(store.spec, row) for row in store.state.classes}
-        fetch = not earlier.issuperset(lacking)  # deleting a class should start no download
-        if (found := store.networks.words_if_possible(spec, job, fetch=fetch)) is None:
-            return
-        words = found
+    elif (words := store.networks.words_if_possible(spec, job, fetch=fetch)) is None:
+        return
     embed = partial(words.embed, job=replace(job, on_progress=None))
     for done, (key, row) in enumerate(lacking.items()):
         job.step("Reading names", done, len(lacking))

@@ -81,7 +81,7 @@ def rehearse(
         after = replace(after, figures=(*closed, figures_of(before, store.scorecard, last)))
 
     change = with_content(Change(state=after), lesson, store)
-    read_names(Fitter.of(store, change), after.classes, job)
+    read_names(Fitter.of(store, change), after.classes, job, fetch=not all_known)
     if store.array("background") is None:  # so that making an empty project needs no backbone
         change.arrays["background"] = packed_background(store.backbone(job), job)
     fitter = Fitter.of(store, change)

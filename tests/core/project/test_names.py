@@ -73,12 +73,33 @@ def test_pictures_are_taught_without_the_words_and_names_join_later(worded, monk
         assert database.execute(count).fetchone() == (1,)
 
 
+def test_only_a_new_class_may_fetch_the_words(worded, monkeypatch):
+    asked = []
+
+    def absent(spec, job, *, may_download):
+        asked.append(may_download)
+        raise HandfulError("Not here.")
+
+    monkeypatch.setattr(networks, "load_words", absent)
+    worded.store.networks.may_download = True
+    worded.teach({colour: pictures(colour, 3) for colour in ("red", "green")})
+    worded.rename("red", "rose")
+    worded.teach(picture("green", 9), "green")
+    assert asked == [True, False, False]
+
+
 def test_a_backbone_without_words_refuses_names(taught_project, worded, tiny_backbone):
     with pytest.raises(HandfulError, match="knows pictures only"):
         taught_project.teach_names("blue")
     worded.teach_names("blue")
     with pytest.raises(HandfulError, match="knows pictures only"):
         worded.change_backbone(tiny_backbone)
+    worded.teach(pictures("blue", 2), "blue")
+    with pytest.raises(HandfulError, match="Clear the history"):
+        worded.change_backbone(tiny_backbone)
+    worded.clear_history()
+    worded.change_backbone(tiny_backbone)
+    assert worded.classify(picture("blue", 9))[0].label == "blue"
 
 
 def test_comparing_backbones_changes_nothing_and_foretells_the_move(taught_project, tmp_path):
