@@ -18,6 +18,7 @@ from handful.app.cli.console import (
     say,
     terminal_job,
 )
+from handful.app.cli.info import NAMES_UNUSED
 from handful.core.common.layouts import Layout
 from handful.core.common.name_lists import listed_names
 
@@ -146,6 +147,8 @@ def _print_session(report: "TeachReport", snapshot: "Snapshot") -> None:
     why = f". {snapshot.no_figure}" if accuracy is None and snapshot.no_figure else ""
     print(plain(f"Accuracy: {accuracy_text(accuracy)}{why}"))
     print_losses(report.losses)
+    if snapshot.words_missing:
+        say(NAMES_UNUSED)
 
 
 def print_losses(losses: Iterable["Loss"]) -> None:
