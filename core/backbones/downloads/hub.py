@@ -29,10 +29,16 @@ def in_cache(file: ModelFile) -> Path | None:
     """A copy that another program has downloaded. Makes no connection."""
     if not file.repo:
         return None
-    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub import constants
 
-    found = try_to_load_from_cache(file.repo, file.name, revision=file.revision or None)
-    return Path(found) if isinstance(found, str) else None
+    # The client takes a quarter of a second to import, and every snapshot asks this.
+    repo = Path(constants.HF_HUB_CACHE, f"models--{file.repo.replace('/', '--')}")
+    try:
+        revision = file.revision or (repo / "refs" / "main").read_text().strip()
+        path = repo / "snapshots" / revision / file.name
+        return path if path.is_file() else None
+    except OSError:
+        return None
 
 
 def download(file: ModelFile, job: Job) -> ModelFile | None:

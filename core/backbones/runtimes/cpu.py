@@ -44,6 +44,7 @@ class CpuNetwork(Network):
         self._graph = graph
         self._one_core = _session(graph, 1)
         self._many_cores: Future[Session] | None = None
+        self._lone_calls = 0
 
     def embed(self, pixels: Pixels, *, alone: bool = True) -> Floats:
         return np.concatenate([self.outputs(one, alone=alone)[0] for one in pixels])
@@ -54,7 +55,13 @@ class CpuNetwork(Network):
         return session.run(None, {"pixels": picture[None]})
 
     def _quickest(self) -> "Session":
-        """The session for a lone caller, which is opened in the background on first need."""
+        """The session for a lone caller, which is opened in the background at its second picture.
+
+        Opening it costs more than a picture does, and a command may have only one.
+        """
+        self._lone_calls += 1
+        if self._lone_calls == 1 or cores() == 1:
+            return self._one_core
         if self._many_cores is None:
             opener = ThreadPoolExecutor(1)
             self._many_cores = opener.submit(lone_session, self._graph)
