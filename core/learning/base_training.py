@@ -40,7 +40,7 @@ def train_transform(
     for done in _descend(
         [weights], loss, vectors, episodes, method.episodes, method.transform_rate
     ):
-        job.step("Learning the transform", done, method.episodes)
+        job.step("Studying the base", done, method.episodes)
     return weights.detach().numpy()
 
 
@@ -67,7 +67,7 @@ def meta_train(
         labels, method.meta_ways, method.meta_shots, method.meta_queries, rng
     )
     for done in _descend(weights, loss, vectors, episodes, method.meta_episodes, method.meta_rate):
-        job.step("Meta-training the projection", done, method.meta_episodes)
+        job.step("Practising on the base", done, method.meta_episodes)
     trained = [tensor.detach().numpy() for tensor in weights]
     return Linear(trained[0]) if len(trained) == 1 else IDENTITY.plus(*trained)
 

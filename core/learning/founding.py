@@ -39,7 +39,7 @@ def _footing(
     rng: np.random.Generator,
     job: Job,
 ) -> Footing:
-    job.step("Learning the transform")
+    job.step("Studying the base")
     footing = _whitened(method, embeddings, labels)
     if (np.bincount(labels) > 1).sum() > 1:
         footing = _trained(method, footing, embeddings, labels, projection is None, rng, job)

@@ -39,6 +39,6 @@ def fine_tune(
     change = -rate * mean_cosine_gradient(start)
     for step in range(1, steps):
         if step % 50 == 0:
-            job.step("Fine-tuning the projection", step, steps)
+            job.step("Learning from the examples", step, steps)
         change -= rate * mean_cosine_gradient(start + gram @ change)
     return layer.plus(prototypes.T, change)
