@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.common.arrays import TINY, Bools, Floats, Ints
 from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.method import Method
@@ -31,7 +31,7 @@ BASE_DOUBT = 0.15  # the same where a base has measured them
 NAME_DOUBT, COLLAPSE_DOUBT = 0.35, 0.7
 NAME_FALL = 0.35  # a name's weight falls as this power of the number of pictures
 NAME_OVERLAP = 0.4  # how much of what one shot says a trusted name has said already
-NAME_SAY = 0.25  # of a trusted name, in familiarity
+NAME_SAY = 0.25  # of a trusted name, in familiarity; twice that beside one shot
 NAMED_REACH, UNNAMED_REACH = 2.0, 3.5  # in logits; pictures must do more where a name does nothing
 
 
@@ -50,15 +50,19 @@ def calibrated(head: Head, knowledge: Knowledge, trials: Trials, names: NameFit)
     if len(knowledge.background):
         unrelated = scorer.closeness(head.trials(knowledge.background))
         scorer = replace(scorer, floors=unrelated.mean(axis=0).clip(0, HIGHEST_FLOOR))
-    usual = float(scorer.shares @ [_usual_likeness(footing) for footing in footings])
     founded = knowledge.founders[scorer.pictured] > 0
+    moved = zip(
+        footings, head.chain.foundation(head.chain.means[founded], knowledge.widths), strict=True
+    )
+    founders = scorer.shares @ np.stack([_founders_likenesses(*part) for part in moved])
+    usual = float(scorer.shares @ [_usual_likeness(footing) for footing in footings])
     # One shot can't show what is typical of its class, so a name that fits must mostly decide.
     named_reaches = NAMED_REACH * (1 - 0.75 / counts)
     return replace(
         scorer,
-        typicals=_typicals(scorer, trials, counts, founded, usual),
+        typicals=_typicals(scorer, trials, counts, usual, founded, founders),
         reaches=(UNNAMED_REACH + names.borne_out * (named_reaches - UNNAMED_REACH)).astype("f4"),
-        name_say=NAME_SAY * trust,
+        name_say=NAME_SAY * trust * float(np.mean(1 + counts**-2.0)),
     )
 
 
@@ -77,6 +81,14 @@ def measured(footing: Footing, trials: Trials) -> Footing:
 
 def _usual_likeness(footing: Footing) -> float:
     return footing.likeness if footing.trials else USUAL_LIKENESS
+
+
+def _founders_likenesses(footing: Footing, means: Floats) -> Floats:
+    """After whitening all classes spread alike, so the images of one far out are more alike."""
+    likeness, lengths = _usual_likeness(footing), np.square(means).sum(axis=1)
+    if footing.centre is None or not len(means):
+        return np.full_like(lengths, likeness)
+    return lengths / np.maximum(lengths + lengths.mean() * (1 / likeness - 1), TINY)
 
 
 def _likeness(footing: Footing, trials: Trials, part: int) -> float:
@@ -120,11 +132,14 @@ def _growth(likeness: float, trials: Trials, counts: Ints) -> float:
     return float(np.average(whole / short, weights=trials.weights)) ** 2
 
 
-def _typicals(scorer: Scorer, trials: Trials, counts: Ints, founded: Bools, usual: float) -> Floats:
+def _typicals(
+    scorer: Scorer, trials: Trials, counts: Ints, usual: float, founded: Bools, founders: Floats
+) -> Floats:
     headroom = 1 - scorer.floors
     own = trials.own((scorer.closeness(trials) - scorer.floors) / headroom)
     each = _likenesses(own, trials.support)
-    priors = np.where(founded, usual, _pooled(each, trials, usual))
+    priors = np.full(len(counts), _pooled(each, trials, usual))
+    priors[founded] = founders
     sums, tried = (np.bincount(trials.labels, trials.weights * x, len(counts)) for x in (each, 1))
     likenesses = ((sums + CLASS_PRIOR * priors) / (tried + CLASS_PRIOR)).clip(0.05, MOST_LIKENESS)
     return scorer.floors + headroom * _expected_cosine(likenesses, counts)

@@ -140,3 +140,15 @@ def test_a_lifted_class_cannot_take_an_image_that_is_strange_to_it():
     images = np.float32([[1, 0.2], [1, 0.7]])
     assert head.scores(images).argmax(axis=1).tolist() == [1, 1]
     assert head.judge(images).best.tolist() == [0, 1]
+
+
+def test_a_base_class_far_from_the_rest_is_not_more_familiar_than_they():
+    def stretched(count, seed):
+        embeddings, labels = draw(range(20), count, seed, noise=1.0)
+        return embeddings + CENTRES[labels] * (labels < 5)[:, None], labels
+
+    learner = Learner(replace(METHODS["default"], episodes=0, projection="none"))
+    learner.fit_base(*stretched(60, 0))
+    embeddings, labels = stretched(20, 1)
+    familiarity = learner.head.judge(embeddings).familiarity
+    assert familiarity[labels < 5].mean() == pytest.approx(familiarity[labels >= 5].mean(), abs=0.1)
