@@ -5,6 +5,7 @@ aside from Grocery's training half would flatter it: they are near-copies of the
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,14 +15,21 @@ from handful.app.cli.console import terminal_job
 from handful.core.actions.naming import VOCABULARY
 from handful.core.project import Project
 from handful.core.research.data.datasets import read_dataset
+from handful.core.research.data.protocol import some
 from handful.core.storage.bases import BundledBase, bundled_bases
 from handful.resources import ROOT
+
+CARRIED_TESTS = 15  # of each class, at most
 
 
 def build(base: BundledBase, data: Path) -> None:
     job, classes = terminal_job(), None
     if base.name != VOCABULARY:
-        classes = capped(read_dataset(data / base.name), base.name).classes[: base.classes]
+        dataset = capped(read_dataset(data / base.name), base.name)
+        classes = [
+            replace(one, test=some(one.test, CARRIED_TESTS, 1, at))
+            for at, one in enumerate(dataset.classes[: base.classes])
+        ]
     with (
         TemporaryDirectory() as scratch,
         Project.create(

@@ -14,7 +14,7 @@ def run() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     parser.add_argument("--draws", type=int, default=5)
-    parser.add_argument("--whole", action="store_true", help="all of CIFAR-100 and Grocery")
+    parser.add_argument("--whole", action="store_true", help="all of CIFAR-100")
     parser.add_argument("--validation", action="store_true", help="score no test image")
     options = parser.parse_args()
     bench = Bench(options.data, options.draws, options.whole, options.validation)

@@ -25,7 +25,7 @@ from handful.core.research.data.protocol import Protocol, make_plan, some, valid
 
 ALL = 1000  # shots or ways: more than there are
 # Images of each class, at most: of a base class, of another, and to test on.
-CAPS = {"cifar100": (50, 10, 15), "grocery": (None, 10, 15)}
+CAPS = {"cifar100": (50, 10, 15)}
 
 
 class Entrant(NamedTuple):
@@ -34,7 +34,7 @@ class Entrant(NamedTuple):
     names: str = "real"  # or "none", "numbers", or "misleading": each class has the next one's
 
 
-# The first release's default backbone, and its head: it gives every image the same class.
+# Gives each image the class that the first release did, though not its confidence.
 FIRST_RELEASE = Entrant("quick", "default:centring=0,collapse_weight=0")
 
 
@@ -113,7 +113,7 @@ def backbone_of(name: str) -> Backbone:
 
 
 def capped(dataset: DataSet, name: str) -> DataSet:
-    """A seeded draw of its images, if it is one of the large sets."""
+    """A seeded draw of its images, if it is too large to embed whole."""
     if name not in CAPS:
         return dataset
     base, new, tests = CAPS[name]

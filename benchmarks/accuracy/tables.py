@@ -5,7 +5,8 @@ from functools import cache
 from statistics import fmean, pstdev
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
+from sklearn.kernel_ridge import KernelRidge
+from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from benchmarks.accuracy.bench import (
     ALL,
@@ -13,9 +14,12 @@ from benchmarks.accuracy.bench import (
     Bench,
     Entrant,
     Outcome,
+    backbone_of,
     embedded,
     founded,
 )
+from handful.core.learning.collapse import directions
+from handful.core.research.data.protocol import Protocol, make_plan
 
 Rows = Iterator[list[str]]
 
@@ -77,9 +81,30 @@ def _no_base(bench: Bench, sets: tuple[str, ...], counts: tuple[int, ...]) -> Ro
             yield [_shots(shots), title, *(f"{it:.1f}" for it in (*shares, fmean(shares)))]
 
 
+def many_shots(bench: Bench) -> Rows:
+    sets = ("eurosat", "trash")
+    yield from _no_base(bench, sets, (20, ALL))
+    shares = [_kernel_ridge(bench, name) for name in sets]
+    yield ["All", "kernel ridge on `default`", *(f"{it:.1f}" for it in (*shares, fmean(shares)))]
+
+
+def _kernel_ridge(bench: Bench, name: str) -> float:
+    dataset, rows, embeddings = embedded(bench, name, DEFAULT.backbone)
+    plan = make_plan(dataset, Protocol(0, ALL, ALL, draws=1))
+    ((session,),) = plan.draws
+    inputs = embeddings[[rows[source.path] for source in plan.sources]]
+    centred = inputs - inputs[session.train.rows].mean(axis=0)
+    inputs = directions(centred, backbone_of(DEFAULT.backbone).spec.widths)
+    corners = np.eye(len(session.names))[session.train.labels]
+    ridge = KernelRidge(alpha=0.05, kernel="rbf", gamma=0.5).fit(
+        inputs[session.train.rows], corners
+    )
+    best = ridge.predict(inputs[session.test.rows]).argmax(axis=1)
+    return 100 * float(balanced_accuracy_score(session.test.labels, best))
+
+
 def protocol(bench: Bench) -> Rows:
     entrants = {
-        "first release": FIRST_RELEASE,
         "`quick`": Entrant("quick"),
         "`default`, cosine": Entrant(method="cosine"),
         "`default`, numbers for names": Entrant(names="numbers"),
@@ -160,7 +185,7 @@ def unknown(bench: Bench) -> Rows:
 def untaught(bench: Bench) -> Rows:
     """Given the base alone: how well familiarity tells its classes from the set's others."""
     yield ["AUROC", *BASED]
-    for title, entrant in (("first release", FIRST_RELEASE), ("`default`", DEFAULT)):
+    for title, entrant in (("`quick`", Entrant("quick")), ("`default`", DEFAULT)):
         cells = []
         for name in BASED:
             data = embedded(bench, name, entrant.backbone)
@@ -174,7 +199,7 @@ def untaught(bench: Bench) -> Rows:
 TABLES: dict[str, Callable[[Bench], Rows]] = {
     "photos": lambda bench: _no_base(bench, PHOTOS, (0, 1, 5)),
     "small-subjects": lambda bench: _no_base(bench, SMALL_SUBJECTS, (0, 1, 5)),
-    "many-shots": lambda bench: _no_base(bench, ("eurosat", "trash"), (20, ALL)),
+    "many-shots": many_shots,
     "confidence": confidence,
     "mixed": mixed,
     "protocol": protocol,
