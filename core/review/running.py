@@ -20,7 +20,7 @@ from handful.core.storage.review_decisions import read_decisions, read_draw
 from handful.core.storage.review_table import CHANGED, Arrival, Listing, Outcome, ReviewTable
 from handful.core.storage.state import ImageRow
 
-CHUNK = 1024  # embeddings in memory at once
+CHUNK = 256  # images between two turns for other work
 SAVE_SECONDS = 0.7  # the most work that a crash can lose
 LINK_SECONDS = 3.0
 
@@ -77,7 +77,7 @@ class Runner:
         """Judge the stored embeddings that need it. In a long list, `first` show ahead."""
         ledger = self.ledger()
         total = len(rows := ledger.unjudged())
-        if total > 4 * CHUNK and first:
+        if total > CHUNK and first:
             ahead = np.intersect1d(rows, [ledger.rows.get(path, -1) for path in first])[:CHUNK]
             if len(ahead):
                 ledger.answer(ahead, self.embeddings(ledger.ids[ahead]))
