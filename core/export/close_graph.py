@@ -13,7 +13,7 @@ from handful.core.learning.close import lens as lenses
 from handful.core.learning.close.banks import FAR, Bank
 from handful.core.learning.close.head import ODD_WEIGHT, STRENGTH_WEIGHT, CloseHead
 from handful.core.learning.close.lens import Lens
-from handful.core.learning.close.maps import BOX_LEVEL, BOX_REACH, FOCUS
+from handful.core.learning.close.maps import BOX_BLUR, BOX_LEVEL, BOX_REACH, FOCUS
 from handful.core.learning.close.tolerance import NEAREST, ODDS_AT_EDGE
 
 
@@ -105,6 +105,7 @@ def _focus(g: Graph, values: str) -> str:
 
 
 def _box_around_peak(g: Graph, values: str, grid: str) -> str:
+    values = _blurred(g, values, grid, BOX_BLUR)
     mean, peak = g("ReduceMean", values), g("ReduceMax", values)
     level = g("Min", g("Add", mean, g("Mul", g("Sub", peak, mean), BOX_LEVEL)), peak)
     high = _plane(g, g("Cast", g("GreaterOrEqual", values, level), to=FLOAT), grid)
@@ -122,7 +123,9 @@ def _judged(g: Graph, distances: str, head: CloseHead) -> tuple[str, str]:
     """The familiarities [N, C], and the evidence [N, K]."""
     tolerance, pictured = head.tolerance, head.scorer.pictured
     slopes = (np.log(ODDS_AT_EDGE) / 2 / tolerance.rooms).astype(np.float32)
-    beyond = g("Sub", distances, tolerance.typicals.astype(np.float32))
+    lead = g("Relu", g("Sub", g("ReduceMean", distances, [1]), distances))
+    beyond = g("Sub", distances, g("Mul", lead, tolerance.forgiveness))
+    beyond = g("Sub", beyond, tolerance.typicals.astype(np.float32))
     behind = g("Sub", distances, g("ReduceMin", distances, [1]))
     placing = -ODD_WEIGHT * (np.flatnonzero(pictured)[:, None] == np.arange(len(pictured)))
     evidence = g("MatMul", behind, placing.astype(np.float32))

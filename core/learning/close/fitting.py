@@ -108,7 +108,8 @@ def _lens_and_glimpses(
         return float(far.mean()) * (others / FIRST_SHOTS) ** THINNING
 
     sums = np.bincount(shots.labels, each(peculiarity))
-    lens = replace(lens, plainest=int((sums / np.bincount(shots.labels)).argmin()))
+    marked = np.bincount(shots.labels, [bool(boxes) for boxes in shots.marks]) > 0
+    lens = replace(lens, plainest=int((sums / np.bincount(shots.labels) + marked).argmin()))
     rarities = each(lambda shot: lens.without(apart[shot]).rarity(shots.sheets[shot]))
     contrasts = Contrasts.of(shots, [one.rare for one in rarities], scatter)
 

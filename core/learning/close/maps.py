@@ -10,7 +10,8 @@ from handful.core.common.boxes import Box
 Grid = tuple[int, int]
 
 FOCUS = 2.0  # logits for a map's own deviation
-BOX_LEVEL = 0.5  # of the way from a map's mean to its peak
+BOX_BLUR = 0.3
+BOX_LEVEL = 0.35  # of the way from a map's mean to its peak
 BOX_REACH = 28  # patches from the peak
 
 
@@ -29,7 +30,7 @@ def focus(values: Floats, sharpness: float = FOCUS) -> Floats:
 
 def box_around_peak(values: Floats, grid: Grid) -> Box:
     """Around the high patches that touch the highest, or touch those that do."""
-    x, (rows, columns) = values.reshape(grid), grid
+    x, (rows, columns) = blurred(values, grid, BOX_BLUR).reshape(grid), grid
     high = x >= min(x.mean() + BOX_LEVEL * (x.max() - x.mean()), x.max())
     reached = np.zeros((rows + 2, columns + 2), np.bool_)
     inside = reached[1:-1, 1:-1]

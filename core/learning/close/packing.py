@@ -40,6 +40,6 @@ def with_lens(head: Head, data: bytes) -> CloseHead:
         **vars(head),
         lens=Lens(searched, arrays["probes"], arrays["trust"], arrays["stamp"], plainest),
         pools=Pools(arrays["centre"], arrays["whitening"], arrays["strength"]),
-        tolerance=Tolerance(banks[2 * shown :], arrays["typicals"], arrays["rooms"]),
+        tolerance=Tolerance(banks[2 * shown :], arrays["typicals"], arrays["rooms"], plainest),
         marked=arrays["marked"],
     )

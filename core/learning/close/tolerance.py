@@ -18,9 +18,8 @@ LEAST_TYPICAL = 0.13  # a slight turn or shift makes this much, however alike th
 USUAL_SPREAD, SPREAD_PRIOR = 0.14, 8  # of a distance's logarithm, and the shots it counts for
 POOL_PRIOR = 0.25  # how many shots the other classes count for
 THINNING = 0.2  # a distance grows as this power of the share of a bank that is left out
-# The edge, where familiarity is a half, in deviations. To pass a bad part as good is the worse
-# error, so the plainest class gets less room.
-PLAIN_ROOM, ROOM = 1.5, 2.2
+ROOM = 1.5  # from a typical distance to the edge, where familiarity is a half, in deviations
+FORGIVENESS = 3.0  # of a distance, for each unit by which it is under the other classes' mean
 ODDS_AT_EDGE = 3.0
 CHUNK = 256
 
@@ -32,6 +31,7 @@ class Tolerance:
     banks: Sequence[Bank]
     typicals: Floats  # [C]
     rooms: Floats  # [C]: from there to the edge
+    plainest: int = 0
 
     def distances(self, odd: Floats) -> Floats:
         """[N, C], for odd patches [N, M, D]."""
@@ -44,8 +44,20 @@ class Tolerance:
         return np.log(np.maximum(means, NEAREST))
 
     def familiarities(self, distances: Floats) -> Floats:
-        """1 at a typical distance, a half at the edge, and never quite 0 or 2."""
-        return 1 - np.tanh(np.log(ODDS_AT_EDGE) / 2 * (distances - self.typicals) / self.rooms)
+        """1 at a typical distance, a half at the edge, and never quite 0 or 2.
+
+        A clear view of a thing is far from any five shots of it, but farther from all else.
+        """
+        lead = (distances.sum(axis=1, keepdims=True) / max(len(self.banks), 1) - distances).clip(0)
+        beyond = distances - self.forgiveness * lead - self.typicals
+        return 1 - np.tanh(np.log(ODDS_AT_EDGE) / 2 * beyond / self.rooms)
+
+    @property
+    def forgiveness(self) -> Floats:
+        """[C], for a lead over the mean of all classes. A part passed as good gets none."""
+        count = len(self.banks)
+        each = FORGIVENESS * count / max(count - 1, 1)
+        return (each * (np.arange(count) != self.plainest)).astype(np.float32)
 
 
 def fit_tolerance(
@@ -82,6 +94,6 @@ def fit_tolerance(
     squares = np.bincount(labels, np.square(own - typicals[labels]), len(banks))
     freedom = np.maximum(counts - 1, 0) + SPREAD_PRIOR
     spreads = np.sqrt((squares + SPREAD_PRIOR * USUAL_SPREAD**2) / freedom)
-    rooms = spreads * np.where(np.arange(len(banks)) == plainest, PLAIN_ROOM, ROOM)
-    typicals = np.maximum(typicals, np.log(LEAST_TYPICAL))
-    return Tolerance(banks, typicals.astype(np.float32), rooms.astype(np.float32)), distances
+    rooms = (ROOM * spreads).astype(np.float32)
+    typicals = np.maximum(typicals, np.log(LEAST_TYPICAL)).astype(np.float32)
+    return Tolerance(banks, typicals, rooms, plainest), distances

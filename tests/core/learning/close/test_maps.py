@@ -8,8 +8,8 @@ from handful.core.learning.close.maps import blurred, box_around_peak, covered
 
 def test_the_box_holds_the_highest_blob_and_no_other():
     values = np.zeros((4, 10), np.float32)
-    values[1:3, 2:5], values[3, 5], values[0, 9] = 0.9, 1, 0.95
-    assert box_around_peak(values.ravel(), (4, 10)) == Box(0.2, 0.25, 0.6, 1.0)
+    values[1:3, 2:5], values[0, 9] = 1, 0.95
+    assert box_around_peak(values.ravel(), (4, 10)) == Box(0.2, 0.25, 0.5, 0.75)
 
 
 def test_a_flat_map_has_the_whole_picture_as_its_box():
