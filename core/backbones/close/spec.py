@@ -8,9 +8,10 @@ from handful.core.backbones.spec import BackboneSpec, NetworkSpec, digest_of
 from handful.core.common.sheets import glimpse_widths
 from handful.core.errors import HandfulError
 
-RECIPE = 1  # raise this whenever the same picture would give another sheet
+RECIPE = 2  # raise this whenever the same picture would give another sheet
 PATCH_SIDE = 14
 ENLARGEMENT = 1.75  # of the network's usual input
+SHARED_ENLARGEMENT = 1.5  # where other networks need their share of the time
 DETAIL = 2  # pixels of the picture for one that the network sees: the zoom needs them
 DEEPEST = 384
 COPY_SIDE = 640  # the shorter side of the copy that a close project keeps
@@ -65,7 +66,8 @@ class CloseSpec(BackboneSpec):
     @property
     def grid(self) -> int:
         """Patches along the square's side."""
-        return round(self.side * ENLARGEMENT / PATCH_SIDE)
+        enlargement = SHARED_ENLARGEMENT if self.zooming_networks else ENLARGEMENT
+        return round(self.side * enlargement / PATCH_SIDE)
 
     @property
     def square(self) -> int:

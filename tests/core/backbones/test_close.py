@@ -35,15 +35,16 @@ def test_a_close_look_has_the_plain_record_and_other_embeddings():
     spec = CloseSpec.of(CloseSpec.of(plain))
     assert spec.to_record() == plain.to_record() and spec.plain == plain
     assert spec.fingerprint != plain.fingerprint
-    assert (spec.wholes, spec.depth, spec.grid, spec.square) == ((768, 384), 384, 28, 784)
+    assert (spec.wholes, spec.depth, spec.grid, spec.square) == ((768, 384), 384, 24, 672)
+    assert CloseSpec.of(CATALOGUE["quick"]).grid == 28
     with pytest.raises(HandfulError, match="needs DINOv2"):
         CloseSpec.of(CATALOGUE["fast"])
 
 
 def test_the_class_token_is_that_of_the_enlarged_network(backbone):
-    small = blotches(1, 98)
+    small = blotches(1, 84)
     sheet = backbone.sheet(Image.fromarray(small[0].repeat(2, axis=0).repeat(2, axis=1)))
-    spec = replace(backbone.spec.patch_network, side=98, taps=(Tap("class", 2),))
+    spec = replace(backbone.spec.patch_network, side=84, taps=(Tap("class", 2),))
     expected = build_module(spec, spec.weights.kept)(torch.tensor(small)).numpy()
     assert (unit(expected) @ unit(sheet.whole[None, 32:]).T).item() > 0.999
     assert sheet.attention.mean() == pytest.approx(1, abs=0.01)
@@ -51,7 +52,7 @@ def test_the_class_token_is_that_of_the_enlarged_network(backbone):
 
 @pytest.mark.parametrize(
     ("size", "grid", "spot"),
-    [((280, 280), (7, 7), 19), ((1960, 40), (1, 49), 30), ((40, 1960), (49, 1), 11)],
+    [((240, 240), (6, 6), 19), ((1440, 40), (1, 36), 30), ((40, 1440), (36, 1), 11)],
 )
 def test_patches_are_in_the_pictures_own_order(backbone, size, grid, spot):
     image, (row, column) = Image.new("RGB", size, "grey"), divmod(spot, grid[1])
@@ -63,7 +64,7 @@ def test_patches_are_in_the_pictures_own_order(backbone, size, grid, spot):
 
 
 def test_the_zoom_goes_to_the_heaviest_blob():
-    g, spec = Graph(), CloseSpec.of(CATALOGUE["default"])
+    g, spec = Graph(), CloseSpec.of(CATALOGUE["quick"])
     _add_zoom(g, "planes", spec)
     inputs = {"planes": (FLOAT, [1, 3, 784, 784]), "attention": (FLOAT, [784])}
     session = open_session(
