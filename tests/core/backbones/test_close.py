@@ -82,7 +82,7 @@ def test_a_file_is_looked_at_once_and_its_sheet_is_stored_exactly(backbone, monk
     sources = [source_of(Image.fromarray(blotches(1, 700)[0])), Source("bad", b"text")]
     good, bad = everything(backbone, sources, pictures=True)
     assert bad.error and bad.embedding is None
-    sheet = Sheet.unpacked(good.sheet, 96, 49, 64)
+    sheet = Sheet.unpacked(good.sheet, 96, 36, 64)
     assert np.array_equal(sheet.whole, good.embedding)
 
     monkeypatch.setattr(backbone.patch_network, "outputs", None)
