@@ -57,8 +57,8 @@ class Outlook:
         if self.checked:
             mended = " What you have taught since may have mended some." if self.faults else ""
             return (
-                f"That goes by your spot check, where {self.faults} of {self.checked} answers "
-                f"as confident as these were wrong.{mended}"
+                f"In your spot check, {self.faults} of {self.checked} answers as confident as "
+                f"these were wrong.{mended}"
             )
         return (
             "It doesn't hold for classes and views that were never taught, so there may be "
@@ -94,7 +94,7 @@ def spot_check_of(results: Results) -> SpotCheck | None:
 
 
 def outlook_of(among: Results, least: float) -> Outlook:
-    """A finished spot check of the same batches outweighs the model's word for itself."""
+    """A finished spot check of the same batches outweighs the model's word, if it is worse."""
     rows, check = among.confident(least), spot_check_of(among)
     doubt = float((1 - among.confidence[rows].astype(np.float64)).mean()) if len(rows) else 0.0
     batches = set(np.unique(among.batch[rows]).tolist()) if check and not check.left else set()
@@ -104,7 +104,8 @@ def outlook_of(among: Results, least: float) -> Outlook:
         if drawn.confidence >= least and among.batch[row] in batches
     ]
     faults = checked.count(False)
-    share = (faults + OWN_WORD * doubt) / (len(checked) + OWN_WORD)
+    # Thirty answers can show that errors are common, but not that they are rarer than a few in 100.
+    share = max(doubt, (faults + OWN_WORD * doubt) / (len(checked) + OWN_WORD))
     return Outlook(len(rows), len(among.confident(0)), share * len(rows), len(checked), faults)
 
 

@@ -32,7 +32,7 @@ def test_from_a_pile_to_sorted_folders(run, pile, tmp_path):
     assert len(records(run("review", "--status", "decided", "--format", "jsonl"))) == 11
 
     run("sort", "--into", tmp_path / "out", "--csv", tmp_path / "out.csv", status=1)
-    sizes = {folder.name: len([*folder.iterdir()]) for folder in (tmp_path / "out").iterdir()}
+    sizes = {folder.name: len([*folder.iterdir()]) for folder in tmp_path.glob("out/*/")}
     assert sizes == dict.fromkeys(["red", "green", "=blue", "=yellow"], EACH)
     with (tmp_path / "out.csv").open(encoding="utf-8-sig") as stream:
         assert next(csv.DictReader(stream))["label"] == "'=blue"

@@ -69,7 +69,12 @@ def test_an_unknown_image_can_be_taught_and_its_answer_follows(window, page, tmp
 
 def test_a_drag_says_what_the_drop_will_do(window, page, tmp_path):
     mime, hints = carrying(one(tmp_path, "red")), []
-    for key, x in (("teach", 900), ("classify", 900), ("heatmap", 200), ("heatmap", 1100)):
+    for key, x in (
+        ("teach", 900),
+        ("classify", 900),
+        ("quality/heatmap", 200),
+        ("quality/heatmap", 1100),
+    ):
         window.show_page(key)
         settle(window)
         drag(window, mime, QPoint(x, 300))
