@@ -43,8 +43,8 @@ def faults(window, everyday):
 def test_a_page_fits_speaks_plainly_and_shows_the_focus(small, tmp_path, entry):
     small.show_page(entry.key)
     page, found = small.pages.page(entry.key), {}
+    everyday = not entry.research
     for part in each_part(page):
-        everyday = not entry.research and part != "Heatmap"
         found[part, "as it opens"] = faults(small, everyday)
         if entry.needs_project and page.drop_hint:
             drop(small, class_folders(tmp_path / "more", ("green", "blue"), 3, first=40))

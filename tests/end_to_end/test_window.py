@@ -5,10 +5,14 @@ from pathlib import Path
 
 from handful.app.settings import settings
 from handful.app.views.review.cards import verdict
+from handful.app.widgets.progress import stage_in_words
+from tests.support.looks import JARGON
 from tests.support.window import class_names, click, dialog_of, drop, settle
 
 
 def test_the_sample_takes_a_newcomer_through_teaching_and_classifying(quick_backbone, window):
+    stages, worker = set(), window.controller.worker
+    worker.activity.connect(lambda: stages.update(map(stage_in_words, worker.tasks)))
     click(window.start_page.ways_in["sample"])
     settle(window)
     assert "Rocket" not in class_names(window)
@@ -20,6 +24,8 @@ def test_the_sample_takes_a_newcomer_through_teaching_and_classifying(quick_back
     assert answers == ["Rocket", "Fish", "Unknown", "Rocket", "House", "Boat"]
     click(window.guide.banner.offer_button)
     assert window.start_page.isVisible()
+    assert len(stages) > 3
+    assert list(filter(JARGON.search, stages)) == []
 
 
 def test_the_inspection_finds_defects_from_good_parts_and_then_learns_one(quick_backbone, window):
