@@ -27,7 +27,10 @@ from importlib.metadata import entry_points
 for module in sys.argv[1:]:
     importlib.import_module(module)
 from PySide6.QtWidgets import QApplication
+from handful import Project
 from handful.app import launch
+from handful.app.views.frame.manual import chapters
+assert chapters()
 build = launch.build_window
 def watched():
     window = build()
@@ -54,7 +57,8 @@ def use(environment, folder):
     home = {"HANDFUL_HOME": str(folder.parent / "home"), "QT_QPA_PLATFORM": "offscreen"}
     here = {"cwd": folder, "env": os.environ | home}
     output(python, "-c", DRAW, **here)
-    run(handful, "new", "shop.handful", "--base", "grocery", **here)
+    run(handful, "new", "based.handful", "--base", "grocery", **here)
+    run(handful, "new", "shop.handful", "--backbone", "quick", **here)
     run(handful, "teach", "shop.handful", "shots", **here)
     rows = output(
         handful, "classify", "shop.handful", "red.png", "blue.png", "--format=jsonl", **here
@@ -65,7 +69,7 @@ def use(environment, folder):
         for package in ("app", "core")
         for path in (CHECKOUT / package).rglob("[!_]*.py")
     ]
-    assert output(python, "-c", OPEN_WINDOW, *modules, **here).split()[0] == "43"
+    assert output(python, "-c", OPEN_WINDOW, *modules, **here).split()[0] == "2"
 
 
 def main():

@@ -77,7 +77,10 @@ def _info(options: argparse.Namespace) -> int:
     }
     if not any(one.code for one in snapshot.classes):
         del columns["code"]
-    print_table([*columns], ([cell(one) for cell in columns.values()] for one in snapshot.classes))
+    listed = [one for one in snapshot.classes if one.examples or one.session]
+    print_table([*columns], ([cell(one) for cell in columns.values()] for one in listed))
+    if names := len(snapshot.classes) - len(listed):
+        print(f"Classes of the base that have only a name: {names:,}. --format json lists them.")
     print()
     print_table(
         ("session", "classes", "base", "new", "harmonic", "drop", "all"),

@@ -33,9 +33,10 @@ MOST_NAMED = 10
 
 def register(commands: Commands) -> None:
     sort = project_command(commands, "sort", "classify a large folder for review; resumes", _sort)
-    sort.add_argument(
-        "paths", metavar="PATH", nargs="*", help="folders, zips or images; none: the whole review"
+    paths = sort.add_argument(
+        "paths", metavar="PATH", nargs="+", help="folders, zips or images; none: the whole review"
     )
+    paths.required = False  # with nargs="*", a path could not follow an option
     sort.add_argument("--watch", action="store_true", help="go on as files arrive, until Ctrl+C")
     add = sort.add_argument_group("outputs").add_argument
     add(

@@ -6,12 +6,10 @@ A base has no pictures to embed again, but its two builds learned from the same 
 from collections import defaultdict
 from contextlib import closing
 
-import numpy as np
-
 from handful.core.actions.contents import Contents
 from handful.core.actions.embeddings import picture_keys, words_key
 from handful.core.actions.networks import Networks
-from handful.core.actions.refitting import CARRIED
+from handful.core.actions.reorganising import carried_by
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.learning.spaces import Foundation
 from handful.core.storage.bases import BundledBase, bundled_bases
@@ -52,15 +50,6 @@ def rebased(store: Contents, spec: BackboneSpec, change: Change) -> Foundation |
         classes = {row.carried_digests: carried_by(found) for row, found in twins.items()}
         change.recast = Recast(classes, tests)
         return base.foundation()
-
-
-def carried_by(rows: list[ClassRow]) -> tuple[bytes, bytes]:
-    """The mean and the digests of these classes' founders, taken together."""
-    if not (carriers := [row for row in rows if row.carried]):
-        return b"", b""
-    means = [np.frombuffer(row.carried_mean, CARRIED) for row in carriers]
-    mean = np.average(means, 0, [row.carried for row in carriers])
-    return mean.astype(CARRIED).tobytes(), b"".join(row.carried_digests for row in carriers)
 
 
 def _tests(

@@ -48,11 +48,12 @@ def merged(state: State, names: Iterable[str], into: str) -> State:
         description=_shared(one.description for one in members),
         code=_shared(one.code for one in members),
     )
+    mean, digests = carried_by(members)
     row = row._replace(
         session=min(one.session for one in members),
         description=_described(row, members, state),
-        carried_mean=_carried_mean(members),
-        carried_digests=b"".join(one.carried_digests for one in members),
+        carried_mean=mean,
+        carried_digests=digests,
         by_name=any(one.by_name for one in members),
         cover=next((one.cover for one in members if one.cover), b""),
     )
@@ -124,11 +125,13 @@ def _rehomed(state: State, homes: Mapping[int, int]) -> State:
     return replace(state, images=tuple(sorted(kept.values())))
 
 
-def _carried_mean(members: Sequence[ClassRow]) -> bytes:
-    if not (carriers := [row for row in members if row.carried]):
-        return b""
+def carried_by(rows: Sequence[ClassRow]) -> tuple[bytes, bytes]:
+    """The mean and the digests of these classes' founders, taken together."""
+    if not (carriers := [row for row in rows if row.carried]):
+        return b"", b""
     means = [np.frombuffer(row.carried_mean, CARRIED) for row in carriers]
-    return np.average(means, 0, [row.carried for row in carriers]).astype(CARRIED).tobytes()
+    mean = np.average(means, 0, [row.carried for row in carriers])
+    return mean.astype(CARRIED).tobytes(), b"".join(row.carried_digests for row in carriers)
 
 
 def _described(row: ClassRow, members: Sequence[ClassRow], state: State) -> str:

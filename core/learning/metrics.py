@@ -73,13 +73,6 @@ def calibration_error(confidence: Floats, correct: Bools, bins: int = 15) -> flo
     return float(np.abs(gaps).sum() / len(confidence))
 
 
-def auroc(known: Floats, unseen: Floats) -> float:
-    """The chance that a known image scores above an unseen one, ties counting half."""
-    from sklearn.metrics import roc_auc_score
-
-    return float(roc_auc_score([1] * len(known) + [0] * len(unseen), np.r_[known, unseen]))
-
-
 def centred_cosines(prototypes: Floats) -> tuple[float, float]:
     """Mean and standard deviation of the cosines between centred prototypes, [K >= 2, d].
 

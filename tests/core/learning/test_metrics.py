@@ -20,11 +20,20 @@ def test_calibration_error_weighs_each_bins_gap():
     assert metrics.calibration_error(confidence, correct) == pytest.approx((0.7 + 0.7) / 4)
 
 
-def test_auroc_counts_ties_as_half():
-    assert metrics.auroc(np.float32([3, 2]), np.float32([2, 1])) == 3.5 / 4
-
-
 def test_a_simplex_has_the_ideal_centred_cosine():
     assert metrics.centred_cosines(np.eye(5, dtype=np.float32)) == pytest.approx(
         (-0.25, 0), abs=1e-6
     )
+
+
+def test_a_figure_is_the_mean_over_classes_and_counts_scenes():
+    small, large = metrics.Tally.of_one(0.5, 4, 4), metrics.Tally.of_one(1.0, 4, 400)
+    figure = small.plus(large).accuracy()
+    assert (figure.value, figure.scenes, figure.images) == (0.75, 8, 404)
+    assert figure.low == pytest.approx(metrics.accuracy(6, 8).low)
+
+
+def test_trials_that_lack_a_scene_raise_only_the_upper_end():
+    held, left = (metrics.Tally.of_one(0.5, 4, 4, left_out).accuracy() for left_out in (0, 4))
+    assert (left.value, left.low) == (held.value, held.low)
+    assert left.high > held.high + 0.02

@@ -139,7 +139,8 @@ def test_a_bundled_base_is_what_its_listing_says(base, tmp_path):
         snapshot = project.snapshot()
         assert (len(snapshot.classes), snapshot.backbone) == (base.classes, base.backbone)
         assert snapshot.credit
-        assert not snapshot.sessions[0].all.estimated
+        figure = snapshot.sessions[0].all
+        assert figure is None if base.name == "everyday" else not figure.estimated
         assert not project.store.pictured()
         if base.backbone in CATALOGUE:
             assert project.backbone_spec == CATALOGUE[base.backbone]
