@@ -109,11 +109,10 @@ def percent(share: float | None) -> str:
 def accuracy_text(accuracy: "Accuracy | None") -> str:
     if accuracy is None:
         return "no figure"
-    kind = ", leave-one-out" if accuracy.estimated else ""
-    if 0 < accuracy.left_out < accuracy.images:
-        kind = f", {accuracy.left_out:,} leave-one-out"
+    noun = {0: "test images", accuracy.images: "examples"}.get(accuracy.left_out, "images")
+    scenes = f" of {accuracy.scenes:,} scenes" if accuracy.scenes < accuracy.images else ""
     interval = f"{accuracy.low:.0%} to {accuracy.high:.0%}"
-    return f"{accuracy.value:.1%} ({interval}; {accuracy.images:,} images{kind})"
+    return f"{accuracy.value:.1%} ({interval}; {accuracy.images:,} {noun}{scenes})"
 
 
 def project_command(

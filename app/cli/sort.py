@@ -50,6 +50,7 @@ def register(commands: Commands) -> None:
 
 
 def _sort(options: argparse.Namespace) -> int:
+    options.paths = options.paths or []
     if options.keep_subfolders and not options.into:
         raise HandfulError("--keep-subfolders is about copies. Add --into FOLDER.")
     with opened(options) as project:
