@@ -16,6 +16,7 @@ NEAREST = 0.02  # distances under this are rounding
 USUAL_DISTANCE = 0.25  # until two shots of a class say otherwise
 LEAST_TYPICAL = 0.13  # a slight turn or shift makes this much, however alike the shots are
 USUAL_SPREAD, SPREAD_PRIOR = 0.14, 8  # of a distance's logarithm, and the shots it counts for
+FARTHEST_PLAIN = 0.15  # over the median: one odd good part must not let defects pass
 POOL_PRIOR = 0.25  # how many shots the other classes count for
 THINNING = 0.2  # a distance grows as this power of the share of a bank that is left out
 ROOM = 1.5  # from a typical distance to the edge, where familiarity is a half, in deviations
@@ -87,6 +88,8 @@ def fit_tolerance(
     fair = np.bincount(shots.labels[tried & ~picked], minlength=len(banks))
     tried &= ~picked | (fair[shots.labels] < 2)
     labels, own = shots.labels[tried], distances[tried, shots.labels[tried]]
+    if (plain := labels == plainest).any():
+        own[plain] = own[plain].clip(max=np.median(own[plain]) + FARTHEST_PLAIN)
 
     counts = np.bincount(labels, minlength=len(banks))
     pooled = own.mean() if len(own) else np.log(USUAL_DISTANCE)
