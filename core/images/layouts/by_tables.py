@@ -124,9 +124,11 @@ def marked(
     if not table.has_boxes:
         raise HandfulError(f"{table.source.path} has no columns left, top, right and bottom.")
     pictures = [source for one in classes for source in one.train + one.test]
+    paths = {row.path for row in table.rows}
     if found is None:
-        found = table_paths.among(table.source, {row.path for row in table.rows}, pictures)
-    if not found:
+        found = table_paths.among(table.source, paths, pictures)
+    # A table of defects says nothing of the good parts beside them.
+    if not found and not table_paths.is_at_home(table.source, paths, pictures):
         raise HandfulError(
             f"{table.source.path} lists none of those pictures. "
             "Its paths should start from the folder that it is in."

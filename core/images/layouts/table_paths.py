@@ -45,10 +45,20 @@ def among(table: Source, paths: Collection[str], pictures: Sequence[Source]) -> 
         if len(matches) == 1:
             found[written] = matches[0]
     # Cameras repeat their file names, so endings count only if the whole table is displaced.
-    return found or _by_endings(paths, list(exact.values()))
+    return found or _by_endings(paths, list(exact.values()), is_at_home(table, paths, pictures))
 
 
-def _by_endings(paths: Iterable[str], pictures: Sequence[Source]) -> dict[str, Source]:
+def is_at_home(table: Source, paths: Collection[str], pictures: Sequence[Source]) -> bool:
+    """Whether its paths lead to files, and the pictures lie in its folder, listed or not."""
+    folder = Path(table.path).parent
+    return all(Path(source.path).is_relative_to(folder) for source in pictures) and any(
+        source_at(_beside(table, written)).stamp() for written in paths
+    )
+
+
+def _by_endings(
+    paths: Iterable[str], pictures: Sequence[Source], at_home: bool
+) -> dict[str, Source]:
     """Pair a path and a picture if each is the only one that ends so much like the other."""
     ending_in: dict[Parts, set[Source]] = defaultdict(set)
     for source in pictures:
@@ -62,7 +72,8 @@ def _by_endings(paths: Iterable[str], pictures: Sequence[Source]) -> dict[str, S
         if length and len(ending_in[parts[-length:]]) == 1:
             claims[next(iter(ending_in[parts[-length:]]))].append((length, parts, written))
     # Where some paths agree in their folder too, a file name alone is a coincidence.
-    needed = min(2, max((claim[0] for some in claims.values() for claim in some), default=0))
+    agreeing = max((claim[0] for some in claims.values() for claim in some), default=0)
+    needed = 2 if at_home else min(2, agreeing)
     found: dict[str, Source] = {}
     for source, some in claims.items():
         longest = [claim for claim in some if claim[0] == max(some)[0]]

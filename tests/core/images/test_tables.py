@@ -133,6 +133,8 @@ def test_a_table_of_marks_serves_folders_and_copies_of_them(tmp_path):
     (alone,) = read(boxes, layout="likeliest")
     assert (summary([alone]), len(alone.boxes)) == ([("a", 1, 1)], 2)
     assert read(boxes, name="x")[0].boxes == alone.boxes
+    tree(root, "train/good/2.jpg")
+    assert read(root / "train/good", name="good", boxes=boxes)[0].boxes == {}
     with pytest.raises(HandfulError, match="none of those pictures"):
         read(tree(tmp_path / "other", "9.jpg"), boxes=boxes)
 
