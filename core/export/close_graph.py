@@ -11,10 +11,16 @@ from handful.core.export.head_graph import UNKNOWN, add_head
 from handful.core.export.sheet_graph import SheetNodes
 from handful.core.learning.close import lens as lenses
 from handful.core.learning.close.banks import FAR, Bank
-from handful.core.learning.close.head import ODD_WEIGHT, STRENGTH_WEIGHT, CloseHead
+from handful.core.learning.close.head import STRENGTH_WEIGHT, CloseHead
 from handful.core.learning.close.lens import Lens
 from handful.core.learning.close.maps import BOX_BLUR, BOX_LEVEL, BOX_REACH, FOCUS
-from handful.core.learning.close.tolerance import NEAREST, ODDS_AT_EDGE
+from handful.core.learning.close.tolerance import (
+    MOST_WITHIN,
+    NEAREST,
+    ODD_WEIGHT,
+    ODDS_AT_EDGE,
+    PLAIN_WEIGHT,
+)
 
 
 def add_glimpse(g: Graph, sheet: SheetNodes, head: CloseHead) -> list[str]:
@@ -127,6 +133,10 @@ def _judged(g: Graph, distances: str, head: CloseHead) -> tuple[str, str]:
     beyond = g("Sub", distances, g("Mul", lead, tolerance.forgiveness))
     beyond = g("Sub", beyond, tolerance.typicals.astype(np.float32))
     behind = g("Sub", distances, g("ReduceMin", distances, [1]))
-    placing = -ODD_WEIGHT * (np.flatnonzero(pictured)[:, None] == np.arange(len(pictured)))
-    evidence = g("MatMul", behind, placing.astype(np.float32))
+    within = g("Sub", tolerance.typicals + tolerance.rooms, distances)
+    plain = g(
+        "Mul", g("Clip", within, -MOST_WITHIN, MOST_WITHIN), PLAIN_WEIGHT * tolerance.is_plainest
+    )
+    placing = np.eye(len(pictured), dtype=np.float32)[pictured]
+    evidence = g("MatMul", g("Sub", plain, g("Mul", behind, ODD_WEIGHT)), placing)
     return g("Sub", 1.0, g("Tanh", g("Mul", beyond, slopes))), evidence

@@ -44,9 +44,8 @@ def fit_close_head(method: Method, known: Knowledge, shots: Shots, depth: int, j
         whitening = scatter.power(-0.5, POOL_SHRINKAGE)
         pools = Pools(scatter.centre, whitening, np.array(strength, np.float32))
         banks = [stock.kept for stock in stocks]
-        tolerance, distances = fit_tolerance(
-            banks, shots, seen.odd, apart, known.picked, lens.plainest
-        )
+        plainest = -1 if shots.marked[lens.plainest] else lens.plainest
+        tolerance, distances = fit_tolerance(banks, shots, seen.odd, apart, known.picked, plainest)
     else:
         nothing, same = np.zeros(0, np.float32), np.eye(depth, dtype=np.float32)
         lens, pools = Lens(), Pools(0 * same[0], same, np.ones(2, np.float32))
@@ -67,7 +66,8 @@ def fit_close_head(method: Method, known: Knowledge, shots: Shots, depth: int, j
     )
     method = replace(method, part_doubt=PART_DOUBT * method.part_doubt)
     fit = fit_head(method, Foundation(), known, job)
-    marked = np.isin(np.arange(known.classes), known.labels[[bool(one) for one in shots.marks]])
+    marked = np.zeros(known.classes, np.bool_)
+    marked[known.counts > 0] = shots.marked
     head = CloseHead(**vars(fit.head), lens=lens, pools=pools, tolerance=tolerance, marked=marked)
     return Fit(head, CloseTrials.around(fit.trials, distances[fit.trials.rows]))
 
@@ -108,8 +108,7 @@ def _lens_and_glimpses(
         return float(far.mean()) * (others / FIRST_SHOTS) ** THINNING
 
     sums = np.bincount(shots.labels, each(peculiarity))
-    marked = np.bincount(shots.labels, [bool(boxes) for boxes in shots.marks]) > 0
-    lens = replace(lens, plainest=int((sums / np.bincount(shots.labels) + marked).argmin()))
+    lens = replace(lens, plainest=int((sums / np.bincount(shots.labels) + shots.marked).argmin()))
     rarities = each(lambda shot: lens.without(apart[shot]).rarity(shots.sheets[shot]))
     contrasts = Contrasts.of(shots, [one.rare for one in rarities], scatter)
 

@@ -13,7 +13,6 @@ from handful.core.learning.scoring import RULED_OUT
 from handful.core.learning.trials import Trials
 
 STRENGTH_WEIGHT = 0.6  # against a pool of length 1
-ODD_WEIGHT = 3.0  # logits against a class whose patches lie e times as far from the odd ones
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +82,8 @@ class CloseHead(Head):
     ) -> Verdicts:
         assert isinstance(trials, CloseTrials)
         scorer, distances = self.scorer, trials.distances
-        behind = distances - distances.min(axis=1, keepdims=True, initial=np.inf)
         evidence = np.zeros_like(trials.naming)
-        evidence[:, scorer.pictured] = -ODD_WEIGHT * behind
+        evidence[:, scorer.pictured] = self.tolerance.evidence(distances)
         if untaught:
             evidence[np.arange(len(evidence)), trials.labels] = RULED_OUT
         return scorer.verdicts(

@@ -19,7 +19,7 @@ def pack_lens(head: CloseHead) -> bytes:
         "probes": lens.probes,
         "trust": lens.trust,
         "stamp": lens.stamp,
-        "plainest": np.array([lens.plainest]),
+        "plainest": np.array([lens.plainest, tolerance.plainest]),
         "typicals": tolerance.typicals,
         "rooms": tolerance.rooms,
         "marked": head.marked,
@@ -29,7 +29,8 @@ def pack_lens(head: CloseHead) -> bytes:
 
 def with_lens(head: Head, data: bytes) -> CloseHead:
     arrays, shown = load(data), int(head.scorer.pictured.sum())
-    plainest, sizes = arrays["plainest"].item(), (len(arrays["sizes"]), len(arrays["marked"]))
+    plainest, plain_if_unmarked = arrays["plainest"].tolist()
+    sizes = len(arrays["sizes"]), len(arrays["marked"])
     if sizes != (3 * shown, head.classes) or not 0 <= plainest < max(shown, 1):
         raise ValueError("The lens is of other classes.")
     pieces = np.split(arrays["patches"], np.cumsum(arrays["sizes"]))[:-1]
@@ -40,6 +41,8 @@ def with_lens(head: Head, data: bytes) -> CloseHead:
         **vars(head),
         lens=Lens(searched, arrays["probes"], arrays["trust"], arrays["stamp"], plainest),
         pools=Pools(arrays["centre"], arrays["whitening"], arrays["strength"]),
-        tolerance=Tolerance(banks[2 * shown :], arrays["typicals"], arrays["rooms"], plainest),
+        tolerance=Tolerance(
+            banks[2 * shown :], arrays["typicals"], arrays["rooms"], plain_if_unmarked
+        ),
         marked=arrays["marked"],
     )

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from handful.core.common.arrays import Floats, Ints
+from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.common.boxes import Box
 from handful.core.common.sheets import Sheet
 from handful.core.jobs import Job
@@ -38,6 +38,11 @@ class Shots:
     @property
     def classes(self) -> int:
         return int(self.labels.max(initial=-1)) + 1
+
+    @property
+    def marked(self) -> Bools:
+        """For each class, whether any of its shots has a mark."""
+        return np.bincount(self.labels, [bool(boxes) for boxes in self.marks]) > 0
 
     def cover(self, shot: int) -> Floats:
         return covered(self.marks[shot], self.sheets[shot].grid)

@@ -21,6 +21,8 @@ POOL_PRIOR = 0.25  # how many shots the other classes count for
 THINNING = 0.2  # a distance grows as this power of the share of a bank that is left out
 ROOM = 1.5  # from a typical distance to the edge, where familiarity is a half, in deviations
 FORGIVENESS = 3.0  # of a distance, for each unit by which it is under the other classes' mean
+ODD_WEIGHT, PLAIN_WEIGHT = 3.0, 4.0  # logits for a unit of distance
+MOST_WITHIN = 0.4
 ODDS_AT_EDGE = 3.0
 CHUNK = 256
 
@@ -32,7 +34,7 @@ class Tolerance:
     banks: Sequence[Bank]
     typicals: Floats  # [C]
     rooms: Floats  # [C]: from there to the edge
-    plainest: int = 0
+    plainest: int = -1  # the class of good parts, or of an empty view; -1 if all are marked
 
     def distances(self, odd: Floats) -> Floats:
         """[N, C], for odd patches [N, M, D]."""
@@ -53,12 +55,21 @@ class Tolerance:
         beyond = distances - self.forgiveness * lead - self.typicals
         return 1 - np.tanh(np.log(ODDS_AT_EDGE) / 2 * beyond / self.rooms)
 
+    def evidence(self, distances: Floats) -> Floats:
+        """Logits [N, C]: for the nearest class, and for the plainest if nothing is very odd."""
+        behind = distances - distances.min(axis=1, keepdims=True, initial=np.inf)
+        within = (self.typicals + self.rooms - distances).clip(-MOST_WITHIN, MOST_WITHIN)
+        return PLAIN_WEIGHT * self.is_plainest * within - ODD_WEIGHT * behind
+
+    @property
+    def is_plainest(self) -> Floats:
+        return (np.arange(len(self.banks)) == self.plainest).astype(np.float32)
+
     @property
     def forgiveness(self) -> Floats:
         """[C], for a lead over the mean of all classes. A part passed as good gets none."""
         count = len(self.banks)
-        each = FORGIVENESS * count / max(count - 1, 1)
-        return (each * (np.arange(count) != self.plainest)).astype(np.float32)
+        return FORGIVENESS * count / max(count - 1, 1) * (1 - self.is_plainest)
 
 
 def fit_tolerance(
