@@ -41,6 +41,7 @@ def snapshot_of(store: Contents, thumbnail: Callable[[bytes], bytes]) -> Snapsho
             thumbnail=thumbnail(cover) if cover else row.cover or None,
             description=row.description,
             code=row.code,
+            marked=any(image.boxes for image in examples),
             scenes=len({image.scene for image in examples}) + row.carried,
             no_figure=None if accuracy else _why_no_figure(row, examples, len(state.classes)),
         )

@@ -42,6 +42,7 @@ class ClassInfo:
     code: str = ""
     scenes: int = 0  # that its examples show
     no_figure: str | None = None  # why it has no accuracy, and what would give it one
+    marked: bool = False  # some of its examples have marks
 
 
 @dataclass(frozen=True)
