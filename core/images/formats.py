@@ -51,7 +51,8 @@ _STILL_SUFFIXES = _suffixes(
 READABLE_SUFFIXES = _STILL_SUFFIXES | RAW_SUFFIXES | CLIP_SUFFIXES
 ZIP_SUFFIXES = _suffixes("zip tm")  # the second is a Teachable Machine project
 WORKBOOK_SUFFIXES = _suffixes("ods xls xlsx")
-TABLE_SUFFIXES = WORKBOOK_SUFFIXES | _suffixes("csv tab tsv")
+_TABLE_SUFFIXES = WORKBOOK_SUFFIXES | _suffixes("csv tab tsv")
+_TEXT_OF_LABELS = re.compile(r"labels?[^/\\]*\.txt$", re.IGNORECASE)
 ARCHIVE_SUFFIXES = _suffixes("7z bz2 gz rar tar tgz xz zip")
 # The second set can't be read, but whoever brings such a file expects to hear about it.
 PICTURE_SUFFIXES = READABLE_SUFFIXES | _suffixes(
@@ -81,6 +82,11 @@ def suffix_of(name: str) -> str:
 
 def is_clip(path: str) -> bool:
     return suffix_of(path) in CLIP_SUFFIXES
+
+
+def is_table(path: str) -> bool:
+    """A spreadsheet saves tabs as .txt, but so are notes saved: there the name must say so."""
+    return suffix_of(path) in _TABLE_SUFFIXES or bool(_TEXT_OF_LABELS.search(path))
 
 
 def format_of(header: bytes) -> str | None:

@@ -12,7 +12,7 @@ from handful.core.common.layouts import Layout
 from handful.core.common.names import printable
 from handful.core.errors import HandfulError
 from handful.core.images.finding import ClassFolder, find_classes, find_images
-from handful.core.images.formats import TABLE_SUFFIXES, suffix_of
+from handful.core.images.formats import is_table
 from handful.core.images.layouts.by_tables import marked
 from handful.core.images.layouts.classes import Sorting, joined, refused
 from handful.core.images.layouts.tables import read_table
@@ -73,4 +73,4 @@ def one_class(name: str, items: Sequence[ImageLike], job: Job) -> ClassFolder:
 
 
 def _is_table(item: ImageLike) -> bool:
-    return isinstance(item, str | os.PathLike) and suffix_of(os.fspath(item)) in TABLE_SUFFIXES
+    return isinstance(item, str | os.PathLike) and is_table(os.fspath(item))

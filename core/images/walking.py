@@ -102,7 +102,7 @@ def _add_file(folder: Folder, name: str, source: Source, header: Callable[[], by
         if source.problem or formats.suffix_of(name) in formats.PICTURE_SUFFIXES:
             folder.sources.append(source)
             return
-        if formats.suffix_of(name) in formats.TABLE_SUFFIXES:
+        if formats.is_table(name):
             folder.tables.append(source)
             return
     try:

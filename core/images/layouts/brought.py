@@ -32,12 +32,13 @@ def brought(items: Iterable[ImageLike], job: Job) -> Brought:
     found = [opened(item, job) for item in items]
     # `shop/*` names whatever lies there, so among folders it is screened as `shop` would be.
     screening = len(found) > 1 and any(isinstance(one, Folder) for one in found)
+    lone_text = len(found) == 1 and formats.suffix_of(found[0].path) == ".txt"
     result = Brought()
     for one in found:
         if isinstance(one, Folder):
             if not (screening and is_passed_over(one)):
                 result.folders.append(one)
-        elif one.content is None and formats.suffix_of(one.path) in formats.TABLE_SUFFIXES:
+        elif one.content is None and (formats.is_table(one.path) or lone_text):
             result.tables.append(one)
         elif one.content is None and PurePath(one.path).name.lower() == ORDER_FILE:
             result.orders.append(one)

@@ -164,6 +164,9 @@ def _side_by_side(named: Sequence[Lot]) -> tuple[bool, str]:
         if len(names) > 1:
             inner = next(lot.lots[key] for lot in nested if key in lot.lots)
             return False, f"{_quoted(sorted(names))} each hold a folder '{inner.name}'."
+    for lot in nested:
+        if lot.loose > 1 and 2 * lot.loose >= (lot.size - lot.loose) / len(lot.lots):
+            return True, _mixed(lot, [*lot.lots.values()])
     if len(named) > 2 * len(nested):
         return True, f"'{nested[0].name}' holds folders, and the folders beside it hold pictures."
     return False, ""
@@ -202,6 +205,10 @@ def _doubt_about(classes: Sequence[Lot]) -> str:
     for one in classes:
         if len(one.lots) > 1 and _says_nothing(one.name):
             return f"'{one.name}' could be a class, or hold the class folders."
+    # Two people's folders of the same five species, rather than two species in five views.
+    named = [{key for key, lot in one.lots.items() if lot.kind == Kind.NAME} for one in classes]
+    if len(set.intersection(*named)) > len(classes) > 1 and not any(one.loose for one in classes):
+        return f"{_quoted(one.name for one in classes)} hold folders of the same names."
     return ""
 
 

@@ -17,7 +17,8 @@ from handful.core.jobs import Job
 
 Listing = tuple[Table, Mapping[str, Source]]  # with the picture that each written path means
 
-_NAMED_FOR_LABELS = re.compile(r"label|annotation", re.IGNORECASE)
+# Many programs keep a plain list of classes in labels.txt.
+_NAMED_FOR_LABELS = re.compile(r"(?:label|annotation)(?!.*\.txt$)", re.IGNORECASE)
 
 
 def listing_of(source: Source, pictures: Sequence[Source], job: Job) -> Listing:

@@ -45,9 +45,10 @@ _CARD_MAKERS = _any_of(
 )
 _CARD = re.compile(rf"\d+ ?{_CARD_MAKERS}")
 _CARD_SHAPE = re.compile(r"1\d\d(?=.*[A-Z])[A-Z\d_]{5}")
+_UNSORTED = re.compile(r"unsorted|unlabell?ed|unclassified|to sort|seg pred|predict(?:ions?)?")
 _NEVER = re.compile(
     r"dcim(?: \d+)?|camera (?:roll|uploads)|thumbnails"
-    r"|(?:new|untitled) folder(?: \d+)?|unsorted|unlabell?ed|to sort|(?:seg )?pred(?:ict|ictions?)?"
+    rf"|(?:new|untitled) folder(?: \d+)?|{_UNSORTED.pattern}"
 )
 _PICTURES = _any_of(
     "images? imgs? photos? fotos? pictures? pics? bilder jpe?gs? jpegimages pngs? tiffs? heic "
@@ -62,11 +63,18 @@ _LOTS = _any_of(
     "batch burst cam camera card day disk folder import lot roll run sd sdcard session set shoot "
     "take upload visit week"
 )
-_LOT = re.compile(rf"{_YEAR}|{_MONTH}|(?:sd )?{_LOTS}(?: ?\d+| [a-z])")
+_PLACES = _any_of("deployment location plot site station trap")
+_WEEKDAY = _any_of("mon tues wednes thurs fri satur sun") + "day"
+_LOT = re.compile(
+    rf"{_YEAR}|{_MONTH}|{_WEEKDAY}|morning|afternoon|evening"
+    rf"|(?:sd )?(?:{_LOTS}|{_PLACES})(?: ?\d+| [a-z]\d*)"
+)
 
-_TRAIN = re.compile(r"train(?:ing|val)?(?:set|data)?")
+_SET = r"(?:set|data|daten|images|imgs)?"
+_TRAIN = re.compile(rf"train(?:ings?|val)?{_SET}|trn")
 _TEST = re.compile(
-    r"(?:test(?:ing)?|val(?:id|idate|idation)?|eval(?:uate|uation)?|dev|h[eo]ldout)(?:set|data)?"
+    rf"(?:test(?:s|ing)?|val(?:id|idate|idation)?|eval(?:uate|uation)?|dev|h[eo]ldout){_SET}"
+    r"|tst"
 )
 _FILLER = re.compile(rf"\d+|sets?|split|{_PICTURES}")
 
@@ -91,6 +99,11 @@ def kind_of(name: str, above: Sequence[str] = ()) -> Kind:
     if _PLAIN.fullmatch(words):
         return Kind.PLAIN
     return Kind.LOT if _LOT.fullmatch(words) or _DATED.fullmatch(words) else Kind.NAME
+
+
+def is_unsorted(name: str) -> bool:
+    """Such a folder may hold any class, unlike a date or a card inside a class's folder."""
+    return bool(_UNSORTED.fullmatch(_words(name)))
 
 
 def _ends_in_a_date(parents: list[str]) -> bool:

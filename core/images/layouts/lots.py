@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from handful.core.common.names import name_key
 from handful.core.images.layouts.classes import ClassFolder
-from handful.core.images.layouts.folder_names import Half, Kind, half_of, kinds_of
+from handful.core.images.layouts.folder_names import Half, Kind, half_of, is_unsorted, kinds_of
 from handful.core.images.sources import Source
 from handful.core.images.walking import Folder
 
@@ -65,8 +65,11 @@ def lot_of(folder: Folder, *, literal: bool = False, above: Sequence[str] = ()) 
         one.kind = Kind.NEVER if dated else kind
     lot = Lot(folder.name, pictures=[(source, False) for source in folder.sources])
     others = _without_halves(lot, inner, literal)
+    classes = any(one.kind == Kind.NAME for one in others)
     for one in others:
-        if not literal and _dissolves(one, others):
+        if not literal and classes and not lot.pictures and is_unsorted(one.name):
+            lot.strays += one.in_depth()
+        elif not literal and _dissolves(one, others):
             lot.absorb(one)
         else:
             lot.adopt(one)
@@ -98,6 +101,13 @@ def halves_among(level: Sequence[Lot]) -> dict[Lot, Half]:
     }
     if paired:
         return paired
+    # `test/mango/` beside `mango/`: the training half has no folder of its own.
+    beside = {name_key(lot.name) for lot in level if lot not in hinted}
+    tests = {
+        lot: half for lot, half in hinted.items() if half.held_out and lot.lots.keys() & beside
+    }
+    if tests:
+        return tests
     # With nothing beside them, `train/` or `val/` and `test/` are wrappers.
     alone = all(lot in hinted or lot.kind == Kind.NEVER for lot in level)
     rests = {name_key(half.rest) for half in hinted.values()}
@@ -112,14 +122,17 @@ def _without_halves(lot: Lot, level: list[Lot], literal: bool) -> list[Lot]:
     of_classes = any(one.lots for one in halves)
     if literal and others and not of_classes:
         return level
+    # `mango/test/` among mango's own pictures.
+    only_tests = all(half_of(one.name) == Half(True, "") for one in halves)
+    loose_half = bool(lot.loose) and only_tests and not of_classes
     for one, half in halves.items():
-        if half.held_out:
+        if half.held_out or loose_half:
             one.hold_out()
         if half.rest and not of_classes:  # mango_train beside mango_test
             lot.adopt(Lot(half.rest, pictures=one.pictures))
         else:
             lot.absorb(one)
-    if not of_classes or not any(half.held_out for half in halves.values()):
+    if not of_classes or len({half.held_out for half in halves.values()}) < 2:
         return others
     # What lies beside halves of class folders, or loose in one of them, has no label.
     lot.strays += lot.pictures + [picture for one in others for picture in one.in_depth()]

@@ -18,9 +18,11 @@ from handful.core.images.sources import Source
 
 # The titles that each column may have, without case or punctuation; the surest first.
 _TITLES = {
-    "path": "path filepath imagepath imgpath relativepath filename filenames file imagename "
-    "imagefile imagefilename image img photo picture imageid id name",
-    "label": "label labels classname class classes category species",
+    "path": "path filepath imagepath imgpath filename filenames file imagename imagefile "
+    "imagefilename relativepath image img photo picture imageid id name",
+    "folder": "relativepath folder directory subfolder",
+    "label": "label labels labelname classlabel classname class classes category categoryname "
+    "species speciesname commonname scientificname taxon product productname defect defecttype",
     "copy": "copy",
     "split": "split subset set",
     "status": "status confidence",
@@ -29,8 +31,10 @@ _TITLES = {
     "right": "right xmax",
     "bottom": "bottom ymax",
 }
+_RANKS = {"phylum", "order", "family", "genus"}  # beside these, "class" is Mammalia or Aves
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 20
+_LINES_LOOKED_AT = 2000
 _SPREADSHEET_ERROR = re.compile(r"#(?:NAME\?|N/A|REF!|VALUE!|DIV/0!)")
 _ROUNDING = 0.02  # how far a share may stray past an edge
 
@@ -101,21 +105,25 @@ def _records(text: str, delimiter: str, *, strict: bool) -> Iterator[tuple[int, 
 
 def _columns(record: Sequence[str]) -> dict[str, int]:
     titles = [re.sub(r"[\W_]", "", cell.casefold()) for cell in record]
-    columns = {}
+    if "species" in titles and _RANKS.intersection(titles):
+        titles = ["" if title == "class" else title for title in titles]
+    columns: dict[str, int] = {}
     for role, usual in _TITLES.items():
         if title := next((title for title in usual.split() if title in titles), None):
             columns[role] = titles.index(title)
+    if "folder" in columns and columns["folder"] == columns.get("path"):
+        del columns["folder"]
     return columns
 
 
 def _header(text: str, path: str) -> tuple[str, int, dict[str, int], int]:
     """The delimiter, the header's line, each column's place, and the header's width."""
     starts = {
-        delimiter: list(islice(_records(text, delimiter, strict=False), _LINES_ABOVE_HEADER))
+        delimiter: list(islice(_records(text, delimiter, strict=False), _LINES_LOOKED_AT))
         for delimiter in _DELIMITERS
     }
     for delimiter, records in starts.items():
-        for line, record in records:
+        for line, record in records[:_LINES_ABOVE_HEADER]:
             columns = _columns(record)
             if "path" in columns and columns.keys() & {"label", *Box._fields}:
                 return delimiter, line, columns, len(record)
@@ -125,9 +133,27 @@ def _header(text: str, path: str) -> tuple[str, int, dict[str, int], int]:
         if sorted(pictures) == [False, True]:  # two columns and no header
             places = {"path": pictures.index(True), "label": pictures.index(False)}
             return delimiter, line - 1, places, 2
-    raise NoHeader(
+    refusal = HandfulError if any(map(_seems_to_label, starts.values())) else NoHeader
+    raise refusal(
         f"{path} has no header that names its columns. Call the pictures' column 'path' or "
         "'filename', and the classes' column 'label' or 'class'."
+    )
+
+
+def _seems_to_label(records: Sequence[tuple[int, list[str]]]) -> bool:
+    """Whether it lists pictures beside a few words that repeat, or beside columns of 0 and 1."""
+    columns = list(zip(*(cells for _, cells in records[1:]), strict=False))
+    listing = [
+        all(formats.suffix_of(cell) in formats.PICTURE_SUFFIXES for cell in one) for one in columns
+    ]
+    values = [set(one) - {""} for one in columns]
+    return any(listing) and (
+        values.count({"0", "1"}) > 1
+        or any(
+            1 < len(some) <= (len(records) - 1) / 2 and all(cell[0].isalpha() for cell in some)
+            for some, is_listing in zip(values, listing, strict=True)
+            if not is_listing
+        )
     )
 
 
@@ -139,7 +165,10 @@ def _row(line: int, cells: dict[str, str], where: str, *, boxed: bool) -> Row:
     half = half_of(cells.get("split", ""))
     held_out = half is not None and half.held_out
     box = _box(sides, where) if any(sides) else None
-    return Row(line, cells["path"], label, box, held_out, cells.get("copy", ""))
+    path, folder = cells["path"], cells.get("folder", "").rstrip("/\\")
+    if path and folder and not re.search(r"[/\\]", path):
+        path = f"{folder}/{path}"
+    return Row(line, path, label, box, held_out, cells.get("copy", ""))
 
 
 def _box(sides: Sequence[str], where: str) -> Box:

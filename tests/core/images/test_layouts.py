@@ -46,7 +46,7 @@ HALVES = [
     *("train test", "Training Validation", "training_set test_set", "seg_train seg_test"),
     *("train eval", "train dev", "TrainData TestData", "train2017 val2017", "train held-out"),
     *("seg_train/seg_train seg_test/seg_test", "images/train images/val", "fruit_train holdout"),
-    "train/images test/images",
+    *("train/images test/images", "trn tst", "Trainingsdaten Testdaten", "trainimages testimages"),
 ]
 
 
@@ -96,6 +96,14 @@ def test_a_test_half_is_held_out_however_it_is_named_and_given(tmp_path, halves)
         ("{val,test}/{a,b}/*1", "a:2 b:2"),
         ("{2024-05-01,2024-05-02}/{a,b}/*1", "a:2 b:2"),
         ("{cam1,cam2}/{a,b}/*1", "a:2 b:2"),
+        ("{site_A,site_B}/{a,b}/*1", "a:2 b:2"),
+        ("{Monday,Tuesday}/{a,b}/*1", "a:2 b:2"),
+        ("{a,b}/*2 test/{a,b}/*1", "a:2+1 b:2+1"),
+        ("{a,b}/*2 {a,b}/test/*1", "a:2+1 b:2+1"),
+        ("{pred,prey}/*1", "pred:1 prey:1"),
+        ("a/*2 unsorted/*9", "a:2 -9"),
+        ("{a,b}/*2 to_sort/*9", "a:2 b:2 -9"),
+        ("{a,b}/unsorted/*2", "a:2 b:2"),
         ("caf\u00e9/*1 CAFE\u0301/x.jpg z/*1", "CAFE\u0301:2 z:1"),
         ("{a,b,.Trash-1000/files,.cache,$RECYCLE.BIN,lost+found}/*1", "a:1 b:1"),
         # Names that only look like halves, wrappers, cards or dates.
@@ -128,6 +136,9 @@ def test_layouts(tmp_path, packed, files, expected):
         ("{2024-05-01,2024-05-02}/*1", "shop:2"),
         ("{day1,day2}/*1", "day1:1 day2:1"),
         ("{bus,train}/*1", "bus:1 train:1"),
+        ("{a,b}/*2 test/{a,b}/*1", "a:2+1 b:2+1"),
+        ("{a,b}/{Monday,Tuesday}/*1", "a:2 b:2"),
+        ("{a,b}/{station_1,station_2}/*1", "a:2 b:2"),
         ("fruit/{a,b}/*1 veg/{c,d}/*1", "a:1 b:1 c:1 d:1"),
     ],
 )
@@ -156,6 +167,12 @@ def test_everything_in_a_folder_given_one_by_one(tmp_path, files, expected):
                 "innermost": "invalid:1 -2",
             },
         ),
+        (
+            "{x,y}/{a,b,c}/*1",
+            ".",
+            {"subfolders": "x:3 y:3", "folders": "shop:6", "innermost": "a:2 b:2 c:2"},
+        ),
+        ("{x,y}/*3 x/{a,b}/*3", "x y", {"folders": "x:9 y:3", "subfolders": "a:3 b:3 y:3 -3"}),
         ("x/a/*1 y/b/*1", "x y", {"folders": "x:1 y:1", "subfolders": "a:1 b:1"}),
         (
             "{x,y}/*1 z/{a,b}/*1",

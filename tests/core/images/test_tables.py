@@ -43,6 +43,7 @@ def left_out(classes):
         ("File Name;Class\r\n1.jpg;café\r\n2.jpg;kiwi, gold\r\n3.jpg;CAFÉ \r\n;\r\n", "utf-8"),
         ("label\tfilename\ncafé\t1.JPG\nkiwi, gold\t.\\2.jpg\ncafé\t3\n", "utf-16"),
         ("sep=,\nMy labels,,\n\n" + CLEAN.replace(",c", " , c") + "path,label\n", "utf-8"),
+        (CLEAN.replace("path,label", "Photo,Product"), "utf-8"),
         (CLEAN.removeprefix("path,label\n").replace("\n", "\r"), "utf-8"),
         (CLEAN.replace("\n", "\nC:\\Users\\me\\flat\\", 3), "utf-8"),
     ],
@@ -52,6 +53,39 @@ def test_a_table_reads_alike_however_it_was_saved_and_given(root, text, encoding
     for items in ([file], [root], sorted(root.iterdir()), [file, root]):
         assert labels(classes := read(*items)) == LABELS
         assert not left_out(classes)
+
+
+def test_a_spreadsheets_text_file_is_a_table(root):
+    text = "filename\tlabel\n1.jpg\tcafé\n2.jpg\tkiwi, gold\n3.jpg\tcafé\n"
+    assert labels(read(table(root, text, "Sheet1.txt", "utf-16"))) == LABELS
+    table(root, "0 café\n1 kiwi\n", "labels.txt")
+    assert list(labels(read(root))) == ["flat"]
+    table(root, text, "labels.txt")
+    assert labels(read(root)) == LABELS
+
+
+@pytest.mark.parametrize("title", ["RelativePath", "Folder"])
+def test_a_column_of_folders_tells_namesakes_apart(tmp_path, title):
+    tree(tmp_path, "gate/1.jpg", "pond/may/1.jpg", "1.jpg")
+    text = f"File,{title},Species\n1.jpg,gate,fox\n1.jpg,pond\\may,elk\n1.jpg,,owl\n"
+    homes = {one.name: one.train[0].path for one in read(table(tmp_path, text))}
+    places = {"fox": "gate/1.jpg", "elk": "pond/may/1.jpg", "owl": "1.jpg"}
+    assert homes == {name: str(tmp_path / place) for name, place in places.items()}
+
+
+def test_among_ranks_the_species_is_the_label(root):
+    text = "file,class,order,species\n1.jpg,Mammalia,Carnivora,fox\n2.jpg,Mammalia,Rodentia,rat\n"
+    assert labels(read(table(root, text))) == {"fox": ["1.jpg"], "rat": ["2.jpg"]}
+
+
+@pytest.mark.parametrize("cells", [("Art", "Fuchs", "Reh"), ("fox,elk", "1,0", "0,1")])
+def test_labels_under_unknown_titles_are_not_passed_over(root, cells):
+    rows = "".join(f"{n}.jpg,{cells[1 + n % 2]}\n" for n in range(4))
+    table(root, f"Datei,{cells[0]}\n{rows}", "Sheet1.csv")
+    with pytest.raises(HandfulError, match="'label' or 'class'"):
+        read(root)
+    table(root, "Datei,Gramm\n0.jpg,5\n1.jpg,5\n2.jpg,7\n3.jpg,7\n", "Sheet1.csv")
+    assert list(labels(read(root))) == ["flat"]
 
 
 @folder_or_zip
