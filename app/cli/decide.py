@@ -77,6 +77,8 @@ def _accept(options: argparse.Namespace) -> int:
     print(f"{verb} {outlook.taken:,} of {outlook.undecided:,} undecided answers.")
     if outlook.taken:
         print(outlook.estimate, outlook.basis)
+        if not outlook.checked:
+            say("`handful spot-check` starts one.")
     return 0
 
 

@@ -147,7 +147,7 @@ def _explain(options: argparse.Namespace) -> int:
     if options.overlay:
         found.save_overlay(options.overlay)
     print(plain(f"Answer: {found.prediction.label or '(unknown)'}\n"))
-    matches = found.prediction.matches
+    matches = [one for one in found.prediction.matches if one.confidence]
     print_table(("class", "confidence"), ((one.name, percent(one.confidence)) for one in matches))
     if found.neighbours:
         print()

@@ -1,10 +1,11 @@
 """The spot check: a true figure for the user's own pictures, from a few picked at random."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.common.snapshots import Accuracy
+from handful.core.common.snapshots import Accuracy, ClassInfo
 from handful.core.errors import HandfulError
 from handful.core.learning.metrics import accuracy
 from handful.core.review.results import Results, Status
@@ -45,9 +46,12 @@ class Outlook:
     wrong: float  # how many of those taken are likely to be
     checked: int  # answers as confident that a spot check verified
     faults: int  # among those
+    founded: bool  # on a spot check, or on accuracy figures for the classes answered
 
     @property
     def estimate(self) -> str:
+        if not self.founded:
+            return "Handful can't tell how many of them are wrong."
         number = f"about {self.wrong:,.0f}" if self.wrong > 0.5 else "none"
         proviso = "" if self.checked else ", if Handful's confidence holds"
         return f"Likely to be wrong: {number}{proviso}."
@@ -59,6 +63,11 @@ class Outlook:
             return (
                 f"In your spot check, {self.faults} of {self.checked} answers as confident as "
                 f"these were wrong.{mended}"
+            )
+        if not self.founded:
+            return (
+                "Their classes have no accuracy figure, so its confidence is untested. "
+                "A spot check tells."
             )
         return (
             "It doesn't hold for classes and views that were never taught, so there may be "
@@ -93,7 +102,7 @@ def spot_check_of(results: Results) -> SpotCheck | None:
     )
 
 
-def outlook_of(among: Results, least: float) -> Outlook:
+def outlook_of(among: Results, least: float, classes: Sequence[ClassInfo] | None = None) -> Outlook:
     """A finished spot check of the same batches outweighs the model's word, if it is worse."""
     rows, check = among.confident(least), spot_check_of(among)
     doubt = float((1 - among.confidence[rows].astype(np.float64)).mean()) if len(rows) else 0.0
@@ -106,7 +115,11 @@ def outlook_of(among: Results, least: float) -> Outlook:
     faults = checked.count(False)
     # Thirty answers can show that errors are common, but not that they are rarer than a few in 100.
     share = max(doubt, (faults + OWN_WORD * doubt) / (len(checked) + OWN_WORD))
-    return Outlook(len(rows), len(among.confident(0)), share * len(rows), len(checked), faults)
+    measured = {one.id for one in classes or () if one.accuracy}
+    tested = np.array([row.id in measured for row in among.classes], bool)[among.label[rows]]
+    founded = classes is None or bool(checked) or 2 * int(tested.sum()) >= len(rows)
+    undecided = len(among.confident(0))
+    return Outlook(len(rows), undecided, share * len(rows), len(checked), faults, founded)
 
 
 def _was_right(results: Results, row: int) -> bool:

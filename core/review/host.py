@@ -8,7 +8,7 @@ from handful.core.backbones.backbone import Backbone
 from handful.core.common.answers import Prediction
 from handful.core.common.arrays import Floats
 from handful.core.common.results import Lesson, TeachReport
-from handful.core.common.snapshots import ExampleInfo
+from handful.core.common.snapshots import ExampleInfo, Snapshot
 from handful.core.images.labelling import Images, Labelled
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
@@ -20,6 +20,8 @@ class Host(Protocol):
 
     @property
     def head(self) -> Head | None: ...
+
+    def snapshot(self) -> Snapshot: ...
 
     def load_backbone(self, job: Job) -> Backbone: ...
 

@@ -207,7 +207,8 @@ class Review:
         self, least: float = CONFIDENT, among: Results | None = None, job: Job = UNWATCHED
     ) -> checking.Outlook:
         """How many answers `accept` would take, and how many of them are likely to be wrong."""
-        return checking.outlook_of(self.results(job) if among is None else among, least)
+        among = self.results(job) if among is None else among
+        return checking.outlook_of(among, least, self._host.snapshot().classes)
 
     def ignore(self, images: "Images | Results", job: Job = UNWATCHED) -> int:
         """Leave images out of the list, of exports and of Discover. Taught ones can't be."""

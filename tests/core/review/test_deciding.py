@@ -124,6 +124,19 @@ def test_a_finished_spot_check_outweighs_the_models_confidence(review, tmp_path)
     assert review.outlook(0, later).checked == 0
 
 
+def test_without_a_figure_only_a_spot_check_founds_an_estimate(project, review, pile):
+    assert review.outlook(0).founded
+    project.delete("red")
+    project.delete("green")
+    review.decide({colour: sorted(pile.glob(f"{colour}*"))[:2] for colour in ("red", "green")})
+    outlook = review.outlook(0)
+    assert outlook.taken
+    assert not outlook.founded
+    assert "can't tell" in outlook.estimate
+    review.confirm(review.start_spot_check(count=2, seed=1).paths)
+    assert review.outlook(0).founded
+
+
 def test_a_spot_check_draws_only_from_the_models_answers(review, pile):
     review.confirm(sorted(pile.glob("red*")))
     assert [*map(colour_of, review.start_spot_check().paths)] == ["green"] * EACH
