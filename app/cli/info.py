@@ -79,8 +79,8 @@ def _info(options: argparse.Namespace) -> int:
         del columns["code"]
     listed = [one for one in snapshot.classes if one.examples or one.session]
     print_table([*columns], ([cell(one) for cell in columns.values()] for one in listed))
-    if names := len(snapshot.classes) - len(listed):
-        print(f"Classes of the base that have only a name: {names:,}. --format json lists them.")
+    if unlisted := len(snapshot.classes) - len(listed):
+        print(f"Classes of the base that have only a name: {unlisted:,}. --format json lists them.")
     print()
     print_table(
         ("session", "classes", "base", "new", "harmonic", "drop", "all"),

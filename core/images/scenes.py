@@ -7,7 +7,7 @@ their greatest correlation over small shifts, which is about 0.1 for unrelated p
 import io
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,8 @@ BURST_SECONDS = 2.0
 # Things of one shape in other colours are other things. Strong colours may differ by more.
 MOST_TINT, TINT_SHARE = 0.05, 0.15
 TWIN = 0.5  # pictures within this share of the class's usual distance may be mirror images
+TURNED_COPY = 0.7  # so high that trying every turn adds no chance matches
+TURNED_PAIRS = 50  # the nearest of a round, which are tried in every turn
 NEIGHBOURS = 5  # that each picture is matched with in each round, at least
 PAIRS = 2000  # that a round can afford, so that in a small class every pair is matched
 ROUNDS = 4
@@ -39,6 +41,12 @@ class Print(NamedTuple):
         """Upside down, mirrored, and both."""
         upended = np.roll(self.spectrum[::-1], 1, axis=0)
         return [Print(one, self.tint) for one in (upended, upended.conj(), self.spectrum.conj())]
+
+    def turns(self) -> list["Print"]:
+        """Its flips, and the four ways in which it can lie on its side."""
+        sideways = np.fft.rfft2(np.fft.irfft2(self.spectrum).T).astype(np.complex64)
+        turned = Print(sideways, self.tint)
+        return [*self.flips(), turned, *turned.flips()]
 
 
 @cache
@@ -82,6 +90,12 @@ def matches(first: Sequence[Print], second: Sequence[Print]) -> Floats:
         alike = (np.abs(these.tint - those.tint) - allowed).mean(axis=1) <= 0
         found.append(alike * correlations[:, shifts][:, :, shifts].max(axis=(1, 2)))
     return np.concatenate(found)
+
+
+def turned_matches(first: Sequence[Print], second: Sequence[Print]) -> Floats:
+    """As `matches`, for the best way to turn or mirror each of `second`."""
+    turns = [turn for one in second for turn in one.turns()]
+    return matches([one for one in first for _ in range(7)], turns).reshape(-1, 7).max(axis=1)
 
 
 def bar_above(strangers: Floats) -> float:
@@ -133,6 +147,9 @@ def group_scenes(
         trials += [(pair, flip) for pair in twins for flip in print_at(pair[1]).flips()]
         alike = matches([print_at(one) for (one, _), _ in trials], [other for _, other in trials])
         linked = [pair for (pair, _), match in zip(trials, alike, strict=True) if match > bar]
+        nearest = sorted(set(pairs) - set(linked), key=near.__getitem__)[:TURNED_PAIRS]
+        turned = turned_matches(*([print_at(pair[side]) for pair in nearest] for side in (0, 1)))
+        linked += compress(nearest, turned > max(bar, TURNED_COPY))
         for pair in linked:
             scenes.join(*pair)
         asking = np.intersect1d(np.flatnonzero(known == 0), np.array(linked, np.int64))

@@ -43,7 +43,7 @@ def test_info_lists_classes_and_sessions(handful, shop, unseen):
     assert [one["name"] for one in record["classes"]] == ["green", "red", "sky"]
     assert [one["classes"] for one in record["sessions"]] == [["green", "red"], ["sky"]]
     assert record["method"] == "default"
-    assert "leave-one-out" in handful("info", shop).out
+    assert "8 examples" in handful("info", shop).out
 
 
 def test_classify_gives_a_row_for_every_image_and_fails_for_a_broken_one(handful, shop, unseen):
