@@ -121,12 +121,15 @@ def tiny_worded_backbone(tmp_path_factory, tiny_backbone):
 
 
 def loaded_from_the_hub(name):
-    """A real backbone, loaded. The test skips if it cannot be downloaded."""
+    """A real backbone, loaded, with its words at hand. The test skips if it cannot be downloaded."""
     from handful.core.backbones.catalogue import CATALOGUE
     from handful.core.backbones.loading import load_backbone
+    from handful.core.backbones.words import load_words
     from handful.core.errors import HandfulError
 
     try:
+        if CATALOGUE[name].words is not None:
+            load_words(CATALOGUE[name], may_download=True)
         return load_backbone(CATALOGUE[name], may_download=True)
     except HandfulError as error:
         if "Could not download" not in str(error):
