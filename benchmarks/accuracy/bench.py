@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import accuracy_score
 
 from handful.app.cli.console import terminal_job
 from handful.core.backbones.backbone import Backbone
@@ -56,13 +56,11 @@ class Outcome(NamedTuple):
     labels: Ints
     verdicts: Verdicts
 
-    def accuracy(self, first: int = 0, last: int = ALL) -> float:
-        """Per cent, as the mean over those classes."""
-        right = self.verdicts.best == self.labels
-        some = (first <= self.labels) & (self.labels < last)
-        if some.all():
-            return 100 * float(balanced_accuracy_score(self.labels, self.verdicts.best))
-        return 100 * float(np.average(right, weights=some / np.bincount(self.labels)[self.labels]))
+    def accuracy(self, first: int = 0, last: int = ALL, *, by_class: bool = True) -> float:
+        """Per cent, of those classes: the mean over them, or else over their images."""
+        weights = (first <= self.labels) & (self.labels < last)
+        weights = weights / (np.bincount(self.labels)[self.labels] if by_class else 1)
+        return 100 * float(accuracy_score(self.labels, self.verdicts.best, sample_weight=weights))
 
     def calibration_error(self) -> float:
         return calibration_error(self.verdicts.confidence, self.verdicts.best == self.labels)

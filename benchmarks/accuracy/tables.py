@@ -53,7 +53,10 @@ STAGES = {
 def _figures(bench: Bench, name: str, entrant: Entrant, shots: int, base: bool) -> np.ndarray:
     """Accuracy, calibration error and the least that chance allows, as means over the draws."""
     outcomes = bench.outcomes(name, entrant, shots, base=base)
-    figures = [(o.accuracy(), o.calibration_error(), o.least_calibration_error()) for o in outcomes]
+    figures = [
+        (o.accuracy(by_class=not base), o.calibration_error(), o.least_calibration_error())
+        for o in outcomes
+    ]
     return np.mean(figures, axis=0)
 
 
@@ -118,16 +121,17 @@ def protocol(bench: Bench) -> Rows:
 
 def accurate(bench: Bench) -> Rows:
     yield ["", "", "All", "Base", "New", "Calibration error"]
-    yield ["cifar100", "`accurate`", *_last_session(bench, "cifar100", Entrant("accurate"))]
+    for backbone in ("dinov2-b", "accurate"):
+        yield ["cifar100", f"`{backbone}`", *_last_session(bench, "cifar100", Entrant(backbone))]
 
 
 def _last_session(bench: Bench, name: str, entrant: Entrant) -> list[str]:
     outcomes = list(bench.outcomes(name, entrant, base=True))
     bases = embedded(bench, name, entrant.backbone).dataset.base_classes
     return [
-        _spread(it.accuracy() for it in outcomes),
-        f"{fmean(it.accuracy(0, bases) for it in outcomes):.1f}",
-        f"{fmean(it.accuracy(bases) for it in outcomes):.1f}",
+        _spread(it.accuracy(by_class=False) for it in outcomes),
+        f"{fmean(it.accuracy(0, bases, by_class=False) for it in outcomes):.1f}",
+        f"{fmean(it.accuracy(bases, by_class=False) for it in outcomes):.1f}",
         f"{fmean(it.calibration_error() for it in outcomes):.3f}",
     ]
 
@@ -147,7 +151,7 @@ def mixed(bench: Bench) -> Rows:
 
 def stages(bench: Bench) -> Rows:
     columns = [(name, 5, True) for name in BASED]
-    columns += [("grocery", 5, False), ("trash", 5, False), ("eurosat", ALL, False)]
+    columns += [("grocery", 5, False), ("trash", ALL, False), ("eurosat", ALL, False)]
     yield ["", *(f"{n}, {'base' if base else _shots(s).lower()}" for n, s, base in columns)]
     for title, method in STAGES.items():
         entrant = Entrant(method=method)

@@ -56,18 +56,13 @@ def _with_pictures(
 ) -> tuple[str, str]:
     """The logits [N, K], and the familiarities [N, C]. `by_name` [N, K] are those of the names."""
     scorer, chain, pictured = head.scorer, head.chain, head.scorer.pictured
-    ends = np.cumsum(chain.widths).tolist()
-    parts = [
-        g("Slice", embeddings, [end - width], [end], [1])
-        for end, width in zip(ends, chain.widths, strict=True)
-    ]
     nears, terms = [], []
-    for at, part in enumerate(parts):
+    for at, part in enumerate(_parts(g, embeddings, chain)):
         near, cosines = _cosines(g, part, chain, at)
         nears.append(g("Mul", near, float(scorer.shares[at])))
         terms.append(g("Mul", cosines, _single(scorer.weights[at] * scorer.lifts[at])))
     if head.collapse:
-        collapsed = _collapsed(g, parts, head.collapse, chain)
+        collapsed = _collapsed(g, embeddings, head.collapse, chain)
         terms.append(g("Mul", collapsed, float(scorer.weights[-2])))
     shown_naming, named = (
         g("Gather", x, np.flatnonzero(pictured), axis=1) for x in (naming, by_name)
@@ -112,10 +107,14 @@ def _cosines(g: Graph, part: str, chain: Chain, at: int) -> tuple[str, str]:
     return closeness, g("Abs", cosines) if method.even_scores else cosines
 
 
-def _collapsed(g: Graph, parts: list[str], collapse: Collapse, chain: Chain) -> str:
-    centres = np.split(collapse.centre, np.cumsum(chain.widths)[:-1])
-    units = [_unit(g, _less(g, *pair)) for pair in zip(parts, centres, strict=True)]
-    scale = NARROWNESS * len(parts) ** -0.5
+def _parts(g: Graph, embeddings: str, chain: Chain) -> list[str]:
+    return g.several("Split", len(chain.widths), embeddings, list(chain.widths), axis=1)
+
+
+def _collapsed(g: Graph, embeddings: str, collapse: Collapse, chain: Chain) -> str:
+    scaled = g("Mul", _less(g, embeddings, collapse.centre), _single(collapse.scales))
+    units = [_unit(g, part) for part in _parts(g, scaled, chain)]
+    scale = NARROWNESS * len(units) ** -0.5
     cosines = g("Gemm", g("Concat", *units, axis=1), _single(collapse.units), transB=1, alpha=scale)
     corners = g("MatMul", g("Exp", g("Sub", cosines, NARROWNESS)), _single(collapse.pulls))
     placing = collapse.places[:, None] == np.arange(len(chain.means))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, Ints, unit
+from handful.core.common.arrays import TINY, Bools, Floats, Ints, unit
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.spaces import parts_of
 
@@ -16,18 +16,22 @@ FEWEST_SHOTS = 8  # below this a prototype does as well
 MOST_UNITS = 2000  # fitting takes their number cubed
 RIDGE = 0.05
 NARROWNESS = 1.0
+LEAST_SPREAD = 0.1  # of the mean, so that a feature that hardly fires is not magnified
 
 
 @dataclass(frozen=True, eq=False)
 class Collapse:
     centre: Floats  # [D]
+    scales: Floats  # [D]: so that a faint feature, such as a texture, counts too
     units: Floats  # [M, D]
     pulls: Floats  # [M, S]
     places: Ints  # [S]: the classes that it serves, among those that have pictures
 
     def __call__(self, embeddings: Floats, widths: tuple[int, ...], classes: int) -> Floats:
         """[N, C]: how far each class trails the leader. One that is not served trails by 0."""
-        corners = self.answers(directions(embeddings - self.centre, widths)) @ self.pulls
+        corners = (
+            self.answers(directions((embeddings - self.centre) * self.scales, widths)) @ self.pulls
+        )
         behind = np.zeros((len(embeddings), classes), np.float32)
         behind[:, self.places] = corners - corners.max(axis=1, keepdims=True)
         return behind
@@ -64,9 +68,12 @@ def fit_collapse(knowledge: Knowledge) -> CollapseFit | None:
     members = [np.flatnonzero(knowledge.labels == place) for place in places]
     rows = np.concatenate([_spread(some, MOST_UNITS // len(places)) for some in members])
     centre = knowledge.means[places].mean(axis=0)
-    units = directions(knowledge.shots[rows] - centre, knowledge.widths)
+    centred = knowledge.shots[rows] - centre
+    spreads = parts_of(centred.std(axis=0, keepdims=True), knowledge.widths)
+    scales = 1 / np.hstack([part + LEAST_SPREAD * part.mean() + TINY for part in spreads])[0]
+    units = directions(centred * scales, knowledge.widths)
     corners = (knowledge.labels[rows, None] == places).astype(np.float32) - 1 / len(places)
-    collapse = Collapse(centre, units, corners, places)
+    collapse = Collapse(centre, scales, units, corners, places)
     inverse = np.linalg.inv(collapse.answers(units) + np.diag(RIDGE / knowledge.weights[rows]))
     return CollapseFit(replace(collapse, pulls=inverse @ corners), rows, inverse)
 
