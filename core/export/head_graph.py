@@ -125,7 +125,7 @@ def _naming(g: Graph, embeddings: str, names: Names) -> str:
     # Without names, one column times zeros gives the right shape.
     vectors = names.vectors if names.vectors.size else np.zeros((len(names.vectors), 1))
     worded = g("Slice", embeddings, [names.start], [names.start + vectors.shape[1]], [1])
-    return g("Gemm", _unit(g, worded), _single(vectors), transB=1)
+    return g("Gemm", _unit(g, worded), _single(vectors), -_single(names.blank), transB=1)
 
 
 def _linear(g: Graph, x: str, layer: Linear) -> str:

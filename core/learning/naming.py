@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handful.core.common.arrays import Floats, softmax, unit
+from handful.core.common.arrays import Bools, Floats, softmax, unit
 from handful.core.learning.knowledge import Knowledge
 
 NAME_SHARPNESS = 110.0  # from an image-text network's cosines to logits
@@ -17,15 +17,16 @@ FULL_AGREEMENT = 0.5  # of the way from chance to certainty, at which names are 
 class Names:
     start: int  # where in an embedding the part lies that names are compared with
     vectors: Floats  # [K, T]; T is 0 where there are no names
+    blank: Bools  # [K]: classes with neither a picture nor a name that has been read
 
     @classmethod
-    def none(cls, classes: int) -> "Names":
-        return cls(0, np.zeros((classes, 0), np.float32))
+    def none(cls, blank: Bools) -> "Names":
+        return cls(0, np.zeros((len(blank), 0), np.float32), blank)
 
     def __call__(self, embeddings: Floats) -> Floats:
-        """[N, K]: the cosine of each image to each name."""
+        """[N, K]: the cosine of each image to each name, and -1 to a blank class."""
         worded = embeddings[:, self.start : self.start + self.vectors.shape[1]]
-        return unit(worded) @ self.vectors.T
+        return unit(worded) @ self.vectors.T - self.blank
 
 
 class NameFit(NamedTuple):
@@ -41,10 +42,11 @@ def fit_names(knowledge: Knowledge) -> NameFit:
     """
     named = np.count_nonzero(knowledge.names, axis=1) > 0
     pictured = np.flatnonzero(knowledge.counts)
+    blank = knowledge.counts == 0
     if knowledge.worded is None or not named.any():
-        return NameFit(Names.none(knowledge.classes), 0.0, np.zeros(len(pictured), np.float32))
-    start = sum(knowledge.widths[: knowledge.worded])
-    cosines = Names(start, knowledge.names)(knowledge.means[pictured])
+        return NameFit(Names.none(blank), 0.0, np.zeros(len(pictured), np.float32))
+    start, blank = sum(knowledge.widths[: knowledge.worded]), blank & ~named
+    cosines = Names(start, knowledge.names, blank)(knowledge.means[pictured])
     logits, agreement = np.where(named, NAME_SHARPNESS * cosines, np.float32(-1e4)), 0.0
     if len(pictured) > 1:
         right = float(softmax(logits[:, pictured]).diagonal().mean())
@@ -53,4 +55,6 @@ def fit_names(knowledge: Knowledge) -> NameFit:
     logits[own] += BENEFIT / knowledge.counts[pictured]
     shares, vectors = softmax(logits), knowledge.names.copy()
     vectors[pictured] = shares @ knowledge.names
-    return NameFit(Names(start, vectors), min(max(agreement / FULL_AGREEMENT, 0), 1), shares[own])
+    return NameFit(
+        Names(start, vectors, blank), min(max(agreement / FULL_AGREEMENT, 0), 1), shares[own]
+    )

@@ -81,7 +81,7 @@ def pack_fit(head: Head | None, scorecard: Scorecard) -> dict[str, bytes | None]
 def _pack_head(head: Head) -> bytes:
     values: dict[str, Any] = {"means": head.chain.means, "widths": head.chain.widths}
     values |= {name: getattr(head.scorer, name) for name in ("name_say", *_SCORER_ARRAYS)}
-    values |= {f"names.{name}": value for name, value in vars(head.names).items()}
+    values |= {"names.start": head.names.start, "names.vectors": head.names.vectors}
     if head.collapse:
         values |= {f"collapse.{name}": value for name, value in vars(head.collapse).items()}
     for part, layers in enumerate(head.chain.layers):
@@ -113,11 +113,12 @@ def unpack_head(data: bytes, method: Method, foundation: Foundation, classes: in
         )
         for at in map(_prefix, range(len(widths)))
     )
-    collapse, names = None, Names.none(classes)
+    collapse, names = None, Names.none(~scorer.pictured)
     if "collapse.units" in arrays:
         collapse = Collapse(*(arrays[f"collapse.{field.name}"] for field in fields(Collapse)))
     if "names.start" in arrays:
-        names = Names(arrays["names.start"].item(), arrays["names.vectors"])
+        vectors = arrays["names.vectors"]
+        names = Names(arrays["names.start"].item(), vectors, names.blank & ~vectors.any(axis=1))
     return Head(Chain(foundation, widths, layers, arrays["means"]), collapse, names, scorer)
 
 

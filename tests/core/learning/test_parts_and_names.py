@@ -98,6 +98,13 @@ def test_a_class_of_ones_own_wins_its_pictures_from_a_vocabulary_that_names_them
     assert head.prototypes_at(Stage.PROJECTION).shape == (31, head.features(others).shape[1])
 
 
+def test_a_class_whose_name_could_not_be_read_takes_nothing():
+    embeddings, labels = draw(range(20), 10, 3)
+    verdicts = taught(3, 0 * NAMES[:3], pictured=[0, 2]).judge(embeddings)
+    assert verdicts.probabilities[:, 1].max() < 1e-6
+    assert (verdicts.best[labels == 2] == 2).all()
+
+
 def test_many_shots_teach_classes_that_no_prototype_can_tell_apart():
     def two_looks(count, seed):
         embeddings, looks = draw(range(4), count, seed, (0.5, 0.5))
@@ -130,7 +137,7 @@ def test_shots_that_are_left_out_leave_no_trace_in_the_collapse():
     [
         (0, NAMES[:6], []),
         (10, NAMES[:6], [1, 2, 4]),
-        (10, None, range(6)),
+        (10, 0 * NAMES[:6], range(5)),
         (2, NAMES[:6], range(6)),
     ],
     ids=["names alone", "mixed", "no names", "both"],

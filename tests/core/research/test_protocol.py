@@ -74,7 +74,7 @@ def test_an_unreadable_image_is_left_out_unless_its_class_needs_it():
 
 @pytest.mark.parametrize(
     "settings",
-    [{"shots": 0}, {"base_classes": 10}, {"classes": 10}, {"classes": 3, "base_classes": 2}],
+    [{"shots": -1}, {"base_classes": 10}, {"classes": 10}, {"classes": 3, "base_classes": 2}],
 )
 def test_an_impossible_protocol_is_refused(settings):
     with pytest.raises(HandfulError):
