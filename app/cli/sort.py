@@ -53,6 +53,9 @@ def _sort(options: argparse.Namespace) -> int:
     options.paths = options.paths or []
     if options.keep_subfolders and not options.into:
         raise HandfulError("--keep-subfolders is about copies. Add --into FOLDER.")
+    for kind in FORMATS:
+        if str(getattr(options, kind)) == "-":
+            raise HandfulError(f"--{kind} takes a file. `handful review --format {kind}` prints.")
     with opened(options) as project:
         run = _Run(options, project)
         return run.watch() if options.watch else run.once()

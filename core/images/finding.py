@@ -6,6 +6,7 @@ from dataclasses import replace
 from handful.core.common.layouts import Layout
 from handful.core.common.names import means_unknown, name_key
 from handful.core.errors import HandfulError
+from handful.core.images.file_names import UNKNOWN_FOLDER, class_of_folder
 from handful.core.images.layouts.classes import ClassFolder as ClassFolder
 from handful.core.images.layouts.classes import refused
 from handful.core.images.layouts.readings import Readings
@@ -51,10 +52,9 @@ def find_classes(
                 f"Its folder is called '{one.name}', which is the answer for a picture of no "
                 "class. To teach it, give it another name, such as 'Other'."
             )
-            # `_unknown` is where sorting puts such pictures.
-            left_out += refused(one.train + one.test, reason, on_purpose=one.name == "_unknown")
+            left_out += refused(one.train + one.test, reason, on_purpose=one.name == UNKNOWN_FOLDER)
         else:
-            classes.append(one)
+            classes.append(replace(one, name=class_of_folder(one.name, known)))
     if not left_out:
         return classes
     first = classes[0] if classes else ClassFolder("", ())

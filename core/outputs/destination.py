@@ -7,9 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from handful.core.errors import HandfulError
+from handful.core.images.file_names import numbered
 from handful.core.images.own_copies import Copy, CopyRecord, digest_of, stamp_of
 from handful.core.images.sources import digest
-from handful.core.outputs.naming import numbered
 
 
 class _Namesakes:

@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 
 from handful.core.common.names import name_key
 from handful.core.common.results import Skipped
+from handful.core.images.file_names import class_folders, file_name, safe_name
 from handful.core.images.own_copies import Copy, digest_of, unnumbered
 from handful.core.images.sources import Source, UnreadableImage, digest, file_at
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.outputs.destination import Destination
-from handful.core.outputs.naming import class_folders, file_name, safe_name
 from handful.core.review.results import Results, Status
 
 _TOUCHED = "Its class has changed, but the file has been worked on since it was copied."

@@ -112,7 +112,9 @@ class Outputs:
         When the project has been taught meanwhile, there may be no new file among them.
         """
         paths = [Path(each) for each in listed(folders) if isinstance(each, str | os.PathLike)]
-        watcher = Watcher(paths, None if into is None else Path(into))
+        return self._arrivals(Watcher(paths, None if into is None else Path(into)), job)
+
+    def _arrivals(self, watcher: Watcher, job: Job) -> Iterator[Results]:
         revision = self._host.snapshot().revision
         seen: list[str] = []
         while True:

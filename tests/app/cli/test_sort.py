@@ -117,3 +117,4 @@ def test_options_that_make_no_sense_are_refused_at_once(run, photos):
     assert "--into" in run("sort", photos, "--keep-subfolders", status=1).err
     assert "Give a folder" in run("sort", "--watch", status=1).err
     assert "not a folder" in run("sort", photos / "red 0.png", "--watch", status=1).err
+    assert "takes a file" in run("sort", photos, "--csv", "-", status=1).err

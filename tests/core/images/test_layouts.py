@@ -256,6 +256,13 @@ def test_a_project_that_has_a_class_called_unknown_still_finds_its_folder(tmp_pa
     assert read([shop(tmp_path, "{a,Unknown}/*1")], known=["unknown"]) == "a:1 Unknown:1"
 
 
+def test_an_exports_folders_lead_back_to_the_classes_whose_names_it_had_to_change(tmp_path):
+    root = shop(tmp_path, "{1_2l,Dr_,a_b,x_y}/*1")
+    (root / "x_y").rename(root / "x_y [7]")
+    known = ["1/2l", "Dr.", "a:b", "a_b", "x?y"]
+    assert read([root], known=known) == "1/2l:1 a_b:1 Dr.:1 x?y [7]:1"
+
+
 def archive(path, *members):
     with zipfile.ZipFile(path, "w") as file:
         for member in members:

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from handful.core.errors import HandfulError
+from handful.core.images.file_names import class_folders, safe_name
 from handful.core.images.own_copies import RECORD_NAME
 from handful.core.outputs.folders import copy_into_folders
-from handful.core.outputs.naming import class_folders, safe_name
 from handful.core.project import Project
 from handful.core.review.filters import Filter
 from tests.support.review import EACH, write_swatches

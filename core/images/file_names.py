@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePath
 
 from handful.core.common.names import name_key
@@ -41,3 +41,13 @@ def class_folders(classes: Iterable[tuple[str, str]]) -> list[str]:
         folders[place] = next(n for n in numbered(safe_name(title)) if name_key(n) not in taken)
         taken.add(name_key(folders[place]))
     return [*(folders[place] for place in range(len(titles))), UNKNOWN_FOLDER]
+
+
+def class_of_folder(folder: str, known: Collection[str]) -> str:
+    """The name that an export had to change to make this folder, if it is of one known class."""
+    if "_" not in folder or name_key(folder) in map(name_key, known):
+        return folder
+    code = coded[0] if (coded := re.search(r" \[[^][]+\]$", folder)) else ""
+    titles = (name + ending for name in known for ending in {"", code})
+    fitting = [title for title in titles if name_key(safe_name(title)) == name_key(folder)]
+    return fitting[0] if len(fitting) == 1 else folder
