@@ -165,7 +165,8 @@ def _side_by_side(named: Sequence[Lot]) -> tuple[bool, str]:
             inner = next(lot.lots[key] for lot in nested if key in lot.lots)
             return False, f"{_quoted(sorted(names))} each hold a folder '{inner.name}'."
     for lot in nested:
-        if lot.loose > 1 and 2 * lot.loose >= (lot.size - lot.loose) / len(lot.lots):
+        usual = (lot.size - lot.loose) / len(lot.lots)
+        if len(lot.lots) > 1 and lot.loose > 1 and 2 * lot.loose >= usual:
             return True, _mixed(lot, [*lot.lots.values()])
     if len(named) > 2 * len(nested):
         return True, f"'{nested[0].name}' holds folders, and the folders beside it hold pictures."

@@ -137,6 +137,7 @@ def test_layouts(tmp_path, packed, files, expected):
         ("{day1,day2}/*1", "day1:1 day2:1"),
         ("{bus,train}/*1", "bus:1 train:1"),
         ("{a,b}/*2 test/{a,b}/*1", "a:2+1 b:2+1"),
+        ("{a,b}/*3 a/more/*2", "a:5 b:3"),
         ("{a,b}/{Monday,Tuesday}/*1", "a:2 b:2"),
         ("{a,b}/{station_1,station_2}/*1", "a:2 b:2"),
         ("fruit/{a,b}/*1 veg/{c,d}/*1", "a:1 b:1 c:1 d:1"),
