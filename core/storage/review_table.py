@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
@@ -31,8 +32,24 @@ SCHEMA = (
         digest BLOB NOT NULL, class_id INTEGER NOT NULL, confidence REAL NOT NULL)""",
     "CREATE TABLE review_version (id INTEGER PRIMARY KEY, version TEXT NOT NULL)",
 )
+HALF_PAGE = 8100  # bytes, less what the file needs for a row
 CHANGED = "Changed files"  # a batch's name
 _OF_THE_LIST = ("images", "embeddings", "pasted", "batches", "checks")
+
+
+def _squeezed(vector: bytes) -> bytes:
+    """A row over half a page would take a whole one. A close look's packs to well under that."""
+    return vector if len(vector) <= HALF_PAGE else min(vector, zlib.compress(vector, 1), key=len)
+
+
+def _unsqueezed(stored: object, size: int) -> bytes:
+    """Of another size if it is damaged."""
+    if not isinstance(stored, bytes):
+        return b""
+    try:
+        return stored if len(stored) == size else zlib.decompressobj().decompress(stored, size + 1)
+    except zlib.error:
+        return b""
 
 
 class Entry(NamedTuple):
@@ -161,8 +178,8 @@ class ReviewTable:
         with self._store.reading() as database:
             found = dict(map(tuple, database.execute(query, ids.tolist())))
         missing = pack_vectors(np.zeros(width, np.float32))
-        vectors = [found.get(each, missing) for each in ids.tolist()]
-        if any(not isinstance(each, bytes) or len(each) != len(missing) for each in vectors):
+        vectors = [_unsqueezed(found.get(each, missing), len(missing)) for each in ids.tolist()]
+        if any(len(each) != len(missing) for each in vectors):
             raise HandfulError("The stored review is damaged. Clear it, and add the images again.")
         return unpack_vectors(b"".join(vectors), width)
 
@@ -234,7 +251,7 @@ class ReviewTable:
             database.executemany(
                 "REPLACE INTO review_embeddings SELECT id, ? FROM review_images WHERE path = ?",
                 [
-                    (pack_vectors(each.embedding), each.path)
+                    (_squeezed(pack_vectors(each.embedding)), each.path)
                     for each in outcomes
                     if each.embedding is not None
                 ],

@@ -6,8 +6,10 @@ from PIL import Image, ImageDraw
 
 from handful.core.common.boxes import Box
 from handful.core.common.results import Concern
+from handful.core.common.sheets import PATCH_STEP
 from handful.core.errors import HandfulError
 from handful.core.project import Project
+from handful.core.storage.review_table import Arrival, Outcome, ReviewTable
 
 SPOTS = {"rust": (220, 60, 20), "ink": (20, 40, 230), "mould": (20, 220, 40)}
 
@@ -189,3 +191,14 @@ def test_a_class_from_a_name_alone_lives_beside_pictures(tmp_path, tiny_worded_b
         project.teach(parts(), "empty")
     with Project.open(path) as project:
         assert project.classify([part(2)])[0].best == "empty"
+
+
+def test_a_review_keeps_real_glimpses_two_to_a_page(empty_project):
+    random, table = np.random.default_rng(0), ReviewTable(empty_project.store)
+    patches = random.normal(0, 26, 6 * 384).round() * PATCH_STEP
+    glimpse = np.r_[random.normal(size=768 + 384 + 2 * 384 + 11), patches].astype(np.float16)
+    paths, before = [f"{number}.jpg" for number in range(200)], empty_project.store.path.stat()
+    table.add([Arrival(path, "1", None, None, None) for path in paths], "card", joining=False)
+    table.record([Outcome(path, "1", b"d", glimpse, None, None) for path in paths], "close")
+    assert empty_project.store.path.stat().st_size - before.st_size < 200 * 10_000
+    assert (table.embeddings(np.array([1, 200]), len(glimpse)) == glimpse).all()
