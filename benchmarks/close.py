@@ -3,7 +3,7 @@
     python -m benchmarks.close DATA [--sets traps tiles transistors] [--draws 5] [--backbone NAME]
 
 DATA holds the sets, each with train/, test/ and perhaps boxes.csv. Shots are seeded draws from
-train/, and every picture of test/ is classified. `--time` compares the two looks' cost instead.
+train/, and every picture of test/ is classified. `--time` gives its cost against `default` instead.
 """
 
 import argparse
@@ -138,7 +138,7 @@ def run() -> None:
     for name in options.sets:
         with (
             tempfile.TemporaryDirectory() as scratch,
-            Project.create(Path(scratch, "w.handful"), backbone=options.backbone) as whole,
+            Project.create(Path(scratch, "w.handful"), backbone="default") as whole,
             Project.create(
                 Path(scratch, "c.handful"), backbone=options.backbone, look="close"
             ) as close,

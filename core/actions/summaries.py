@@ -78,7 +78,9 @@ def snapshot_of(store: Contents, thumbnail: Callable[[bytes], bytes]) -> Snapsho
 
 
 def _offer(store: Contents) -> str | None:
-    offer = SUCCESSORS.get(store.spec.name) if is_catalogued(store.spec) else None
+    """None for a close look, where the quick backbone sees small defects better."""
+    whole = look_of(store.spec) == "whole"
+    offer = SUCCESSORS.get(store.spec.name) if whole and is_catalogued(store.spec) else None
     return offer if offer and (not store.lacks_pictures() or other_build(store, offer)) else None
 
 
