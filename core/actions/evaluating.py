@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from pathlib import PurePath
 
 import numpy as np
@@ -125,16 +126,21 @@ class _Sieve:
         examples = unit(self._fitter.embeddings(taught))
         kept: list[int] = []
         for row, (shot, direction) in enumerate(zip(shots, directions, strict=True)):
-            near = [taught[at] for at in _within(examples @ direction, reaches[row])]
+            own, cosines = prints[row], examples @ direction
+            near = [taught[at] for at in _within(cosines, reaches[row])]
+            frames = scenes.are_frames([own] * len(near), [*map(self._print_of, near)], self._bar)
+            # Turning moves an embedding far, so there the print alone decides.
+            any_near = [taught[at] for at in _within(cosines, np.inf)]
+            turned = scenes.are_copies(
+                [own] * len(any_near), [*map(self._print_of, any_near)], self._bar
+            )
+            originals = [*compress(near, frames), *compress(any_near, turned)]
             earlier = _within(directions[:row] @ direction, reaches[row])
-            others = [*map(self._print_of, near), *(prints[at] for at in earlier)]
-            alike = scenes.matches([prints[row]] * len(others), others)
-            if near and alike[: len(near)].max() > self._bar:
-                original = near[alike[: len(near)].argmax()].source
-                self._skip_copy(shot, original, "The project learned from that.")
-            elif earlier and alike[len(near) :].max() > SAME_PICTURE:
-                original = shots[earlier[alike[len(near) :].argmax()]].source
-                self._skip_copy(shot, original, "It counts once.")
+            alike = scenes.matches([own] * len(earlier), [prints[at] for at in earlier])
+            if originals:
+                self._skip_copy(shot, originals[0].source, "The project learned from that.")
+            elif earlier and alike.max() > SAME_PICTURE:
+                self._skip_copy(shot, shots[earlier[alike.argmax()]].source, "It counts once.")
             else:
                 kept.append(row)
         return kept
@@ -166,6 +172,8 @@ def split_by_known(
             unread += [source for source in one.train + one.test if source.problem]
             foreign += [one.name] * any(not source.problem for source in tests)
     if not any(one.test for one in known):
+        if unread and not foreign:
+            raise HandfulError(f"{unread[0].path}: {unread[0].problem}")
         raise HandfulError(
             "None of those folders is named after a class of the project. "
             "Choose a folder that holds one folder of images for each class."

@@ -7,14 +7,14 @@ their greatest correlation over small shifts, which is about 0.1 for unrelated p
 import io
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import compress, pairwise
+from itertools import compress, pairwise, product
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from handful.core.common.arrays import Floats, Ints, unit
+from handful.core.common.arrays import Bools, Floats, Ints, unit
 
 SIDE = 48
 MOST_SHIFT = 8
@@ -26,7 +26,9 @@ BURST_SECONDS = 2.0
 MOST_TINT, TINT_SHARE = 0.05, 0.15
 TWIN = 0.5  # pictures within this share of the class's usual distance may be mirror images
 TURNED_COPY = 0.7  # so high that trying every turn adds no chance matches
-TURNED_PAIRS = 50  # the nearest of a round, which are tried in every turn
+TURNED_PAIRS = 50  # the nearest of a round, which are tried in every turn and warp
+WARPS = tuple(product((-4, 0, 4), (0.92, 1, 1.09)))  # degrees and zooms, as a hand gives
+WARP_DISCOUNT = 0.85  # the best of so many tries is higher by chance
 NEIGHBOURS = 5  # that each picture is matched with in each round, at least
 PAIRS = 2000  # that a round can afford, so that in a small class every pair is matched
 ROUNDS = 4
@@ -47,6 +49,25 @@ class Print(NamedTuple):
         sideways = np.fft.rfft2(np.fft.irfft2(self.spectrum).T).astype(np.complex64)
         turned = Print(sideways, self.tint)
         return [*self.flips(), turned, *turned.flips()]
+
+    def warps(self) -> list["Print"]:
+        """Slightly tilted, nearer or farther."""
+        across, down, shares = _warping()
+        warped = (np.fft.irfft2(self.spectrum)[down, across] * shares).sum(axis=0)
+        warped /= np.maximum(np.linalg.norm(warped, axis=(1, 2), keepdims=True), 0.1)
+        return [Print(one, self.tint) for one in np.fft.rfft2(warped).astype(np.complex64)]
+
+
+@cache
+def _warping() -> tuple[Ints, Ints, Floats]:
+    """[4, warps, side, side]: the four pixels that each new one lies between, and their shares."""
+    middle, steps = (SIDE - 1) / 2, np.arange(SIDE)
+    turns = np.array([np.exp(1j * np.radians(degrees)) / zoom for degrees, zoom in WARPS])
+    places = np.multiply.outer(turns, (steps - middle) + 1j * (steps[:, None] - middle))
+    x, y = (np.clip(part + middle, 0, SIDE - 1.001) for part in (places.real, places.imag))
+    across = x.astype(np.int64) + np.array([0, 1, 0, 1])[:, None, None, None]
+    down = y.astype(np.int64) + np.array([0, 0, 1, 1])[:, None, None, None]
+    return across, down, ((1 - abs(x - across)) * (1 - abs(y - down))).astype(np.float32)
 
 
 @cache
@@ -92,10 +113,20 @@ def matches(first: Sequence[Print], second: Sequence[Print]) -> Floats:
     return np.concatenate(found)
 
 
-def turned_matches(first: Sequence[Print], second: Sequence[Print]) -> Floats:
-    """As `matches`, for the best way to turn or mirror each of `second`."""
-    turns = [turn for one in second for turn in one.turns()]
-    return matches([one for one in first for _ in range(7)], turns).reshape(-1, 7).max(axis=1)
+def are_copies(first: Sequence[Print], second: Sequence[Print], bar: float) -> Bools:
+    """Whether each of `second` is its partner turned by quarters or mirrored."""
+    return _best_matches(first, [one.turns() for one in second]) > max(bar, TURNED_COPY)
+
+
+def are_frames(first: Sequence[Print], second: Sequence[Print], bar: float) -> Bools:
+    """Whether each of `second` passes the bar with its partner, as it is or slightly warped."""
+    warped = _best_matches(first, [one.warps() for one in second])
+    return (matches(first, second) > bar) | (WARP_DISCOUNT * warped > bar)
+
+
+def _best_matches(first: Sequence[Print], variants: Sequence[Sequence[Print]]) -> Floats:
+    tries = (matches(first, others) for others in zip(*variants, strict=True))
+    return np.max([np.zeros(len(first), np.float32), *tries], axis=0)
 
 
 def bar_above(strangers: Floats) -> float:
@@ -148,8 +179,8 @@ def group_scenes(
         alike = matches([print_at(one) for (one, _), _ in trials], [other for _, other in trials])
         linked = [pair for (pair, _), match in zip(trials, alike, strict=True) if match > bar]
         nearest = sorted(set(pairs) - set(linked), key=near.__getitem__)[:TURNED_PAIRS]
-        turned = turned_matches(*([print_at(pair[side]) for pair in nearest] for side in (0, 1)))
-        linked += compress(nearest, turned > max(bar, TURNED_COPY))
+        ones, others = ([print_at(pair[side]) for pair in nearest] for side in (0, 1))
+        linked += compress(nearest, are_copies(ones, others, bar) | are_frames(ones, others, bar))
         for pair in linked:
             scenes.join(*pair)
         asking = np.intersect1d(np.flatnonzero(known == 0), np.array(linked, np.int64))

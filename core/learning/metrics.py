@@ -10,7 +10,8 @@ from handful.core.common.arrays import Bools, Floats, Ints, unit
 from handful.core.common.snapshots import Accuracy
 
 _Z_95 = 1.959964
-LEARNING_SLOPE = 0.8  # the most that the log odds of a right answer grow with the log of the shots
+# How much the log odds of a right answer grow with the log of the shots: at least, and at most.
+LEARNING_SLOPES = (0.3, 0.8)
 
 
 class Tally(NamedTuple):
@@ -44,10 +45,14 @@ class Tally(NamedTuple):
         middle = (share + pull / 2) / (1 + pull)
         reach = math.sqrt(share * (1 - share) * pull + pull**2 / 4) / (1 + pull)
         low, high = min(max(0.0, middle - reach), share), max(min(1.0, middle + reach), share)
-        # Trials lack the scene that they score. The head itself has it, and may do better.
-        gain = math.exp(LEARNING_SLOPE * self.withheld / self.classes)
-        high = min(1.0, high * gain / (high * gain + 1 - high))
+        # Trials lack the scene that they score. The head itself has it, and does better.
+        least, most = (math.exp(slope * self.withheld / self.classes) for slope in LEARNING_SLOPES)
+        low, high = min(_with_odds(low, least), share), _with_odds(high, most)
         return Accuracy(share, low, high, *map(round, (self.images, self.left_out, self.scenes)))
+
+
+def _with_odds(share: float, times: float) -> float:
+    return min(1.0, share * times / (share * times + 1 - share))
 
 
 def accuracy(correct: int, images: int) -> Accuracy | None:

@@ -121,7 +121,7 @@ def tiny_worded_backbone(tmp_path_factory, tiny_backbone):
 
 
 def loaded_from_the_hub(name):
-    """A real backbone, loaded, with its words at hand. The test skips if it cannot be downloaded."""
+    """A real backbone, with its words at hand. The test skips if they cannot be downloaded."""
     from handful.core.backbones.catalogue import CATALOGUE
     from handful.core.backbones.loading import load_backbone
     from handful.core.backbones.words import load_words

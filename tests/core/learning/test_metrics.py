@@ -33,7 +33,8 @@ def test_a_figure_is_the_mean_over_classes_and_counts_scenes():
     assert figure.low == pytest.approx(metrics.accuracy(6, 8).low)
 
 
-def test_trials_that_lack_a_scene_raise_only_the_upper_end():
+def test_trials_that_lack_a_scene_raise_the_interval_but_not_the_value():
     held, left = (metrics.Tally.of_one(0.5, 4, 4, left_out).accuracy() for left_out in (0, 4))
-    assert (left.value, left.low) == (held.value, held.low)
+    assert left.value == held.value
+    assert held.low < left.low < held.low + 0.02
     assert left.high > held.high + 0.02

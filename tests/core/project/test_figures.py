@@ -157,6 +157,18 @@ def test_evaluate_scores_no_copy_and_each_scene_once(empty_project, tmp_path):
     assert not any(one.failed for one in result.skipped)
 
 
+def test_evaluate_knows_a_taught_picture_turned_tilted_or_cropped(empty_project):
+    empty_project.teach({c: [photo(c, seed) for seed in range(3)] for c in ("red", "blue")})
+    taught = photo("red", 1)
+    copies = [
+        ImageOps.mirror(taught),
+        taught.rotate(90),
+        taught.rotate(4.5, Image.Resampling.BICUBIC).crop((7, 7, 153, 153)),
+    ]
+    result = empty_project.evaluate({"red": [*copies, photo("red", 8)]})
+    assert (result.accuracy.images, len(result.skipped)) == (1, 3)
+
+
 def test_undo_and_redo_after_a_change_of_backbone_give_its_own_figures(tmp_path, tiny_backbone):
     other = str(save_tiny_dinov2(tmp_path / "other", width=32, seed=1))
     lessons = [
