@@ -25,7 +25,7 @@ from handful.core.storage.state import ImageRow, Role
 # A copy matches its original, and lies within this share of the way to an unrelated picture.
 COPY_DISTANCE = 0.2
 CLOSE_COPY_DISTANCE = 0.005  # 1 less the cosine: a small thing moves a picture very little
-SAME_PICTURE = 0.95  # the match of two savings of one picture
+SAME_PICTURE = 0.99  # the match of two savings of one picture; still frames of a burst fall short
 NEAREST = 3  # that are checked for being the original
 
 _TAUGHT = "The project learned from it, so it can't test the project."
