@@ -34,6 +34,7 @@ class Callbacks(TypedDict, total=False):
     on_error: Callable[[HandfulError], object]
     on_end: Callable[[], object]
     saves: bool
+    downloads_aside: bool
 
 
 class Controller(QObject):
@@ -55,7 +56,7 @@ class Controller(QObject):
         self.before_leaving: Callable[[Callable[[], object]], object] = lambda leave: leave()
         self.worker = Worker("project", self)
         self.side_worker = Worker("side", self)  # hours of training must not hold up teaching
-        self.downloads = Downloads(self)
+        self.downloads = Downloads(self.side_worker, self)
         self.downloads.arrived.connect(self._use_download)
         self._project: Project | None = None  # only ever called on the worker's thread
         self._looking: Task | None = None
@@ -223,6 +224,7 @@ class Controller(QObject):
     def _replace_project(self, project: "Project | None", snapshot: Snapshot | None) -> None:
         for task in self.worker.tasks:
             task.abandon()
+        self.downloads.abandon_waiting()
         if (old := self._project) is not None:
             self.worker.submit(Task("", lambda _: old.close()))
             self.project_closed.emit()

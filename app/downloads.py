@@ -39,6 +39,16 @@ class Downloads(QObject):
     arrived = Signal(object)
     failed = Signal(object)
 
+    def __init__(self, side_worker: Worker, parent: QObject) -> None:
+        super().__init__(parent)
+        self._side_worker = side_worker
+        self._aside: set[Task] = set()  # those that wait for a download on the side worker
+
+    def abandon_waiting(self) -> None:
+        """Their project is closing. The downloads themselves go on."""
+        while self._aside:
+            self._aside.pop().abandon()
+
     def submit(self, worker: Worker, task: Task) -> Task:
         """The task's `on_end` is still called once: after the second run, or on giving up."""
         on_error, on_end = task.on_error, task.on_end or (lambda: None)
@@ -71,12 +81,21 @@ class Downloads(QObject):
     ) -> None:
         def resume(_: object) -> None:
             fetch.on_end = None
+            self._aside.discard(task)
             worker.submit(task)
             self.arrived.emit(spec)
 
+        def stop() -> None:
+            self._aside.discard(task)
+            if not task.abandoned:
+                give_up()
+
         fetch = Task(f"Getting {spec.title}", partial(weights.fetch, spec), on_done=resume)
-        fetch.on_error, fetch.on_end = self.failed.emit, give_up
-        if yes:
-            worker.submit(fetch)
-        else:
+        fetch.on_error, fetch.on_end = self.failed.emit, stop
+        if not yes:
             give_up()
+        elif task.downloads_aside:
+            self._aside.add(task)
+            self._side_worker.submit(fetch)
+        else:
+            worker.submit(fetch)

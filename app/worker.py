@@ -36,6 +36,7 @@ class Task:
     on_error: Callable[[HandfulError], object] | None = None
     on_end: Callable[[], object] | None = None
     saves: bool = False  # a decision of the user's, which closing waits for
+    downloads_aside: bool = False  # what it may have to download, no other task waits for
     progress: Progress | None = None
     cancelled: threading.Event = field(default_factory=threading.Event)
     abandoned: bool = False

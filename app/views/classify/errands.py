@@ -144,6 +144,7 @@ class Errands(QObject):
             "Searching",
             lambda project, job: project.review.find(**query, among=among, job=job),
             on_done=show,
+            downloads_aside=True,
         )
 
     def _offer(self, groups: tuple[Discovery, ...]) -> None:

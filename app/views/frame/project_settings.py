@@ -31,6 +31,7 @@ def change_network(window: QWidget, controller: Controller) -> None:
             "Comparing the networks",
             lambda project, job: project.compare_backbone(name, job),
             on_done=partial(_offer_move, window, controller, name),
+            downloads_aside=True,
         )
 
     def check() -> None:

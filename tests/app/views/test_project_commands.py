@@ -1,17 +1,21 @@
 """Changing and sharing the open project, from the menus and from the offers."""
 
+import threading
 from dataclasses import replace
 
 import pytest
-from PySide6.QtWidgets import QCheckBox, QLabel
+from PySide6.QtWidgets import QCheckBox, QDialog, QLabel
 
 from handful.app.views.start.backbone_choice import BackboneChoice
 from handful.app.views.start.look_choice import LookChoice
 from handful.app.widgets import dialogs
+from handful.core.backbones.catalogue import CATALOGUE
+from handful.core.backbones.downloads import weights
 from handful.core.project import Project
 from tests.support.backbones import save_tiny_dinov2
 from tests.support.looks import clipped, jargon
-from tests.support.window import class_names, click, dialog_of, menu_entry, settle
+from tests.support.review import write_swatches
+from tests.support.window import class_names, click, dialog_of, menu_entry, settle, wait_until
 
 
 def compare(window, backbone):
@@ -39,6 +43,41 @@ def test_both_accuracies_are_shown_before_the_network_changes(project_window, tm
     assert after.backbone != before.backbone
     assert figures == [f"{one.sessions[-1].all.value:.0%}" for one in (before, after)]
     assert class_names(window) == ["green", "red"]
+
+
+@pytest.fixture
+def arrived(project_window, monkeypatch):
+    """A comparison waits for its download until this is set."""
+    arrived = threading.Event()
+
+    def compare_backbone(project, name, job):
+        if not arrived.is_set():
+            raise weights.NeedsDownload(CATALOGUE[name])
+        return None, None
+
+    monkeypatch.setattr(Project, "compare_backbone", compare_backbone)
+    monkeypatch.setattr(weights, "fetch", lambda spec, job: arrived.wait(60))
+    click(compare(project_window, "default").action_button)
+    yield arrived
+    arrived.set()
+
+
+def test_teaching_goes_on_while_a_network_to_compare_downloads(window, arrived, tmp_path):
+    blues = write_swatches(tmp_path / "more", "blue", 3, 50)
+    window.controller.submit("", lambda project, job: project.teach(blues, "blue"))
+    wait_until(lambda: "blue" in class_names(window))
+    assert [task.title[:7] for task in window.controller.side_worker.tasks] == ["Getting"]
+    arrived.set()
+    settle(window)
+    assert dialog_of(window).action_button.text() == "Change"
+
+
+def test_a_project_closed_during_that_download_is_not_compared(window, arrived):
+    window.controller.close_project()
+    arrived.set()
+    settle(window)
+    assert not any(one.isVisible() for one in window.findChildren(QDialog))
+    assert not window.toast.isVisible()
 
 
 def test_the_look_is_changed_later(project_window):
