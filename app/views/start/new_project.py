@@ -14,10 +14,16 @@ from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Part, column, holding, row
 from handful.app.widgets.text import ElidedLabel, Label, set_tone, tooltip
 from handful.core.backbones import catalogue
-from handful.core.learning.method import SUMMARIES
+from handful.core.learning.method import METHODS
 from handful.core.storage.bases import SUFFIX
 
 _NOT_IN_FILE_NAMES = '/\\:*?"<>|'
+_METHODS = {
+    "default": "Default: the most accurate, and right for most work",
+    "cosine": "For research: the plainest method, as a baseline",
+    "feature-transform": "For research: the published feature transform, which needs a base",
+    "eprc": "For research: the published EPRC method",
+}
 
 
 def unused_path(folder: Path, name: str) -> Path:
@@ -32,8 +38,8 @@ class MoreChoices(QWidget):
         super().__init__()
         self.backbone, self.method = BackboneChoice(controller, backbone), QComboBox()
         self.method.setAccessibleName("Method")
-        for key, summary in SUMMARIES.items():
-            self.method.addItem(f"{key}: {summary}", key)
+        for key in METHODS:
+            self.method.addItem(_METHODS[key], key)
         self.method.setMinimumWidth(1)
         method = row(Label("Method", "strong"), (self.method, 1))
         self._choices = holding(column(self.backbone, method))

@@ -11,6 +11,7 @@ from handful.app.views.start.look_choice import LookChoice
 from handful.app.widgets import dialogs
 from handful.core.backbones.catalogue import CATALOGUE
 from handful.core.backbones.downloads import weights
+from handful.core.learning.method import METHODS
 from handful.core.project import Project
 from tests.support.backbones import save_tiny_dinov2
 from tests.support.looks import clipped, jargon
@@ -134,3 +135,13 @@ def test_a_shared_base_has_thumbnails_only_if_chosen(
     settle(project_window)
     with Project.create(tmp_path / "theirs.handful", base=tmp_path / "base.handful") as project:
         assert [bool(one.thumbnail) for one in project.snapshot().classes] == [pictured] * 2
+
+
+def test_every_method_is_offered_in_everyday_words(window):
+    click(window.start_page.ways_in["empty"])
+    dialog = dialog_of(window)
+    click(dialog.more.unfold_button)
+    methods = dialog.more.method
+    assert [methods.itemData(place) for place in range(methods.count())] == [*METHODS]
+    assert methods.isVisible()
+    assert jargon(dialog) == []
