@@ -10,13 +10,18 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from handful.app.theme import theme
 from handful.app.widgets.boxes import paint_box, placed
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
-from handful.app.widgets.text import counted, tooltip
+from handful.app.widgets.text import chance, counted, tooltip
 from handful.core.common.answers import Match
 from handful.core.common.boxes import Box
 from handful.core.common.results import Skipped
 
 MATCHES = 3
 _LINE = 28
+
+
+def top_matches(matches: Sequence[Match]) -> tuple[Match, ...]:
+    """Classes that were ruled out come in no order, and are no runners-up."""
+    return tuple(match for match in matches[:MATCHES] if match.confidence > 0)
 
 
 def left_out(skipped: Sequence[Skipped]) -> str:
@@ -81,8 +86,8 @@ class MatchBars(QWidget):
         return QSize(200, _LINE * MATCHES)
 
     def set_matches(self, matches: Sequence[Match], known: bool = False) -> None:
-        self.matches, self._known = matches[:MATCHES], known
-        self.setAccessibleName(", ".join(f"{m.name} {m.confidence:.0%}" for m in self.matches))
+        self.matches, self._known = top_matches(matches), known
+        self.setAccessibleName(", ".join(f"{m.name} {chance(m.confidence)}" for m in self.matches))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:

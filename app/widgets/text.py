@@ -62,6 +62,11 @@ def percent(share: float | None, digits: int = 0) -> str:
     return "–" if share is None else f"{share:.{digits}%}"
 
 
+def chance(share: float) -> str:
+    """A slim chance is not none."""
+    return "<1%" if 0 < share < 0.01 else percent(share)
+
+
 def paint_text(
     painter: QPainter,
     area: QRectF,

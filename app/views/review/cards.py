@@ -5,11 +5,11 @@ from PySide6.QtGui import QPainter
 
 from handful.app.icons import paint_icon
 from handful.app.theme import font, theme
-from handful.app.widgets.answer_parts import MATCHES
+from handful.app.widgets.answer_parts import top_matches
 from handful.app.widgets.boxes import paint_boxed_thumbnail
 from handful.app.widgets.lists import Tile
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
-from handful.app.widgets.text import paint_text, percent
+from handful.app.widgets.text import chance, paint_text, percent
 from handful.core.review.matching import file_name
 from handful.core.review.results import Result
 
@@ -54,8 +54,8 @@ def excuse(result: Result) -> str:
 
 
 def description(result: Result) -> str:
-    matches = [f"{match.name}: {percent(match.confidence, 1)}" for match in result.matches]
-    details = matches[:MATCHES] if result.label else [excuse(result)]
+    matches = [f"{match.name}: {chance(match.confidence)}" for match in top_matches(result.matches)]
+    details = matches if result.label else [excuse(result)]
     taken = result.captured and f"Taken {result.captured[:19].replace('T', ' ')}"
     lines = verdict(result), result.code, _LOOKS[result.status][2], result.path, taken, *details
     return "\n".join(filter(None, lines))
@@ -99,7 +99,7 @@ def paint_card(
         room = QRectF(line.left(), line.top() + 48, line.width(), side - 46)
         painter.drawText(room, Qt.TextFlag.TextWordWrap, excuse(result))
         return
-    for rank, match in enumerate(result.matches[:MATCHES]):
+    for rank, match in enumerate(top_matches(result.matches)):
         spot = QRectF(line.left(), line.top() + 46 + 30 * rank, line.width(), 28)
         bar = "classify" if match.name == result.label else "muted"
         paint_match(painter, spot, match.name, match.confidence, bar)
