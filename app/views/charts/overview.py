@@ -12,6 +12,7 @@ from handful.app.views.charts.empty_states import (
     no_accuracy_yet,
     nothing_to_compare,
     why_no_accuracy,
+    why_no_heatmap,
 )
 from handful.app.views.charts.figures import DEFINITIONS, accuracy_in_short, unmeasured
 from handful.app.views.charts.heatmap_feed import HeatmapFeed
@@ -64,7 +65,7 @@ class ChartOverview(QWidget):
         return no_accuracy_yet()
 
     @cached_property
-    def _alone(self) -> QWidget:
+    def alone(self) -> EmptyState:
         return nothing_to_compare()
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
@@ -107,7 +108,11 @@ class ChartOverview(QWidget):
         assert self._cosines is not None and self._snapshot is not None
         self.heatmap.plot.show_classes(self._snapshot.classes)
         self.heatmap.plot.show_heatmap(self._cosines)
-        _put(self._heatmap_place, self.heatmap if len(self._cosines.names) > 1 else self._alone)
+        if len(self._cosines.names) > 1:
+            _put(self._heatmap_place, self.heatmap)
+        else:
+            self.alone.text.setText(why_no_heatmap(len(self._snapshot.classes)))
+            _put(self._heatmap_place, self.alone)
 
 
 def _kept_by(place: QStackedWidget, chart: Chart) -> Chart:

@@ -30,11 +30,10 @@ if TYPE_CHECKING:
 
 class Figure(Card):
     def __init__(self, title: str, definition: str) -> None:
+        heading = Label(title, "muted")
         value, note = Label(look="title"), Label(look="small", wrap=True)
-        super().__init__(
-            Label(title, "muted"), value, note, STRETCH, spacing=0, margins=(14, 10, 8, 10)
-        )
-        self.value, self.note = value, note
+        super().__init__(heading, value, note, STRETCH, spacing=0, margins=(14, 10, 8, 10))
+        self.heading, self.value, self.note = heading, value, note
         self.setToolTip(tooltip(definition))
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
 
@@ -86,6 +85,10 @@ class AccuracyPart(QualityPart):
         band = "The band is the 95% interval on all classes."
         hint = figures.unmeasured(snapshot.classes) or "Point at a session for its figures."
         self.note.setText(f"{band} {hint}")
+        total = len(snapshot.classes)
+        tested = sum(info.accuracy is not None for info in snapshot.classes)
+        share = "All" if tested == total else f"{tested:,} of {total:,}"
+        self.figures["all"].heading.setText(f"{share} classes")
         if measured:
             self._show_figures(scored[0], scored[-1])
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QSlider, QStackedWidget
 
 from handful.app.controller import Controller
-from handful.app.views.charts.empty_states import nothing_to_compare
+from handful.app.views.charts.empty_states import nothing_to_compare, why_no_heatmap
 from handful.app.views.charts.figures import DEFINITIONS, session_name, signed
 from handful.app.views.charts.heatmap_feed import MOST_CLASSES, HeatmapFeed
 from handful.app.views.charts.heatmap_plot import HeatmapChart, heatmap_table
@@ -30,6 +30,7 @@ class HeatmapPart(QualityPart):
         self._sessions: list[SessionInfo] = []
         self._chosen: tuple[str, ...] = ()
         self.chart = HeatmapChart(name_room=(170, 100))
+        self.alone = nothing_to_compare()
         self.order = Segments(["As taught", "By likeness"])
         self.session = QSlider(Qt.Orientation.Horizontal)
         self.session.setPageStep(1)
@@ -68,7 +69,10 @@ class HeatmapPart(QualityPart):
         self._details = holding(column(row(self.stages, STRETCH), self.collapse, spacing=4))
         self._details.hide()
         foot = row((self.caption, 1), self.everything, self._stepper, spacing=12)
-        chart = Card(tools, self._details, (self.chart, 1), foot, margins=(12, 12, 12, 8))
+        self._place = QStackedWidget()
+        self._place.addWidget(self.chart)
+        self._place.addWidget(self.alone)
+        chart = Card(tools, self._details, (self._place, 1), foot, margins=(12, 12, 12, 8))
         title = row(Label("Most alike", "heading"), margins=(6, 0, 0, 0))
         pairs = Card(title, (self.pairs, 1), spacing=4, margins=(8, 12, 0, 8))
         side = holding(column(self.pair, (pairs, 1), spacing=10))
@@ -112,8 +116,10 @@ class HeatmapPart(QualityPart):
     def _show(self, heatmap: Heatmap) -> None:
         names = heatmap.names
         self.chart.plot.show_heatmap(heatmap)
-        self.saver.setEnabled(True)
+        self.saver.setEnabled(len(names) > 1)
         seen = self._sessions[self.session.value()].classes_seen
+        self.alone.text.setText(why_no_heatmap(seen))
+        self._place.setCurrentWidget(self.chart if len(names) > 1 else self.alone)
         share = f"{len(names):,} of {seen:,} classes" if len(names) < seen else ""
         when = session_name(heatmap.session).capitalize()
         self.caption.setText(f"{when} · {share or counted(len(names), 'class')}")

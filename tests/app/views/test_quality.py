@@ -5,11 +5,13 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
 
 from handful.app.theme import theme
 from handful.app.views.charts import heatmap_feed
 from handful.app.views.charts.figures import signed
 from handful.app.views.quality import heatmap
+from handful.app.views.quality.accuracy import AccuracyPart
 from handful.app.widgets import dialogs
 from handful.core.common.snapshots import Stage
 from handful.core.project import Project
@@ -162,3 +164,22 @@ def test_a_project_of_corrections_alone_gets_its_figure_from_a_spot_check(
     settle(window)
     assert part.empty.title.text() == "100% right"
     assert "4 of 4" in part.empty.text.text()
+
+
+def test_one_taught_class_among_many_names_is_not_passed_off_as_all(
+    window, tmp_path, tiny_worded_backbone, monkeypatch
+):
+    monkeypatch.setattr(heatmap_feed, "MOST_CLASSES", 2)
+    with Project.create(tmp_path / "names.handful", backbone=tiny_worded_backbone) as project:
+        project.teach_names(["mango", "kiwi", "fig"])
+        project.teach(write_swatches(tmp_path / "mine", "red", 5, 1), "red")
+    window.open_file(tmp_path / "names.handful")
+    settle(window)
+    for page in ("teach", "quality/heatmap"):
+        window.show_page(page)
+        settle(window)
+        said = " ".join(one.text() for one in window.findChildren(QLabel) if one.isVisible())
+        assert "Pictures can't be compared with names alone" in said
+    window.show_page("quality/accuracy")
+    settle(window)
+    assert window.findChild(AccuracyPart).figures["all"].heading.text() == "1 of 4 classes"
