@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF, Signal
-from PySide6.QtGui import QFontMetrics, QLinearGradient, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QFontMetrics,
+    QLinearGradient,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QWidget
 
 from handful.app.theme import font, theme
@@ -205,3 +212,8 @@ class HeatmapChart(QWidget):
         super().__init__()
         self.plot = HeatmapPlot(name_room)
         self.setLayout(row((self.plot, 1), column((ColourBar(), 100), STRETCH), spacing=6))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a narrow card the cells would be tall slivers."""
+        spare = max(0, self.height() - self.width())
+        self.setContentsMargins(0, spare // 2, 0, spare // 2)
