@@ -37,14 +37,14 @@ class Picture(QWidget):
         self.image: QImage | None = None
         self.box: Box | None = None
         self.marks: Sequence[Box] = ()  # the user's, which show in place of the box
-        self._tone = ""
+        self.tone = ""
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(120, 90)
 
     def set_image(
         self, image: QImage | None, box: Box | None = None, tone: str = "classify"
     ) -> None:
-        self.image, self.box, self._tone = image, box, tone
+        self.image, self.box, self.tone = image, box, tone
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -60,7 +60,7 @@ class Picture(QWidget):
             for mark in self.marks:
                 paint_box(painter, fitted, mark)
             if self.box is not None and not self.marks:
-                paint_box(painter, fitted, self.box, self._tone)
+                paint_box(painter, fitted, self.box, self.tone)
 
 
 class MatchBars(QWidget):

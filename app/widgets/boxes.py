@@ -1,13 +1,28 @@
 """Painting boxes on pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from PySide6.QtCore import QBuffer, QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QImageReader, QPainter, QPen
 
 from handful.app.theme import DARK, theme
 from handful.app.widgets.painting import paint_rounded, paint_thumbnail
+from handful.core.common.answers import Prediction
 from handful.core.common.boxes import Box
+from handful.core.common.snapshots import Snapshot
+
+NO_FINDING = "faint"  # the tone of a box that shows only where Handful looked
+
+
+def marked_classes(snapshot: Snapshot | None) -> set[str]:
+    return {info.name for info in snapshot.classes if info.marked} if snapshot else set()
+
+
+def box_tone(answer: Prediction, marked: Container[str]) -> str:
+    """A class without marks may have no thing at all, like a good part or an empty scene."""
+    if answer.label is None:
+        return "warning"
+    return "classify" if answer.label in marked else NO_FINDING
 
 
 def placed(area: QRectF, picture: QSize, *, cropped: bool = False) -> QRectF:
@@ -36,7 +51,10 @@ def paint_box(
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for pen in QPen(QColor(0, 0, 0, 150), width + 2), QPen(bright(tone), width, style):
+    pens = QPen(QColor(0, 0, 0, 150), width + 2), QPen(bright(tone), width, style)
+    if tone == NO_FINDING:
+        pens = QPen(QColor(0, 0, 0, 70), 1.2), QPen(bright("text"), 1.2, Qt.PenStyle.DotLine)
+    for pen in pens:
         painter.setPen(pen)
         painter.drawRoundedRect(rectangle(frame, box), 2, 2)
     painter.restore()

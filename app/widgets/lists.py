@@ -144,7 +144,8 @@ class Tile:
     tone: str = "classify"  # of the bar and the badge
     badge: str = ""  # an icon in the corner
     tip: str = ""
-    boxes: tuple[Box, ...] = ()  # drawn in `tone`
+    boxes: tuple[Box, ...] = ()  # drawn in `box_tone`, or else in `tone`
+    box_tone: str = ""
 
 
 class ThumbnailGrid(ItemView[T]):
@@ -186,7 +187,8 @@ class ThumbnailGrid(ItemView[T]):
             bar = QRectF(picture.left(), picture.bottom() + 4, picture.width(), 4)
             paint_bar(painter, bar, tile.confidence, tile.tone)
         if tile.boxes and tile.thumbnail:
-            paint_boxed_thumbnail(painter, picture, tile.thumbnail, tile.boxes, tile.tone)
+            tone = tile.box_tone or tile.tone
+            paint_boxed_thumbnail(painter, picture, tile.thumbnail, tile.boxes, tone)
         else:
             paint_thumbnail(painter, picture, tile.thumbnail)
         if tile.badge:

@@ -16,6 +16,7 @@ from handful.app.views.camera.frames import source_of
 from handful.app.views.page import Page
 from handful.app.widgets import dialogs
 from handful.app.widgets.answer_parts import MatchBars, Picture
+from handful.app.widgets.boxes import box_tone, marked_classes
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Card, column, holding, row
 from handful.app.widgets.notices import EmptyState
@@ -183,7 +184,7 @@ class CameraPage(Page):
     def _show_picture(self, frame: QImage | None) -> None:
         """The latest answer's box stays on the frames that follow it."""
         answer = self._answer
-        tone = "classify" if answer and answer.label else "warning"
+        tone = box_tone(answer, marked_classes(self.controller.snapshot)) if answer else ""
         self.picture.set_image(frame, answer.box if answer else None, tone)
 
     def _answered(self, prediction: Prediction) -> None:

@@ -1,12 +1,14 @@
 """How one image of the review is drawn: as a tile, or as a card with its top matches."""
 
+from collections.abc import Container
+
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
 
 from handful.app.icons import paint_icon
 from handful.app.theme import font, theme
 from handful.app.widgets.answer_parts import top_matches
-from handful.app.widgets.boxes import paint_boxed_thumbnail
+from handful.app.widgets.boxes import NO_FINDING, box_tone, paint_boxed_thumbnail
 from handful.app.widgets.lists import Tile
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import chance, paint_text, percent
@@ -53,15 +55,17 @@ def excuse(result: Result) -> str:
     return result.error or ""
 
 
-def description(result: Result) -> str:
+def description(result: Result, marked: Container[str]) -> str:
     matches = [f"{match.name}: {chance(match.confidence)}" for match in top_matches(result.matches)]
     details = matches if result.label else [excuse(result)]
+    if result.box and box_tone(result, marked) == NO_FINDING:
+        details.append("The dotted box is only where Handful looked.")
     taken = result.captured and f"Taken {result.captured[:19].replace('T', ' ')}"
     lines = verdict(result), result.code, _LOOKS[result.status][2], result.path, taken, *details
     return "\n".join(filter(None, lines))
 
 
-def tile_of(result: Result, thumbnail: bytes | None) -> Tile:
+def tile_of(result: Result, thumbnail: bytes | None, marked: Container[str]) -> Tile:
     tone, badge, detail = _LOOKS[result.status]
     if result.status == "unknown" and result.best is None:
         return Tile(thumbnail, file_name(result.path))
@@ -69,11 +73,20 @@ def tile_of(result: Result, thumbnail: bytes | None) -> Tile:
     if result.status in ("predicted", "unknown"):
         detail = percent(confidence) if result.label else f"{result.best}?"
     detail, boxes = detail or file_name(result.path), (result.box,) if result.box else ()
-    return Tile(thumbnail, verdict(result), detail, confidence, tone, badge, boxes=boxes)
+    frame = box_tone(result, marked)
+    return Tile(
+        thumbnail, verdict(result), detail, confidence, tone, badge, boxes=boxes, box_tone=frame
+    )
 
 
 def paint_card(
-    painter: QPainter, area: QRectF, result: Result, thumbnail: bytes | None, *, selected: bool
+    painter: QPainter,
+    area: QRectF,
+    result: Result,
+    thumbnail: bytes | None,
+    marked: Container[str],
+    *,
+    selected: bool,
 ) -> None:
     tone, badge, who = _LOOKS[result.status]
     card = area.adjusted(1, 1, -7, -7)
@@ -82,7 +95,7 @@ def paint_card(
     side = card.height() - 20
     picture = QRectF(card.left() + 10, card.top() + 10, side, side)
     if thumbnail and result.box:
-        paint_boxed_thumbnail(painter, picture, thumbnail, [result.box], tone)
+        paint_boxed_thumbnail(painter, picture, thumbnail, [result.box], box_tone(result, marked))
     else:
         paint_thumbnail(painter, picture, thumbnail, icon=badge if tone == "danger" else "image")
     line = QRectF(picture.right() + 14, card.top() + 8, card.width() - side - 38, 24)

@@ -23,6 +23,7 @@ class ReviewGrid(ThumbnailGrid[int]):
         self.setAccessibleName("Answers")
         self.results: Results | None = None
         self.as_cards = False
+        self.marked: set[str] = set()  # the classes that have marks
         self.deciding: dict[str, str] = {}  # by path: decisions that the worker has yet to save
         self.rows: Ints = np.zeros(0, np.int64)
         self._covers: Ints = self.rows  # for every row, the item that stands for it, or -1
@@ -117,14 +118,16 @@ class ReviewGrid(ThumbnailGrid[int]):
 
     def describe(self, item: int) -> str:
         frames = self._depths[item]
-        return cards.description(self.result(item)) + f"\nA burst of {frames}" * int(frames > 1)
+        return cards.description(self.result(item), self.marked) + f"\nA burst of {frames}" * int(
+            frames > 1
+        )
 
     def paint_item(
         self, painter: QPainter, area: QRectF, item: int, *, selected: bool, hovered: bool
     ) -> None:
         if self.as_cards:
             result, thumbnail = self.result(item), self.thumbnail(item)
-            cards.paint_card(painter, area, result, thumbnail, selected=selected)
+            cards.paint_card(painter, area, result, thumbnail, self.marked, selected=selected)
             return
         super().paint_item(painter, area, item, selected=selected, hovered=hovered)
         if (frames := int(self._depths[item])) > 1:
@@ -162,4 +165,4 @@ class ReviewGrid(ThumbnailGrid[int]):
         self.setAutoScroll(True)
 
     def _tile_of(self, row: int) -> Tile:
-        return cards.tile_of(self.result(row), self.thumbnail(row))
+        return cards.tile_of(self.result(row), self.thumbnail(row), self.marked)

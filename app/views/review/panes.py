@@ -12,6 +12,7 @@ from handful.app.views.review.corrections import Corrections
 from handful.app.views.review.grid import ReviewGrid
 from handful.app.views.review.marking import mark_current
 from handful.app.views.review.preview import LargeView, Preview
+from handful.app.widgets.boxes import marked_classes
 from handful.app.widgets.layout import Card, Part
 from handful.core.common.arrays import Ints
 from handful.core.review.results import Results
@@ -61,6 +62,7 @@ class Panes(QSplitter):
     ) -> None:
         """`more` says that others are on their way."""
         before, self._filling = self.grid.results, True
+        self.grid.marked = marked_classes(self._controller.snapshot)
         self.grid.show_as_cards(as_cards)
         self.grid.show_rows(results, rows, steady=steady, stacked=stacked)
         self._filling = False

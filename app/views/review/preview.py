@@ -12,6 +12,7 @@ from handful.app.controller import Controller
 from handful.app.theme import font
 from handful.app.views.review import cards
 from handful.app.widgets.answer_parts import MatchBars, Picture
+from handful.app.widgets.boxes import box_tone, marked_classes
 from handful.app.widgets.controls import button, icon_button
 from handful.app.widgets.layout import STRETCH, Card, Part, column, holding, row
 from handful.app.widgets.lazy_pictures import as_qimage, path_of, previews
@@ -167,7 +168,7 @@ class Preview(Card):
         if shown is None and self._image is not None:
             shown = self._pictures.get(self._image, self._version)
         answer = self._answer
-        tone = "classify" if answer and answer.label else "warning"
+        tone = box_tone(answer, marked_classes(self._controller.snapshot)) if answer else ""
         self.picture.set_image(shown, answer.box if answer else None, tone)
 
     def _show_strip(self) -> None:

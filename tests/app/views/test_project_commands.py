@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QLabel
 from handful.app.views.start.backbone_choice import BackboneChoice
 from handful.app.views.start.look_choice import LookChoice
 from handful.app.widgets import dialogs
+from handful.app.widgets.boxes import NO_FINDING
 from handful.core.backbones.catalogue import CATALOGUE
 from handful.core.backbones.downloads import weights
+from handful.core.common.boxes import Box
 from handful.core.learning.method import METHODS
 from handful.core.project import Project
 from tests.support.backbones import save_tiny_dinov2
@@ -145,3 +147,22 @@ def test_every_method_is_offered_in_everyday_words(window):
     assert [methods.itemData(place) for place in range(methods.count())] == [*METHODS]
     assert methods.isVisible()
     assert jargon(dialog) == []
+
+
+def test_only_a_class_with_marks_has_its_box_drawn_as_a_finding(project_window, tmp_path):
+    def mark_red(project, job):
+        project.configure(look="close", strictness=0)
+        project.mark(project.examples("red")[0].id, [Box(0.2, 0.2, 0.6, 0.6)])
+
+    window = project_window
+    window.controller.submit("", mark_red)
+    asked = [write_swatches(tmp_path / "asked", colour, 1, 50)[0] for colour in ("red", "green")]
+    window.show_page("classify", asked)
+    settle(window)
+    panes, tones = window.pages.shown.panes, {}
+    for place, result in enumerate(panes.grid.shown()):
+        panes.grid.select_only(place)
+        panes.enlarge()
+        tones[result.label] = dialog_of(window).preview.picture.tone
+        dialog_of(window).reject()
+    assert tones == {"red": "classify", "green": NO_FINDING}
