@@ -6,6 +6,8 @@ from handful.app.views.charts.overview import ChartOverview
 from handful.app.views.classes.class_list import class_figure
 from handful.app.widgets.class_picker import ClassPicker
 from handful.app.widgets.marks import MarkDialog
+from handful.core.actions import naming
+from handful.core.common.arrays import unit
 from handful.core.project import Project
 from tests.support.looks import clipped, jargon
 from tests.support.projects import picture
@@ -190,3 +192,33 @@ def test_a_change_that_costs_another_class_accuracy_says_so(window, panel, tmp_p
     assert window.toast.label.text().startswith("Split “mixed”. “red” fell from")
     click(window.toast.offer_button)
     assert dialog_of(window).loss.taker.startswith("mixed")
+
+
+def test_a_rename_that_costs_accuracy_says_so_and_can_be_undone(
+    window, tmp_path, tiny_worded_backbone, monkeypatch
+):
+    path, colours = tmp_path / "names.handful", ("red", "green")
+    tests = {name: write_swatches(tmp_path / "tests" / name, name, 6, 1) for name in colours}
+    with Project.create(path, backbone=tiny_worded_backbone) as project:
+        width, meanings = project.backbone_spec.widths[0], {}
+        for group in project.prepare(tests).groups:
+            meanings[group.name] = group.shots[0].embedding[:width]
+        meanings["teal"] = -meanings["red"]
+        # The tiny network's own words mean nothing.
+        monkeypatch.setattr(naming, "name_vector", lambda embed, name, _: unit(meanings[name]))
+        project.teach_names(colours)
+        project.evaluate(tests, keep=True)
+    window.open_file(path)
+    settle(window)
+    before = window.controller.snapshot.classes
+    window.classes.list.select_classes({one.id for one in before if one.name == "red"})
+    dialog = opened(window, window.classes.edit_action)
+    dialog.name.setText("teal")
+    click(dialog.action_button)
+    settle(window)
+    assert window.toast.label.text().startswith("Saved “teal”. “teal” fell from 100% to 0%")
+    click(window.toast.offer_button)
+    assert dialog_of(window).loss.taker == "green"
+    click(dialog_of(window).undo_button)
+    settle(window)
+    assert window.controller.snapshot.classes == before
