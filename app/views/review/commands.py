@@ -66,9 +66,11 @@ class DecisionBar(QWidget):
     def follow(self) -> None:
         corrections = self._corrections
         count, teachable = len(corrections.chosen()), len(corrections.teachable()) > 0
-        self._words = [f"{count:,} selected"] if count > 1 else KEYS if count else [SELECT]
+        confirmable = len(corrections.confirmable()) > 0
+        keys = KEYS if confirmable else KEYS[1:]
+        self._words = [f"{count:,} selected"] if count > 1 else keys if count else [SELECT]
         self._show_hint()
-        self.confirm_button.setEnabled(len(corrections.confirmable()) > 0)
+        self.confirm_button.setEnabled(confirmable)
         self.ignore_button.setEnabled(len(corrections.ignorable()) > 0)
         self.move_button.setEnabled(teachable)
         self.new_button.setEnabled(teachable)
