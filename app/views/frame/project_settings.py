@@ -76,10 +76,16 @@ def _offer_move(
     present = controller.open_snapshot.backbone_title
     other = CATALOGUE[name].title if name in CATALOGUE else name
     stays = "Classes, examples and decisions stay as they are, and you can change back."
+    if any(info.examples and not info.thumbnail for info in controller.open_snapshot.classes):
+        stays = (
+            "Classes, examples and decisions stay as they are. The base model is replaced by its "
+            "build for that network, with other test pictures, so you can't change back. "
+            "To keep both, use File ▸ Save a copy first."
+        )
     body: list[Part] = [Label(stays, "muted", wrap=True)]
     if any(figures):
         now, then = _figure(f"Now: {present}", figures[0]), _figure(other, figures[1])
-        meaning = Label("The share of this project's own pictures that each gets right:", wrap=True)
+        meaning = Label("The share of this project's pictures that each gets right:", wrap=True)
         body[:0] = meaning, row((now, 1), (then, 1), spacing=12)
     else:
         lack = (

@@ -83,6 +83,23 @@ def test_a_project_closed_during_that_download_is_not_compared(window, arrived):
     assert not window.toast.isVisible()
 
 
+def test_no_way_back_is_promised_where_a_base_has_no_pictures(
+    project_window, tmp_path, monkeypatch
+):
+    def promise():
+        dialog = compare(window, "default")
+        dialog.reject()
+        return " ".join(one.text() for one in dialog.findChildren(QLabel))
+
+    window, base = project_window, tmp_path / "base.handful"
+    monkeypatch.setattr(Project, "compare_backbone", lambda *_: (None, None))
+    assert "you can change back" in promise()
+    window.controller.submit("", lambda project, job: project.export_base(base))
+    window.controller.create_project(tmp_path / "on a base.handful", base=base)
+    settle(window)
+    assert "you can't change back" in promise()
+
+
 def test_the_look_is_changed_later(project_window):
     menu_entry(project_window, "Change how closely").trigger()
     dialog = dialog_of(project_window)
