@@ -53,7 +53,10 @@ def paint_box(
     painter.setBrush(Qt.BrushStyle.NoBrush)
     pens = QPen(QColor(0, 0, 0, 150), width + 2), QPen(bright(tone), width, style)
     if tone == NO_FINDING:
-        pens = QPen(QColor(0, 0, 0, 70), 1.2), QPen(bright("text"), 1.2, Qt.PenStyle.DotLine)
+        pens = (
+            QPen(QColor(0, 0, 0, 110), width + 1),
+            QPen(bright("text"), width, Qt.PenStyle.DotLine),
+        )
     for pen in pens:
         painter.setPen(pen)
         painter.drawRoundedRect(rectangle(frame, box), 2, 2)
