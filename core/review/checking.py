@@ -102,7 +102,7 @@ def spot_check_of(results: Results) -> SpotCheck | None:
     )
 
 
-def outlook_of(among: Results, least: float, classes: Sequence[ClassInfo] | None = None) -> Outlook:
+def outlook_of(among: Results, least: float, classes: Sequence[ClassInfo]) -> Outlook:
     """A finished spot check of the same batches outweighs the model's word, if it is worse."""
     rows, check = among.confident(least), spot_check_of(among)
     doubt = float((1 - among.confidence[rows].astype(np.float64)).mean()) if len(rows) else 0.0
@@ -115,9 +115,9 @@ def outlook_of(among: Results, least: float, classes: Sequence[ClassInfo] | None
     faults = checked.count(False)
     # Thirty answers can show that errors are common, but not that they are rarer than a few in 100.
     share = max(doubt, (faults + OWN_WORD * doubt) / (len(checked) + OWN_WORD))
-    measured = {one.id for one in classes or () if one.accuracy}
+    measured = {one.id for one in classes if one.accuracy}
     tested = np.array([row.id in measured for row in among.classes], bool)[among.label[rows]]
-    founded = classes is None or bool(checked) or 2 * int(tested.sum()) >= len(rows)
+    founded = bool(checked) or 2 * int(tested.sum()) >= len(rows)
     undecided = len(among.confident(0))
     return Outlook(len(rows), undecided, share * len(rows), len(checked), faults, founded)
 

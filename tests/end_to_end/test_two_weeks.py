@@ -138,6 +138,8 @@ def test_two_weeks(window, material, tmp_path, monkeypatch):
 
     taught = sum(one.examples for one in window.controller.snapshot.classes)
     user.presses(page.accept_button)
+    assert "can't tell" in dialog_of(window).wrong.text()  # Discover gives no accuracy figure
+    assert dialog_of(window).check_button.isDefault()
     user.presses(dialog_of(window).action_button)
     wait_until(lambda: page.results.count(Status.ACCEPTED))
     accepted = [one for one in page.results if one.status == "accepted"]

@@ -65,7 +65,8 @@ class Errands(QObject):
                 on_done=accepted,
             )
 
-        AcceptDialog(self._page, among, accept, self.spot_check).open()
+        classes = self._controller.open_snapshot.classes
+        AcceptDialog(self._page, among, classes, accept, self.spot_check).open()
 
     def spot_check(self) -> None:
         """Goes on with one that is unfinished."""

@@ -1,14 +1,15 @@
 """Accepting the confident answers at once, with a threshold that shows what it takes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QSlider, QWidget
+from PySide6.QtWidgets import QPushButton, QSlider, QWidget
 
 from handful.app.widgets.controls import button
 from handful.app.widgets.dialogs import Dialog
 from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.text import Label, counted
+from handful.core.common.snapshots import ClassInfo
 from handful.core.review.checking import outlook_of
 from handful.core.review.filters import CONFIDENT
 from handful.core.review.results import Results
@@ -19,10 +20,11 @@ class AcceptDialog(Dialog):
         self,
         parent: QWidget,
         among: Results,
+        classes: Sequence[ClassInfo],
         on_accept: Callable[[float], object],
         on_check: Callable[[], object],
     ) -> None:
-        self._among = among
+        self._among, self._classes = among, classes
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setRange(50, 99)
         self.slider.setValue(round(100 * CONFIDENT))
@@ -33,9 +35,9 @@ class AcceptDialog(Dialog):
             Label(" ", "heading"),
             Label(" "),
         )
-        self.basis = Label(outlook_of(among, CONFIDENT).basis, "small", wrap=True)
+        self.basis = Label(" ", "small", wrap=True)
         self.basis.setMinimumHeight(3 * self.basis.fontMetrics().height())
-        self.check_button = button("Spot check first", self.reject, icon="dice")
+        self.check_button = button("Spot check first", self.reject, tone="classify")
         self.check_button.clicked.connect(lambda: on_check())
         super().__init__(
             parent,
@@ -57,7 +59,7 @@ class AcceptDialog(Dialog):
         self._show_effect()
 
     def _show_effect(self) -> None:
-        outlook = outlook_of(self._among, self.slider.value() / 100)
+        outlook = outlook_of(self._among, self.slider.value() / 100, self._classes)
         undecided = counted(outlook.undecided, "undecided answer")
         self._least.setText(f"{self.slider.value()}% sure")
         self.taken.setText(f"Takes {outlook.taken:,} of {undecided}")
@@ -66,3 +68,10 @@ class AcceptDialog(Dialog):
         self.check_button.setText("Check again" if outlook.checked else "Spot check first")
         self.action_button.setText(f"Accept {outlook.taken:,}")
         self.action_button.setEnabled(outlook.taken > 0)
+        self._lead_to(self.action_button if outlook.founded else self.check_button)
+
+    def _lead_to(self, advised: QPushButton) -> None:
+        for one in (self.action_button, self.check_button):
+            one.setProperty("look", "primary" if one is advised else "")
+            one.style().polish(one)
+        advised.setDefault(True)

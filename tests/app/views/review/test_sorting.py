@@ -179,6 +179,8 @@ def test_accepting_follows_the_filter_and_the_threshold_and_can_be_undone(window
     dialog = dialog_of(window)
     dialog.slider.setValue(50)
     assert dialog.taken.text() == f"Takes {EACH} of {EACH} undecided answers"
+    assert dialog.wrong.text().startswith("Likely to be wrong")
+    assert dialog.action_button.isDefault()
     assert looks.clipped(dialog) + looks.jargon(dialog) == []
     click(dialog.action_button)
     settle(window)
