@@ -24,6 +24,11 @@ def top_matches(matches: Sequence[Match]) -> tuple[Match, ...]:
     return tuple(match for match in matches[:MATCHES] if match.confidence > 0)
 
 
+def keyed_matches(matches: Sequence[Match]) -> tuple[Match, ...]:
+    """Those that a number key chooses. Of very few classes, every one keeps its key."""
+    return tuple(matches) if len(matches) <= MATCHES else top_matches(matches)
+
+
 def left_out(skipped: Sequence[Skipped]) -> str:
     named = " ".join(f"{Path(one.path).name}: {one.reason}" for one in skipped[:3])
     return f"Left out {counted(len(skipped), 'image')}. {named}{' …' if skipped[3:] else ''}"
@@ -86,7 +91,8 @@ class MatchBars(QWidget):
         return QSize(200, _LINE * MATCHES)
 
     def set_matches(self, matches: Sequence[Match], known: bool = False) -> None:
-        self.matches, self._known = top_matches(matches), known
+        shown = keyed_matches if self._numbered else top_matches
+        self.matches, self._known = shown(matches), known
         self.setAccessibleName(", ".join(f"{m.name} {chance(m.confidence)}" for m in self.matches))
         self.update()
 

@@ -63,8 +63,8 @@ def percent(share: float | None, digits: int = 0) -> str:
 
 
 def chance(share: float) -> str:
-    """A slim chance is not none."""
-    return "<1%" if 0 < share < 0.01 else percent(share)
+    """A slim chance is not none, and a class that was ruled out gets no figure."""
+    return "<1%" if 0 < share < 0.01 else percent(share or None)
 
 
 def paint_text(

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 from handful.app.controller import Controller
 from handful.app.views.review.grid import ReviewGrid
 from handful.app.widgets import dialogs
-from handful.app.widgets.answer_parts import left_out, top_matches
+from handful.app.widgets.answer_parts import keyed_matches, left_out
 from handful.app.widgets.class_picker import ClassPicker
 from handful.app.widgets.text import counted
 from handful.core.common.answers import Match
@@ -58,7 +58,7 @@ class Corrections(QObject):
 
     def matches(self) -> tuple[Match, ...]:
         current = self._grid.current_row()
-        return () if current is None else top_matches(self._grid.result(current).matches)
+        return () if current is None else keyed_matches(self._grid.result(current).matches)
 
     # Decisions
 
