@@ -16,6 +16,7 @@ from handful.core.review.matching import file_name
 from handful.core.review.results import Result
 
 CARD = QSize(380, 162)
+ONLY_LOOKED = "The dotted box is only where Handful looked."
 
 _LOOKS = {  # tone, badge, and the words for who had the say
     "predicted": ("classify", "", ""),
@@ -59,7 +60,7 @@ def description(result: Result, marked: Container[str]) -> str:
     matches = [f"{match.name}: {chance(match.confidence)}" for match in top_matches(result.matches)]
     details = matches if result.label else [excuse(result)]
     if result.box and box_tone(result, marked) == NO_FINDING:
-        details.append("The dotted box is only where Handful looked.")
+        details.append(ONLY_LOOKED)
     taken = result.captured and f"Taken {result.captured[:19].replace('T', ' ')}"
     lines = verdict(result), result.code, _LOOKS[result.status][2], result.path, taken, *details
     return "\n".join(filter(None, lines))
@@ -112,7 +113,13 @@ def paint_card(
         room = QRectF(line.left(), line.top() + 48, line.width(), side - 46)
         painter.drawText(room, Qt.TextFlag.TextWordWrap, excuse(result))
         return
-    for rank, match in enumerate(top_matches(result.matches)):
+    matches = top_matches(result.matches)
+    if len(matches) == 1 and result.box and box_tone(result, marked) == NO_FINDING:
+        painter.setPen(theme.colour("muted"))
+        painter.setFont(font("small"))
+        room = QRectF(line.left(), line.top() + 84, line.width(), side - 82)
+        painter.drawText(room, Qt.TextFlag.TextWordWrap, ONLY_LOOKED)
+    for rank, match in enumerate(matches):
         spot = QRectF(line.left(), line.top() + 46 + 30 * rank, line.width(), 28)
         bar = "classify" if match.name == result.label else "muted"
         paint_match(painter, spot, match.name, match.confidence, bar)
