@@ -10,6 +10,7 @@ from handful.core.common.sheets import PATCH_STEP
 from handful.core.errors import HandfulError
 from handful.core.project import Project
 from handful.core.storage.review_table import Arrival, Outcome, ReviewTable
+from tests.support.projects import picture, pictures
 
 SPOTS = {"rust": (220, 60, 20), "ink": (20, 40, 230), "mould": (20, 220, 40)}
 
@@ -202,3 +203,24 @@ def test_a_review_keeps_real_glimpses_two_to_a_page(empty_project):
     table.record([Outcome(path, "1", b"d", glimpse, None, None) for path in paths], "close")
     assert empty_project.store.path.stat().st_size - before.st_size < 200 * 10_000
     assert (table.embeddings(np.array([1, 200]), len(glimpse)) == glimpse).all()
+
+
+def test_a_project_with_a_learned_base_can_look_closely(based_project, tmp_path):
+    based_project.configure(look="close")
+    based_project.teach(pictures("pink", 3), "pink")
+    based_project.export_base(tmp_path / "close.handful")
+    asked = [picture(colour, 999) for colour in ("red", "blue", "pink")]
+    with Project.create(tmp_path / "next.handful", base=tmp_path / "close.handful") as follower:
+        follower.teach(pictures("yellow", 3), "yellow")
+        assert [one.best for one in follower.classify(asked)] == ["red", "blue", "pink"]
+        assert follower.snapshot().sessions[0].all.value > 0.9
+
+
+def test_a_class_with_a_background_of_its_own_is_pointed_out(empty_project):
+    def before(scenery, seed):
+        return part(scenery, "rust", box=Box(seed / 8, 0, seed / 8 + 0.1, 0.1))
+
+    empty_project.teach([before(seed, seed) for seed in range(1, 5)], "anywhere")
+    report = empty_project.teach([before(9, seed) for seed in range(1, 5)], "one place")
+    (advice,) = [one for one in report.advice if one.concern == Concern.ONE_SCENE]
+    assert "a background that no other class has" in advice.message
