@@ -125,6 +125,7 @@ def _embed(
     return [_joined(source, item) for source, item in zip(sources, found, strict=True)]
 
 
+@quiet_blas
 def _look_closely(
     backbone: CloseBackbone, order: Order, sources: Sequence[Source], alone: bool
 ) -> list[Embedded]:
