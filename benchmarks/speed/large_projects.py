@@ -73,6 +73,7 @@ def in_window(path: str, five: str, folder: str) -> dict[str, float]:
         timed(lambda: None)
         advised = timed(teach.teach_button.click)
         timed(window.controller.undo)
+        timed(lambda: window.pages.page("quality").show_part("tests"))
         for page in ("quality", "classify"):
             timed(lambda page=page: window.show_page(page))
             times.append(timed(lambda: drop(window, folder)))

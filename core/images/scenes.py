@@ -26,7 +26,7 @@ BURST_SECONDS = 2.0
 MOST_TINT, TINT_SHARE = 0.05, 0.15
 TWIN = 0.5  # pictures within this share of the class's usual distance may be mirror images
 TURNED_COPY = 0.7  # so high that trying every turn adds no chance matches
-TURNED_PAIRS = 50  # the nearest of a round, which are tried in every turn and warp
+TURNED_PAIRS = 50  # the most that a round tries in every turn and warp; one a picture at most
 WARPS = tuple(product((-4, 0, 4), (0.92, 1, 1.09)))  # degrees and zooms, as a hand gives
 WARP_DISCOUNT = 0.85  # the best of so many tries is higher by chance
 NEIGHBOURS = 5  # that each picture is matched with in each round, at least
@@ -178,7 +178,8 @@ def group_scenes(
         trials += [(pair, flip) for pair in twins for flip in print_at(pair[1]).flips()]
         alike = matches([print_at(one) for (one, _), _ in trials], [other for _, other in trials])
         linked = [pair for (pair, _), match in zip(trials, alike, strict=True) if match > bar]
-        nearest = sorted(set(pairs) - set(linked), key=near.__getitem__)[:TURNED_PAIRS]
+        nearest = sorted(set(pairs) - set(linked), key=near.__getitem__)
+        del nearest[min(len(asking), TURNED_PAIRS) :]
         ones, others = ([print_at(pair[side]) for pair in nearest] for side in (0, 1))
         linked += compress(nearest, are_copies(ones, others, bar) | are_frames(ones, others, bar))
         for pair in linked:
