@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.speed.rows import ROWS, Line
 from benchmarks.speed.workspace import Workspace
 
-ONLY_IF_NAMED = ("avx2", "gpu", "accuracy", "export")
+ONLY_IF_NAMED = ("avx2", "gpu", "accuracy", "mixed", "export")
 
 
 def _amount(value: float | None, unit: str) -> str:

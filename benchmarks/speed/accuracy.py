@@ -1,13 +1,16 @@
 """What speed costs in accuracy, and how well an export agrees with the app. In per cent."""
 
 import random
+import statistics
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import permutations
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from handful.core.actions.lessons import read_lesson
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import CATALOGUE
 from handful.core.backbones.loading import load_backbone
@@ -15,7 +18,8 @@ from handful.core.backbones.runtimes.cpu import CpuNetwork
 from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.backbones.runtimes.preparing import Arithmetic, prepared_graph
 from handful.core.common.arrays import Floats
-from handful.core.images.finding import find_classes
+from handful.core.common.results import Lesson
+from handful.core.images.finding import ClassFolder, find_classes
 from handful.core.jobs import UNWATCHED
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import METHODS
@@ -25,7 +29,7 @@ from handful.core.research.data.inputs import read_embeddings
 from handful.core.research.data.protocol import Plan, Protocol, make_plan
 
 PROTOCOL = Protocol(draws=3, base_images=40, test_images=40)
-SMALL_PHOTOS, LARGE_PHOTOS = 500, 300
+SMALL_PHOTOS, LARGE_PHOTOS, BUNDLED_TESTS = 500, 300, 6
 
 
 def across_runtimes(folder: str) -> dict[str, float]:
@@ -56,6 +60,38 @@ def across_runtimes(folder: str) -> dict[str, float]:
         f"{base}, {shots}, {tests}": _accuracy(plan, bases[base], embedded[shots], embedded[tests])
         for base, shots, tests in mixes
     }
+
+
+def on_the_bundled_base(folder: str, work: str) -> dict[str, float]:
+    """The Grocery base was made in int8. The rest is taught and scored in each runtime."""
+    classes, scores = find_classes([folder]), {}
+    for title, arithmetic in (("int8", None), ("GPU", "rounded")):
+        (path := Path(work, "runtimes.handful")).unlink(missing_ok=True)
+        with Project.create(path, base="grocery") as project:
+            spec, known = project.backbone_spec, {one.name for one in project.snapshot().classes}
+            networks = (
+                CpuNetwork(one, prepared_graph(one, UNWATCHED, arithmetic=arithmetic))
+                for one in spec.networks
+            )
+            backbone, draw = Backbone(spec, tuple(networks)), random.Random(0)
+            some = [
+                ClassFolder(
+                    one.name,
+                    () if one.name in known else tuple(draw.sample(one.train, 5)),
+                    tuple(draw.sample(one.test, BUNDLED_TESTS)),
+                )
+                for one in classes
+            ]
+            groups = read_lesson(backbone, some, UNWATCHED).groups
+            project.teach(Lesson(tuple(replace(one, tests=()) for one in groups)))
+            head, names = project.head, [one.name for one in project.snapshot().classes]
+            assert head is not None
+            scores[title] = 100 * statistics.fmean(
+                names[best] == one.name
+                for one in groups
+                for best in head.judge(np.stack([shot.embedding for shot in one.tests])).best
+            )
+    return scores
 
 
 def _base(plan: Plan, embeddings: Floats) -> Learner:

@@ -249,6 +249,14 @@ def accuracy(space: Workspace) -> Lines:
 
 
 @row
+def mixed(space: Workspace) -> Lines:
+    scores = fresh("accuracy.on_the_bundled_base", space.data / "grocery", space.folder)
+    yield Line(
+        "Grocery base, default, the rest as on a GPU", scores["GPU"], "int8", scores["int8"], "%"
+    )
+
+
+@row
 def export(space: Workspace) -> Lines:
     shares = fresh("accuracy.export_agreement", space.data / "grocery", space.folder)
     for photos, share in shares.items():
