@@ -20,6 +20,7 @@ SERIES = {"all": "All", "base": "Base", "new": "New", "harmonic": "Balance"}
 MEASURED = ("all", "base", "new")
 MOST_MARKERS = 40
 MOST_TICKS = 12
+LABEL_ROOM = 18  # pixels between two percentages, at least
 
 
 def series_colour(key: str) -> QColor:
@@ -95,6 +96,8 @@ class AccuracyPlot(Plot):
         self.getAxis("left").setWidth(42)
         self.getAxis("bottom").setStyle(hideOverlappingLabels=False)  # "Base" reaches past the edge
         self.getPlotItem().setContentsMargins(0, 8, 4, 0)
+        self._floor = 80
+        self.getViewBox().sigResized.connect(self._label_percentages)
 
     def show_sessions(self, sessions: Sequence[SessionInfo]) -> None:
         self.sessions = sessions
@@ -154,10 +157,9 @@ class AccuracyPlot(Plot):
         return min((100 * value for _, value in points), default=100)
 
     def _frame(self, lowest: float) -> None:
-        floor = max(0, min(80, 10 * math.floor((lowest - 3) / 10)))
-        step = 5 if floor >= 70 else 10 if floor >= 30 else 20
-        self.setYRange(floor, 100, padding=0.04)
-        self.getAxis("left").setTicks([[(y, f"{y}%") for y in range(100, floor - 1, -step)]])
+        self._floor = max(0, min(80, 10 * math.floor((lowest - 3) / 10)))
+        self.setYRange(self._floor, 100, padding=0.04)
+        self._label_percentages()
         numbers = [one.number for one in self.sessions] or [0]
         first, last = numbers[0], max(numbers[-1], numbers[0] + 1)
         self.setXRange(first, last, padding=0.06)
@@ -166,6 +168,11 @@ class AccuracyPlot(Plot):
         axis.setTicks([[(number, str(number) if number else "Base") for number in ticks]])
         axis.setLabel("Session", color=theme.colours.muted)
         axis.label.setFont(font("small"))
+
+    def _label_percentages(self) -> None:
+        most = min(max(self.getViewBox().height() // LABEL_ROOM, 1), 7)
+        step = next(step for step in (5, 10, 20, 50, 100) if (100 - self._floor) / step <= most)
+        self.getAxis("left").setTicks([[(y, f"{y}%") for y in range(100, self._floor - 1, -step)]])
 
 
 class AccuracyChart(QWidget):

@@ -183,3 +183,21 @@ def test_one_taught_class_among_many_names_is_not_passed_off_as_all(
     window.show_page("quality/accuracy")
     settle(window)
     assert window.findChild(AccuracyPart).figures["all"].heading.text() == "1 of 4 classes"
+
+
+def test_a_low_chart_has_room_for_each_percentage(qtbot):
+    from handful.app.views.charts.accuracy_plot import AccuracyPlot
+    from handful.core.common.snapshots import Accuracy, SessionInfo
+
+    qtbot.addWidget(plot := AccuracyPlot())
+    figure = Accuracy(0.45, 0.35, 0.68, 180, 180, 49)
+    plot.show_sessions([SessionInfo(1, (1, 2), 2, figure, None, figure, None, 0)])
+    plot.show()
+
+    def labels():
+        return len(plot.getAxis("left")._tickLevels[0])
+
+    plot.resize(300, 400)
+    qtbot.waitUntil(lambda: labels() == 8)
+    plot.resize(300, 120)
+    qtbot.waitUntil(lambda: labels() <= 4)
