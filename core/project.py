@@ -201,10 +201,6 @@ class Project:
         """The taught pictures most like an image, with their cosines."""
         return self.store.latest(examples.nearest, embedding, count)
 
-    def decisions(self) -> dict[bytes, str]:
-        """The class that the user gave each picture, by the digest of its file."""
-        return self.store.latest(examples.decisions)
-
     def heatmap(
         self,
         stage: Stage = Stage.PROJECTION,

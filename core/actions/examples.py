@@ -40,8 +40,3 @@ def nearest(
     cosines = head.features(vectors) @ head.features(embedding[None])[0]
     rows = np.argsort(-cosines)[:count].tolist()
     return tuple((described(store, images[row]), float(cosines[row])) for row in rows)
-
-
-def decisions(store: Contents) -> dict[bytes, str]:
-    names = {row.id: row.name for row in store.state.classes}
-    return {image.digest: names[image.class_id] for image in store.state.learned if image.source}

@@ -49,7 +49,7 @@ class Knowledge:
     @cached_property
     def weights(self) -> Floats:
         """[N]: a class's shots of one scene share a weight of 1."""
-        return scene_weights(self.labels, self.scenes).astype(np.float32)
+        return scene_weights(self.labels, self.scenes)
 
     @cached_property
     def counts(self) -> Ints:

@@ -75,7 +75,7 @@ def pack_fit(head: Head | None, scorecard: Scorecard) -> dict[str, bytes | None]
     """The project's two arrays that every change to its classes replaces."""
     if head is None:
         return {"head": None, "scorecard": None}
-    return {"head": _pack_head(head), "scorecard": _pack(vars(scorecard))}
+    return {"head": _pack_head(head), "scorecard": scorecard.packed()}
 
 
 def _pack_head(head: Head) -> bytes:
