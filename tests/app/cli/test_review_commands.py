@@ -1,20 +1,9 @@
 import csv
 import json
 
-import pytest
 from PIL import Image
 
-from handful.app.cli.main import main
 from tests.support.review import EACH, colour_of, write_burst, write_swatches
-
-
-@pytest.fixture
-def run(two_colours, capsys):
-    def command(name, *arguments, status=0):
-        assert main([name, str(two_colours), *map(str, arguments)]) == status
-        return capsys.readouterr()
-
-    return command
 
 
 def records(output):

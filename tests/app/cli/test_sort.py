@@ -6,19 +6,9 @@ from pathlib import Path
 import pytest
 
 from handful.app.cli import sort
-from handful.app.cli.main import main
 from handful.core.images.own_copies import RECORD_NAME
 from handful.core.outputs import watching
 from tests.support.review import EACH, write_swatches
-
-
-@pytest.fixture
-def run(two_colours, capsys):
-    def command(name, *arguments, status=0):
-        assert main([name, str(two_colours), *map(str, arguments)]) == status
-        return capsys.readouterr()
-
-    return command
 
 
 @pytest.fixture
