@@ -69,6 +69,22 @@ def peer(*arguments: object, python: object = sys.executable, **environment: str
     return run(python, "-P", PEERS, *arguments, **environment)
 
 
+@dataclass(frozen=True)
+class Scaled:
+    """A peer's seconds for a whole folder, from its time on a sample."""
+
+    looping: float
+    whole: float  # with its start, which is counted once
+
+
+def sampled_peer(
+    network: str, model: Path, folder: Path, count: int, **python_and_environment: Any
+) -> Scaled:
+    timed = peer("sampled", network, model, folder, count, **python_and_environment)
+    looping, untimed = timed.answer
+    return Scaled(looping, timed.seconds + untimed)
+
+
 def fresh(function: str, *arguments: object, **environment: str) -> Any:
     """What "module.function" of this package returns in a new process, given strings.
 

@@ -59,7 +59,7 @@ def stock(weights: str, folder: str) -> list[int]:
     return _labels(_torch_network(weights), _files(folder))
 
 
-def stock_pair(weights: str, folder: str) -> list[int]:
+def _both_networks(weights: str) -> Network:
     """Both networks of `default`. SigLIP's weights are random, which costs the same."""
     import timm
     import torch
@@ -71,7 +71,22 @@ def stock_pair(weights: str, folder: str) -> list[int]:
         siglip(torch.from_numpy(images))
         return dino(images)
 
-    return _labels(both, _files(folder))
+    return both
+
+
+def stock_pair(weights: str, folder: str) -> list[int]:
+    return _labels(_both_networks(weights), _files(folder))
+
+
+def sampled(name: str, model: str, folder: str, count: str) -> tuple[float, float]:
+    """Seconds for all the files and for those not run, judged by `count` that are evenly spread."""
+    network, files = NETWORKS[name](model), _files(folder)
+    sample = [files[at] for at in np.linspace(0, len(files) - 1, int(count), dtype=int)]
+    _labels(network, files[:BATCH])
+    start = time.perf_counter()
+    _labels(network, sample)
+    each = (time.perf_counter() - start) / len(sample)
+    return each * len(files), each * (len(files) - BATCH - len(sample))
 
 
 def stock_warm(weights: str, folder: str, count: str) -> float:
@@ -151,6 +166,8 @@ def adaptshot(task: str) -> dict[str, float]:
     right = sum(learner.predict(path).prediction == name for path, name in tests)
     return {"seconds": time.perf_counter() - start, "accuracy": 100 * right / len(tests)}
 
+
+NETWORKS = {"stock": _torch_network, "stock_pair": _both_networks}
 
 if __name__ == "__main__":
     os.environ.update(ORT_DISABLE_TELEMETRY="1", HF_HUB_OFFLINE="1")
