@@ -73,7 +73,7 @@ def fit_afresh(fitter: Fitter, state: State, projection: Floats | None, job: Job
     if founders := fitter.founders(state):
         embeddings, places = fitter.labelled(state, founders)
         labels = np.unique(places, return_inverse=True)[1]
-        # It needs torch, whose import would stall the window, and whose memory would stay.
+        # Its large decompositions would hold the interpreter's lock, and could not be cancelled.
         foundation = run_in_child(
             partial(fit_foundation, widths=fitter.spec.widths),
             *(fitter.method, embeddings, labels, 0, projection),

@@ -1,15 +1,10 @@
-"""Few-shot episodes and the losses that both papers train on. Needs torch."""
+"""Few-shot episodes, and the gradient of the loss that both papers train on."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn import functional
 
-from handful.core.common.arrays import Ints
-
-Layer = Callable[[Tensor], Tensor]
+from handful.core.common.arrays import TINY, Floats, Ints, softmax
 
 
 def sample_episodes(
@@ -31,30 +26,32 @@ def sample_episodes(
         yield np.stack(support), np.stack(asked)
 
 
-def log_zeta(similarities: Tensor, zeta: int, alpha: float) -> Tensor:
-    """The log of EPRC's Eq. 11 or 12, whose softmax is the probability of Eq. 10.
+def episode_gradient(outputs: Floats, ways: int, zeta: int, alpha: float) -> Floats:
+    """Of the cross-entropy of queries against prototypes by cosine (EPRC's Eq. 10), at `outputs`.
+
+    Those are [W + W Q, d]: the W prototypes, then each one's Q queries.
+    """
+    lengths = np.maximum(np.linalg.norm(outputs, axis=1, keepdims=True), TINY)
+    directions = outputs / lengths
+    prototypes, queries = directions[:ways], directions[ways:]
+    logits, slopes = _log_zeta(queries @ prototypes.T, zeta, alpha)
+    errors, rows = softmax(logits), np.arange(len(queries))
+    errors[rows, rows // (len(queries) // ways)] -= 1
+    errors *= slopes / len(queries)
+    pulls = np.concatenate([errors.T @ queries, errors @ prototypes])
+    pulls -= directions * np.vecdot(pulls, directions)[:, None]
+    pulls /= lengths
+    return pulls
+
+
+def _log_zeta(cosines: Floats, zeta: int, alpha: float) -> tuple[Floats, Floats | float]:
+    """The log of EPRC's Eq. 11 or 12, and its slope.
 
     zeta 1 = exp(alpha s);  zeta 2 = sigmoid(alpha (s - 1/2)) + sigmoid(alpha (-s - 1/2)).
     """
     if zeta == 1:
-        return alpha * similarities
-    return torch.logaddexp(
-        functional.logsigmoid(alpha * (similarities - 0.5)),
-        functional.logsigmoid(alpha * (-similarities - 0.5)),
-    )
-
-
-def episode_loss(support: Tensor, queries: Tensor, layer: Layer, zeta: int, alpha: float) -> Tensor:
-    """Cross-entropy of queries [W, Q, d] against the means of support [W, S, d], by cosine."""
-    ways, asked = queries.shape[:2]
-    prototypes = functional.normalize(layer(support.mean(dim=1)).float(), dim=-1)
-    features = functional.normalize(layer(queries.flatten(0, 1)).float(), dim=-1)
-    truth = torch.arange(ways * asked, device=queries.device) // asked
-    return functional.cross_entropy(log_zeta(features @ prototypes.T, zeta, alpha), truth)
-
-
-def projection_loss(
-    support: Tensor, queries: Tensor, projection: Layer, zeta: int, alpha: float
-) -> Tensor:
-    """EPRC's meta-training loss, Eq. 7 to 12: on cos(tanh(Proj(.)), tanh(Proj(.)))."""
-    return episode_loss(support, queries, lambda x: torch.tanh(projection(x)), zeta, alpha)
+        return alpha * cosines, alpha
+    logs = -np.logaddexp(0, alpha * (0.5 - np.stack([cosines, -cosines])))  # of the two sigmoids
+    total = np.logaddexp(*logs)
+    rising, falling = np.exp(logs - total) * -np.expm1(logs)
+    return total, alpha * (rising - falling)

@@ -6,6 +6,7 @@ import numpy as np
 
 from handful.core.common.arrays import Floats, Ints
 from handful.core.jobs import UNWATCHED, Job
+from handful.core.learning.base_training import meta_train, train_transform
 from handful.core.learning.calibration import measured
 from handful.core.learning.linear import IDENTITY, Linear
 from handful.core.learning.method import Method
@@ -66,14 +67,10 @@ def _trained(
     job: Job,
 ) -> Footing:
     if method.transform == "gaussian" or (method.transform == "whitened" and method.episodes):
-        from handful.core.learning.base_training import train_transform
-
         learned = train_transform(method, footing(embeddings), labels, rng, job)
         start = footing.transform.dense
         footing = replace(footing, transform=Linear(learned if start is None else start @ learned))
     if with_projection and method.projection != "none":
-        from handful.core.learning.base_training import meta_train
-
         layer = meta_train(method, footing(embeddings), labels, rng, job)
         footing = replace(footing, projection=layer)
     return footing

@@ -63,7 +63,7 @@ def taught_project(empty_project):
 @pytest.fixture
 def based_project(tmp_path, tiny_backbone, monkeypatch):
     """Three base classes, large enough to learn a foundation from."""
-    # A child process would import torch again for every test.
+    # A child process for every test would be slow.
     monkeypatch.setattr(
         founding, "run_in_child", lambda work, *given, stage, job: work(*given, job)
     )

@@ -5,9 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from handful.core.backbones.families.resnets import ResNet
-from handful.core.learning.episodes import projection_loss
 from handful.core.learning.method import Method
 from handful.core.research.training.augmenting import augmented, rotations
+from handful.core.research.training.episode_losses import projection_loss
 from handful.core.research.training.recipes import Recipe
 
 COSINE_SCALE = 16

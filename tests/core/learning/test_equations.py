@@ -8,7 +8,7 @@ import pytest
 import torch
 
 from handful.core.learning.base_training import gaussian_start
-from handful.core.learning.episodes import episode_loss, log_zeta, projection_loss, sample_episodes
+from handful.core.learning.episodes import sample_episodes
 from handful.core.learning.learner import Learner
 from handful.core.learning.linear import IDENTITY, Linear
 from handful.core.learning.method import METHODS
@@ -19,6 +19,7 @@ from handful.core.learning.whitening import (
     fewest_residuals,
     session_whitening,
 )
+from handful.core.research.training.episode_losses import episode_loss, log_zeta, projection_loss
 
 
 def normal(*shape, seed=0):
