@@ -11,6 +11,7 @@ from safetensors import SafetensorError
 
 from handful.core.backbones.downloads import weights
 from handful.core.backbones.families import FAMILIES
+from handful.core.backbones.runtimes.preparing import is_traced, require_tracer
 from handful.core.backbones.spec import (
     MOST_NETWORKS,
     TOKENIZER,
@@ -21,6 +22,7 @@ from handful.core.backbones.spec import (
     WordsSpec,
 )
 from handful.core.common.child import run_in_child
+from handful.core.common.torch_presence import has_torch, torch_advice
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 
@@ -64,6 +66,11 @@ def describe_timm_model(name: str, job: Job, may_download: bool) -> NetworkSpec:
     name = name.removeprefix("timm/")
     if not re.fullmatch(r"[\w.-]{1,200}", name):
         raise _unknown(name)
+    if not has_torch():
+        raise HandfulError(
+            f"The backbone {name} is not fast, quick, default or accurate, nor a folder. "
+            + torch_advice("Any other timm model")
+        )
     config = run_in_child(_timm_config, name, stage=f"Looking up {name}", job=job)
     if not config:
         raise _unknown(name)
@@ -127,6 +134,7 @@ def _measured(record: dict[str, Any], job: Job) -> NetworkSpec:
     spec = NetworkSpec.from_record({"width": 1} | record)
     if "width" in record:
         return spec
+    require_tracer(spec)
     width = run_in_child(_measure_width, spec, stage=f"Reading {spec.name}", job=job)
     return dataclasses.replace(spec, width=width)
 
@@ -144,7 +152,15 @@ def _timm_config(name: str, job: Job) -> dict[str, Any]:
 
 
 def _measure_width(spec: NetworkSpec, job: Job) -> int:
-    from handful.core.backbones.runtimes.torch_modules import blank, build_module
+    file = weights.obtain(spec.weights, job, None, False)
+    if is_traced(spec):
+        from handful.core.backbones.runtimes.torch_modules import blank, build_module
 
-    module = build_module(spec, weights.obtain(spec.weights, job, None, False))
-    return module(blank(spec, 1)).shape[1]
+        return build_module(spec, file)(blank(spec, 1)).shape[1]
+    from handful.core.backbones.families.convnet import Convnet
+
+    try:
+        spec.kind.convnet_code().embedding(graph := Convnet(spec, file))
+    except (SafetensorError, TypeError, ValueError) as error:
+        raise weights.misfit(spec) from error
+    return graph.channels

@@ -108,6 +108,34 @@ def save_tiny_siglip(folder, *, width=32, depth=2, seed=0):
     return folder
 
 
+def with_lifelike_norms(module, side):
+    """Gives batch norms random weights, and the statistics that keep a random network lively."""
+    import torch
+
+    torch.manual_seed(0)
+    for norm in module.modules():
+        if isinstance(norm, torch.nn.BatchNorm2d):
+            norm.momentum = None
+            norm.weight.data.uniform_(0.5, 1)
+            norm.bias.data.uniform_(-0.5, 0.5)
+    with torch.no_grad():
+        module.train()(torch.tensor(blotches(16, side)).permute(0, 3, 1, 2) / 64 - 2)
+    return module
+
+
+def save_mobilenet(folder):
+    """Write a MobileNetV3-L of random weights for 64 px, as timm would save it."""
+    import timm
+
+    name = "mobilenetv3_large_100"
+    tensors = with_lifelike_norms(timm.create_model(name), 64).state_dict()
+    looks = {"input_size": [3, 64, 64], "mean": [0.48, 0.5, 0.52], "std": [0.26, 0.25, 0.24]}
+    folder.mkdir(parents=True, exist_ok=True)
+    save_file({k: v.numpy() for k, v in tensors.items()}, folder / "model.safetensors")
+    (folder / "config.json").write_text(json.dumps({"architecture": name, "pretrained_cfg": looks}))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def tiny_backbone(tmp_path_factory):
     """A value for `backbone=` that needs no network, is very quick, and tells colours apart."""

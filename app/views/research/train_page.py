@@ -20,6 +20,7 @@ from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import ElidedLabel, Label
 from handful.core.common.child import run_in_child
 from handful.core.common.results import Skipped
+from handful.core.common.torch_presence import has_torch, torch_advice
 from handful.core.errors import HandfulError
 from handful.core.research.training.pipeline import Training, train
 from handful.core.research.training.recipes import system_for
@@ -95,6 +96,9 @@ class TrainPage(ResearchPage):
             "Train a small network on your own classes or a benchmark's, and get a base model that "
             "needs no download. It is slow without a GPU; you can stop and resume at any time."
         )
+        if not has_torch():
+            words = torch_advice("Training from scratch")
+            self.start_button.setEnabled(False)
         self._results = QStackedWidget()
         self._results.addWidget(Card(EmptyState("train", "Train from scratch", words)))
         bar = row((caption, 1), self.benchmark_button, self.use_button)

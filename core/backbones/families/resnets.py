@@ -1,14 +1,20 @@
-"""The residual networks that the two papers train from scratch."""
+"""The networks of `resnet_plans` as torch modules, for training and for a GPU."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from handful.core.backbones.families.resnet_plans import (
+    Convolution,
+    Layer,
+    MaxPool,
+    Relu,
+    Skip,
+    plan_of,
+)
 from handful.core.backbones.spec import NetworkSpec
-from handful.core.errors import HandfulError
 
 
 class _Convolution(nn.Conv2d):
@@ -18,13 +24,6 @@ class _Convolution(nn.Conv2d):
             step = self.stride[0]
             return nn.functional.conv2d(input[..., ::step, ::step], self.weight)
         return super().forward(input)
-
-
-def _convolution(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(
-        _Convolution(inputs, outputs, size, stride, padding=size // 2, bias=False),
-        nn.BatchNorm2d(outputs),
-    )
 
 
 class Residual(nn.Module):
@@ -58,78 +57,27 @@ class ResNet(nn.Module):
         return torch.mean(maps, dim=(2, 3))
 
 
-def _basic_block(inputs: int, outputs: int, stride: int = 1) -> Residual:
-    reshapes = stride != 1 or inputs != outputs
-    return Residual(
-        nn.Sequential(
-            _convolution(inputs, outputs, stride=stride), nn.ReLU(), _convolution(outputs, outputs)
-        ),
-        _convolution(inputs, outputs, 1, stride) if reshapes else nn.Identity(),
-        nn.ReLU(),
-    )
-
-
-def _staged(stem: nn.Module, channels: list[int], blocks: int) -> ResNet:
-    layers: list[nn.Module] = []
-    for index, outputs in enumerate(channels):
-        first = (
-            [_basic_block(channels[index - 1], outputs, stride=2)]
-            if index
-            else [stem, _basic_block(outputs, outputs)]
-        )
-        rest = [_basic_block(outputs, outputs) for _ in range(blocks - 1)]
-        layers.append(nn.Sequential(*first, *rest))
-    return ResNet(layers, channels[-1])
-
-
-def _resnet20(channels: list[int]) -> ResNet:
-    return _staged(nn.Sequential(_convolution(3, channels[0]), nn.ReLU()), channels, blocks=3)
-
-
-def _resnet18(channels: list[int]) -> ResNet:
-    stem = nn.Sequential(
-        _convolution(3, channels[0], 7, stride=2), nn.ReLU(), nn.MaxPool2d(3, 2, padding=1)
-    )
-    return _staged(stem, channels, blocks=2)
-
-
-def _resnet12(channels: list[int]) -> ResNet:
-    layers: list[nn.Module] = [
-        Residual(
-            nn.Sequential(
-                _convolution(inputs, outputs),
-                nn.LeakyReLU(0.1),
-                _convolution(outputs, outputs),
-                nn.LeakyReLU(0.1),
-                _convolution(outputs, outputs),
-            ),
-            _convolution(inputs, outputs, 1),
-            # The activation is monotonic, so pooling first gives the same for less work.
-            nn.Sequential(nn.MaxPool2d(2), nn.LeakyReLU(0.1)),
-        )
-        for inputs, outputs in zip([3, *channels], channels, strict=False)
-    ]
-    return ResNet(layers, channels[-1])
-
-
-_ARCHITECTURES: dict[str, tuple[Callable[[list[int]], ResNet], tuple[int, ...]]] = {
-    "resnet12": (_resnet12, (64, 160, 320, 640)),
-    "resnet18": (_resnet18, (64, 128, 256, 512)),
-    "resnet20": (_resnet20, (16, 32, 64)),
-}
-WIDEST = 4
+def _module(layer: Layer) -> nn.Module:
+    match layer:
+        case Convolution(inputs, outputs, size, stride):
+            return nn.Sequential(
+                _Convolution(inputs, outputs, size, stride, padding=size // 2, bias=False),
+                nn.BatchNorm2d(outputs),
+            )
+        case Relu(leak):
+            return nn.LeakyReLU(leak) if leak else nn.ReLU()
+        case MaxPool(size, stride, padding):
+            return nn.MaxPool2d(size, stride, padding)
+        case Skip(body, shortcut, finish):
+            return Residual(_module(body), _module(shortcut), _module(finish))
+        case list():
+            return nn.Sequential(*map(_module, layer))
 
 
 def build(architecture: str, scale: float = 1.0) -> ResNet:
     """An untrained network with `scale` times the paper's channels in every layer."""
-    if architecture not in _ARCHITECTURES:
-        raise HandfulError(
-            f"There is no network called {architecture}. Choose from {', '.join(_ARCHITECTURES)}."
-        )
-    if not 0 < scale <= WIDEST:
-        raise HandfulError(f"A network's scale must be above 0 and at most {WIDEST}.")
-    make, channels = _ARCHITECTURES[architecture]
-    return make([max(1, round(count * scale)) for count in channels])
+    plan = plan_of(architecture, scale)
+    return ResNet([_module(stage) for stage in plan.stages], plan.width)
 
 
 def build_module(spec: NetworkSpec, weights: Path) -> nn.Module:

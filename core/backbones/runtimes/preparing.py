@@ -13,6 +13,7 @@ from handful.core.backbones.downloads.weights import misfit, obtain
 from handful.core.backbones.runtimes.graph_cache import cached
 from handful.core.backbones.spec import BackboneSpec, NetworkSpec, WordsSpec
 from handful.core.common.child import run_in_child
+from handful.core.common.torch_presence import require_torch
 from handful.core.jobs import Job
 
 if TYPE_CHECKING:
@@ -20,8 +21,8 @@ if TYPE_CHECKING:
 
     from handful.core.backbones.runtimes.block_writers import FloatWriter
 
-RECIPE = 3  # raise this whenever the same weights would give another graph
-TRACED_OPSET = 20
+RECIPE = 3  # raise this whenever the same weights would give other numbers
+FLOAT_OPSET = 20
 
 
 # "rounded" is float32 on the 8-bit weights, as on a GPU. The last two give the same numbers.
@@ -39,7 +40,18 @@ def prepared_graph(
 ) -> Path:
     """Transformers get 8-bit products by default. Other networks are always float32."""
     arithmetic = arithmetic if spec.kind.transformer else "float32"
+    if isinstance(spec, NetworkSpec):
+        require_tracer(spec)
     return prepared(spec, spec, _build, job, weights, may_download, arithmetic)
+
+
+def is_traced(spec: NetworkSpec) -> bool:
+    return not spec.kind.writes(spec.architecture, altered=bool(spec.arguments))
+
+
+def require_tracer(spec: NetworkSpec) -> None:
+    if is_traced(spec):
+        require_torch(f"The timm model {spec.title}")
 
 
 def prepared(
@@ -86,12 +98,21 @@ def written(write: Callable[[type["FloatWriter"]], "ModelProto"], arithmetic: Ar
 def _build(spec: NetworkSpec | WordsSpec, weights: Path, arithmetic: Arithmetic) -> bytes:
     from handful.core.backbones.runtimes.transformer_graph import picture_graph, words_graph
 
+    if isinstance(spec, NetworkSpec) and not spec.kind.transformer:
+        return (_traced if is_traced(spec) else _convnet)(spec, weights)
     family = spec.kind.code()
     if isinstance(spec, WordsSpec):
         return written(partial(words_graph, family.read_words(spec, weights), spec), arithmetic)
-    if not spec.kind.transformer:
-        return _traced(spec, weights)
     return written(partial(picture_graph, family.read_transformer(spec, weights), spec), arithmetic)
+
+
+def _convnet(spec: NetworkSpec, weights: Path) -> bytes:
+    from handful.core.backbones.families.convnet import Convnet
+
+    graph = Convnet(spec, weights)
+    return graph.finished(
+        spec.kind.convnet_code().embedding(graph), FLOAT_OPSET
+    ).SerializeToString()
 
 
 def _traced(spec: NetworkSpec, weights: Path) -> bytes:
@@ -104,7 +125,7 @@ def _traced(spec: NetworkSpec, weights: Path) -> bytes:
         (blank(spec, 1),),
         input_names=["pixels"],
         output_names=["embedding"],
-        opset_version=TRACED_OPSET,
+        opset_version=FLOAT_OPSET,
     )
     assert program is not None
     model = program.model_proto

@@ -28,6 +28,10 @@ class Contender:
     method: Method | None  # None for a rival
 
 
+def needs_torch(name: str) -> bool:
+    return name in ("grand", "fine-tuning", "icarl")
+
+
 def contender_for(label: str, settings: Sequence[str], trained: Method | None = None) -> Contender:
     """`label` is NAME or NAME:SETTING,SETTING. The shared `settings` leave cosine as it is.
 

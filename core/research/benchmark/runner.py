@@ -14,12 +14,13 @@ from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.words import load_words
 from handful.core.common.arrays import unit
 from handful.core.common.names import name_key
+from handful.core.common.torch_presence import require_torch
 from handful.core.errors import HandfulError
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.collapse import directions
 from handful.core.learning.prompts import name_vector
 from handful.core.learning.whitening import class_means
-from handful.core.research.benchmark.contenders import USUAL, Contender, contender_for
+from handful.core.research.benchmark.contenders import USUAL, Contender, contender_for, needs_torch
 from handful.core.research.benchmark.published import published_for
 from handful.core.research.benchmark.report import Curve, Report, StageHeatmap
 from handful.core.research.benchmark.scoring import Outlook, Product, score, stage_heatmap
@@ -51,6 +52,9 @@ def run_benchmark(benchmark: Benchmark, job: Job = UNWATCHED) -> Report:
     contenders = [
         contender_for(label, benchmark.settings, trained.method) for label in dict.fromkeys(labels)
     ]
+    for contender in contenders:
+        if needs_torch(contender.name):
+            require_torch(f"The rival {contender.name}")
     dataset = read_dataset(benchmark.data, job)
     protocol = benchmark.protocol
     leading = tuple(images.name for images in dataset.classes[: len(trained.classes)])

@@ -9,6 +9,7 @@ import numpy as np
 
 from handful.core.common.arrays import Ints, Pixels
 from handful.core.common.results import Skipped
+from handful.core.common.torch_presence import require_torch
 from handful.core.errors import HandfulError
 from handful.core.images.decoding import decode
 from handful.core.images.finding import ClassFolder
@@ -50,6 +51,7 @@ def train_backbone(
     training: Training, job: Job = UNWATCHED
 ) -> tuple[tuple[ClassFolder, ...], tuple[Skipped, ...], bool]:
     """The classes trained on, the images left out, and whether this process wrote the files."""
+    require_torch("Training from scratch")
     system_for(training.method, training.schedule).with_settings(training.settings)  # fail early
     if training.folder.resolve().is_relative_to(training.data.resolve()):
         raise HandfulError("The run would be saved among the images. Choose a folder elsewhere.")

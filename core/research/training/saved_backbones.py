@@ -8,6 +8,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load
 
 from handful.core.backbones.catalogue import BackboneSpec, scratch_spec
+from handful.core.backbones.families.resnet_plans import plan_of
 from handful.core.common.arrays import Floats
 from handful.core.errors import HandfulError
 from handful.core.learning.method import Method
@@ -41,8 +42,6 @@ class Trained:
 
 def from_run(run: Run, stage: str | None = None) -> Trained:
     """The backbone after `stage`, by default the last."""
-    from handful.core.backbones.families.resnets import build
-
     record = run.record()
     try:
         system = System(Recipe(**record["recipe"]), Method.from_record(record["method"]))
@@ -56,7 +55,7 @@ def from_run(run: Run, stage: str | None = None) -> Trained:
     spec = scratch_spec(
         recipe.architecture,
         {"scale": recipe.scale},
-        build(recipe.architecture, recipe.scale).width,
+        plan_of(recipe.architecture, recipe.scale).width,
         recipe.side,
         [MEAN] * 3,
         [STD] * 3,
