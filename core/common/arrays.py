@@ -10,6 +10,7 @@ Pixels = NDArray[np.uint8]
 
 TINY = 1e-12
 _HALF = np.dtype("<f2")
+CELLS_AT_ONCE = 1_000_000
 
 
 def unit(vectors: Floats) -> Floats:
@@ -20,6 +21,12 @@ def unit(vectors: Floats) -> Floats:
 def softmax(logits: Floats) -> Floats:
     weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
     return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def blocks(rows: int, columns: int) -> list[slice]:
+    """Runs of the rows, so that a table of images by classes need never be held whole."""
+    step = max(CELLS_AT_ONCE // max(columns, 1), 1)
+    return [slice(start, start + step) for start in range(0, rows, step)]
 
 
 def pack_vectors(embeddings: Floats) -> bytes:
