@@ -42,7 +42,7 @@ def corrections(classes: list[ClassFolder], seed: int, *, in_order: bool) -> dic
     photos = [source for one in classes for source in one.test]
     draw.shuffle(photos)
     with tempfile.TemporaryDirectory() as folder, started(folder, classes, draw)[0] as project:
-        apart = project.classify(photos[::2])
+        apart = project.classify(photos[::2], glance=False)
         results = project.review.sort(photos[1::2])
 
         def accuracies() -> list[float]:

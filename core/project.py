@@ -31,7 +31,6 @@ from handful.core.actions.looks import look_of, with_look
 from handful.core.actions.networks import Networks
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import BackboneSpec, resolve
-from handful.core.backbones.embedding import embed_sources
 from handful.core.common.answers import Prediction
 from handful.core.common.arrays import Floats
 from handful.core.common.boxes import Box
@@ -391,28 +390,36 @@ class Project:
     # Answering
 
     def classify(
-        self, images: Images, job: Job = UNWATCHED, *, cache: bool = True
+        self, images: Images, job: Job = UNWATCHED, *, cache: bool = True, glance: bool = True
     ) -> list[Prediction]:
-        """Pictures that will never come again, such as a camera's frames, need no `cache`."""
-        return [one for batch in self.stream(images, job, cache=cache) for one in batch]
+        """Pictures that will never come again, such as a camera's frames, need no `cache`.
+
+        Without `glance` the answers are the same but slower, and every embedding is whole.
+        """
+        batches = self.stream(images, job, cache=cache, glance=glance)
+        return [one for batch in batches for one in batch]
 
     def stream(
-        self, images: Images, job: Job = UNWATCHED, thumbnails: bool = False, *, cache: bool = True
+        self,
+        images: Images,
+        job: Job = UNWATCHED,
+        thumbnails: bool = False,
+        *,
+        cache: bool = True,
+        glance: bool = True,
     ) -> Iterator[list[Prediction]]:
         """Classify in small batches. The project is free for other use between them."""
         self.store.latest(answering.taught_head)
-        sources = find_images(listed(images), job)
-        backbone = self.load_backbone(job)
-        batches = embed_sources(backbone, sources, job, thumbnails=thumbnails, cache=cache)
-        with closing(batches):
-            for batch in batches:
-                predictions = self.rejudge(answering.unanswered(one, backbone) for one in batch)
-                if self.store.spec.fingerprint != backbone.spec.fingerprint:
-                    raise HandfulError("The backbone was changed meanwhile. Classify them again.")
-                yield predictions
+        sources, backbone = find_images(listed(images), job), self.load_backbone(job)
+        yield from answering.streamed(
+            self.store, backbone, sources, job, thumbnails=thumbnails, cache=cache, glance=glance
+        )
 
     def rejudge(self, predictions: Iterable[Prediction]) -> list[Prediction]:
-        """The present answers for images that were classified earlier. No file is read."""
+        """The present answers for images that were classified earlier. No file is read.
+
+        An image that had only a glance, and now needs more, is left without an answer.
+        """
         return self.store.latest(answering.answered, list(predictions))
 
     def patch_map(self, image: ImageLike, job: Job = UNWATCHED) -> Floats | None:

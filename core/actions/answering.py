@@ -1,18 +1,23 @@
 """From a head's verdicts to answers. Every way of asking ranks them here."""
 
-from collections.abc import Sequence
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, fields, replace
+from functools import partial
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
 
 from handful.core.actions.contents import Contents
 from handful.core.backbones.backbone import Backbone
-from handful.core.backbones.embedding import Embedded
+from handful.core.backbones.embedding import Embedded, Shortcut, embed_sources
 from handful.core.common.answers import Match, Prediction
 from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.common.boxes import Box
 from handful.core.errors import HandfulError
+from handful.core.images.sources import Source
+from handful.core.jobs import Job
 from handful.core.learning.head import Head, Verdicts
 from handful.core.storage.state import ClassRow
 
@@ -83,7 +88,40 @@ def taught_head(store: Contents) -> Head:
     return head
 
 
-def unanswered(image: Embedded, backbone: Backbone) -> Prediction:
+def streamed(
+    store: Contents,
+    backbone: Backbone,
+    sources: Sequence[Source],
+    job: Job,
+    *,
+    thumbnails: bool,
+    cache: bool,
+    glance: bool,
+) -> Generator[list[Prediction], None, None]:
+    """Answers in small batches, each by the project as it then stands."""
+    head = store.latest(taught_head)
+    shortcut = Shortcut(head.glance.part, head.settles) if head.glance and glance else None
+    embed = partial(embed_sources, backbone, thumbnails=thumbnails, cache=cache)
+
+    def answers(images: Iterable[Embedded]) -> list[Prediction]:
+        predictions = store.latest(answered, [_unanswered(one, backbone) for one in images])
+        if store.spec.fingerprint != backbone.spec.fingerprint:
+            raise HandfulError("The backbone was changed meanwhile. Classify them again.")
+        return predictions
+
+    with closing(embed(sources, job, shortcut=shortcut)) as batches:
+        for batch in batches:
+            predictions = answers(batch)
+            # After an edit, a glance may no longer do for a picture that it settled.
+            blank = [at for at, one in enumerate(predictions) if not (one.best or one.error)]
+            if shortcut and blank:
+                again = embed([batch[at].source for at in blank], replace(job, on_progress=None))
+                for at, one in zip(blank, answers(chain.from_iterable(again)), strict=True):
+                    predictions[at] = one
+            yield predictions
+
+
+def _unanswered(image: Embedded, backbone: Backbone) -> Prediction:
     return Prediction(
         image.source.path,
         error=image.error,
@@ -94,7 +132,7 @@ def unanswered(image: Embedded, backbone: Backbone) -> Prediction:
 
 
 def answered(store: Contents, predictions: Sequence[Prediction]) -> list[Prediction]:
-    """Give every prediction that has an embedding the project's present answer."""
+    """Give every prediction whose embedding is enough for it the project's present answer."""
     head, fingerprint = store.head(), store.spec.fingerprint
     blank: dict[str, Any] = dict.fromkeys(
         ("label", "best", "confidence", "familiarity", "box", "code")
@@ -106,7 +144,10 @@ def answered(store: Contents, predictions: Sequence[Prediction]) -> list[Predict
         if one.embedding is not None and one.backbone == fingerprint
     }
     if head is not None and vectors:
-        ranking = Ranking.of(head.judge(np.stack(list(vectors.values())), store.strictness))
+        embeddings = np.stack(list(vectors.values()))
+        ranking = Ranking.of(head.judge(embeddings, store.strictness))
+        unanswerable = head.unanswerable(embeddings)
         for row, place in enumerate(vectors):
-            results[place] = replace(results[place], **ranking.answer(row, store.state.classes))
+            if not unanswerable[row]:
+                results[place] = replace(results[place], **ranking.answer(row, store.state.classes))
     return results

@@ -8,20 +8,20 @@ from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
-from itertools import islice
+from itertools import compress, islice, product
 
 import numpy as np
 
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.close.backbone import CloseBackbone
 from handful.core.backbones.embedding_cache import cache_file
-from handful.core.backbones.reading import UNUSABLE, Found, Order, Reader, pixels_of
+from handful.core.backbones.reading import UNUSABLE, Found, Order, Reader, Shortcut, pixels_of
 from handful.core.common.arrays import Floats
 from handful.core.common.processor import cores, quiet_blas
 from handful.core.images.sources import Source
 from handful.core.jobs import UNWATCHED, Job
 
-__all__ = ["Embedded", "embed_sources", "pixels_of"]
+__all__ = ["Embedded", "Shortcut", "embed_sources", "pixels_of"]
 
 STAGE = "Looking at images"
 BATCH_SECONDS = 0.1
@@ -52,11 +52,14 @@ def embed_sources(
     pictures: bool = False,
     thumbnails: bool = False,
     cache: bool = True,
+    shortcut: Shortcut | None = None,
 ) -> Generator[list[Embedded], None, None]:
     """Yield a result for every source, in order, about ten times a second.
 
     Each core takes a few pictures all the way from file to embedding, so no core waits for
     another. The caller may leave the generator paused and embed other images meanwhile.
+
+    Where a `shortcut` is taken, the other networks' parts of the embedding may be zeros.
     """
     total = len(sources)
     job.step(STAGE, 0, total)
@@ -70,7 +73,7 @@ def embed_sources(
         runtimes=tuple(network.runtime for network in backbone.networks),
     )
     # A GPU outruns what threads can decode under one interpreter lock.
-    reader = Reader(order, in_processes=backbone.on_gpu and total >= WORTH_PROCESSES)
+    reader = Reader(order, backbone.on_gpu and total >= WORTH_PROCESSES, shortcut)
     pool = ThreadPoolExecutor(streams, thread_name_prefix="embedding")
     if isinstance(backbone, CloseBackbone):
         embed, size = partial(_look_closely, backbone, order), 1
@@ -104,12 +107,18 @@ def _awaited(task: Future[list[Embedded]], job: Job, done: int, total: int) -> l
     return task.result()
 
 
+@quiet_blas
 def _embed(
     backbone: Backbone, reader: Reader, sources: Sequence[Source], alone: bool
 ) -> list[Embedded]:
-    found, pixels = reader.read(sources)
-    for index, network in enumerate(backbone.networks):
-        fresh = [item for item in found if not item.error and index not in item.parts]
+    (found, pixels), shortcut = reader.read(sources), reader.shortcut
+    first = shortcut.network if shortcut else 0
+    for index, network in sorted(enumerate(backbone.networks), key=lambda one: one[0] != first):
+        fresh = [item for item in found if item.row >= 0 and index not in item.parts]
+        fresh = [item for item in fresh if not item.error]
+        if shortcut and index != first and fresh:
+            settled = shortcut.settles(np.stack([item.parts[first] for item in fresh]))
+            fresh = list(compress(fresh, ~settled))
         if not fresh:
             continue
         embeddings = network.embed(pixels[[item.row for item in fresh]], alone=alone)
@@ -122,6 +131,8 @@ def _embed(
             item.digest: item.parts[index] for item in fresh if item.digest and not item.error
         }
         reader.remember(index, usable)
+    for item, (index, width) in product(found, enumerate(backbone.spec.widths)):
+        item.parts.setdefault(index, np.zeros(width, np.float32))
     return [_joined(source, item) for source, item in zip(sources, found, strict=True)]
 
 

@@ -2,16 +2,17 @@
 
 import functools
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
 
 from handful.core.backbones.embedding_cache import EmbeddingCache, key_of
-from handful.core.common.arrays import Floats, Pixels
+from handful.core.common.arrays import Bools, Floats, Pixels
 from handful.core.common.child import Child
 from handful.core.images import decoding
 from handful.core.images.capture import capture_time
@@ -34,6 +35,16 @@ class Order:
 
     def key(self, digest: bytes, network: int) -> bytes:
         return key_of(digest, f"whole {DECODER}", self.runtimes[network])
+
+
+class Shortcut(NamedTuple):
+    """A network whose embedding may be all that is needed of a picture."""
+
+    network: int
+    settles: Callable[[Floats], Bools]
+
+    def taken(self, parts: Mapping[int, Floats]) -> bool:
+        return self.network in parts and bool(self.settles(parts[self.network][None])[0])
 
 
 @dataclass
@@ -75,8 +86,10 @@ def resized(image: Image.Image, width: int, height: int) -> Pixels:
 class Reader:
     """Reads on the calling thread, or in a process kept for that thread."""
 
-    def __init__(self, order: Order, in_processes: bool = False) -> None:
-        self._order = order
+    def __init__(
+        self, order: Order, in_processes: bool = False, shortcut: Shortcut | None = None
+    ) -> None:
+        self._order, self.shortcut = order, shortcut
         self._cache = order.cache and EmbeddingCache(order.cache)
         self._in_processes = in_processes
         self._children: dict[int, Child] = {}
@@ -113,6 +126,7 @@ class Reader:
             assert found.digest
             found.parts = self._remembered(found.digest)
             whole = 0 < len(found.parts) == len(order.runtimes)
+            whole = whole or bool(self.shortcut and self.shortcut.taken(found.parts))
             if whole and not (order.pictures or order.thumbnails):
                 return found
             image = decoding.decode(content, decoded_side(order.side))

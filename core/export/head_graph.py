@@ -1,4 +1,4 @@
-"""`Head.judge` as ONNX nodes: the twin of learning/head.py and learning/scoring.py."""
+"""`Head.judge` as ONNX nodes: the twin of head.py, scoring.py and glance.py in learning/."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from handful.core.backbones.runtimes.graphs import Graph
 from handful.core.common.arrays import TINY, Bools
 from handful.core.learning import scoring
 from handful.core.learning.collapse import NARROWNESS, Collapse
+from handful.core.learning.glance import FAMILIAR, HESITATION, LEAST_DOUBT, Glance
 from handful.core.learning.head import Head
 from handful.core.learning.linear import Linear
 from handful.core.learning.naming import NAME_SHARPNESS, Names
@@ -13,6 +14,7 @@ from handful.core.learning.scoring import (
     FADING,
     FAINTEST,
     NAME_HEADROOM,
+    Scorer,
     least_familiarity,
 )
 from handful.core.learning.spaces import Chain
@@ -38,29 +40,78 @@ def add_head(
     logits = g("Mul", naming, NAME_SHARPNESS)
     table = g("Div", g("Sub", naming, scorer.name_floor), NAME_HEADROOM)
     if scorer.pictured.any():
-        logits, own = _with_pictures(g, embeddings, head, naming, table)
+        parts = enumerate(_parts(g, embeddings, head.chain))
+        compared = [_cosines(g, part, head.chain, at) for at, part in parts]
+        logits, own = _with_pictures(g, embeddings, compared, head, naming, table)
         table = _merged(g, table, familiarities or own, scorer.pictured)
-    shares = g("Softmax", logits if evidence is None else g("Add", logits, evidence))
-    best = g("ArgMax", shares, axis=1, keepdims=0)
-
-    chosen = g("GatherElements", table, g("Unsqueeze", best, [1]), axis=1)
-    familiarity = g("Squeeze", chosen, [1], name="familiarity")
-    belonging = g("Div", g("Sub", familiarity, FADING[0]), FADING[1] - FADING[0])
-    g("Mul", shares, g("Unsqueeze", g("Clip", belonging, FAINTEST, 1.0), [1]), name="scores")
+    logits = logits if evidence is None else g("Add", logits, evidence)
+    scores, familiarity = _verdicts(g, logits, table)
+    if head.glance:
+        *glanced, say = _glanced(g, head.glance, compared[head.glance.part])
+        scores, familiarity = (
+            g("Add", g("Mul", say, own), g("Mul", g("Sub", 1.0, say), full))
+            for own, full in zip(glanced, (scores, familiarity), strict=True)
+        )
+    g("Identity", scores, name="scores")
+    familiarity = g("Squeeze", familiarity, [1], name="familiarity")
     known = g("GreaterOrEqual", familiarity, float(least_familiarity(strictness)))
-    g("Where", known, best, UNKNOWN, name="label")
+    g("Where", known, g("ArgMax", scores, axis=1, keepdims=0), UNKNOWN, name="label")
+
+
+def _verdicts(g: Graph, logits: str, familiarities: str) -> tuple[str, str]:
+    """The chances [N, K], and the best class's familiarity [N, 1]."""
+    shares = g("Softmax", logits)
+    familiarity = g("GatherElements", familiarities, g("ArgMax", shares, axis=1), axis=1)
+    return g("Mul", shares, g("Clip", _along(g, familiarity, FADING), FAINTEST, 1.0)), familiarity
+
+
+def _glanced(g: Graph, glance: Glance, compared: tuple[str, str]) -> tuple[str, str, str]:
+    """The glance's chances [N, K], its familiarity [N, 1] and its say [N, 1]."""
+    (shown,), close, seen = _weighed(g, [compared], glance.scorer)
+    chances, familiarity = _verdicts(g, _ruling_out(g, shown, close, glance.scorer), seen)
+    best, wary = g("ArgMax", chances, axis=1), g("Mul", chances, _single(glance.wariness))
+    doubt = g("Sub", g("ReduceSum", wary, [1]), g("GatherElements", wary, best, axis=1))
+    share = g("Div", g("Add", doubt, LEAST_DOUBT), g("Gather", _single(glance.bars), best))
+    say = g("Min", _along(g, share, (1 + HESITATION, 1.0)), _along(g, familiarity, FAMILIAR))
+    return chances, familiarity, g("Clip", say, 0.0, 1.0)
+
+
+def _along(g: Graph, x: str, ends: tuple[float, float]) -> str:
+    """0 at the first end, and 1 at the second."""
+    return g("Div", g("Sub", x, ends[0]), ends[1] - ends[0])
+
+
+def _weighed(
+    g: Graph, compared: list[tuple[str, str]], scorer: Scorer
+) -> tuple[list[str], str, str]:
+    """Each part's term, the closeness, and the familiarity by pictures alone; all [N, C]."""
+    nears, terms = [], []
+    for at, (near, cosines) in enumerate(compared):
+        nears.append(g("Mul", near, float(scorer.shares[at])))
+        terms.append(g("Mul", cosines, _single(scorer.weights[at] * scorer.lifts[at])))
+    close = g("Sum", *nears)
+    seen = g("Div", _less(g, close, scorer.floors), _single(scorer.typicals - scorer.floors))
+    return terms, close, seen
+
+
+def _ruling_out(g: Graph, shown: str, close: str, scorer: Scorer) -> str:
+    if not scorer.rules_out:
+        return shown
+    far = g("Greater", g("Sub", _top(g, close), close), scoring.FAR_BEHIND)
+    return g("Where", far, scoring.RULED_OUT, shown)
 
 
 def _with_pictures(
-    g: Graph, embeddings: str, head: Head, naming: str, by_name: str
+    g: Graph,
+    embeddings: str,
+    compared: list[tuple[str, str]],
+    head: Head,
+    naming: str,
+    by_name: str,
 ) -> tuple[str, str]:
     """The logits [N, K], and the familiarities [N, C]. `by_name` [N, K] are those of the names."""
     scorer, chain, pictured = head.scorer, head.chain, head.scorer.pictured
-    nears, terms = [], []
-    for at, part in enumerate(_parts(g, embeddings, chain)):
-        near, cosines = _cosines(g, part, chain, at)
-        nears.append(g("Mul", near, float(scorer.shares[at])))
-        terms.append(g("Mul", cosines, _single(scorer.weights[at] * scorer.lifts[at])))
+    terms, close, seen = _weighed(g, compared, scorer)
     if head.collapse:
         collapsed = _collapsed(g, embeddings, head.collapse, chain)
         terms.append(g("Mul", collapsed, float(scorer.weights[-2])))
@@ -68,14 +119,9 @@ def _with_pictures(
         g("Gather", x, np.flatnonzero(pictured), axis=1) for x in (naming, by_name)
     )
     terms.append(g("Mul", shown_naming, float(scorer.weights[-1])))
-    shown, close = g("Sum", *terms), g("Sum", *nears)
-    seen = g("Div", _less(g, close, scorer.floors), _single(scorer.typicals - scorer.floors))
+    shown = g("Sum", *terms)
     familiarities = g("Add", seen, g("Mul", g("Sub", named, seen), float(scorer.name_say)))
-
-    logits = shown
-    if scorer.rules_out:
-        far = g("Greater", g("Sub", _top(g, close), close), scoring.FAR_BEHIND)
-        logits = g("Where", far, scoring.RULED_OUT, shown)
+    logits = _ruling_out(g, shown, close, scorer)
     if pictured.all():
         return logits, familiarities
     odds = g("Mul", g("Sub", familiarities, scoring.EVEN_FAMILIARITY), scoring.ODDS_SLOPE)

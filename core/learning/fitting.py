@@ -11,6 +11,7 @@ from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.calibration import calibrated
 from handful.core.learning.collapse import CollapseFit, fit_collapse
 from handful.core.learning.folds import folds
+from handful.core.learning.glance_fitting import fit_glance
 from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.layering import fit_layers, one_session
@@ -52,7 +53,11 @@ def fit_head(
             job.step(CHECKING, done, len(checks))
             parts.append(check.result())
         trials = Trials.joined(parts)
-        return Fit(replace(head, scorer=calibrated(head, knowledge, trials, names)), trials)
+        head = replace(head, scorer=calibrated(head, knowledge, trials, names))
+        glance = fit_glance(
+            head, knowledge, trials, lambda it: session.leave_out(it, it, unreported)
+        )
+        return Fit(replace(head, glance=glance), trials)
 
 
 def fit_untried(method: Method, foundation: Foundation, knowledge: Knowledge, job: Job) -> Head:

@@ -1,13 +1,14 @@
 """The head: embeddings in, scores and verdicts out. Predicting never changes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from handful.core.common.arrays import Bools, Floats, Ints, unit
 from handful.core.common.snapshots import Stage
 from handful.core.learning.collapse import Collapse
+from handful.core.learning.glance import Glance
 from handful.core.learning.naming import Names
 from handful.core.learning.scoring import DEFAULT_STRICTNESS, Scorer, Verdicts, least_familiarity
 from handful.core.learning.spaces import Chain, parts_of
@@ -22,6 +23,7 @@ class Head:
     collapse: Collapse | None
     names: Names
     scorer: Scorer
+    glance: Glance | None = field(default=None, kw_only=True)
 
     @property
     def classes(self) -> int:
@@ -56,8 +58,34 @@ class Head:
         self, trials: Trials, strictness: float = DEFAULT_STRICTNESS, *, untaught: bool = False
     ) -> Verdicts:
         """`untaught` judges each image as if its own class were not there. That needs another."""
-        scorer = self.scorer
-        return scorer.verdicts(scorer.untaught(trials) if untaught else trials, strictness)
+        scorer, glance = self.scorer, self.glance
+        trials = scorer.untaught(trials) if untaught else trials
+        full = scorer.verdicts(trials, strictness)
+        if glance is None:
+            return full
+        return glance.mixed(glance.scorer.verdicts(glance.of(trials), strictness), full, strictness)
+
+    def glanced(self, part: Floats) -> Verdicts:
+        """The glance's own verdicts, from its part of the embeddings."""
+        assert self.glance
+        cosines = self.chain.cosines(part, only=self.glance.part)
+        trials = Trials.of(cosines, None, 0 * cosines[0][:, 0], np.zeros(len(part), np.int64))
+        return self.glance.scorer.verdicts(trials, DEFAULT_STRICTNESS)
+
+    def settles(self, part: Floats) -> Bools:
+        """For which images the glance's part of the embedding is all that `judge` needs."""
+        assert self.glance
+        return self.glance.say(self.glanced(part)) == 1
+
+    def unanswerable(self, embeddings: Floats) -> Bools:
+        """Which images lack a part, left as zeros after a glance, that this head needs."""
+        parts = parts_of(embeddings, self.chain.widths)
+        if len(parts) != 2:  # only a backbone of two networks is ever glanced with
+            return np.zeros(len(embeddings), np.bool_)
+        lacking = np.array([~part.any(axis=1) for part in parts]).sum(axis=0) > 0
+        if self.glance and lacking.any():
+            lacking[lacking] = ~self.settles(parts[self.glance.part][lacking])
+        return lacking
 
     def outdated(self, embeddings: Floats) -> Bools:
         """Which images are worth embedding again: none, unless a head looks for itself."""

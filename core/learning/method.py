@@ -25,6 +25,7 @@ _RANGES: Mapping[str, tuple[float, float]] = {
     "projection_width": (0, 16_384),
     "centring": (0, 1),
     "norm_correction": (0, 2),
+    "glance_doubt": (0, 0.3),
 }
 
 
@@ -69,6 +70,7 @@ class Method:
     name_weight: float = 100.0  # of names that the shots bear out, until trials tell
     norm_correction: float = 1.25
     most_sharpness: float = 27.0  # shots are more like each other than like later pictures
+    glance_doubt: float = 0.08  # up to which the quicker network answers alone; 0 is never
     even_scores: bool = False  # rank by zeta 2 as in Eq. 14, so that opposites match
 
     @classmethod
@@ -99,6 +101,7 @@ _COSINE = Method(
     name_weight=0.0,
     norm_correction=0.0,
     most_sharpness=400.0,
+    glance_doubt=0.0,
 )
 
 METHODS: Mapping[str, Method] = {

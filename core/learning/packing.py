@@ -14,6 +14,7 @@ from safetensors.numpy import load, save
 
 from handful.core.common.arrays import Floats
 from handful.core.learning.collapse import Collapse
+from handful.core.learning.glance import Glance
 from handful.core.learning.head import Head
 from handful.core.learning.linear import Linear
 from handful.core.learning.method import Method
@@ -27,6 +28,7 @@ Arrays = Mapping[str, NDArray[Any]]
 _FACTORS = ("dense", "down", "up")
 _FOOTING_NUMBERS = ("images", "trials", "likeness", "sharpness")
 _SCORER_ARRAYS = ("pictured", "lifts", "weights", "floors", "typicals", "reaches")
+_GLANCE_VALUES = ("part", "wariness", "bars")
 
 
 def _pack(values: Mapping[str, Any]) -> bytes:
@@ -80,7 +82,10 @@ def pack_fit(head: Head | None, scorecard: Scorecard) -> dict[str, bytes | None]
 
 def _pack_head(head: Head) -> bytes:
     values: dict[str, Any] = {"means": head.chain.means, "widths": head.chain.widths}
-    values |= {name: getattr(head.scorer, name) for name in ("name_say", *_SCORER_ARRAYS)}
+    values |= _scorer_values("", head.scorer)
+    if head.glance:
+        values |= _scorer_values("glance.", head.glance.scorer)
+        values |= {f"glance.{name}": getattr(head.glance, name) for name in _GLANCE_VALUES}
     values |= {"names.start": head.names.start, "names.vectors": head.names.vectors}
     if head.collapse:
         values |= {f"collapse.{name}": value for name, value in vars(head.collapse).items()}
@@ -96,11 +101,7 @@ def unpack_head(data: bytes, method: Method, foundation: Foundation, classes: in
     arrays = load(data)
     if "sharpness" in arrays:
         arrays |= _in_format_2(arrays)
-    scorer = Scorer(
-        name_say=arrays["name_say"].item(),
-        rules_out=bool(method.norm_correction),
-        **{name: arrays[name] for name in _SCORER_ARRAYS},
-    )
+    scorer, glance = _scorer("", arrays, method), None
     if len(scorer.pictured) != classes or len(arrays["means"]) != scorer.pictured.sum():
         raise ValueError("The head is of other classes.")
     widths = tuple(arrays["widths"].tolist())
@@ -119,7 +120,23 @@ def unpack_head(data: bytes, method: Method, foundation: Foundation, classes: in
     if "names.start" in arrays:
         vectors = arrays["names.vectors"]
         names = Names(arrays["names.start"].item(), vectors, names.blank & ~vectors.any(axis=1))
-    return Head(Chain(foundation, widths, layers, arrays["means"]), collapse, names, scorer)
+    if "glance.part" in arrays:
+        part, wariness, bars = (arrays[f"glance.{name}"] for name in _GLANCE_VALUES)
+        glance = Glance(part.item(), _scorer("glance.", arrays, method), wariness, bars)
+    chain = Chain(foundation, widths, layers, arrays["means"])
+    return Head(chain, collapse, names, scorer, glance=glance)
+
+
+def _scorer_values(at: str, scorer: Scorer) -> dict[str, Any]:
+    return {at + name: getattr(scorer, name) for name in ("name_say", *_SCORER_ARRAYS)}
+
+
+def _scorer(at: str, arrays: Arrays, method: Method) -> Scorer:
+    return Scorer(
+        name_say=arrays[f"{at}name_say"].item(),
+        rules_out=bool(method.norm_correction),
+        **{name: arrays[at + name] for name in _SCORER_ARRAYS},
+    )
 
 
 def _in_format_2(arrays: Arrays) -> Arrays:

@@ -109,9 +109,16 @@ class Chain:
         moved = self.foundation(embeddings, self.widths)
         return [layers(part) for layers, part in zip(self.layers, moved, strict=True)]
 
-    def cosines(self, embeddings: Floats) -> tuple[Floats, Floats]:
-        """To each prototype, [N, P, C]: after the transform, and after the projection."""
-        pairs = list(zip(self.spaces(embeddings), self.prototypes, strict=True))
+    def cosines(self, embeddings: Floats, only: int | None = None) -> tuple[Floats, Floats]:
+        """To each prototype, [N, P, C]: after the transform, and after the projection.
+
+        With `only`, the embeddings are that part alone.
+        """
+        if only is None:
+            pairs = list(zip(self.spaces(embeddings), self.prototypes, strict=True))
+        else:
+            moved = self.foundation.footing(only)(embeddings)
+            pairs = [(self.layers[only](moved), self.prototypes[only])]
         closeness, cosines = (
             np.stack([asked[stage] @ prototypes[stage].T for asked, prototypes in pairs], axis=1)
             for stage in (0, 1)

@@ -59,7 +59,7 @@ def explain(
     sources = find_images([image], job)
     if len(sources) != 1:
         raise HandfulError(f"{image} is not a single image. Choose one to explain.")
-    (prediction,) = project.classify(sources, job)
+    (prediction,) = project.classify(sources, job, glance=False)
     if prediction.embedding is None or prediction.best is None or project.head is None:
         raise UnreadableImage(prediction.error)
     names = {one.id: one.name for one in project.store.state.classes}
