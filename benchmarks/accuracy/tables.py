@@ -1,6 +1,7 @@
 """Each table, as rows of cells. The first row is its heading."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from statistics import fmean, pstdev
 
@@ -19,6 +20,7 @@ from benchmarks.accuracy.bench import (
     founded,
 )
 from handful.core.learning.collapse import directions
+from handful.core.learning.spaces import parts_of
 from handful.core.research.data.protocol import Protocol, make_plan
 
 Rows = Iterator[list[str]]
@@ -27,6 +29,7 @@ PHOTOS = ("grocery", "cifar100", "pets", "trash", "eurosat")
 SMALL_SUBJECTS = ("steel", "traps", "tiles", "transistors")
 BASED = ("cifar100", "grocery")
 DEFAULT = Entrant()
+NO_GLANCE = "`default`, without the glance", Entrant(method="default:glance_doubt=0")
 # Sets that share no kind of thing with the one that is taught
 UNRELATED = {
     "grocery": ("pets", "eurosat", "steel", "traps"),
@@ -35,17 +38,18 @@ UNRELATED = {
     "trash": ("pets", "eurosat", "traps"),
     "eurosat": ("grocery", "pets", "trash"),
 }
-_PLAIN = "default:projection=none,part_doubt=0,name_weight=0"
+_PLAIN = "default:projection=none,part_doubt=0,name_weight=0,glance_doubt=0"
+_EVEN = "default:part_doubt=0,name_weight=0,glance_doubt=0"
 STAGES = {
     "Cosine": "cosine",
     "Transform: whitening, and lifts": _PLAIN + ",episodes=0",
     "Transform: episodes": _PLAIN,
-    "Projection: meta-training": "default:part_doubt=0,name_weight=0,collapse_weight=0,"
-    "centring=0,tuning_steps=0",
-    "Projection: tuned on prototypes": "default:part_doubt=0,name_weight=0,collapse_weight=0",
-    "Projection: tuned on shots": "default:part_doubt=0,name_weight=0",
-    "Networks weighed": "default:name_weight=0",
-    "Names": "default",
+    "Projection: meta-training": _EVEN + ",collapse_weight=0,centring=0,tuning_steps=0",
+    "Projection: tuned on prototypes": _EVEN + ",collapse_weight=0",
+    "Projection: tuned on shots": _EVEN,
+    "Networks weighed": "default:name_weight=0,glance_doubt=0",
+    "Names": "default:glance_doubt=0",
+    "The glance": "default",
 }
 
 
@@ -189,7 +193,7 @@ def unknown(bench: Bench) -> Rows:
 def untaught(bench: Bench) -> Rows:
     """Given the base alone: how well familiarity tells its classes from the set's others."""
     yield ["AUROC", *BASED]
-    for title, entrant in (("`quick`", Entrant("quick")), ("`default`", DEFAULT)):
+    for title, entrant in (("`quick`", Entrant("quick")), ("`default`", DEFAULT), NO_GLANCE):
         cells = []
         for name in BASED:
             data = embedded(bench, name, entrant.backbone)
@@ -198,6 +202,23 @@ def untaught(bench: Bench) -> Rows:
             verdicts = founded(bench, name, entrant).learner.head.judge(data.tests())
             cells.append(f"{roc_auc_score(known, verdicts.familiarity):.3f}")
         yield [title, *cells]
+
+
+def glance(bench: Bench) -> Rows:
+    """How many pictures the quicker network settles, and what that costs."""
+    cases = [(name, 5, False) for name in (*PHOTOS, *SMALL_SUBJECTS)]
+    cases += [(name, 5, True) for name in BASED] + [(n, ALL, False) for n in ("trash", "eurosat")]
+    yield ["", "", "Settled", "Accuracy", "Without the glance"]
+    for name, shots, base in cases:
+        figures = []
+        for one in bench.outcomes(name, DEFAULT, shots, base=base):
+            head, fully = one.head, replace(one.head, glance=None)
+            assert head.glance
+            settled = head.settles(parts_of(one.tests, head.chain.widths)[head.glance.part])
+            both = one, one._replace(verdicts=fully.judge(one.tests))
+            figures.append((100 * settled.mean(), *(it.accuracy(by_class=not base) for it in both)))
+        title = "A base, and 5 shots" if base else _shots(shots)
+        yield [name, title, *(f"{it:.1f}" for it in np.mean(figures, axis=0))]
 
 
 TABLES: dict[str, Callable[[Bench], Rows]] = {
@@ -210,5 +231,6 @@ TABLES: dict[str, Callable[[Bench], Rows]] = {
     "untaught": untaught,
     "unknown": unknown,
     "stages": stages,
+    "glance": glance,
     "accurate": accurate,
 }

@@ -13,7 +13,7 @@ from handful.core.actions.contents import Contents
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import Embedded, Shortcut, embed_sources
 from handful.core.common.answers import Match, Prediction
-from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.common.arrays import Bools, Floats, Ints, blocks
 from handful.core.common.boxes import Box
 from handful.core.errors import HandfulError
 from handful.core.images.sources import Source
@@ -60,7 +60,7 @@ class Ranking:
     def take(self, rows: Ints) -> Self:
         return type(self)(*(getattr(self, part.name)[rows] for part in fields(self)))
 
-    def put(self, rows: Ints, other: "Ranking") -> None:
+    def put(self, rows: Ints | slice, other: "Ranking") -> None:
         for part in fields(self):
             getattr(self, part.name)[rows] = getattr(other, part.name)
 
@@ -145,7 +145,9 @@ def answered(store: Contents, predictions: Sequence[Prediction]) -> list[Predict
     }
     if head is not None and vectors:
         embeddings = np.stack(list(vectors.values()))
-        ranking = Ranking.of(head.judge(embeddings, store.strictness))
+        ranking = Ranking.blank(len(embeddings))
+        for rows in blocks(len(embeddings), head.classes):
+            ranking.put(rows, Ranking.of(head.judge(embeddings[rows], store.strictness)))
         unanswerable = head.unanswerable(embeddings)
         for row, place in enumerate(vectors):
             if not unanswerable[row]:
