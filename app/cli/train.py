@@ -2,23 +2,31 @@
 
 import argparse
 import os
+import time
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 
 from handful.app.cli.console import Commands, report_skipped, say, terminal_job
 from handful.core.common.time_left import TimeLeft
+from handful.core.errors import HandfulError
 from handful.core.jobs import Job, Progress
-from handful.core.research.training.recipes import SCHEDULES, SYSTEMS, Recipe
+from handful.core.research.training.divergence import divergence
+from handful.core.research.training.recipes import ORIGINS, SCHEDULES, SYSTEMS, Recipe
+from handful.core.research.training.runs import Run
+
+LOOKING_SECONDS = 5
 
 
 def register(commands: Commands) -> None:
     about = "train a backbone from scratch by a paper's recipe, and make a base model of it"
     settings = "".join(f"\n  {it.name:14}{it.metadata['about']}" for it in fields(Recipe))
+    recipes = "".join(f"\n  {name}\n    {it.source}" for name, it in ORIGINS.items())
     parser = commands.add_parser(
         "train",
         help=about,
         description=about,
-        epilog=f"settings of the recipe:{settings}\n"
+        epilog=f"recipes:{recipes}\n\nsettings of the recipe:{settings}\n"
         "and every setting of the method, such as zeta, alpha, meta_episodes or projection_width",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
@@ -37,7 +45,6 @@ def register(commands: Commands) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from handful.core.research.training.pipeline import Training, train
-    from handful.core.research.training.runs import Run
 
     training = Training(
         arguments.data,
@@ -53,21 +60,35 @@ def run(arguments: argparse.Namespace) -> int:
     if os.environ.get("RANK", "0") != "0":  # of torchrun's processes, only the first speaks
         train(training)
         return 0
-    status = report_skipped(train(training, _with_time_left(terminal_job())))
-    finished = Run(training.folder)
-    for epoch in {epoch.phase: epoch for epoch in finished.losses()}.values():
+    say(f"{ORIGINS[training.method].source}.")
+    watch = _Watch(Run(training.folder), terminal_job())
+    status = report_skipped(train(training, replace(watch.job, on_progress=watch.show)))
+    watch.warn()
+    for epoch in {epoch.phase: epoch for epoch in watch.run.losses()}.values():
         ended = f"{epoch.steps:,} steps on {epoch.hardware}, last loss {epoch.loss:.3f}"
         say(f"{epoch.phase}: {ended}")
-    print(finished.base_file)
+    print(watch.run.base_file)
     return status
 
 
-def _with_time_left(job: Job) -> Job:
-    timer = TimeLeft()
+class _Watch:
+    """Adds the time left to progress, and says once what is going wrong with the run."""
 
-    def show(progress: Progress) -> None:
-        left = timer.text(progress)
+    def __init__(self, run: Run, job: Job) -> None:
+        self.run, self.job = run, job
+        self._timer, self._said = TimeLeft(), {""}
+        self._due = time.monotonic() + LOOKING_SECONDS
+
+    def show(self, progress: Progress) -> None:
+        left = self._timer.text(progress)
         stage = f"{progress.stage} ({left})" if left else progress.stage
-        job.step(stage, progress.done, progress.total)
+        self.job.step(stage, progress.done, progress.total)
+        if time.monotonic() >= self._due:
+            self.warn()
 
-    return replace(job, on_progress=show)
+    def warn(self) -> None:
+        self._due = time.monotonic() + LOOKING_SECONDS
+        with suppress(HandfulError):  # an unreadable log must not stop the training
+            if (trouble := divergence(self.run.losses())) not in self._said:
+                self._said.add(trouble)
+                say(trouble)

@@ -37,3 +37,14 @@ def rotations(images: Tensor) -> tuple[Tensor, Tensor]:
     turned = torch.cat([images.rot90(turns, (2, 3)) for turns in range(4)])
     turns = torch.arange(4 * len(images), device=images.device) // len(images)
     return turned.contiguous(memory_format=torch.channels_last), turns
+
+
+def some_rotated(images: Tensor, share: float) -> tuple[Tensor, Tensor]:
+    """The images with the first `share` of them rotated; and the quarter turns of each [N]."""
+    each = int(len(images) * share / 3)
+    groups = images.split([each, each, each, len(images) - 3 * each])
+    angles = (1, 2, 3, 0)
+    turned = torch.cat([it.rot90(turns, (2, 3)) for it, turns in zip(groups, angles, strict=True)])
+    places = torch.arange(len(images), device=images.device)
+    turns = (places // max(each, 1) + 1) * (places < 3 * each)
+    return turned.contiguous(memory_format=torch.channels_last), turns

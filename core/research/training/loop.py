@@ -16,6 +16,7 @@ from torch import Tensor, distributed
 from handful.core.common.files import written_whole
 from handful.core.errors import Cancelled, HandfulError
 from handful.core.jobs import Job
+from handful.core.research.training.divergence import remedy
 from handful.core.research.training.hardware import Hardware
 from handful.core.research.training.phases import Phase
 from handful.core.research.training.runs import Epoch, Run
@@ -66,7 +67,13 @@ class Trainer:
         images = phase.steps * phase.batches(0).shape[1]
         compiled = hardware.can_compile and images >= COMPILE_FROM_IMAGES
         stepper = Stepper(
-            phase.objective, self.pixels, self.labels, self.weight_decay, hardware, compiled
+            phase.objective,
+            self.pixels,
+            self.labels,
+            self.weight_decay,
+            hardware,
+            compiled,
+            phase.muon,
         )
         if saved:
             stepper.restore(saved["stepper"])
@@ -86,9 +93,11 @@ class Trainer:
                     done += 1
                 loss = self._mean_over_processes(total) / len(batches)
                 if not math.isfinite(loss):
-                    raise HandfulError(f"{phase.title} diverged. Choose a lower learning rate.")
+                    raise HandfulError(f"{phase.title} diverged. {remedy(phase.title)}")
                 seconds = time.monotonic() - started
-                history.append(Epoch(phase.title, done, loss, seconds, hardware.title))
+                history.append(
+                    Epoch(phase.title, done, loss, seconds, hardware.title, phase.chance)
+                )
                 if hardware.leads:
                     self.run.write_losses(self.stage, history)
                 unsaved = {

@@ -6,25 +6,31 @@ from torch.nn import functional
 
 from handful.core.backbones.families.resnets import ResNet
 from handful.core.learning.method import Method
-from handful.core.research.training.augmenting import augmented, rotations
+from handful.core.research.training.augmenting import augmented, rotations, some_rotated
 from handful.core.research.training.episode_losses import projection_loss
 from handful.core.research.training.recipes import Recipe
 
-COSINE_SCALE = 16
-
 
 class CosineClassifier(nn.Linear):
-    def __init__(self, width: int, classes: int) -> None:
+    def __init__(self, width: int, classes: int, sharpness: float) -> None:
         super().__init__(width, classes, bias=False)
+        self.sharpness = sharpness
 
     def forward(self, input: Tensor) -> Tensor:
         unit = functional.normalize
-        return functional.linear(COSINE_SCALE * unit(input), unit(self.weight))
+        return functional.linear(self.sharpness * unit(input), unit(self.weight))
 
 
 def classifier_for(recipe: Recipe, width: int, classes: int) -> nn.Module:
-    kind = CosineClassifier if recipe.classifier == "cosine" else nn.Linear
-    return nn.Sequential(nn.Dropout(recipe.dropout), kind(width, classes))
+    layers: list[nn.Module] = [nn.Dropout(recipe.dropout)]
+    if recipe.hidden:
+        # This layer collapses each base class to a point, so that the embedding need not.
+        widening = nn.Linear(width, recipe.hidden, bias=False)
+        layers += [widening, nn.BatchNorm1d(recipe.hidden), nn.ReLU()]
+        width = recipe.hidden
+    if recipe.classifier == "cosine":
+        return nn.Sequential(*layers, CosineClassifier(width, classes, recipe.sharpness))
+    return nn.Sequential(*layers, nn.Linear(width, classes))
 
 
 class Objective(nn.Module):
@@ -40,6 +46,8 @@ class Objective(nn.Module):
 class Classification(Objective):
     """Eq. 1, which is also Eq. 2 of the feature-transformation paper: mean cross-entropy."""
 
+    angle_shares: tuple[float, ...] = (1,)  # of the angles that it must tell apart too
+
     def __init__(self, network: ResNet, classifier: nn.Module) -> None:
         super().__init__()
         self.network, self.classifier = network, classifier
@@ -51,6 +59,8 @@ class Classification(Objective):
 class Rotation(Classification):
     """Eq. 2 plus Eq. 3: name the class and the angle of each image at four rotations."""
 
+    angle_shares = (0.25,) * 4
+
     def __init__(self, network: ResNet, classifier: nn.Module) -> None:
         super().__init__(network, classifier)
         self.angle_classifier = nn.Linear(network.width, 4)
@@ -60,6 +70,22 @@ class Rotation(Classification):
         embeddings = self.network(turned)
         of_class = functional.cross_entropy(self.classifier(embeddings), labels.repeat(4))
         return of_class + functional.cross_entropy(self.angle_classifier(embeddings), turns)
+
+
+class VirtualClasses(Classification):
+    """Rotates a share of the batch, and counts each class at each angle as a class of its own.
+
+    Batches are shuffled, so the first images serve. The classifier has four outputs a class.
+    """
+
+    def __init__(self, network: ResNet, classifier: nn.Module, share: float) -> None:
+        super().__init__(network, classifier)
+        self.share, self.angle_shares = share, (1 - share, *[share / 3] * 3)
+
+    def loss(self, images: Tensor, labels: Tensor) -> Tensor:
+        turned, turns = some_rotated(images, self.share)
+        logits = self.classifier(self.network(turned))
+        return functional.cross_entropy(logits, labels + turns * (logits.shape[1] // 4))
 
 
 def mixing_shares(count: int, device: torch.device) -> Tensor:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from handful.core.backbones.families.resnets import ResNet
-from handful.core.common.arrays import Ints
+from handful.core.common.arrays import Floats, Ints
 from handful.core.errors import HandfulError
 from handful.core.learning.episodes import sample_episodes
 from handful.core.research.training.hardware import Hardware
@@ -20,6 +20,7 @@ from handful.core.research.training.objectives import (
     Mixup,
     Objective,
     Rotation,
+    VirtualClasses,
     classifier_for,
 )
 from handful.core.research.training.recipes import Recipe
@@ -35,6 +36,8 @@ class Phase:
     steps: int
     rate: Callable[[float], float]  # of the share of the phase that is done
     batches: Callable[[int], Tensor]  # from a seed, an epoch's rows for this process [steps, N]
+    chance: float  # the loss of one that sees nothing in the images
+    muon: bool = False
 
 
 def cosine_rate(first: float) -> Callable[[float], float]:
@@ -54,11 +57,20 @@ def pretraining_rate(recipe: Recipe) -> Callable[[float], float]:
     return cosine if recipe.annealing == "cosine" else stepped
 
 
+def _entropy(counts: Ints | Floats) -> float:
+    shares = counts[counts > 0] / counts.sum()
+    return -float(shares @ np.log(shares))
+
+
 def pretraining_phases(
     recipe: Recipe, network: ResNet, labels: Ints, hardware: Hardware
 ) -> list[Phase]:
     def phase(
-        title: str, objective: Objective, epochs: int, batch: int, rate: Callable[[float], float]
+        title: str,
+        objective: Classification,
+        epochs: int,
+        batch: int,
+        rate: Callable[[float], float],
     ) -> Phase:
         each = min(batch, len(labels)) // hardware.processes
         if each < 2:
@@ -70,11 +82,19 @@ def pretraining_phases(
             shares = order[: steps * hardware.processes * each].view(steps, -1, each)
             return shares[:, hardware.rank]
 
-        return Phase(title, objective, epochs * steps, rate, batches)
+        chance = _entropy(np.bincount(labels)) + _entropy(np.array(objective.angle_shares))
+        return Phase(
+            title, objective, epochs * steps, rate, batches, chance, recipe.optimiser == "muon"
+        )
 
-    classifier = classifier_for(recipe, network.width, int(labels.max()) + 1)
-    kind, views = (Rotation, 4) if recipe.rotation else (Classification, 1)
-    objective, rate = kind(network, classifier), pretraining_rate(recipe)
+    outputs = (int(labels.max()) + 1) * (4 if recipe.turned else 1)
+    classifier = classifier_for(recipe, network.width, outputs)
+    objective = Classification(network, classifier)
+    if recipe.rotation:
+        objective = Rotation(network, classifier)
+    elif recipe.turned:
+        objective = VirtualClasses(network, classifier, recipe.turned)
+    views, rate = 4 if recipe.rotation else 1, pretraining_rate(recipe)
     phases = [phase("Pre-training", objective, recipe.epochs, recipe.batch // views, rate)]
     if recipe.mixup_epochs:
         mixup, rate = Mixup(network, classifier), cosine_rate(recipe.mixup_rate)
@@ -85,7 +105,8 @@ def pretraining_phases(
 def meta_phase(objective: Episode, labels: Ints, hardware: Hardware) -> Phase:
     """Each process draws its own episodes, and a step averages one from each."""
     method = objective.method
-    if (np.bincount(labels) > 1).sum() < 2:
+    ways = min(method.meta_ways, int((np.bincount(labels) > 1).sum()))
+    if ways < 2:
         raise HandfulError("Meta-training needs two classes with at least two images each.")
 
     def batches(seed: int) -> Tensor:
@@ -97,4 +118,5 @@ def meta_phase(objective: Episode, labels: Ints, hardware: Hardware) -> Phase:
         return torch.from_numpy(np.stack(rows))
 
     steps = math.ceil(method.meta_episodes / hardware.processes)
-    return Phase("Meta-training", objective, steps, cosine_rate(method.meta_rate), batches)
+    rate = cosine_rate(method.meta_rate)
+    return Phase("Meta-training", objective, steps, rate, batches, math.log(ways))

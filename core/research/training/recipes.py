@@ -1,8 +1,8 @@
 """How each paper trains its backbone. Free of heavy imports."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from handful.core.common.settings import setting_name, with_settings
 from handful.core.errors import HandfulError
@@ -25,8 +25,11 @@ class Recipe:
     scale: float = _setting(1.0, "channels, as a multiple of the paper's", 0.01, 4)
     side: int = _setting(SMALL_SIDE, "pixels along each side of the network's input", 16, 448)
     classifier: str = _setting("linear", "the pre-training classifier", "linear", "cosine")
+    sharpness: float = _setting(16.0, "what a cosine classifier multiplies by", 1, 256)
+    hidden: int = _setting(0, "width of a layer before the classifier, later thrown away", 0, 8192)
     dropout: float = _setting(0.5, "share of features dropped before the classifier", 0, 0.9)
     rotation: bool = _setting(False, "train on four rotations, and predict the angle")
+    turned: float = _setting(0.0, "share of images rotated, as classes of their own", 0, 0.75)
     epochs: int = _setting(100, "pre-training epochs", 1, 10_000)
     batch: int = _setting(128, "images in one step, over all rotations and processes", 4, 16_384)
     rate: float = _setting(0.1, "first learning rate of pre-training", 1e-6, 10)
@@ -37,6 +40,7 @@ class Recipe:
         "halving",
         "cosine",
     )
+    optimiser: str = _setting("sgd", "what trains the convolutions", "sgd", "muon")
     weight_decay: float = _setting(5e-4, "weight decay", 0, 1)
     mixup_epochs: int = _setting(0, "epochs of manifold mix-up", 0, 10_000)
     mixup_rate: float = _setting(0.01, "first learning rate of mix-up", 1e-6, 10)
@@ -50,6 +54,8 @@ class Recipe:
                     raise HandfulError(f"Choose {setting.name} from {', '.join(allowed)}.")
             elif allowed and not allowed[0] <= value <= allowed[1]:
                 raise HandfulError(f"Choose {setting.name} from {allowed[0]} to {allowed[1]}.")
+        if self.rotation and self.turned:
+            raise HandfulError("Both rotation and turned rotate images. Switch one of them off.")
 
 
 @dataclass(frozen=True)
@@ -116,6 +122,24 @@ SYSTEMS = {
     },
 }
 SCHEDULES = ("paper", "short")
+
+
+class Origin(NamedTuple):
+    title: str
+    source: str
+
+
+ORIGINS: Mapping[str, Origin] = {
+    "feature-transform": Origin(
+        "Feature transformation",
+        "From the paper “Feature Transformation-Based Few-Shot Class-Incremental Learning”",
+    ),
+    "eprc": Origin(
+        "EPRC",
+        "From the paper “Few Shot Class Incremental Learning via Efficient Prototype Replay and "
+        "Calibration”",
+    ),
+}
 
 
 def system_for(method: str, schedule: str = "paper", side: int = SMALL_SIDE) -> System:

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from handful.core.common.files import written_whole
 from handful.core.errors import HandfulError
+from handful.core.learning.method import Method
+from handful.core.research.training.recipes import Recipe
 
 PRETRAINED, METATRAINED = "pretrained", "metatrained"
 
@@ -18,6 +20,7 @@ class Epoch(NamedTuple):
     loss: float
     seconds: float
     hardware: str
+    chance: float = 0.0  # the loss of guessing, or 0 if that is not known
 
 
 def write_json(path: Path, content: object) -> None:
@@ -62,10 +65,14 @@ class Run:
         return self.folder / f"{stage}.json"
 
     def record(self) -> dict[str, Any]:
-        """What the run trains on, and how."""
+        """What the run trains on, and how. Settings newer than the run are filled in."""
         try:
             record = json.loads(self.record_file.read_bytes())
-            return {key: dict(record[key]) for key in ("data", "recipe", "method")}
+            return {
+                "data": dict(record["data"]),
+                "recipe": asdict(Recipe(**record["recipe"])),
+                "method": asdict(Method.from_record(record["method"])),
+            }
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise HandfulError(
                 f"{self.folder} is not a training run. Give a folder that `train` wrote."

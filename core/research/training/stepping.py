@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from handful.core.research.training.hardware import Hardware
+from handful.core.research.training.muon import Muon
 
 MOMENTUM = 0.9
 STEPS_BEFORE_CAPTURE = 3  # in which cuDNN picks its kernels and the momentum is allocated
@@ -29,6 +30,7 @@ class Stepper:
         weight_decay: float,
         hardware: Hardware,
         compiled: bool = False,
+        muon: bool = False,
     ) -> None:
         self._pixels, self._labels, self._hardware = pixels, labels, hardware
         self._objective = objective.train().to(hardware.device)
@@ -40,8 +42,10 @@ class Stepper:
         if compiled:
             self._loss = torch.compile(self._loss, dynamic=False)
         self._rate = torch.zeros((), device=hardware.device if on_cuda else "cpu")
+        self._muon = Muon([it for it in objective.parameters() if muon and it.ndim == 4])
+        rest = [it for it in objective.parameters() if not (muon and it.ndim == 4)]
         self._optimiser = torch.optim.SGD(
-            objective.parameters(), self._rate, MOMENTUM, weight_decay=weight_decay, fused=on_cuda
+            rest, self._rate, MOMENTUM, weight_decay=weight_decay, fused=on_cuda
         )
         self._stream = torch.cuda.Stream() if on_cuda and hardware.processes == 1 else None
         self._replay: Callable[[Tensor], Tensor] | None = None
@@ -66,20 +70,23 @@ class Stepper:
         return {
             "objective": self._objective.state_dict(),
             "momentum": self._optimiser.state_dict()["state"],
+            "muon": self._muon.momenta,
         }
 
     def restore(self, state: dict[str, Any]) -> None:
         self._objective.load_state_dict(state["objective"])
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": state["momentum"]})
         self._optimiser.param_groups[0]["lr"] = self._rate  # loading replaced it with a copy
+        self._muon.restore(state.get("muon", []))
 
     def _step(self, rows: Tensor) -> Tensor:
-        self._optimiser.zero_grad()
+        self._objective.zero_grad()
         with torch.backends.cudnn.flags(enabled=True, benchmark=True):
             with self._hardware.autocast():
                 loss = self._loss(self._pixels[rows], self._labels[rows])
             loss.backward()
         self._optimiser.step()
+        self._muon.step(self._rate, self._hardware.has_bfloat16)
         return loss.detach()
 
     def _captured(self, slot: Tensor) -> Callable[[Tensor], Tensor]:

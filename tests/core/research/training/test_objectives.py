@@ -13,6 +13,7 @@ from handful.core.research.training.objectives import (
     CosineClassifier,
     Mixup,
     Rotation,
+    VirtualClasses,
     mixing_shares,
 )
 from handful.core.research.training.phases import cosine_rate, pretraining_rate
@@ -63,7 +64,7 @@ def test_equation_1_is_the_mean_cross_entropy_of_a_linear_classifier():
 
 
 def test_equations_2_and_3_average_class_and_angle_over_four_rotations():
-    objective = Rotation(network(), CosineClassifier(3, 3))
+    objective = Rotation(network(), CosineClassifier(3, 3, 16))
     of_class = of_angle = 0
     for image, label in zip(IMAGES, LABELS, strict=True):
         for turns in range(4):
@@ -75,7 +76,7 @@ def test_equations_2_and_3_average_class_and_angle_over_four_rotations():
 
 @pytest.mark.parametrize("depth", [0, 1, 2])
 def test_equations_4_to_6_mix_maps_and_losses_by_the_same_share(depth):
-    objective, shares = Mixup(network(), CosineClassifier(3, 3)), [0.9, 0.5, 0.2]
+    objective, shares = Mixup(network(), CosineClassifier(3, 3, 16)), [0.9, 0.5, 0.2]
     terms = []
     for a, share in enumerate(shares):
         first, second = IMAGES[a], IMAGES[a - 1]
@@ -87,6 +88,17 @@ def test_equations_4_to_6_mix_maps_and_losses_by_the_same_share(depth):
         own, other = cross_entropy(logits, LABELS[a]), cross_entropy(logits, LABELS[a - 1])
         terms.append(share * own + (1 - share) * other)
     loss = objective.mixed_loss(*map(torch.tensor, (IMAGES, LABELS, depth, shares)))
+    assert loss.item() == pytest.approx(np.mean(terms), 1e-5)
+
+
+def test_a_rotated_image_counts_as_another_class():
+    images, labels = np.concatenate([IMAGES, -IMAGES]), np.tile(LABELS, 2)
+    objective = VirtualClasses(network(), CosineClassifier(3, 12, 16), share=0.5)
+    terms = [
+        cross_entropy(cosine(objective.classifier, f(np.rot90(x, turns, (1, 2)))), y + 3 * turns)
+        for x, y, turns in zip(images, labels, [1, 2, 3, 0, 0, 0], strict=True)
+    ]
+    loss = objective.loss(torch.from_numpy(images), torch.from_numpy(labels))
     assert loss.item() == pytest.approx(np.mean(terms), 1e-5)
 
 

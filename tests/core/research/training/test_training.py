@@ -1,4 +1,7 @@
 import dataclasses
+import json
+import math
+import shutil
 
 import numpy as np
 import pytest
@@ -61,6 +64,22 @@ def test_a_stopped_run_resumes_to_the_same_weights(finished, tmp_path, phase, st
     seen = []
     train_backbone(training, Job(lambda now: seen.append((now.stage, now.done))))
     assert ("Pre-training", 0) not in seen
+    assert weights(training) == weights(finished)
+
+
+def test_the_log_holds_each_phases_loss_of_guessing(finished):
+    chances = {it.phase: it.chance for it in Run(finished.folder).losses()}
+    assert [*chances.values()] == pytest.approx([math.log(16), math.log(4), math.log(4)])
+
+
+def test_a_run_from_before_some_settings_were_added_resumes(finished, tmp_path):
+    run = Run(shutil.copytree(finished.folder, tmp_path / "run"))
+    record = json.loads(run.record_file.read_text())
+    del record["recipe"]["optimiser"], record["recipe"]["hidden"], record["method"]["centring"]
+    run.record_file.write_text(json.dumps(record))
+    run.weights_file(METATRAINED).unlink()
+    training = dataclasses.replace(finished, folder=run.folder)
+    train_backbone(training)
     assert weights(training) == weights(finished)
 
 
