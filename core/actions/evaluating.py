@@ -11,13 +11,13 @@ from handful.core.actions import grouping
 from handful.core.actions.answering import taught_head
 from handful.core.actions.contents import Contents
 from handful.core.actions.refitting import Fitter
-from handful.core.common.arrays import Floats, Ints, unit
+from handful.core.common.arrays import Floats, Ints, blocks, unit
 from handful.core.common.processor import quiet_blas
 from handful.core.common.results import ClassScore, Evaluation, Lesson, Shot, Skipped
 from handful.core.errors import HandfulError
 from handful.core.images import scenes
 from handful.core.images.finding import ClassFolder
-from handful.core.images.scenes import Print
+from handful.core.images.prints import Print, matches, unpacked
 from handful.core.jobs import Job
 from handful.core.learning.metrics import Tally, scene_weights
 from handful.core.storage.state import ImageRow, Role
@@ -51,8 +51,10 @@ def evaluation_of(store: Contents, lesson: Lesson, foreign: Sequence[str], job: 
     cells: dict[tuple[int, int], list[str]] = defaultdict(list)
     truth, best, accuracy, refused = np.array(labels, np.int64), np.zeros(0, np.int64), None, 0
     if tests:
-        verdicts = head.judge(np.stack([shot.embedding for shot in tests]), store.strictness)
-        best, refused = verdicts.best, int((~verdicts.known).sum())
+        for rows in blocks(len(tests), head.classes):
+            embeddings = np.stack([shot.embedding for shot in tests[rows]])
+            verdicts = head.judge(embeddings, store.strictness)
+            best, refused = np.r_[best, verdicts.best], refused + int((~verdicts.known).sum())
         weights = scene_weights(truth, np.array(numbers))
         share = float(np.average(best == truth, weights=weights))
         accuracy = Tally.of_one(share, len(set(numbers)), len(tests)).accuracy()
@@ -69,17 +71,13 @@ def evaluation_of(store: Contents, lesson: Lesson, foreign: Sequence[str], job: 
 
 
 def _class_scores(names: Sequence[str], truth: Ints, best: Ints) -> Iterator[ClassScore]:
-    from sklearn.metrics import precision_recall_fscore_support
-
-    if not len(truth):
-        yield from (ClassScore(name, None, None, 0) for name in names)
-        return
-    precisions, recalls, _, counts = precision_recall_fscore_support(
-        truth, best, labels=range(len(names)), zero_division=np.nan
+    counts, given, right = (
+        np.bincount(some, minlength=len(names)).tolist()
+        for some in (truth, best, truth[truth == best])
     )
-    for name, *shares, count in zip(names, precisions, recalls, counts, strict=True):
-        precision, recall = (None if np.isnan(share) else float(share) for share in shares)
-        yield ClassScore(name, precision, recall, int(count))
+    for name, count, answers, hits in zip(names, counts, given, right, strict=True):
+        precision, recall = (hits / among if among else None for among in (answers, count))
+        yield ClassScore(name, precision, recall, count)
 
 
 class _Sieve:
@@ -90,8 +88,9 @@ class _Sieve:
         self._state, self._fitter = store.state, Fitter.of(store)
         self._taught = grouping.pictured_by_class(store.state)
         self._print_of = grouping.printer(self._fitter)
-        sample = [[shot.thumbnail for shot in group.tests] for group in lesson.groups]
-        self._bar = max(grouping.bar_for(self._fitter, store.state), grouping.bar_between(sample))
+        sample = [[shot.print for shot in group.tests] for group in lesson.groups]
+        among_tests = grouping.bar_between(sample, lambda packed: unpacked([packed])[0])
+        self._bar = max(grouping.bar_for(self._fitter, store.state), among_tests)
 
     def fresh(self, class_id: int, tests: Sequence[Shot]) -> tuple[list[Shot], Ints]:
         taught = [row for row in self._taught.get(class_id, []) if row.role != Role.HELD_OUT]
@@ -105,7 +104,7 @@ class _Sieve:
         if not shots:
             return [], np.zeros(0, np.int64)
         embeddings = np.stack([shot.embedding[: sum(self._fitter.widths)] for shot in shots])
-        prints = [scenes.print_of(shot.thumbnail) for shot in shots]
+        prints = unpacked([shot.print for shot in shots])
         kept = self._without_copies(shots, unit(embeddings), prints, taught)
         if not kept:
             return [], np.zeros(0, np.int64)
@@ -123,36 +122,54 @@ class _Sieve:
             reaches = COPY_DISTANCE * (1 - directions @ unit(self._fitter.background).T).mean(
                 axis=1
             )
-        examples = unit(self._fitter.embeddings(taught))
-        kept: list[int] = []
-        for row, (shot, direction) in enumerate(zip(shots, directions, strict=True)):
-            own, cosines = prints[row], examples @ direction
-            near = [taught[at] for at in _within(cosines, reaches[row])]
-            frames = scenes.are_frames([own] * len(near), [*map(self._print_of, near)], self._bar)
-            # Turning moves an embedding far, so there the print alone decides.
-            any_near = [taught[at] for at in _within(cosines, np.inf)]
-            turned = scenes.are_copies(
-                [own] * len(any_near), [*map(self._print_of, any_near)], self._bar
-            )
-            originals = [*compress(near, frames), *compress(any_near, turned)]
-            earlier = _within(directions[:row] @ direction, reaches[row])
-            alike = scenes.matches([own] * len(earlier), [prints[at] for at in earlier])
-            if originals:
-                self._skip_copy(shot, originals[0].source, "The project learned from that.")
-            elif earlier and alike.max() > SAME_PICTURE:
-                self._skip_copy(shot, shots[earlier[alike.argmax()]].source, "It counts once.")
-            else:
-                kept.append(row)
-        return kept
+        originals = self._originals(directions, reaches, prints, taught)
+        rows, earlier, apart = _nearest(directions, directions, only_earlier=True)
+        rows, earlier = (side[apart < reaches[rows]] for side in (rows, earlier))
+        alike = matches([prints[row] for row in rows], [prints[row] for row in earlier])
+        twins = {rows[at]: earlier[at] for at in alike.argsort() if alike[at] > SAME_PICTURE}
+        for row, shot in enumerate(shots):
+            if row in originals:
+                self._skip_copy(shot, originals[row].source, "The project learned from that.")
+            elif row in twins:
+                self._skip_copy(shot, shots[twins[row]].source, "It counts once.")
+        return [row for row in range(len(shots)) if row not in originals and row not in twins]
+
+    def _originals(
+        self, directions: Floats, reaches: Floats, prints: list[Print], taught: list[ImageRow]
+    ) -> dict[int, ImageRow]:
+        """By row, the taught picture that it is a copy or another frame of."""
+        if not taught:
+            return {}
+        rows, places, apart = _nearest(directions, unit(self._fitter.embeddings(taught)))
+        theirs = {place: self._print_of(taught[place]) for place in set(places.tolist())}
+        ones, others = [prints[row] for row in rows], [theirs[place] for place in places]
+        # Turning moves an embedding far, so there the print alone decides.
+        same, near = scenes.are_copies(ones, others, self._bar), apart < reaches[rows]
+        same[near] |= scenes.are_frames(
+            [*compress(ones, near)], [*compress(others, near)], self._bar
+        )
+        return {int(rows[at]): taught[places[at]] for at in np.flatnonzero(same)[::-1]}
 
     def _skip_copy(self, shot: Shot, original: str, consequence: str) -> None:
         reason = f"It is all but the same picture as {PurePath(original).name}. {consequence}"
         self.skipped.append(Skipped(shot.source, reason, False))
 
 
-def _within(cosines: Floats, reach: float) -> list[int]:
-    nearest = np.argsort(-cosines)[:NEAREST]
-    return nearest[1 - cosines[nearest] < reach].tolist()
+def _nearest(
+    directions: Floats, others: Floats, *, only_earlier: bool = False
+) -> tuple[Ints, Ints, Floats]:
+    """Each row with its nearest few of the `others`, in that order, and their cosine distance."""
+    found = []
+    for block in blocks(len(directions), len(others)):
+        rows = np.arange(len(directions))[block]
+        distances = 1 - directions[rows] @ others.T
+        if only_earlier:
+            distances[rows[:, None] <= np.arange(len(others))] = np.inf
+        places = np.argsort(distances, axis=1)[:, :NEAREST]
+        apart = np.take_along_axis(distances, places, axis=1)
+        found.append((rows.repeat(places.shape[1]), places.ravel(), apart.ravel()))
+    rows, places, apart = map(np.concatenate, zip(*found, strict=True))
+    return rows, places, apart
 
 
 def split_by_known(

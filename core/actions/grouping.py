@@ -12,8 +12,8 @@ import numpy as np
 
 from handful.core.actions.refitting import Fitter
 from handful.core.common.processor import quiet_blas
-from handful.core.images import scenes
-from handful.core.images.scenes import Print
+from handful.core.images import prints, scenes
+from handful.core.images.prints import Print
 from handful.core.jobs import Job
 from handful.core.storage.state import ImageRow, State
 
@@ -23,7 +23,7 @@ FEW_CLASSES, FEW_PICTURES = 4, 400
 SAMPLED_PICTURES = 28
 
 Item = TypeVar("Item")
-_print_of = lru_cache(1024)(scenes.print_of)
+_print_of = lru_cache(1024)(prints.print_of)
 
 
 @quiet_blas
@@ -75,19 +75,23 @@ def bar_for(fitter: Fitter, state: State) -> float:
     """How well two pictures of a class must match to be one scene, in this project."""
     if len(state.classes) == 1:  # nothing shows yet whether the camera is fixed
         return scenes.HIGHEST_BAR
-    sample = _sample(list(pictured_by_class(state).values()))
-    return bar_between([[_thumbnail(fitter, image) for image in images] for images in sample])
+    classes = _sample(list(pictured_by_class(state).values()))
+    return bar_between(
+        [[_thumbnail(fitter, image) for image in some] for some in classes], _print_of
+    )
 
 
-def bar_between(thumbnails: Sequence[Sequence[bytes]]) -> float:
-    """The bar for these classes' pictures."""
-    sample = [(number, one) for number, some in enumerate(_sample(thumbnails)) for one in some]
+def bar_between(classes: Sequence[Sequence[bytes]], print_of: Callable[[bytes], Print]) -> float:
+    """The bar for these classes' pictures, given as what `print_of` takes."""
+    sample = [(at, one, print_of(one)) for at, some in enumerate(_sample(classes)) for one in some]
     pairs = [
-        (_print_of(one), _print_of(other))
-        for (its_class, one), (other_class, other) in combinations(sample, 2)
+        (its_print, other_print)
+        for (its_class, one, its_print), (other_class, other, other_print) in combinations(
+            sample, 2
+        )
         if its_class != other_class and one != other
     ]
-    return scenes.bar_above(scenes.matches([a for a, _ in pairs], [b for _, b in pairs]))
+    return scenes.bar_above(prints.matches([a for a, _ in pairs], [b for _, b in pairs]))
 
 
 def _sample(classes: Sequence[Sequence[Item]]) -> list[Sequence[Item]]:

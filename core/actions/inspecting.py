@@ -90,13 +90,23 @@ def proposed_groups(
 def cluster(vectors: Floats, count: int | None) -> Ints:
     """Ward's clusters, numbered from 0: `count` of them, or as many as stand apart the best."""
     from scipy.cluster.hierarchy import cut_tree, linkage
-    from sklearn.metrics import silhouette_score
 
     counts = [count] if count else list(range(2, max(2, min(MOST_GROUPS, len(vectors) // 3)) + 1))
     if counts == [len(vectors)]:
         return np.arange(len(vectors))
     cuts = cut_tree(linkage(vectors, "ward"), counts).T
-    return cuts[0] if len(cuts) == 1 else max(cuts, key=lambda cut: silhouette_score(vectors, cut))
+    distances = np.sqrt(np.maximum(2 - 2 * vectors @ vectors.T, 0))
+    np.fill_diagonal(distances, 0)
+    return cuts[0] if len(cuts) == 1 else max(cuts, key=lambda cut: silhouette(distances, cut))
+
+
+def silhouette(distances: Floats, labels: Ints) -> float:
+    """The mean silhouette coefficient. Importing scikit-learn's takes longer than the split."""
+    members = labels[:, None] == np.arange(labels.max() + 1)
+    sizes, sums = members.sum(axis=0), distances @ members.astype(np.float32)
+    own = sums[members] / np.maximum(sizes[labels] - 1, 1)
+    other = np.where(members, np.inf, sums / sizes).min(axis=1)
+    return float(np.mean((sizes[labels] > 1) * (other - own) / (np.maximum(own, other) + TINY)))
 
 
 def _differences(embeddings: Floats, widths: tuple[int, ...]) -> Floats:

@@ -1,11 +1,13 @@
 """Reading and embedding what the user wants to teach."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.background import background_of
 from handful.core.backbones.close.spec import CloseSpec
-from handful.core.backbones.embedding import embed_sources
+from handful.core.backbones.embedding import Embedded, embed_sources
+from handful.core.backbones.print_cache import PrintCache
 from handful.core.common.arrays import pack_vectors
 from handful.core.common.results import Group, Lesson, Shot, Skipped
 from handful.core.errors import HandfulError
@@ -17,9 +19,15 @@ from handful.core.jobs import Job
 def read_lesson(
     backbone: Backbone, classes: Sequence[ClassFolder], job: Job, *, pictures: bool = True
 ) -> Lesson:
+    """Only shots with `pictures` can be kept. A lesson of tests alone gets prints, to be scored."""
+    prints = not any(one.train for one in classes)
     sources = [source for one in classes for source in one.train + one.test]
-    batches = embed_sources(backbone, sources, job, pictures=pictures, thumbnails=True)
-    read = iter([item for batch in batches for item in batch])
+    batches = embed_sources(
+        backbone, sources, job, pictures=pictures, thumbnails=pictures, prints=prints
+    )
+    items = [item for batch in batches for item in batch]
+    packed = _prints_of(items, job) if prints else {}
+    read = iter(items)
     skipped = []
 
     def shots(folder: ClassFolder, half: Sequence[Source]) -> Iterator[Shot]:
@@ -27,10 +35,16 @@ def read_lesson(
             if item.digest is None or item.embedding is None:
                 skipped.append(Skipped(source.path, item.error or "", not source.on_purpose))
             else:
-                copies = item.picture or b"", item.thumbnail or b""
-                boxes = folder.boxes.get(source.path, ())
                 yield Shot(
-                    source.path, item.digest, item.embedding, *copies, boxes, item.taken, item.sheet
+                    source.path,
+                    item.digest,
+                    item.embedding,
+                    item.picture or b"",
+                    item.thumbnail or b"",
+                    folder.boxes.get(source.path, ()),
+                    item.taken,
+                    item.sheet,
+                    packed.get(item.digest, b""),
                 )
 
     groups = [
@@ -38,6 +52,12 @@ def read_lesson(
         for one in classes
     ]
     return Lesson(tuple(groups), tuple(skipped), backbone.spec.fingerprint)
+
+
+def _prints_of(items: Sequence[Embedded], job: Job) -> dict[bytes, bytes]:
+    sources = {item.digest: item.source for item in items if item.digest and not item.error}
+    with closing(PrintCache()) as cache:
+        return cache.packed(sources, job)
 
 
 def packed_background(backbone: Backbone, job: Job) -> bytes:

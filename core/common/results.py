@@ -28,6 +28,7 @@ class Shot:
     boxes: tuple[Box, ...] = ()  # marks that say where the thing is
     taken: datetime | None = None
     sheet: bytes = field(default=b"", repr=False, compare=False)  # its patches, in a close look
+    print: bytes = field(default=b"", repr=False, compare=False)  # packed, if it is to be scored
 
 
 @dataclass(frozen=True)

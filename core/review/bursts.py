@@ -7,10 +7,11 @@ from datetime import datetime
 
 import numpy as np
 
+from handful.core.backbones.print_cache import PrintCache
 from handful.core.common.arrays import Ints
 from handful.core.images import scenes
-from handful.core.images.decoding import decode
-from handful.core.images.sources import UnreadableImage, source_at
+from handful.core.images.prints import Print, matches, unpacked
+from handful.core.images.sources import source_at
 from handful.core.review.ledger import Ledger
 from handful.core.review.matching import folder_of
 from handful.core.storage.review_table import Entry
@@ -22,14 +23,15 @@ TURN_SECONDS = 0.05
 
 
 class Linker:
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: Ledger, cache: PrintCache) -> None:
+        self._cache = cache
         self._entries = entries = tuple(ledger.entries)
         self._read = ledger.embedded()
         self._unasked = self._read[ledger.follows[self._read] < 0].tolist()
         self._folders: dict[str | None, list[int]] = {}
         for row in self._read.tolist() if self._unasked else ():
             self._folders.setdefault(folder_of(entries[row]), []).append(row)
-        self._print = functools.lru_cache(2)(_print_of)
+        self._print = functools.lru_cache(2)(self._print_of)
         self._bars: dict[str | None, float] = {}
 
     def links(self) -> Generator[dict[int, int], None, None]:
@@ -56,8 +58,11 @@ class Linker:
         return match > scenes.LOWEST_BAR and match > MARGIN + (1 - MARGIN) * self._bar(folder)
 
     def _match(self, one: Entry, other: Entry) -> float:
-        first, second = self._print(one.path), self._print(other.path)
-        return 0 if first is None or second is None else float(scenes.matches([first], [second])[0])
+        return float(matches([self._print(one)], [self._print(other)])[0])
+
+    def _print_of(self, entry: Entry) -> Print:
+        packed = self._cache.packed({entry.digest: source_at(entry.path)}) if entry.digest else {}
+        return unpacked([b"".join(packed.values())])[0]
 
     def _bar(self, folder: str | None) -> float:
         """A small folder may be all one burst, so it goes by the whole list."""
@@ -74,10 +79,3 @@ class Linker:
         places = np.unique(np.linspace(0, half - 1, STRANGERS).astype(int)).tolist()
         pairs = ((self._entries[rows[at]], self._entries[rows[at + half]]) for at in places)
         return scenes.bar_above(np.array([self._match(*pair) for pair in pairs], np.float32))
-
-
-def _print_of(path: str) -> scenes.Print | None:
-    try:
-        return scenes.print_of(decode(source_at(path).read(), 2 * scenes.SIDE))
-    except UnreadableImage:
-        return None

@@ -9,6 +9,7 @@ import numpy as np
 
 from handful.core.actions.contents import Contents
 from handful.core.backbones.embedding import Embedded, embed_sources
+from handful.core.backbones.print_cache import PrintCache
 from handful.core.common.arrays import Floats, Ints
 from handful.core.images.sources import source_at
 from handful.core.jobs import Job
@@ -141,14 +142,15 @@ class Runner:
     def link_bursts(self, job: Job) -> Updates:
         unsaved: dict[int, int] = {}
         due = time.monotonic() + LINK_SECONDS
-        for links in Linker(self.ledger()).links():
-            job.step("Looking for bursts")
-            unsaved |= links
-            if time.monotonic() < due:
-                yield None
-            else:
-                yield self._link(unsaved)
-                unsaved, due = {}, time.monotonic() + LINK_SECONDS
+        with closing(PrintCache()) as prints:
+            for links in Linker(self.ledger(), prints).links():
+                job.step("Looking for bursts")
+                unsaved |= links
+                if time.monotonic() < due:
+                    yield None
+                else:
+                    yield self._link(unsaved)
+                    unsaved, due = {}, time.monotonic() + LINK_SECONDS
         if unsaved:
             yield self._link(unsaved)
 

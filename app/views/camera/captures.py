@@ -11,7 +11,8 @@ from handful.app.widgets.controls import button, icon_button
 from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.lists import ThumbnailGrid, Tile
 from handful.app.widgets.text import Label, counted, set_tone
-from handful.core.images.scenes import BURST_SECONDS, HIGHEST_BAR, Print, matches, print_of
+from handful.core.images.prints import Print, matches, print_of
+from handful.core.images.scenes import BURST_SECONDS, HIGHEST_BAR
 from handful.core.images.sources import Source
 
 ENOUGH_VIEWS = 5

@@ -185,3 +185,12 @@ def test_a_close_look_splits_checks_and_merges_too(tmp_path, tiny_backbone):
         ]
         project.merge(["rust", "ink"], "bad")
         assert labels(project, [part(90), part(91, "rust")]) == ["good", "bad"]
+
+
+def test_the_silhouette_is_scikit_learns():
+    from sklearn.metrics import pairwise_distances, silhouette_score
+
+    vectors = np.random.default_rng(0).normal(size=(20, 4))
+    labels = np.r_[np.arange(19) % 3, 3]  # the last is alone
+    found = inspecting.silhouette(pairwise_distances(vectors), labels)
+    assert found == pytest.approx(silhouette_score(vectors, labels), abs=1e-5)
