@@ -34,7 +34,7 @@ def fit_glance(
     if not (measured and head.scorer.pictured.all() and head.classes > 1):
         return None
     seen = one_part(trials, part)
-    wariness = np.sqrt(np.maximum(ENOUGH_PICTURES / knowledge.counts, 1), dtype=np.float32)
+    wariness = np.maximum(ENOUGH_PICTURES / knowledge.counts, 1, dtype=np.float32)
     bars = np.divide(allowed, wariness, dtype=np.float32)
     glance = Glance(part, _scorer(head, knowledge, seen, part), wariness, bars)
     rescued = head.scorer.verdicts(trials, DEFAULT_STRICTNESS).best == trials.labels
