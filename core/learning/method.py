@@ -12,6 +12,7 @@ _CHOICES: Mapping[str, tuple[object, ...]] = {
     "transform": ("none", "whitened", "gaussian"),
     "projection": ("none", "identity", "gaussian"),
     "zeta": (1, 2),
+    "tuning_loss": ("cosines", "squares", "signs"),
 }
 _RANGES: Mapping[str, tuple[float, float]] = {
     "shrinkage": (0.001, 1),
@@ -62,6 +63,8 @@ class Method:
     centring: float = 1.0  # how much of what all classes share is taken off, if no base did so
     tuning_steps: int = 5
     tuning_rate: float = 0.5
+    tuning_loss: str = "cosines"
+    tunes_base: bool = False  # at session 0 too, which has no shots
     cumulative: bool = False  # go on from the last session, not from the meta-trained projection
     collapse_weight: float = 4.0  # of the branch that is fitted to the shots, until trials tell
 

@@ -12,33 +12,47 @@ def project(layer: Linear, vectors: Floats) -> Floats:
     return unit(np.tanh(layer(vectors)))
 
 
-def mean_cosine_gradient(outputs: Floats) -> Floats:
-    """The gradient of Eq. 13, the mean of cos(tanh(p_i), tanh(p_j)) over pairs, at p [K, d].
+def tuning_gradient(loss: str, outputs: Floats, start: Floats) -> Floats:
+    """The gradient at p [K, d] of a loss of the cosines of tanh(p), where p began at `start`.
 
+    `cosines` is Eq. 13, their mean over pairs. `squares` is the mean of their squares, which is
+    least at right angles. `signs` is C-FSCIL's: minus the mean cosine to the signs of the start.
     Written out because importing torch takes many times longer than a whole session.
     """
     squashed = np.tanh(outputs)
     lengths = np.maximum(np.linalg.norm(squashed, axis=1, keepdims=True), TINY)
     directions = squashed / lengths
-    others = directions.sum(axis=0) - directions
-    across = others - directions * (others * directions).sum(axis=1, keepdims=True)
-    pairs = len(outputs) * (len(outputs) - 1) / 2
-    return across * (1 - np.square(squashed)) / (lengths * pairs)
+    terms = len(outputs) * (len(outputs) - 1) / 2
+    if loss == "signs":
+        pulls, terms = -unit(np.sign(start)), len(outputs)
+    elif loss == "squares":
+        pulls = 2 * np.linalg.multi_dot([directions, directions.T, directions])
+    else:
+        pulls = directions.sum(axis=0) - directions
+    across = pulls - directions * (pulls * directions).sum(axis=1, keepdims=True)
+    return across * (1 - np.square(squashed)) / (lengths * terms)
 
 
 def fine_tune(
-    layer: Linear, prototypes: Floats, steps: int, rate: float, job: Job = UNWATCHED
+    layer: Linear,
+    prototypes: Floats,
+    steps: int,
+    rate: float,
+    job: Job = UNWATCHED,
+    loss: str = "cosines",
 ) -> Linear:
-    """Gradient descent on Eq. 13 over the layer's weights, replaying `prototypes` [K, d].
+    """Gradient descent over the layer's weights, replaying `prototypes` [K, d].
 
     Every step adds `prototypes.T @ something` to the weights, so only that factor is tracked.
     """
     if len(prototypes) < 2 or steps == 0:
         return layer
-    start, gram = layer(prototypes), prototypes @ prototypes.T
-    change = -rate * mean_cosine_gradient(start)
+    start, gram = layer(prototypes), [prototypes, prototypes.T]
+    if len(prototypes) <= prototypes.shape[1]:  # else the product is larger than its factors
+        gram = [prototypes @ prototypes.T]
+    change = -rate * tuning_gradient(loss, start, start)
     for step in range(1, steps):
         if step % 50 == 0:
             job.step("Learning from the examples", step, steps)
-        change -= rate * mean_cosine_gradient(start + gram @ change)
+        change -= rate * tuning_gradient(loss, start + np.linalg.multi_dot([*gram, change]), start)
     return layer.plus(prototypes.T, change)
