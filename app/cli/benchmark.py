@@ -61,10 +61,17 @@ def register(commands: Commands) -> None:
     add("--format", choices=("table", "json"), default="table", help="of standard output")
     add("--out", type=Path, metavar="FOLDER", help="write the table, JSON, CSV and charts there")
     add("--published", nargs="*", metavar="NAME", help="add published figures: these, or all")
+    add(
+        "--against",
+        type=Path,
+        metavar="REPORT",
+        help="add the paired differences from an earlier run: its JSON, or its --out folder",
+    )
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from handful.core.research.benchmark.history import read_report
     from handful.core.research.benchmark.report import as_json, as_table
     from handful.core.research.benchmark.runner import Benchmark, run_benchmark
     from handful.core.research.data.protocol import Protocol
@@ -80,16 +87,20 @@ def run(arguments: argparse.Namespace) -> int:
         Protocol(**{name: value for name, value in given.items() if value is not None}),
         names=not arguments.no_names,
     )
+    earlier = read_report(arguments.against) if arguments.against else None
     if arguments.out:
         _make_folder(arguments.out, arguments.data)
     report = run_benchmark(benchmark, terminal_job())
     clear_progress()
     published, problems = _published(report, arguments.published)
-    print(as_json(report) if arguments.format == "json" else as_table(report, published))
+    if earlier and (reason := report.unlike(earlier)):
+        problems.append(reason)
+    in_json = arguments.format == "json"
+    print(as_json(report, earlier) if in_json else as_table(report, published, earlier))
     if arguments.out:
         from handful.core.research.benchmark.charts import save_report
 
-        save_report(report, published, arguments.out)
+        save_report(report, published, arguments.out, earlier)
     for problem in problems:
         say(problem)
     return report_skipped(report.skipped) | bool(problems)

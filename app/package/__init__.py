@@ -15,10 +15,16 @@ if TYPE_CHECKING:
     from handful.core.jobs import Job
     from handful.core.project import Project
 
-__all__ = ["Cancelled", "HandfulError", "Job", "Project"]
+__all__ = ["Cancelled", "HandfulError", "Job", "Project", "benchmark"]
 
 # Imported on first use, so that `handful --help` need not load the engine.
-_HOMES = {"Cancelled": "errors", "HandfulError": "errors", "Job": "jobs", "Project": "project"}
+_HOMES = {
+    "Cancelled": "errors",
+    "HandfulError": "errors",
+    "Job": "jobs",
+    "Project": "project",
+    "benchmark": "research.benchmark.api",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -89,8 +89,11 @@ def save_stage_heatmaps(report: Report, curves: Sequence[Curve], path: Path) -> 
     _save(canvas, report, path)
 
 
-def save_report(report: Report, published: Sequence[Published], folder: Path) -> None:
-    for name, text in (("txt", as_table(report, published)), ("json", as_json(report))):
+def save_report(
+    report: Report, published: Sequence[Published], folder: Path, earlier: Report | None = None
+) -> None:
+    texts = {"txt": as_table(report, published, earlier), "json": as_json(report, earlier)}
+    for name, text in texts.items():
         with written_whole(folder / f"benchmark.{name}") as scratch:
             scratch.write_text(text + "\n", "utf-8")
     save_csv(folder / "benchmark.csv", *as_rows(report))

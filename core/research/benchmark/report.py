@@ -1,14 +1,20 @@
 """What a benchmark found. Accuracies are in per cent, as the papers give them."""
 
+import itertools
 import json
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from handful.core.common.arrays import Floats
 from handful.core.common.results import Skipped
+from handful.core.errors import HandfulError
+from handful.core.research.benchmark.differences import Difference
 from handful.core.research.benchmark.published import Published
+
+COMPARED = ("last", "base", "new", "harmonic", "average", "drop")
+EARLIER = "{} (earlier)"
 
 
 @dataclass(frozen=True)
@@ -73,6 +79,23 @@ class Curve:
     drop: Figure  # from the first session to the last
     stages: tuple[StageHeatmap, ...] = ()  # of the first draw
 
+    @property
+    def measures(self) -> dict[str, Figure]:
+        """What methods are compared by: four of the last session, and two of the whole curve."""
+        last = self.sessions[-1]
+        figures = last.all, last.base, last.new, last.harmonic, self.average, self.drop
+        return {name: it for name, it in zip(COMPARED, figures, strict=True) if it}
+
+    def figures(self) -> Iterator[Figure]:
+        for holder in (self, *self.sessions):
+            yield from (it for it in vars(holder).values() if isinstance(it, Figure))
+
+
+class Comparison(NamedTuple):
+    first: str
+    second: str
+    differences: dict[str, Difference]  # the first less the second, by measure
+
 
 @dataclass(frozen=True)
 class Report:
@@ -84,6 +107,72 @@ class Report:
     curves: tuple[Curve, ...]
     published: tuple[Published, ...]  # empty unless the protocol is the papers'
     skipped: tuple[Skipped, ...]
+    options: tuple[str, ...] = ()  # what else tells it from other runs, such as shared settings
+    draws: tuple[str, ...] = ()  # a digest of each one's images
+
+    def __str__(self) -> str:
+        return as_table(self)
+
+    def __getitem__(self, method: str) -> Curve:
+        for curve in self.curves:
+            if curve.method == method:
+                return curve
+        known = ", ".join(curve.method for curve in self.curves)
+        raise HandfulError(f"The report has no method called '{method}'. Choose from {known}.")
+
+    def difference(self, first: str, second: str, measure: str = "last") -> Difference:
+        """One method less another, paired draw by draw."""
+        differences = self.compare(self[first], self[second]).differences
+        if measure not in differences:
+            raise HandfulError(f"Choose the measure from {', '.join(differences)}.")
+        return differences[measure]
+
+    def compare(self, first: Curve, second: Curve) -> Comparison:
+        """The curves are its own, or those of a run that it is not `unlike`."""
+        ours, theirs = first.measures, second.measures
+        differences = {it: self.paired(ours[it], theirs[it]) for it in ours if it in theirs}
+        return Comparison(first.method, second.method, differences)
+
+    def paired(self, first: Figure, second: Figure) -> Difference:
+        # Draws that are all alike, as with no shots, say no more than one.
+        count = 1 if len(set(self.draws)) == 1 else None
+        return Difference.paired(first.draws[:count], second.draws[:count])
+
+    def unlike(self, earlier: "Report") -> str:
+        """Why the two runs cannot be paired draw by draw, or nothing if they can."""
+        if self.draws == earlier.draws != ():
+            return ""
+        others = [
+            f"{name.replace('_', ' ')} {_said(earlier.protocol.get(name))}, not {_said(value)}"
+            for name, value in self.protocol.items()
+            if name != "lists" and earlier.protocol.get(name) != value
+        ]
+        if earlier.dataset != self.dataset:
+            reason = f"the earlier run was on {earlier.dataset}, not {self.dataset}"
+        elif others:
+            reason = f"the earlier run had {'; '.join(others)}"
+        elif not (self.draws and earlier.draws):
+            reason = "one of them does not record its draws"
+        else:
+            reason = "the earlier run had other images"
+        return f"The two runs cannot be paired: {reason}."
+
+
+def _said(option: object) -> str:
+    if isinstance(option, bool):
+        return "on" if option else "off"
+    return "all" if option is None else str(option)
+
+
+def comparisons(report: Report, earlier: Report | None = None) -> list[Comparison]:
+    """Of every two methods; then of each with its namesake in `earlier`, or else with its first."""
+    found = [report.compare(*pair) for pair in itertools.combinations(report.curves, 2)]
+    if earlier and not report.unlike(earlier):
+        namesakes = {curve.method: curve for curve in earlier.curves}
+        for curve in report.curves:
+            other = namesakes.get(curve.method, earlier.curves[0])
+            found.append(report.compare(curve, other)._replace(second=EARLIER.format(other.method)))
+    return found
 
 
 SUMMARY_HEADER = ("Method", "First", "Last", "Base", "New", "Harmonic", "Average", "Drop")
@@ -116,7 +205,25 @@ def _aligned(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def as_table(report: Report, published: Sequence[Published] = ()) -> str:
+def _differences_table(report: Report, earlier: Report | None) -> str:
+    """Within the run, only the first method's: all pairs would be too many to read."""
+    own = [curve.method for curve in report.curves]
+    shown = [
+        it for it in comparisons(report, earlier) if it.first == own[0] or it.second not in own
+    ]
+    if not shown:
+        return ""
+    header = ["Paired difference", *map(str.title, shown[0].differences)]
+    rows = [[f"{it.first} - {it.second}", *map(str, it.differences.values())] for it in shown]
+    note = "In points, with the 95% interval over the draws."
+    if shown[0].differences["last"].low is None:
+        note = "In points. An interval needs two draws that differ."
+    return f"{_aligned([header, *rows])}\n{note}"
+
+
+def as_table(
+    report: Report, published: Sequence[Published] = (), earlier: Report | None = None
+) -> str:
     parts = [f"{report.dataset}, {report.backbone} on {report.device}\n{report.summary}"]
     for curve in report.curves:
         rows = [["Session", "Classes", "All", "Base", "New", "Harmonic"]]
@@ -126,13 +233,17 @@ def as_table(report: Report, published: Sequence[Published] = ()) -> str:
         parts.append(f"{curve.method}\n{_aligned(rows)}")
     summary = [*map(summary_row, report.curves), *map(published_row, published)]
     parts.append(_aligned([SUMMARY_HEADER + CALIBRATION_HEADER, *summary]))
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, [*parts, _differences_table(report, earlier)]))
 
 
-def as_json(report: Report) -> str:
+def as_json(report: Report, earlier: Report | None = None) -> str:
     record = asdict(report)
     for curve, measured in zip(record["curves"], report.curves, strict=True):
         curve["stages"] = {stage.title: stage.overlap for stage in measured.stages}
+    record["differences"] = [
+        {"first": first, "second": second} | {name: asdict(it) for name, it in measures.items()}
+        for first, second, measures in comparisons(report, earlier)
+    ]
     return json.dumps(record, indent=2, default=str)
 
 

@@ -1,6 +1,6 @@
 """`benchmark`: several methods through the same sessions, on the same embeddings and shots."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -21,13 +21,15 @@ from handful.core.learning.collapse import directions
 from handful.core.learning.prompts import name_vector
 from handful.core.learning.whitening import class_means
 from handful.core.research.benchmark.contenders import USUAL, Contender, contender_for, needs_torch
+from handful.core.research.benchmark.differences import draw_digests
+from handful.core.research.benchmark.own_heads import Guest, OwnHead, check_head
 from handful.core.research.benchmark.published import published_for
 from handful.core.research.benchmark.report import Curve, Report, StageHeatmap
 from handful.core.research.benchmark.scoring import Outlook, Product, score, stage_heatmap
 from handful.core.research.data.datasets import DataSet, read_dataset
-from handful.core.research.data.inputs import read_embeddings, read_pixels
+from handful.core.research.data.inputs import read_embeddings, read_pixels, read_with_digests
 from handful.core.research.data.protocol import Plan, Protocol, make_plan
-from handful.core.research.rivals import RIVALS
+from handful.core.research.rivals import RIVALS, Rival
 from handful.core.research.training.recipes import projects_embeddings
 from handful.core.research.training.runs import METATRAINED, PRETRAINED, Run
 from handful.core.research.training.saved_backbones import Trained, from_base_model, from_run
@@ -46,15 +48,16 @@ class Benchmark:
     names: bool = True  # whether the classes' names count, on a backbone that understands words
 
 
-def run_benchmark(benchmark: Benchmark, job: Job = UNWATCHED) -> Report:
+def run_benchmark(
+    benchmark: Benchmark, job: Job = UNWATCHED, heads: Mapping[str, OwnHead] | None = None
+) -> Report:
     trained = _backbone_named(benchmark.backbone, job)
     labels = benchmark.methods or (*USUAL, *([trained.method.name] if trained.method else []))
     contenders = [
         contender_for(label, benchmark.settings, trained.method) for label in dict.fromkeys(labels)
     ]
-    for contender in contenders:
-        if needs_torch(contender.name):
-            require_torch(f"The rival {contender.name}")
+    heads = heads or {}
+    _check_entries(contenders, heads)
     dataset = read_dataset(benchmark.data, job)
     protocol = benchmark.protocol
     leading = tuple(images.name for images in dataset.classes[: len(trained.classes)])
@@ -63,24 +66,27 @@ def run_benchmark(benchmark: Benchmark, job: Job = UNWATCHED) -> Report:
     plan = make_plan(dataset, protocol)
     _check_fairness(trained, contenders, plan)
     named = benchmark.names and trained.spec.words is not None
-    if not protocol.shots and not (named and all(one.method for one in contenders)):
+    if not protocol.shots and not (named and all(one.method for one in contenders) and not heads):
         raise HandfulError(
             "With no shots a class is only its name. That needs names, a backbone that understands "
             "them, such as default, and none of the rival methods."
         )
     backbone = _load(trained, job)
-    embeddings, unreadable = read_embeddings(backbone, plan.sources, job)
+    embeddings, unreadable, digests = read_with_digests(backbone, plan.sources, job)
     plan = plan.without(unreadable)
     outlook = outlook_of(backbone, [one.name for one in dataset.classes] if named else [], job)
     earlier = trained.before_meta_training
     first_stage = _pretraining_stage(earlier, plan, job) if earlier else None
 
+    def rival_curve(label: str, rival: Rival) -> Curve:
+        # A rival knows nothing of parts, and would hear only the one with the longest vectors.
+        even = directions(embeddings, outlook.widths) if outlook.widths[1:] else embeddings
+        return score(label, rival, plan, even, job)
+
     def curve_of(contender: Contender) -> Curve:
         seed, method = plan.protocol.seed, contender.method
         if contender.name in RIVALS:
-            # A rival knows nothing of parts, and would hear only the one with the longest vectors.
-            even = directions(embeddings, outlook.widths) if outlook.widths[1:] else embeddings
-            return score(contender.label, RIVALS[contender.name](seed), plan, even, job)
+            return rival_curve(contender.label, RIVALS[contender.name](seed))
         if method is None:
             return _forgetting(contender, trained, plan, job)
         projection = trained.projection if projects_embeddings(method) else None
@@ -90,15 +96,18 @@ def run_benchmark(benchmark: Benchmark, job: Job = UNWATCHED) -> Report:
             return replace(curve, stages=(first_stage, *curve.stages[1:]))
         return curve
 
+    own = [rival_curve(name, Guest(name, head)) for name, head in heads.items()]
     return Report(
         plan.dataset,
         trained.spec.title,
         backbone.device,
         asdict(plan.protocol),
         _summary(plan) + "; with the classes' names" * named,
-        tuple(map(curve_of, contenders)),
+        (*own, *map(curve_of, contenders)),
         published_for(dataset.name) if _is_standard(plan, dataset) else (),
         tuple(unreadable.values()),
+        _options(benchmark, trained),
+        draw_digests(plan, digests),
     )
 
 
@@ -124,6 +133,25 @@ def _backbone_named(name: str, job: Job) -> Trained:
 
 def _load(trained: Trained, job: Job) -> Backbone:
     return load_backbone(trained.spec, job, weights=trained.weights, may_download=True)
+
+
+def _options(benchmark: Benchmark, trained: Trained) -> tuple[str, ...]:
+    """Trained backbones share a few titles, so one is known by its file or folder."""
+    source = [Path(benchmark.backbone).name] if trained.weights else []
+    unnamed = ["no names"] if trained.spec.words and not benchmark.names else []
+    return (*source, *unnamed, *benchmark.settings)
+
+
+def _check_entries(contenders: list[Contender], heads: Mapping[str, OwnHead]) -> None:
+    if not isinstance(heads, Mapping):
+        raise HandfulError('Give each head a name, as in {"mine": head}.')
+    for name, head in heads.items():
+        check_head(name, head)
+    for contender in contenders:
+        if contender.label in heads:
+            raise HandfulError(f"A method is called {contender.label}. Give the head another name.")
+        if needs_torch(contender.name):
+            require_torch(f"The rival {contender.name}")
 
 
 def _check_fairness(trained: Trained, contenders: list[Contender], plan: Plan) -> None:

@@ -41,12 +41,19 @@ def read_pixels(sources: Sequence[Source], side: int, job: Job) -> tuple[Pixels,
 def read_embeddings(
     backbone: Backbone, sources: Sequence[Source], job: Job
 ) -> tuple[Floats, Unreadable]:
+    return read_with_digests(backbone, sources, job)[:2]
+
+
+def read_with_digests(
+    backbone: Backbone, sources: Sequence[Source], job: Job
+) -> tuple[Floats, Unreadable, list[bytes]]:
     embeddings = np.zeros((len(sources), backbone.spec.width), np.float32)
-    unreadable = {}
+    unreadable, digests = {}, []
     batches = embed_sources(backbone, sources, job)
     for row, image in enumerate(image for batch in batches for image in batch):
+        digests.append(image.digest or b"")
         if image.embedding is None:
             unreadable[row] = Skipped(image.source.path, image.error or "")
         else:
             embeddings[row] = image.embedding
-    return embeddings, unreadable
+    return embeddings, unreadable, digests
