@@ -26,7 +26,8 @@ __all__ = ["Embedded", "Shortcut", "embed_sources", "pixels_of"]
 STAGE = "Looking at images"
 BATCH_SECONDS = 0.1
 LARGEST_BATCH = 512
-CPU_CHUNK = 4
+CHUNK_SECONDS = 0.05  # on a CPU: a first answer, and a stop, wait for a whole chunk
+CPU_CHUNK = 8
 GPU_CHUNK = 32
 MOST_STREAMS = 16  # each holds a decoded picture, and past this the interpreter lock is the limit
 WORTH_PROCESSES = 1000
@@ -51,6 +52,7 @@ def embed_sources(
     *,
     pictures: bool = False,
     thumbnails: bool = False,
+    prints: bool = False,
     cache: bool = True,
     shortcut: Shortcut | None = None,
 ) -> Generator[list[Embedded], None, None]:
@@ -59,16 +61,18 @@ def embed_sources(
     Each core takes a few pictures all the way from file to embedding, so no core waits for
     another. The caller may leave the generator paused and embed other images meanwhile.
 
+    With `prints`, those of the pictures that get decoded are left in the cache.
     Where a `shortcut` is taken, the other networks' parts of the embedding may be zeros.
     """
     total = len(sources)
     job.step(STAGE, 0, total)
     streams = min(cores(), MOST_STREAMS)
-    size = max(1, min(GPU_CHUNK if backbone.on_gpu else CPU_CHUNK, total // (4 * streams)))
+    most = max(1, min(GPU_CHUNK if backbone.on_gpu else CPU_CHUNK, total // (4 * streams)))
     order = Order(
         side=backbone.spec.side,
         pictures=pictures,
         thumbnails=thumbnails,
+        prints=prints,
         cache=cache_file() if cache else None,
         runtimes=tuple(network.runtime for network in backbone.networks),
     )
@@ -76,13 +80,21 @@ def embed_sources(
     reader = Reader(order, backbone.on_gpu and total >= WORTH_PROCESSES, shortcut)
     pool = ThreadPoolExecutor(streams, thread_name_prefix="embedding")
     if isinstance(backbone, CloseBackbone):
-        embed, size = partial(_look_closely, backbone, order), 1
+        embed, most = partial(_look_closely, backbone, order), 1
     else:
         embed = partial(_embed, backbone, reader)
-    tasks = (
-        pool.submit(embed, sources[start : start + size], total == 1)
-        for start in range(0, total, size)
-    )
+    size = most if backbone.on_gpu else 1
+
+    def timed(chunk: Sequence[Source]) -> list[Embedded]:
+        nonlocal size
+        start, embedded = time.perf_counter(), embed(chunk, total == 1)
+        if not backbone.on_gpu:
+            each = (time.perf_counter() - start) / len(chunk)
+            size = int(np.clip(CHUNK_SECONDS / max(each, 1e-6), 1, most))
+        return embedded
+
+    left = iter(sources)
+    tasks = (pool.submit(timed, chunk) for chunk in iter(lambda: [*islice(left, size)], []))
     with closing(reader):
         try:
             running = deque(islice(tasks, 3 * streams))

@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from handful.core.backbones.embedding_cache import EmbeddingCache, key_of
+from handful.core.backbones.print_cache import keep_print
 from handful.core.common.arrays import Bools, Floats, Pixels
 from handful.core.common.child import Child
 from handful.core.images import decoding
@@ -30,6 +31,7 @@ class Order:
     side: int
     pictures: bool = False
     thumbnails: bool = False
+    prints: bool = False
     cache: Path | None = None
     runtimes: tuple[str, ...] = ()  # one for each network
 
@@ -132,6 +134,8 @@ class Reader:
             image = decoding.decode(content, decoded_side(order.side))
         except UnreadableImage as error:
             return Found(found.digest, error=str(error))
+        if order.prints and self._cache:
+            keep_print(self._cache, found.digest, image)
         found.keep_copies(image, order)
         if not whole:
             found.row = len(pixels)

@@ -125,7 +125,7 @@ class Runner:
         )
         unsaved: list[Embedded] = []
         due = 0.0
-        with closing(embed_sources(backbone, sources, counting)) as batches:
+        with closing(embed_sources(backbone, sources, counting, prints=True)) as batches:
             for batch in batches:
                 unsaved += batch
                 if time.monotonic() < due and batch[-1].source is not sources[-1]:

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from handful.core.images import decoding
 from handful.core.review.results import Filter
-from tests.support.review import write_burst
+from tests.support.review import write_burst, write_swatches
 
 
 def sizes(results):
@@ -43,3 +44,12 @@ def test_without_times_a_scene_is_a_burst_unless_all_share_it(project, tmp_path,
         image.save(tmp_path / "card" / f"{number:02}.png")
     project.review.sort(tmp_path / "card")
     assert sizes(project.review.find_bursts()) == expected
+
+
+def test_no_photo_is_decoded_again_for_its_burst_or_a_second_score(project, tmp_path, monkeypatch):
+    for seed, colour in enumerate(("red", "green")):
+        write_swatches(tmp_path / "card" / colour, colour, 4, 70 + seed)
+    project.review.sort(tmp_path / "card")
+    monkeypatch.setattr(decoding, "_decoded", lambda *_: pytest.fail("decoded again"))
+    assert len(project.review.find_bursts()) == 8
+    assert project.evaluate(tmp_path / "card").accuracy.images == 8
