@@ -16,6 +16,7 @@ from handful.core.actions.networks import Networks
 from handful.core.actions.refitting import CARRIED, Fitter
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.files import written_whole
+from handful.core.common.paths import reachable, refuse_device
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 from handful.core.learning.head import DEFAULT_STRICTNESS
@@ -38,13 +39,15 @@ def opened(path: Path, networks: Networks) -> Contents:
 
 
 def refuse_existing(path: Path) -> None:
-    if path.exists() or path.is_symlink():
+    refuse_device(path)
+    if os.path.lexists(reachable(path)):
         raise HandfulError(f"{path} exists already, and is left as it is. Choose another name.")
 
 
 def export_target(path: str | os.PathLike[str], suffix: str) -> Path:
     """An export may replace an earlier export, but never a project or a picture."""
     path = Path(path).expanduser()
+    refuse_device(path)
     if path.suffix.lower() != suffix or (suffix == SUFFIX and not is_base_model(path)):
         refuse_existing(path)
     return path

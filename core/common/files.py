@@ -1,23 +1,44 @@
 """Writing a file so that it appears whole or not at all."""
 
+import filecmp
 import os
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
+from handful.core.common import paths
 from handful.core.errors import HandfulError
+
+Result = TypeVar("Result")
+
+# Virus scanners, indexers and sync clients open every new file, and on Windows that holds it.
+PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.5)
+
+
+class InUse(OSError):
+    """Windows neither renames nor replaces a file that another program has open."""
+
+
+def move(source: Path, target: Path) -> None:
+    patiently(lambda: source.replace(target))
 
 
 @contextmanager
 def written_whole(path: Path) -> Iterator[Path]:
     """Yield a scratch path beside `path`, which takes its place if the block succeeds."""
+    paths.refuse_device(path)
+    path = paths.reachable(path)
     scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
     try:
         yield scratch
-        with scratch.open("r+b") as written:
-            os.fsync(written.fileno())
-        scratch.replace(path)
+        _put_in_place(scratch, path)
+    except InUse as error:
+        raise HandfulError(
+            f"Could not write {path}: {error}. Close it there, or choose another name."
+        ) from error
     except OSError as error:
         raise HandfulError(
             f"Could not write {path}: {error.strerror or error}. "
@@ -26,3 +47,26 @@ def written_whole(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def _put_in_place(scratch: Path, path: Path) -> None:
+    with patiently(lambda: scratch.open("r+b")) as written:
+        os.fsync(written.fileno())
+    try:
+        move(scratch, path)
+    except InUse:
+        # Another process may have fetched the same weights, and be using them.
+        if not (path.is_file() and filecmp.cmp(scratch, path, shallow=False)):
+            raise
+
+
+def patiently(attempt: Callable[[], Result]) -> Result:
+    """Try again for a few seconds while another program is in the way."""
+    for pause in (*PAUSES, 0):
+        try:
+            return attempt()
+        except PermissionError:
+            if not paths.ON_WINDOWS:
+                raise
+        time.sleep(pause)
+    raise InUse("it is open in another program, or is read-only")

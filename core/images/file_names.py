@@ -6,18 +6,18 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePath
 
 from handful.core.common.names import name_key
+from handful.core.common.paths import is_device
 
 UNKNOWN_FOLDER = "_unknown"
 
 _LONGEST_BYTES = 120  # leaves room within Windows' 260 characters a path
 _FORBIDDEN = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')
-_DEVICE = re.compile(r"(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[0-9¹²³]) *(\.|$)", re.IGNORECASE)
 
 
 def safe_name(name: str) -> str:
     """One visible path component."""
     name = _FORBIDDEN.sub("_", name.encode()[:_LONGEST_BYTES].decode(errors="ignore"))
-    return f"_{name}" if not name or _DEVICE.match(name) else name
+    return f"_{name}" if not name or is_device(name) else name
 
 
 def file_name(original: PurePath) -> str:

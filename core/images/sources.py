@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
+from handful.core.common import paths
 from handful.core.images.formats import MAX_FILE_BYTES, ZIP_SUFFIXES
 from handful.core.images.formats import UnreadableImage as UnreadableImage
 
@@ -34,7 +35,8 @@ def plain_causes() -> Iterator[None]:
     except (FileNotFoundError, NotADirectoryError, KeyError) as error:
         raise UnreadableImage("The file was not found. It may have been moved.") from error
     except PermissionError as error:
-        raise UnreadableImage("You don't have permission to read it.") from error
+        or_held = ", or another program has locked it" if paths.ON_WINDOWS else ""
+        raise UnreadableImage(f"You don't have permission to read it{or_held}.") from error
     except OSError as error:
         raise UnreadableImage(f"It could not be read: {error.strerror or error}.") from error
     except UnicodeDecodeError as error:
@@ -66,7 +68,7 @@ class Archive:
 
     def __init__(self, file: str) -> None:
         # macOS writes names in UTF-8 without marking them so.
-        self._zip = zipfile.ZipFile(file, metadata_encoding="utf-8")
+        self._zip = zipfile.ZipFile(paths.reachable(file), metadata_encoding="utf-8")
         self._lock = threading.Lock()
         # Some Windows programs write backslashes.
         self.members = {
@@ -77,7 +79,7 @@ class Archive:
 
     @classmethod
     def at(cls, file: str) -> "Archive":
-        status = Path(file).stat()
+        status = paths.reachable(file).stat()
         key = (file, status.st_size, status.st_mtime_ns)
         archive = cls._open.get(key)
         if archive is None:
@@ -133,7 +135,7 @@ def file_at(path: str) -> Path:
     """The inverse of `printable`, for a file name whose bytes are not Unicode."""
     if os.sep == "/":
         path = re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda byte: chr(int(byte[1], 16)), path)
-    return Path(path)
+    return paths.reachable(path)
 
 
 def source_at(path: str) -> Source:

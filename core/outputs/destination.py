@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
+from handful.core.common.files import InUse, patiently
 from handful.core.errors import HandfulError
 from handful.core.images.file_names import numbered
 from handful.core.images.own_copies import Copy, CopyRecord, digest_of, stamp_of
@@ -25,6 +26,15 @@ class _Namesakes:
             path = next(self._paths)
             self._holders[digest_of(path) if os.path.lexists(path) else content_digest] = path
         return self._holders[content_digest]
+
+
+def _rename(old: Path, new: Path) -> None:
+    try:
+        patiently(lambda: old.rename(new))
+    except InUse as error:
+        raise HandfulError(
+            f"Could not move {old} to its present class: {error}. Close it, and copy again."
+        ) from error
 
 
 class Destination:
@@ -78,7 +88,7 @@ class Destination:
         with self._writing(wanted):
             path = self._place_for(wanted, copy.digest)
             if not os.path.lexists(path):
-                old.rename(path)
+                _rename(old, path)
             elif not path.samefile(old):
                 return None
             moved = copy._replace(place=self.place_of(path), wanted=wanted)

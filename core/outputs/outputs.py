@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from handful.core.actions.creating import export_target
 from handful.core.common.files import written_whole
+from handful.core.common.paths import reachable, refuse_device
 from handful.core.common.snapshots import Heatmap, Snapshot
 from handful.core.errors import Cancelled, HandfulError
 from handful.core.images.finding import find_images
@@ -56,7 +57,8 @@ class Outputs:
     ) -> CopyReport:
         """A folder per class. The review notes where each copy went, for its tables."""
         results = self._results(chosen, job)
-        report = copy_into_folders(results, Path(folder), job, subfolders=subfolders)
+        refuse_device(Path(folder))
+        report = copy_into_folders(results, reachable(folder), job, subfolders=subfolders)
         noted = {entry.path: entry.copy for entry in results.entries}
         self._host.review.note_copies(
             {path: copy for path, copy in report.places.items() if noted[path] != copy}

@@ -53,7 +53,10 @@ class Format(NamedTuple):
     write: Callable[[TextIO, Sequence[str], Rows], None]
 
     def save(self, path: Path, header: Sequence[str], rows: Rows) -> None:
-        with written_whole(path) as scratch, scratch.open("w", encoding="utf-8") as stream:
+        with (
+            written_whole(path) as scratch,
+            scratch.open("w", encoding="utf-8", newline="") as stream,
+        ):
             self.write(stream, header, rows)
 
 

@@ -12,6 +12,7 @@ from datetime import date
 from pathlib import Path
 
 from handful.core.common.names import printable
+from handful.core.common.paths import reachable
 from handful.core.errors import HandfulError
 from handful.core.images import decoding, formats
 from handful.core.images.finding import find_images
@@ -33,7 +34,7 @@ class Watcher:
     """Needs no project, so it may look from any thread. What is there at first counts as new."""
 
     def __init__(self, folders: Sequence[Path], into: Path | None = None) -> None:
-        self.folders = [folder.expanduser().absolute() for folder in folders]
+        self.folders = [reachable(folder).expanduser().absolute() for folder in folders]
         if not self.folders:
             raise HandfulError("Give a folder to watch.")
         for folder in self.folders:

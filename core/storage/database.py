@@ -1,10 +1,13 @@
 """The project file as a SQLite database: opening it, and its failures in words."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
+from handful.core.common.paths import is_literal, reachable
 from handful.core.errors import HandfulError
 from handful.core.storage import schema
 
@@ -14,6 +17,10 @@ PATIENCE_SECONDS = 60
 
 class Unwritable(HandfulError):
     """The file's disk is full, or it may not be written to."""
+
+
+class Busy(HandfulError):
+    """Another program has a lock on the file."""
 
 
 def damaged(path: Path) -> HandfulError:
@@ -38,7 +45,7 @@ def plain_failures(path: Path) -> Iterator[None]:
             case sqlite3.SQLITE_NOTADB:
                 raise _not_ours(path) from error
             case sqlite3.SQLITE_BUSY | sqlite3.SQLITE_LOCKED:
-                raise HandfulError(
+                raise Busy(
                     f"{path.name} is busy in another program. Let that finish, and try again."
                 ) from error
             case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
@@ -48,17 +55,19 @@ def plain_failures(path: Path) -> Iterator[None]:
                 )
             case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
                 advice = (
-                    "is read-only, has moved, or is in a folder that you may not write to. "
-                    "Nothing was changed. Use a folder of your own."
+                    "is read-only, has moved, is held by another program, or is in a folder that "
+                    "you may not write to. Nothing was changed. Try again, or use another folder."
                 )
             case _:
                 raise damaged(path) from error
         raise Unwritable(f"{path.name} {advice}") from error
 
 
-def _connect(path: Path, mode: str) -> sqlite3.Connection:
+def connect(path: Path, mode: str) -> sqlite3.Connection:
     # The URI's path starts with an empty authority, so that Windows network paths work too.
     address = "file://" + path.absolute().as_uri().removeprefix("file:").replace("///", "/", 1)
+    if is_literal(spelled := os.fspath(reachable(path))):
+        address = f"file:{quote(spelled)}"
     return sqlite3.connect(
         f"{address}?mode={mode}",
         uri=True,
@@ -69,7 +78,7 @@ def _connect(path: Path, mode: str) -> sqlite3.Connection:
 
 
 def create_database(path: Path) -> None:
-    with closing(_connect(path, "rwc")) as database:
+    with closing(connect(path, "rwc")) as database:
         database.execute("PRAGMA page_size = 16384")
         database.execute("BEGIN")
         database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
@@ -87,18 +96,18 @@ def copy_in_memory(database: sqlite3.Connection) -> sqlite3.Connection:
 
 
 def copy_to_file(database: sqlite3.Connection, path: Path) -> None:
-    with closing(_connect(path, "rwc")) as copy:
+    with closing(connect(path, "rwc")) as copy:
         database.backup(copy)
 
 
 def open_database(path: Path) -> sqlite3.Connection:
     """Open a file that may be anyone's. The rollback journal keeps a project in one file."""
-    if not path.exists():
+    if not reachable(path).exists():
         raise HandfulError(f"There is no project at {path}. Check the path, or make a new one.")
-    if not path.is_file():
+    if not reachable(path).is_file():
         raise _not_ours(path)
     with plain_failures(path):
-        database = _connect(path, "rw")
+        database = connect(path, "rw")
         try:
             _check(database, path)
             database.execute("PRAGMA secure_delete = ON")

@@ -14,6 +14,8 @@ from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Part, column, holding, row
 from handful.app.widgets.text import ElidedLabel, Label, set_tone, tooltip
 from handful.core.backbones import catalogue
+from handful.core.common.paths import refuse_device
+from handful.core.errors import HandfulError
 from handful.core.learning.method import METHODS
 from handful.core.storage.bases import SUFFIX
 
@@ -99,7 +101,10 @@ class NewProjectDialog(dialogs.Dialog):
         if set(name) & set(_NOT_IN_FILE_NAMES):
             return f"A file's name can't hold any of {' '.join(_NOT_IN_FILE_NAMES)}"
         try:
+            refuse_device(self.path())
             return "A project of that name is already there." if self.path().exists() else ""
+        except HandfulError as error:
+            return str(error)
         except OSError as error:
             return f"{error.strerror}."
 

@@ -15,6 +15,7 @@ from handful.core.backbones.downloads.failures import explained
 from handful.core.backbones.downloads.parts import Extract, checksum, extract_of
 from handful.core.backbones.spec import ModelFile
 from handful.core.common.child import run_in_child
+from handful.core.common.files import move
 from handful.core.jobs import Job
 
 CHUNK = 1 << 18
@@ -63,7 +64,7 @@ def _download(file: ModelFile, job: Job) -> ModelFile | None:
                 file.unfinished.unlink()
                 return None
             fetched = file._replace(sha256=sha256)
-            file.unfinished.replace(fetched.kept)
+            move(file.unfinished, fetched.kept)
             return fetched
 
 
