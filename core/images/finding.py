@@ -1,6 +1,6 @@
 """What the user brought, as a list of images or as classes."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
 from handful.core.common.layouts import Layout
@@ -11,7 +11,7 @@ from handful.core.images.layouts.classes import ClassFolder as ClassFolder
 from handful.core.images.layouts.classes import refused
 from handful.core.images.layouts.readings import Readings
 from handful.core.images.sources import ImageLike, Source
-from handful.core.images.walking import Folder, opened
+from handful.core.images.walking import in_depth
 from handful.core.jobs import UNWATCHED, Job
 
 
@@ -20,14 +20,17 @@ def find_images(items: Iterable[ImageLike], job: Job = UNWATCHED) -> list[Source
 
     Whatever may be a picture but can't be read is listed too: reading it raises the cause.
     """
-    sources, listed = [], set()
+    return [*each_image(items, job)]
+
+
+def each_image(items: Iterable[ImageLike], job: Job = UNWATCHED) -> Iterator[Source]:
+    """Those of `find_images`, as the search comes to them."""
+    listed = set()
     for item in items:
-        found = opened(item, job)
-        for source in found.in_depth() if isinstance(found, Folder) else [found]:
+        for source in in_depth(item, job):
             if source.content is not None or source.path not in listed:
-                sources.append(source)
                 listed.add(source.path)
-    return sources
+                yield source
 
 
 def find_classes(

@@ -58,6 +58,11 @@ ARCHIVE_SUFFIXES = _suffixes("7z bz2 gz rar tar tgz xz zip")
 PICTURE_SUFFIXES = READABLE_SUFFIXES | _suffixes(
     "czi dcm dds dib emf eps exr fit fits hdr ico jxr lif nd2 pcx qoi svg tga wmf xcf"
 )
+# Not worth opening to look for a misnamed picture: some cloud drives don't mark what is online.
+OTHER_SUFFIXES = _suffixes(
+    "aac dll dmg doc docx epub exe flac handful htm html iso key m4a mp3 msi numbers odp odt ogg "
+    "one onnx pages pdf pps ppsx ppt pptx pst rtf safetensors vhd vhdx wav wma xlsb xlsm xmp"
+)
 
 
 class UnreadableImage(HandfulError):

@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from handful.core.common.names import printable
-from handful.core.images import formats
+from handful.core.common.paths import ordinary, reachable
+from handful.core.images import formats, placeholders
 from handful.core.images.sources import (
     Archive,
     ImageLike,
@@ -35,6 +36,8 @@ _TEACHABLE_SAMPLE = re.compile(r"(.+)-!-\d+\.\w+")
 _TEACHABLE_ZIP = re.compile(r"-samples(?: ?\(\d+\))?$")
 _TEACHABLE_MODELS = {"keras_model.h5", "model_unquant.tflite", "model.tflite", "weights.bin"}
 _NUMBERS = re.compile(r"([0-9]{1,18})")
+
+_Descend = Callable[[os.DirEntry[str]], object]
 
 
 @dataclass(eq=False)
@@ -75,14 +78,29 @@ class Folder:
         self.folders += classes.values()
 
 
-def _natural(name: str) -> tuple[list[str | int], str]:
-    """Sort as a file manager does: 2.jpg before 10.jpg, whatever the case."""
-    parts = _NUMBERS.split(name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], name
+def _natural(name: str) -> str:
+    """Sort as a file manager does: 2.jpg before 10.jpg, whatever the case.
+
+    As one text, since comparing 100,000 lists would stall the window.
+    """
+    padded = _NUMBERS.sub(lambda number: f"\0{number[0]:0>18}", name.casefold())
+    return f"{padded}\0\0{name}"
+
+
+def _entries(path: str) -> list[os.DirEntry[str]]:
+    with plain_causes(), os.scandir(reachable(path)) as listing:
+        return sorted(listing, key=lambda entry: _natural(entry.name))
+
+
+def _real(path: str | Path) -> Path:
+    return Path(ordinary(os.path.realpath(reachable(path))))
 
 
 def _header(file: str) -> bytes:
-    with Path(file).open("rb") as stream:
+    path = reachable(file)
+    if placeholders.is_placeholder(path.stat()):
+        return b""
+    with path.open("rb") as stream:
         return stream.read(formats.HEADER_BYTES)
 
 
@@ -105,6 +123,8 @@ def _add_file(folder: Folder, name: str, source: Source, header: Callable[[], by
         if formats.is_table(name):
             folder.tables.append(source)
             return
+    if formats.suffix_of(name) in formats.OTHER_SUFFIXES:
+        return
     try:
         with plain_causes():
             # Sound files begin as clips do, and two bytes are too few to tell a JPEG XL by.
@@ -118,7 +138,7 @@ class _Walk:
     def __init__(self, root: str, job: Job) -> None:
         self._job = job
         self._seen = 0
-        self._trees = [Path(os.path.realpath(root))]
+        self._trees = [_real(root)]
 
     def _count(self) -> None:
         if self._seen % 256 == 0:
@@ -127,44 +147,74 @@ class _Walk:
 
     def _leads_somewhere_new(self, link: str) -> bool:
         """A link into what is being searched would repeat pictures, and one above it would loop."""
-        target = Path(os.path.realpath(link))
+        target = _real(link)
         if any(target.is_relative_to(tree) or tree.is_relative_to(target) for tree in self._trees):
             return False
         self._trees.append(target)
         return True
 
+    def _is_searched(self, entry: os.DirEntry[str]) -> bool:
+        # Compared by real path because a Windows junction does not call itself a link.
+        linked = _real(entry.path) != _real(Path(entry.path).parent) / entry.name
+        return not _SYSTEM_FOLDER.fullmatch(entry.name) and (
+            not linked or self._leads_somewhere_new(entry.path)
+        )
+
     def directory(self, path: str) -> Folder:
         folder = Folder(printable(Path(path).name), printable(path))
-        with plain_causes(), os.scandir(path) as listing:
-            entries = sorted(listing, key=lambda entry: _natural(entry.name))
-        for entry in entries:
-            self._count()
-            source = Source(printable(entry.path))
-            try:
-                with plain_causes():
-                    self._add_entry(folder, entry, source)
-            except UnreadableImage as error:
-                folder.sources.append(replace(source, problem=str(error)))
+
+        def descend(entry: os.DirEntry[str]) -> None:
+            if self._is_searched(entry):
+                folder.adopt(self.directory(ordinary(entry.path)))
+
+        for entry in _entries(path):
+            self._take(folder, entry, descend)
         folder.part_teachable_samples()
         return folder
 
-    def _add_entry(self, folder: Folder, entry: os.DirEntry[str], source: Source) -> None:
+    def in_depth(self, path: str) -> Iterator[Source]:
+        """What `directory` finds, each as soon as it is found."""
+        try:
+            entries = _entries(path)
+        except UnreadableImage as error:
+            yield Source(printable(path), problem=str(error))
+            return
+        folder, below = Folder(""), list[Folder | os.DirEntry[str]]()
+        for entry in entries:
+            self._take(folder, entry, below.append)
+            yield from folder.sources
+            below += folder.folders
+            folder.sources, folder.folders = [], []
+        for each in below:
+            if isinstance(each, Folder):
+                yield from each.in_depth()
+            elif self._is_searched(each):
+                yield from self.in_depth(ordinary(each.path))
+
+    def _take(self, folder: Folder, entry: os.DirEntry[str], descend: _Descend) -> None:
+        self._count()
+        source = Source(printable(ordinary(entry.path)))
+        try:
+            with plain_causes():
+                self._add_entry(folder, entry, source, descend)
+        except UnreadableImage as error:
+            folder.sources.append(replace(source, problem=str(error)))
+
+    def _add_entry(
+        self, folder: Folder, entry: os.DirEntry[str], source: Source, descend: _Descend
+    ) -> None:
         if entry.is_dir():
-            # Compared by real path because a Windows junction does not call itself a link.
-            real = Path(os.path.realpath(entry.path))
-            linked = real != Path(os.path.realpath(Path(entry.path).parent), entry.name)
-            if not _SYSTEM_FOLDER.fullmatch(entry.name) and (
-                not linked or self._leads_somewhere_new(entry.path)
-            ):
-                folder.adopt(self.directory(entry.path))
+            descend(entry)
         elif not entry.is_file():
             entry.stat()  # raises for a broken link
             if formats.suffix_of(entry.name) in formats.PICTURE_SUFFIXES:
                 folder.sources.append(source)
-        elif formats.suffix_of(entry.name) in formats.ZIP_SUFFIXES and not entry.name.startswith(
-            "._"
-        ):
-            folder.adopt(self.archive(entry.path))
+        elif placeholders.may_be_missed(entry.name) and placeholders.is_placeholder(entry.stat()):
+            if not entry.name.startswith("."):
+                reason = placeholders.NOT_DOWNLOADED
+                folder.sources.append(replace(source, problem=reason, on_purpose=True))
+        elif formats.suffix_of(entry.name) in formats.ZIP_SUFFIXES and entry.name[:2] != "._":
+            folder.adopt(self.archive(ordinary(entry.path)))
         else:
             _add_file(folder, entry.name, source, partial(_header, entry.path))
 
@@ -201,11 +251,10 @@ def opened(item: ImageLike, job: Job) -> Folder | Source:
         return source_of(item)
     if not os.fspath(item):
         return Source("", problem="The path is empty.")
-    # Links stay unresolved, so that a result names the file as the user knows it.
-    path = os.path.abspath(os.path.expanduser(file_at(os.fspath(item))))  # noqa: PTH100, PTH111
+    path = _absolute(item)
     try:
         with plain_causes():
-            if Path(path).is_dir():
+            if reachable(path).is_dir():
                 return _Walk(path, job).directory(path)
             if formats.suffix_of(path) in formats.ZIP_SUFFIXES:
                 folder = _Walk(path, job).archive(path)
@@ -215,6 +264,21 @@ def opened(item: ImageLike, job: Job) -> Folder | Source:
     except UnreadableImage as error:
         return Source(printable(path), problem=str(error))
     return _screened(source_at(printable(path)))
+
+
+def in_depth(item: ImageLike, job: Job) -> Iterator[Source]:
+    """The sources of `opened`. A folder's first come before the rest of it is searched."""
+    named = isinstance(item, str | os.PathLike) and os.fspath(item)
+    if named and os.path.isdir(reachable(path := _absolute(named))):  # noqa: PTH112
+        return _Walk(path, job).in_depth(path)
+    found = opened(item, job)
+    return found.in_depth() if isinstance(found, Folder) else iter([found])
+
+
+def _absolute(path: str | os.PathLike[str]) -> str:
+    """Links stay unresolved, so that a result names the file as the user knows it."""
+    typed = os.path.expanduser(str(file_at(ordinary(os.fspath(path)))))  # noqa: PTH111
+    return os.path.normpath(Path(typed).absolute())  # `abspath` would make a device of `aux.jpg`
 
 
 def _refuse_teachable_model(archive: Archive) -> None:

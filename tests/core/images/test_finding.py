@@ -42,7 +42,7 @@ def test_a_folder_that_cannot_be_listed_is_named(tmp_path, monkeypatch):
     scandir = os.scandir
 
     def guarded(path):
-        if path.endswith("private"):
+        if str(path).endswith("private"):
             raise PermissionError
         return scandir(path)
 
