@@ -15,6 +15,7 @@ from handful.app.cli.console import (
     project_command,
     say,
 )
+from handful.core.common.processor import why_gpu_is_idle
 from handful.core.common.snapshots import ClassInfo
 
 NAMES_UNUSED = (
@@ -31,6 +32,8 @@ def register(commands: Commands) -> None:
 def _info(options: argparse.Namespace) -> int:
     with opened(options) as project:
         snapshot = project.snapshot()
+    if idle := why_gpu_is_idle():
+        say(idle)
     if options.format == "json":
         record = asdict(snapshot)
         names = {one.id: one.name for one in snapshot.classes}

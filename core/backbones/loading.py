@@ -1,6 +1,9 @@
 """Getting a backbone ready on the best device that this machine has."""
 
+from collections.abc import Callable
 from functools import partial
+from pathlib import Path
+from textwrap import shorten
 
 from handful.core.backbones.backbone import Backbone, Network
 from handful.core.backbones.close.backbone import CloseBackbone, prepared_close_graph
@@ -9,7 +12,8 @@ from handful.core.backbones.downloads.weights import NeedsDownload, check, obtai
 from handful.core.backbones.runtimes.cpu import CpuNetwork
 from handful.core.backbones.runtimes.preparing import prepared_graph
 from handful.core.backbones.spec import BackboneSpec, NetworkSpec
-from handful.core.common.processor import may_have_gpu
+from handful.core.common.processor import give_up_gpu, may_have_gpu
+from handful.core.errors import Cancelled, HandfulError
 from handful.core.jobs import UNWATCHED, Job
 
 __all__ = ["Backbone", "NeedsDownload", "load_backbone", "load_network"]
@@ -35,12 +39,24 @@ def load_network(
     if weights is not None:
         check(spec.weights, weights)
     if may_have_gpu():
+        source = obtain(spec.weights, job, weights, may_download)
+        if network := _on_gpu(spec, source, lambda: _on_cpu(spec, UNWATCHED, weights, False)):
+            return network
+    return _on_cpu(spec, job, weights, may_download)
+
+
+def _on_gpu(spec: NetworkSpec, weights: Path, stand_in: Callable[[], Network]) -> Network | None:
+    try:
         from handful.core.backbones.runtimes.gpu import GpuNetwork, find_gpu
 
         if (gpu := find_gpu()) is not None:
-            source = obtain(spec.weights, job, weights, may_download)
-            return GpuNetwork(spec, source, gpu, lambda: _on_cpu(spec, UNWATCHED, weights, False))
-    return _on_cpu(spec, job, weights, may_download)
+            return GpuNetwork(spec, weights, gpu, stand_in)
+        give_up_gpu("PyTorch does not find it")
+    except (Cancelled, HandfulError):
+        raise
+    except Exception as error:  # a broken install fails with any kind of error
+        give_up_gpu(f"PyTorch could not be started ({shorten(str(error), 200)})")
+    return None
 
 
 def _load_close(spec: CloseSpec, job: Job, may_download: bool) -> CloseBackbone:

@@ -4,23 +4,25 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
 from handful.app.controller import Controller
-from handful.app.widgets.controls import Glyph, icon_button
+from handful.app.widgets.controls import Glyph, button, icon_button
 from handful.app.widgets.layout import STRETCH, holding, row
 from handful.app.widgets.progress import SETTLE_MILLISECONDS, show_progress, stage_in_words
 from handful.app.widgets.text import ElidedLabel, Label, tooltip
 from handful.app.worker import Task
+from handful.core.common.processor import why_gpu_is_idle
 
 
 class StatusBar(QStatusBar):
     def __init__(self, controller: Controller, *signs: QWidget) -> None:
         super().__init__()
         self._controller = controller
-        self._device = ""
+        self._device = self._gpu_note = ""
         self._shown: Task | None = None
         self.setSizeGripEnabled(False)
         self.activity = ElidedLabel(look="small")
         self.engine = Label(look="small")
         self.cancel_button = icon_button("close", "Cancel (Ctrl+.)", self.cancel)
+        self.gpu_button = button("GPU not used", self._explain_gpu, look="flat")
         self._bar = QProgressBar()
         self._bar.setFixedWidth(150)
         self._chip = Glyph("chip", "muted", 15)
@@ -32,6 +34,7 @@ class StatusBar(QStatusBar):
             *signs,
             self._chip,
             self.engine,
+            self.gpu_button,
         )
         line = holding(row(*parts, spacing=6, margins=(10, 0, 10, 0)))
         line.setMinimumHeight(self.cancel_button.sizeHint().height())
@@ -55,7 +58,13 @@ class StatusBar(QStatusBar):
 
     def _set_device(self, device: str) -> None:
         self._device = device
+        # Once there is a device the worker has asked the driver, which can take a second.
+        self._gpu_note = why_gpu_is_idle() if device else ""
+        self.gpu_button.setToolTip(tooltip(self._gpu_note))
         self._refresh()
+
+    def _explain_gpu(self) -> None:
+        self._controller.notify(self._gpu_note, "accent")
 
     def _schedule(self) -> None:
         if not self._refresh_soon.isActive():
@@ -78,10 +87,11 @@ class StatusBar(QStatusBar):
             )
         self.activity.setToolTip(tooltip(str(snapshot.path) if snapshot else ""))
         self._chip.setVisible(snapshot is not None)
+        self.gpu_button.setVisible(snapshot is not None and bool(self._gpu_note))
         if snapshot is None:
             self.engine.clear()
         else:
-            device = self._device.partition(" (")[0]  # without the number format
+            device = self._device.replace(" (int8)", "")
             where = f" on {device}" if device else ""
             method = "" if snapshot.method == "default" else f" · {snapshot.method} method"
             self.engine.setText(f"{snapshot.backbone_title}{where}{method}")
