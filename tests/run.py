@@ -1,9 +1,11 @@
 """Set up `.venv`, then run every check and test. Arguments go to pytest."""
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
+from contextlib import suppress
 from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -26,8 +28,14 @@ def link_sources():
     package.mkdir(parents=True, exist_ok=True)
     for source in map(Path, SOURCES):
         link = package / source.name
+        if link.is_dir() and not link.is_symlink():
+            shutil.rmtree(link)
         link.unlink(missing_ok=True)
-        link.symlink_to(Path("..", "..", source), (CHECKOUT / source).is_dir())
+        is_folder = (CHECKOUT / source).is_dir()
+        with suppress(OSError):
+            link.symlink_to(Path("..", "..", source), is_folder)
+        if not link.exists():  # Windows gives few users the right to make links
+            (shutil.copytree if is_folder else shutil.copy)(CHECKOUT / source, link)
     return package.parent
 
 
