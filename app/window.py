@@ -35,8 +35,9 @@ from handful.app.views.start.page import StartPage
 from handful.app.widgets import dialogs
 from handful.app.widgets.focus import FocusFollower
 from handful.app.widgets.layout import column, holding, row
-from handful.app.widgets.text import counted
+from handful.app.widgets.text import Label, counted
 from handful.core.backbones.downloads.weights import Downloadable
+from handful.core.common import alerts
 from handful.core.errors import HandfulError
 from handful.core.images.sources import ImageLike
 from handful.resources import ROOT
@@ -96,6 +97,9 @@ class MainWindow(QMainWindow):
         self.start_page.sample_opened.connect(self.guide.begin)
         self.painted.connect(self._import_pages)
         self.pages_imported.connect(self.pages.build_ahead)
+        self._stop_listening = alerts.listen(
+            lambda text: controller.worker.post(partial(self._show_alert, text))
+        )
         self._restore_layout()
         self._show_project()
 
@@ -179,12 +183,19 @@ class MainWindow(QMainWindow):
         saved.setValue("splitter", self._splitter.saveState())
         self.hide()  # a job may take a moment to reach a place where it can stop
         self.serving.panel.stop()
+        self._stop_listening()
         self.controller.shut_down()
         event.accept()
 
     def close_without_asking(self) -> None:
         self._may_discard = True
         self.close()
+
+    def _show_alert(self, text: str) -> None:
+        """In a dialog, since the next piece of news would replace a banner."""
+        dialog = dialogs.Dialog(self, "Check this project", "OK", Label(text, wrap=True))
+        dialog.cancel_button.hide()
+        dialog.open()
 
     def _ask_before_discarding(self, leave: Callable[[], object]) -> None:
         if not (untaught := self.pages.untaught_pictures()):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from handful.core.backbones.downloads.hub import DOWNLOADING
+from handful.core.common import alerts
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job, Progress
 
@@ -136,10 +137,12 @@ def opened(options: argparse.Namespace) -> Iterator["Project"]:
     from handful.core.backbones.downloads.weights import NeedsDownload
     from handful.core.project import Project
 
+    stop_listening = alerts.listen(say)
     try:
         with Project.open(options.project, may_download=options.download or None) as project:
             yield project
     except NeedsDownload as need:
         raise HandfulError(f"{need.need} Add --download to fetch it.") from need
     finally:
+        stop_listening()
         clear_progress()
