@@ -42,7 +42,7 @@ def one_session(
     whitening = session_whitening(
         residuals, float(moved.weights @ (1 - 1 / sizes)), method.session_whitening / inertia
     )
-    if method.projection == "none" or not len(labels):
+    if method.projection == "none" or not (len(labels) or method.tunes_base):
         return SessionLayers(method, whitening, start)
     replayed, centre = whitening(means[moved.counts > 0]), None
     if method.centring and footing.centre is None:
@@ -50,5 +50,7 @@ def one_session(
         centre = method.centring * replayed.sum(axis=0) / np.float32(len(replayed) + 0.5)
         replayed = replayed - centre
     replayed = projection_input(method, replayed)
-    projection = fine_tune(start, replayed, method.tuning_steps, method.tuning_rate, job)
+    projection = fine_tune(
+        start, replayed, method.tuning_steps, method.tuning_rate, job, method.tuning_loss
+    )
     return SessionLayers(method, whitening, projection, centre)
