@@ -17,11 +17,13 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 import handful
+from handful.core.common import standalone
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job, Progress
 
 Result = TypeVar("Result")
 
+ARGUMENT = "--child"  # to the standalone app, which has no `python -c`
 # The child must run this very copy of Handful, which may not be installed.
 _START = """
 import runpy, sys
@@ -36,6 +38,12 @@ _SETTINGS = {
 }
 
 
+def _command() -> list[str]:
+    if standalone.is_standalone():
+        return [str(standalone.program()), ARGUMENT]
+    return [sys.executable, "-P", "-c", _START, handful.__file__]
+
+
 class Child:
     """A process that runs one call at a time. Functions and arguments must be picklable."""
 
@@ -43,7 +51,7 @@ class Child:
         self.progress: Progress | None = None
         self._idle = True
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, handful.__file__],
+            _command(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
