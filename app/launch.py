@@ -62,7 +62,8 @@ def build_window() -> "MainWindow":
 
     # Painting takes the interpreter lock back hundreds of times a frame. At the usual 5 ms
     # a busy worker would make every one of those a wait.
-    sys.setswitchinterval(0.0002)
+    # Windows waits in whole milliseconds, and would spin on anything less.
+    sys.setswitchinterval(0.001 if sys.platform == "win32" else 0.0002)
     QPixmapCache.setCacheLimit(96 * 1024)  # kilobytes: a 4K screen full of thumbnails
     _keep_log()
     theme.install()

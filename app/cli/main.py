@@ -1,6 +1,7 @@
 """The entry point: a command, or else the window."""
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -9,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from handful.app.cli.console import say
+from handful.app.cli.wildcards import expanded
 from handful.core.errors import Cancelled, HandfulError
 
 # Each has `register(commands)`, and imports the engine only when one of its commands runs.
@@ -42,11 +44,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (Cancelled, KeyboardInterrupt):
         say("Stopped.")
         return INTERRUPTED
-    except BrokenPipeError:  # as after `| head`
-        pass
     except OSError as error:
-        place = f" {error.filename}" if error.filename else ""
-        say(f"Could not read or write{place}: {error.strerror or error}.")
+        if not _is_closed_pipe(error):
+            place = f" {error.filename}" if error.filename else ""
+            say(f"Could not read or write{place}: {error.strerror or error}.")
     finally:
         _drop_what_cannot_be_written()
     return 1
@@ -64,9 +65,17 @@ def _run(arguments: list[str]) -> int:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         options = parser.parse_args(arguments)
+        if getattr(options, "paths", None):
+            options.paths = expanded(options.paths)
         return options.run(options)
     finally:
         sys.stdout.flush()
+
+
+def _is_closed_pipe(error: OSError) -> bool:
+    """As after `| head`. Windows calls it an invalid argument."""
+    invalid = os.name == "nt" and error.errno == errno.EINVAL and not error.filename
+    return invalid or isinstance(error, BrokenPipeError)
 
 
 def _replace_closed_streams() -> None:

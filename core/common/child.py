@@ -119,6 +119,7 @@ def serve() -> None:
     """The child's side: answer calls until the parent goes."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what libraries print must not get among the replies
+    sys.stdout = sys.stderr  # which can spell any character; torch prints emoji
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
 
     def send(reply: object) -> None:
