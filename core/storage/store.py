@@ -17,13 +17,13 @@ from handful.core.errors import HandfulError
 from handful.core.storage import history, migrations
 from handful.core.storage.database import (
     Unwritable,
-    copy_in_memory,
     copy_to_file,
     create_database,
     damaged,
     open_database,
     plain_failures,
 )
+from handful.core.storage.project_file import ProjectFile
 from handful.core.storage.schema import FORMAT_VERSION
 from handful.core.storage.state import ClassRow, ImageRow, State
 from handful.core.storage.vectors import VectorKey
@@ -79,7 +79,7 @@ class Store:
         """A file that is still being made has a `destination`, which messages name instead."""
         self.path = destination or file
         self.stamp = -1  # changes with every write
-        self._database = open_database(file)
+        self._file = ProjectFile(file, self.path)
         self._refusal: str | None = None  # why the user may not change it
         self._is_copy = False
         try:
@@ -90,11 +90,11 @@ class Store:
             raise
 
     def close(self) -> None:
-        self._database.close()
+        self._file.close()
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        with self._transaction("BEGIN") as database:
+        with self._file.transaction(writing=False) as database:
             yield database
 
     def refuse_changes(self) -> None:
@@ -104,7 +104,7 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
         self.refuse_changes()
-        with self._transaction("BEGIN IMMEDIATE") as database:
+        with self._file.transaction(writing=True) as database:
             yield database
 
     @contextmanager
@@ -117,8 +117,7 @@ class Store:
             self._refusal = refusal
 
     def work_on_a_copy(self, refusal: str) -> None:
-        with plain_failures(self.path), closing(self._database) as original:
-            self._database = copy_in_memory(original)
+        self._file.work_in_memory()
         self._refusal, self._is_copy = refusal, True
 
     def refresh(self) -> None:
@@ -221,13 +220,13 @@ class Store:
         """
         try:
             with plain_failures(self.path):
-                self._database.execute("VACUUM")
+                self._file.database.execute("VACUUM")
         except HandfulError as error:
             logging.getLogger(__name__).info("Not compacted: %s", error)
 
     def copy_to(self, file: Path, destination: Path) -> None:
         with plain_failures(destination):
-            copy_to_file(self._database, file)
+            copy_to_file(self._file.database, file)
 
     def _bring_up_to_date(self, *, may_be_base: bool) -> None:
         """A base model, or a file that can't be written to, is migrated in memory only."""
@@ -248,7 +247,7 @@ class Store:
         self._migrate()
 
     def _migrate(self) -> None:
-        with self._transaction("BEGIN IMMEDIATE"), self._decoding() as database:
+        with self._file.transaction(writing=True), self._decoding() as database:
             migrations.migrate(database)
             _write_settings(database, {})
 
@@ -326,20 +325,6 @@ class Store:
                 yield database
             except (KeyError, TypeError, ValueError, SafetensorError) as error:
                 raise damaged(self.path) from error
-
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[sqlite3.Connection]:
-        database = self._database
-        if database.in_transaction:
-            yield database
-            return
-        with plain_failures(self.path):
-            database.execute(begin)
-            try:
-                yield database
-                database.commit()
-            finally:
-                database.rollback()
 
 
 def _setting(database: sqlite3.Connection, key: str) -> Any:

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sqlite3
 import threading
@@ -11,6 +12,7 @@ from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 from handful.core.project import Project
 from handful.core.storage.bases import bundled_bases, is_base_model
+from handful.core.storage.schema import FORMAT_VERSION
 from tests.support.projects import answers, names, picture, pictures
 
 
@@ -23,7 +25,8 @@ def altered(project, folder, statement):
 
 def test_a_copy_of_the_one_file_is_the_whole_project(taught_project, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["colours.handful"]
-    copy = shutil.copy(taught_project.store.path, tmp_path / "ü #?% + 🙂.handful")
+    name = "ü #?% + 🙂.handful".replace("?", "" if os.name == "nt" else "?")
+    copy = shutil.copy(taught_project.store.path, tmp_path / name)
     with Project.open(copy) as project:
         assert answers(project) == answers(taught_project)
         assert project.examples("red") == taught_project.examples("red")
@@ -48,7 +51,7 @@ def test_a_failed_start_leaves_no_file(tmp_path, tiny_backbone):
 @pytest.mark.parametrize(
     ("statement", "message"),
     [
-        ("PRAGMA user_version = 3", "newer Handful"),
+        (f"PRAGMA user_version = {FORMAT_VERSION + 1}", "newer Handful"),
         ("PRAGMA application_id = 7", "not a Handful project"),
         ("DROP TABLE classes", "damaged"),
         ("DELETE FROM classes", "damaged"),
@@ -181,7 +184,8 @@ def test_clearing_the_history_succeeds_without_room_to_shrink_the_file(taught_pr
 
     taught_project.teach(picture("blue", 0), "private name")
     taught_project.delete("private name")
-    taught_project.store._database = Cramped(taught_project.store._database)
+    file = taught_project.store._file
+    file.database = Cramped(file.database)
     taught_project.clear_history()
     assert taught_project.snapshot().undo is None
     assert b"private name" not in taught_project.store.path.read_bytes()

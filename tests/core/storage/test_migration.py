@@ -17,6 +17,7 @@ from handful.core.backbones.spec import BackboneSpec
 from handful.core.errors import HandfulError
 from handful.core.project import Project
 from handful.core.storage import migrations
+from handful.core.storage.schema import FORMAT_VERSION
 from handful.core.storage.store import Store
 from tests.support.data import CHECKOUT
 from tests.support.projects import answers, pictures
@@ -26,8 +27,8 @@ SAVED = Path(__file__).with_name("version_1") / "colours.handful"
 # Dies at the nth statement, with a cache so small that pages have already reached the file.
 KILLED = """
 import os, signal, sys, itertools, main
-from handful.core.storage import store
-opened, counter = store.open_database, itertools.count()
+from handful.core.storage import project_file, store
+opened, counter = project_file.open_database, itertools.count()
 def watched(path):
     database = opened(path)
     database.execute("PRAGMA cache_size = 1")
@@ -36,7 +37,7 @@ def watched(path):
             os.kill(os.getpid(), signal.SIGKILL)
     database.set_trace_callback(count)
     return database
-store.open_database = watched
+project_file.open_database = watched
 store.Store(store.Path(sys.argv[1]))
 """
 
@@ -63,7 +64,7 @@ def layout(path):
 
 def test_a_migrated_file_has_the_tables_of_a_new_one(old, empty_project):
     Project.open(old).close()
-    assert run(old, "PRAGMA user_version") == [(2,)]
+    assert run(old, "PRAGMA user_version") == [(FORMAT_VERSION,)]
     assert layout(old) == layout(empty_project.store.path)
 
 
@@ -105,8 +106,8 @@ def test_a_base_model_is_used_as_it_stands(old, tmp_path):
 def test_a_file_that_cannot_be_written_to_still_answers(old, monkeypatch):
     from handful.core.storage import database
 
-    connect, before = database._connect, old.read_bytes()
-    monkeypatch.setattr(database, "_connect", lambda path, _: connect(path, "ro"))
+    connect, before = database.connect, old.read_bytes()
+    monkeypatch.setattr(database, "connect", lambda path, _: connect(path, "ro"))
     with Project.open(old) as project:
         assert project.snapshot().sessions[-1].all.images == 12
         with pytest.raises(HandfulError, match="read-only"):
