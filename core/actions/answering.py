@@ -100,7 +100,8 @@ def streamed(
 ) -> Generator[list[Prediction], None, None]:
     """Answers in small batches, each by the project as it then stands."""
     head = store.latest(taught_head)
-    shortcut = Shortcut(head.glance.part, head.settles) if head.glance and glance else None
+    first = head.first_part if glance else None
+    shortcut = None if first is None else Shortcut(first, head.settles)
     embed = partial(embed_sources, backbone, thumbnails=thumbnails, cache=cache)
 
     def answers(images: Iterable[Embedded]) -> list[Prediction]:

@@ -38,16 +38,19 @@ def add_head(
     scorer = head.scorer
     naming = _naming(g, embeddings, head.names)
     logits = g("Mul", naming, NAME_SHARPNESS)
-    table = g("Div", g("Sub", naming, scorer.name_floor), NAME_HEADROOM)
+    table = by_name = g("Div", g("Sub", naming, scorer.name_floor), NAME_HEADROOM)
     if scorer.pictured.any():
         parts = enumerate(_parts(g, embeddings, head.chain))
         compared = [_cosines(g, part, head.chain, at) for at, part in parts]
-        logits, own = _with_pictures(g, embeddings, compared, head, naming, table)
+        collapsed = _collapsed(g, embeddings, head.collapse, head.chain) if head.collapse else None
+        logits, own = _with_pictures(g, scorer, compared, collapsed, naming, by_name)
         table = _merged(g, table, familiarities or own, scorer.pictured)
     logits = logits if evidence is None else g("Add", logits, evidence)
     scores, familiarity = _verdicts(g, logits, table)
-    if head.glance:
-        *glanced, say = _glanced(g, head.glance, compared[head.glance.part])
+    if glance := head.glance:
+        alone = _with_pictures(g, glance.scorer, [compared[glance.part]], None, naming, by_name)
+        glanced = _verdicts(g, *alone)
+        say = _say(g, glance, *glanced)
         scores, familiarity = (
             g("Add", g("Mul", say, own), g("Mul", g("Sub", 1.0, say), full))
             for own, full in zip(glanced, (scores, familiarity), strict=True)
@@ -65,15 +68,13 @@ def _verdicts(g: Graph, logits: str, familiarities: str) -> tuple[str, str]:
     return g("Mul", shares, g("Clip", _along(g, familiarity, FADING), FAINTEST, 1.0)), familiarity
 
 
-def _glanced(g: Graph, glance: Glance, compared: tuple[str, str]) -> tuple[str, str, str]:
-    """The glance's chances [N, K], its familiarity [N, 1] and its say [N, 1]."""
-    (shown,), close, seen = _weighed(g, [compared], glance.scorer)
-    chances, familiarity = _verdicts(g, _ruling_out(g, shown, close, glance.scorer), seen)
+def _say(g: Graph, glance: Glance, chances: str, familiarity: str) -> str:
+    """[N, 1], from the glance's own verdicts."""
     best, wary = g("ArgMax", chances, axis=1), g("Mul", chances, _single(glance.wariness))
     doubt = g("Sub", g("ReduceSum", wary, [1]), g("GatherElements", wary, best, axis=1))
     share = g("Div", g("Add", doubt, LEAST_DOUBT), g("Gather", _single(glance.bars), best))
     say = g("Min", _along(g, share, (1 + HESITATION, 1.0)), _along(g, familiarity, FAMILIAR))
-    return chances, familiarity, g("Clip", say, 0.0, 1.0)
+    return g("Clip", say, 0.0, 1.0)
 
 
 def _along(g: Graph, x: str, ends: tuple[float, float]) -> str:
@@ -81,47 +82,33 @@ def _along(g: Graph, x: str, ends: tuple[float, float]) -> str:
     return g("Div", g("Sub", x, ends[0]), ends[1] - ends[0])
 
 
-def _weighed(
-    g: Graph, compared: list[tuple[str, str]], scorer: Scorer
-) -> tuple[list[str], str, str]:
-    """Each part's term, the closeness, and the familiarity by pictures alone; all [N, C]."""
-    nears, terms = [], []
-    for at, (near, cosines) in enumerate(compared):
-        nears.append(g("Mul", near, float(scorer.shares[at])))
-        terms.append(g("Mul", cosines, _single(scorer.weights[at] * scorer.lifts[at])))
-    close = g("Sum", *nears)
-    seen = g("Div", _less(g, close, scorer.floors), _single(scorer.typicals - scorer.floors))
-    return terms, close, seen
-
-
-def _ruling_out(g: Graph, shown: str, close: str, scorer: Scorer) -> str:
-    if not scorer.rules_out:
-        return shown
-    far = g("Greater", g("Sub", _top(g, close), close), scoring.FAR_BEHIND)
-    return g("Where", far, scoring.RULED_OUT, shown)
-
-
 def _with_pictures(
     g: Graph,
-    embeddings: str,
+    scorer: Scorer,
     compared: list[tuple[str, str]],
-    head: Head,
+    collapsed: str | None,
     naming: str,
     by_name: str,
 ) -> tuple[str, str]:
     """The logits [N, K], and the familiarities [N, C]. `by_name` [N, K] are those of the names."""
-    scorer, chain, pictured = head.scorer, head.chain, head.scorer.pictured
-    terms, close, seen = _weighed(g, compared, scorer)
-    if head.collapse:
-        collapsed = _collapsed(g, embeddings, head.collapse, chain)
+    pictured, nears, terms = scorer.pictured, [], []
+    for at, (near, cosines) in enumerate(compared):
+        nears.append(g("Mul", near, float(scorer.shares[at])))
+        terms.append(g("Mul", cosines, _single(scorer.weights[at] * scorer.lifts[at])))
+    if collapsed:
         terms.append(g("Mul", collapsed, float(scorer.weights[-2])))
     shown_naming, named = (
         g("Gather", x, np.flatnonzero(pictured), axis=1) for x in (naming, by_name)
     )
     terms.append(g("Mul", shown_naming, float(scorer.weights[-1])))
-    shown = g("Sum", *terms)
+    shown, close = g("Sum", *terms), g("Sum", *nears)
+    seen = g("Div", _less(g, close, scorer.floors), _single(scorer.typicals - scorer.floors))
     familiarities = g("Add", seen, g("Mul", g("Sub", named, seen), float(scorer.name_say)))
-    logits = _ruling_out(g, shown, close, scorer)
+
+    logits = shown
+    if scorer.rules_out:
+        far = g("Greater", g("Sub", _top(g, close), close), scoring.FAR_BEHIND)
+        logits = g("Where", far, scoring.RULED_OUT, shown)
     if pictured.all():
         return logits, familiarities
     odds = g("Mul", g("Sub", familiarities, scoring.EVEN_FAMILIARITY), scoring.ODDS_SLOPE)

@@ -55,7 +55,7 @@ def fit_head(
         trials = Trials.joined(parts)
         head = replace(head, scorer=calibrated(head, knowledge, trials, names))
         glance = fit_glance(
-            head, knowledge, trials, lambda it: session.leave_out(it, it, unreported)
+            head, knowledge, trials, names, lambda it: session.leave_out(it, it, unreported)
         )
         return Fit(replace(head, glance=glance), trials)
 

@@ -1,6 +1,6 @@
-"""A glance: the answer of the quicker network alone, which stands where it is sure enough.
+"""A glance: the answer of one network alone, which stands where it is sure enough.
 
-The slower network need not then see the picture. Between sure and unsure the two answers are
+The other network need not then see the picture. Between sure and unsure the two answers are
 mixed, so that runtimes which differ by a rounding give nearly the same figures.
 """
 
@@ -22,7 +22,7 @@ class Glance:
     """Only a head whose K classes all have pictures has one."""
 
     part: int
-    scorer: Scorer  # of that part alone
+    scorer: Scorer  # of that part alone; names have a weight only if they are in its space
     wariness: Floats  # [K]: how much the chance of each rival counts as doubt
     bars: Floats  # [K]: the most doubt with which a picture may be given to each class
 
@@ -49,8 +49,8 @@ class Glance:
 
 
 def one_part(trials: Trials, part: int) -> Trials:
-    """With nothing from the other parts, nor from names or the second branch, which use them."""
-    nothing = np.broadcast_to(np.float32(0), trials.naming.shape)
+    """With nothing from the other part, nor from the second branch, which uses both."""
+    nothing = np.broadcast_to(np.float32(0), trials.collapsed.shape)
     closeness, cosines = trials.closeness[:, part : part + 1], trials.cosines[:, part : part + 1]
     rows = trials.rows, trials.labels, trials.support, trials.weights
-    return Trials(*rows, closeness, cosines, nothing, nothing)
+    return Trials(*rows, closeness, cosines, nothing, trials.naming)

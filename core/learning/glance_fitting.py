@@ -10,35 +10,43 @@ from handful.core.learning.calibration import calibrated
 from handful.core.learning.glance import FAMILIAR, HESITATION, Glance, one_part
 from handful.core.learning.head import DEFAULT_STRICTNESS, Head
 from handful.core.learning.knowledge import Knowledge
-from handful.core.learning.naming import fit_names
+from handful.core.learning.naming import NameFit, Names
 from handful.core.learning.scoring import Scorer
 from handful.core.learning.spaces import Chain, Foundation, parts_of
 from handful.core.learning.trials import Trials
 
 ENOUGH_PICTURES = 4  # a class of fewer is known less well, and the glance is warier of it
+WORDED_LEEWAY = 2.5  # the other network seldom overrules this one, which may doubt so much more
+NEARLY_AS_GOOD = 1.5, 0.02  # at most so many times the errors of both networks, and this share more
 
 
 def fit_glance(
-    head: Head, knowledge: Knowledge, trials: Trials, leave_out: Callable[[Bools], Trials]
+    head: Head,
+    knowledge: Knowledge,
+    trials: Trials,
+    names: NameFit,
+    leave_out: Callable[[Bools], Trials],
 ) -> Glance | None:
-    """For a calibrated head of two networks, of which the slower is the one that knows words.
+    """For a calibrated head of two networks, of which one knows words.
 
     `leave_out` tries some shots on a head that is fitted without them.
     """
-    allowed = head.chain.method.glance_doubt
-    if not allowed or len(knowledge.widths) != 2 or knowledge.worded is None:
+    allowed, worded = head.chain.method.glance_doubt, knowledge.worded
+    if not allowed or len(knowledge.widths) != 2 or worded is None:
         return None
-    part = 1 - knowledge.worded
-    measured = len(trials.rows) or head.chain.foundation.footing(part).trials
-    # It can't see a class that is only a name, and has no rival to doubt a lone class by.
+    measured = len(trials.rows) or head.chain.foundation.footing(worded).trials
+    # Nothing calibrates it for a class that is only a name, and a lone class has no rival.
     if not (measured and head.scorer.pictured.all() and head.classes > 1):
         return None
-    seen = one_part(trials, part)
+    right = head.scorer.verdicts(trials, DEFAULT_STRICTNESS).best == trials.labels
+    if _nearly_as_good(head.scorer, trials, 1 - worded, right):
+        part, names = 1 - worded, names._replace(trust=0.0)
+    else:
+        part, allowed = worded, WORDED_LEEWAY * allowed
     wariness = np.maximum(ENOUGH_PICTURES / knowledge.counts, 1, dtype=np.float32)
-    bars = np.divide(allowed, wariness, dtype=np.float32)
-    glance = Glance(part, _scorer(head, knowledge, seen, part), wariness, bars)
-    rescued = head.scorer.verdicts(trials, DEFAULT_STRICTNESS).best == trials.labels
-    glance = chastened(glance, trials.only(rescued))
+    scorer = _scorer(head, knowledge, one_part(trials, part), names, part)
+    glance = Glance(part, scorer, wariness, np.divide(allowed, wariness, dtype=np.float32))
+    glance = chastened(glance, trials.only(right))
     # Corrections are no trials, but unless the glance minds them, it would overrule them.
     fair = knowledge.founders + np.bincount(knowledge.labels, ~knowledge.picked, head.classes)
     corrections = knowledge.picked & (fair[knowledge.labels] > 0)
@@ -54,7 +62,14 @@ def chastened(glance: Glance, trials: Trials) -> Glance:
     return replace(glance, bars=bars)
 
 
-def _scorer(head: Head, knowledge: Knowledge, trials: Trials, part: int) -> Scorer:
+def _nearly_as_good(scorer: Scorer, trials: Trials, part: int, right: Bools) -> bool:
+    """Whether the network without words may go first. It is the quicker, so it spares more."""
+    missed = (trials.cosines[:, part] * scorer.lifts[part]).argmax(axis=1) != trials.labels
+    times, more = NEARLY_AS_GOOD
+    return bool(trials.weights @ missed < trials.weights @ (times * ~right + more))
+
+
+def _scorer(head: Head, knowledge: Knowledge, trials: Trials, names: NameFit, part: int) -> Scorer:
     """That of a head which had only this part."""
     chain, only = head.chain, slice(part, part + 1)
     tables = chain.means, knowledge.founder_means, knowledge.shots, knowledge.background
@@ -67,11 +82,10 @@ def _scorer(head: Head, knowledge: Knowledge, trials: Trials, part: int) -> Scor
         widths=chain.widths[only],
         worded=None,
     )
-    names = fit_names(known)
     alone = Head(
         Chain(Foundation(chain.foundation.footings[only]), known.widths, chain.layers[only], means),
         None,
-        names.names,
+        Names.none(~head.scorer.pictured),
         Scorer.even(head.scorer.pictured, 1, rules_out=head.scorer.rules_out),
     )
     return calibrated(alone, known, trials, names)

@@ -68,14 +68,22 @@ class Head:
     def glanced(self, part: Floats) -> Verdicts:
         """The glance's own verdicts, from its part of the embeddings."""
         assert self.glance
-        cosines = self.chain.cosines(part, only=self.glance.part)
-        trials = Trials.of(cosines, None, 0 * cosines[0][:, 0], np.zeros(len(part), np.int64))
+        at, widths = self.glance.part, self.chain.widths
+        naming = self.names(np.pad(part, ((0, 0), (sum(widths[:at]), sum(widths[at + 1 :])))))
+        trials = Trials.of(self.chain.cosines(part, at), None, naming, np.zeros(len(part), int))
         return self.glance.scorer.verdicts(trials, DEFAULT_STRICTNESS)
 
+    @property
+    def first_part(self) -> int | None:
+        """The part, of two, that may be all that `judge` needs of an image."""
+        if self.glance:
+            return self.glance.part
+        by_names_alone = len(self.chain.widths) == 2 and not self.scorer.pictured.any()
+        return int(self.names.start > 0) if by_names_alone else None
+
     def settles(self, part: Floats) -> Bools:
-        """For which images the glance's part of the embedding is all that `judge` needs."""
-        assert self.glance
-        return self.glance.say(self.glanced(part)) == 1
+        """For which images the `first_part` of the embedding is enough."""
+        return self.glance.say(self.glanced(part)) == 1 if self.glance else np.ones(len(part), bool)
 
     def unanswerable(self, embeddings: Floats) -> Bools:
         """Which images lack a part, left as zeros after a glance, that this head needs."""
@@ -83,8 +91,9 @@ class Head:
         if len(parts) != 2:  # only a backbone of two networks is ever glanced with
             return np.zeros(len(embeddings), np.bool_)
         lacking = np.array([~part.any(axis=1) for part in parts]).sum(axis=0) > 0
-        if self.glance and lacking.any():
-            lacking[lacking] = ~self.settles(parts[self.glance.part][lacking])
+        if self.first_part is not None and lacking.any():
+            first = parts[self.first_part][lacking]
+            lacking[lacking] = ~(first.any(axis=1) & self.settles(first))
         return lacking
 
     def outdated(self, embeddings: Floats) -> Bools:

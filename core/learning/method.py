@@ -73,7 +73,7 @@ class Method:
     name_weight: float = 100.0  # of names that the shots bear out, until trials tell
     norm_correction: float = 1.25
     most_sharpness: float = 27.0  # shots are more like each other than like later pictures
-    glance_doubt: float = 0.08  # up to which the quicker network answers alone; 0 is never
+    glance_doubt: float = 0.1  # up to which one network answers alone; 0 is never
     even_scores: bool = False  # rank by zeta 2 as in Eq. 14, so that opposites match
 
     @classmethod

@@ -10,31 +10,43 @@ from handful.core.jobs import UNWATCHED
 from handful.core.learning.fitting import fit_head
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.method import METHODS
-from handful.core.learning.spaces import Foundation
+from handful.core.learning.spaces import Foundation, parts_of
 from tests.support.two_parts import CLASSES, NAMES, WIDTHS, draw, taught
 
-NOISE = (1.5, 1.5)
+
+@pytest.fixture(scope="module", params=[(3.0, 1.3), (1.8, 3.5)], ids=["quicker", "worded"])
+def noise(request):
+    return request.param
 
 
 @pytest.fixture(scope="module")
-def head():
-    return taught(5, NAMES[:CLASSES], noise=NOISE)
+def head(noise):
+    return taught(5, NAMES[:CLASSES], noise=noise)
 
 
 @pytest.fixture(scope="module")
-def asked():
-    return draw(range(CLASSES), 50, 3, NOISE)
+def asked(noise):
+    return draw(range(CLASSES), 50, 3, noise)
+
+
+def its_part(head, embeddings):
+    return parts_of(embeddings, WIDTHS)[head.glance.part]
 
 
 def quick_part(embeddings):
-    return embeddings[:, WIDTHS[0] :]
+    return parts_of(embeddings, WIDTHS)[1]
 
 
-def test_a_settled_answer_is_the_same_without_the_slower_part(head, asked):
+def test_the_quicker_network_goes_first_only_where_it_is_nearly_as_good(head, noise):
+    assert head.glance.part == (noise[1] < noise[0])
+    assert (head.glance.scorer.weights[-1] > 0) == (head.glance.part == 0)
+
+
+def test_a_settled_answer_is_the_same_without_the_other_part(head, asked):
     embeddings, _ = asked
-    settled, lacking = head.settles(quick_part(embeddings)), embeddings.copy()
-    lacking[:, : WIDTHS[0]] = 0
-    assert 0.2 < settled.mean() < 0.95
+    settled, lacking = head.settles(its_part(head, embeddings)), embeddings.copy()
+    parts_of(lacking, WIDTHS)[1 - head.glance.part][:] = 0
+    assert 0.2 < settled.mean() < 0.99
     whole, glanced = head.judge(embeddings), head.judge(lacking)
     for name in ("probabilities", "familiarity", "known"):
         assert (getattr(whole, name)[settled] == getattr(glanced, name)[settled]).all()
@@ -42,19 +54,13 @@ def test_a_settled_answer_is_the_same_without_the_slower_part(head, asked):
     assert not head.unanswerable(embeddings).any()
 
 
-def test_it_costs_next_to_no_accuracy_and_settles_no_stranger(head, asked):
+def test_it_costs_next_to_no_accuracy_and_settles_no_stranger(head, asked, noise):
     embeddings, labels = asked
     right, fully = (
         (one.judge(embeddings).best == labels).mean() for one in (head, replace(head, glance=None))
     )
     assert right > fully - 0.005
-    assert head.settles(quick_part(draw(range(12, 30), 20, 4, NOISE)[0])).mean() < 0.02
-
-
-def test_a_quick_network_that_sees_only_noise_settles_nothing():
-    noise = (1.5, 50.0)
-    blind = taught(6, None, noise=noise)
-    assert blind.settles(quick_part(draw(range(CLASSES), 50, 3, noise)[0])).mean() < 0.01
+    assert head.settles(its_part(head, draw(range(12, 30), 20, 4, noise)[0])).mean() < 0.02
 
 
 @pytest.mark.parametrize(
@@ -77,7 +83,8 @@ def test_a_correction_that_it_was_sure_against_gets_the_slower_network():
         known = Knowledge(none, 0 * shots[:4], none, shots, labels, background, picked=picked)
         known = replace(known, widths=WIDTHS, worded=0)
         head = fit_head(METHODS["default"], Foundation(), known, UNWATCHED).head
-        return head.glance.say(head.glanced(quick_part(alike)))[0]
+        assert head.glance.part == 1
+        return head.glance.say(head.glanced(its_part(head, alike)))[0]
 
     assert settled(shots, labels, np.zeros(24, bool)) == 1
     corrected = settled(np.vstack([shots, twin]), np.r_[labels, 1], np.arange(25) == 24)
@@ -86,7 +93,7 @@ def test_a_correction_that_it_was_sure_against_gets_the_slower_network():
 
 def test_an_export_mixes_as_the_head_does(head, asked):
     embeddings, graph = asked[0], Graph()
-    say = head.glance.say(head.glanced(quick_part(embeddings)))
+    say = head.glance.say(head.glanced(its_part(head, embeddings)))
     assert all(kind.any() for kind in (say == 0, (say > 0) & (say < 1), say == 1))
     add_head(graph, "x", head, 0.9)
     outputs = {

@@ -1,4 +1,4 @@
-"""The slower network is spared for easy pictures, and no answer shows it."""
+"""One network is spared for easy pictures, and no answer shows it."""
 
 import itertools
 
@@ -67,3 +67,12 @@ def test_a_glanced_picture_is_not_judged_again_on_half_an_embedding(project):
     project.teach_names("pink")
     assert {one.best for one in project.rejudge(glanced)} == {None}
     assert project.review.explain(picture("red", 50), regions=False).prediction.embedding[:8].any()
+
+
+def test_names_alone_never_need_the_network_without_words(project, inbox, monkeypatch):
+    project.delete(TAUGHT)
+    project.teach_names(TAUGHT)
+    with monkeypatch.context() as patch:
+        patch.setattr(project.load_backbone().networks[1], "embed", None)
+        first = project.classify(inbox)
+    assert_alike(first, project.classify(inbox, glance=False))
