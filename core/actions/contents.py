@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from handful.core.actions.embeddings import words_key
-from handful.core.actions.looks import through, with_look
+from handful.core.actions.looks import spec_in, through
 from handful.core.actions.networks import Networks
 from handful.core.actions.recent_heads import Outcome, RecentHeads
 from handful.core.backbones.backbone import Backbone
@@ -95,8 +95,7 @@ class Contents(Store):
         return ours
 
     def _decode(self, *, afresh: bool) -> None:
-        plain = BackboneSpec.from_record(self.settings["backbone"])
-        self.spec = with_look(plain, self.settings.get("look", "whole"))
+        self.spec = spec_in(self.settings)
         self.method = Method.from_record(self.settings["method"])
         self.strictness = float(self.settings["strictness"])
         self.credit = str(self.settings["credit"])

@@ -1,6 +1,6 @@
 """A project's look: at the whole picture, or close. Its backbone's record says which."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -27,6 +27,10 @@ def with_look(spec: BackboneSpec, look: str) -> BackboneSpec:
 
 def as_settings(spec: BackboneSpec) -> dict[str, Any]:
     return {"backbone": spec.to_record(), "look": look_of(spec)}
+
+
+def spec_in(settings: Mapping[str, Any]) -> BackboneSpec:
+    return with_look(BackboneSpec.from_record(settings["backbone"]), settings.get("look", "whole"))
 
 
 def through(backbone: Backbone, lens: Callable[[], Lens] = Lens) -> Backbone:
