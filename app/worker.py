@@ -2,12 +2,12 @@
 
 import logging
 import threading
-import time
 from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from time import perf_counter
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Qt, Signal
 
@@ -18,13 +18,14 @@ from handful.core.jobs import Job, Progress
 log = logging.getLogger(__name__)
 
 PROGRESS_INTERVAL = 0.05  # seconds; more often would only load the event loop
+BRIEF_SECONDS = 0.3
 
 
 @dataclass(eq=False)
 class Task:
     """Work for the thread, and what the window does with it.
 
-    If `work` returns a generator, each item goes to `on_item`, and other tasks run between items.
+    If `work` returns a generator, other tasks run between items. All but None go to `on_item`.
     `on_end` comes last, whether the work finished, failed or was cancelled.
     """
 
@@ -51,6 +52,16 @@ class Task:
             self.cancel()
 
 
+class _Turn(NamedTuple):
+    task: Task
+    steps: Generator[None, None, None]
+    had: float = 0  # seconds of the thread's time
+
+    def rank(self) -> tuple[bool, float]:
+        """Cancelled tasks let go first. Then brief ones finish before long ones take turns."""
+        return not self.task.cancelled.is_set(), min(self.had, BRIEF_SECONDS)
+
+
 class Worker(QObject):
     activity = Signal()  # `tasks`, or the progress of one of them, changed
     _posted = Signal(object)
@@ -58,7 +69,7 @@ class Worker(QObject):
     def __init__(self, name: str, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.tasks: list[Task] = []  # not yet ended, as the window's thread sees them
-        self._queue: list[tuple[Task, Generator[None, None, None], bool]] = []  # bool: begun
+        self._queue: list[_Turn] = []
         self._wake = threading.Condition()
         self._stopping = False
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
@@ -68,7 +79,7 @@ class Worker(QObject):
     def submit(self, task: Task) -> Task:
         self.tasks.append(task)
         with self._wake:
-            self._queue.append((task, self._steps(task), False))
+            self._queue.append(_Turn(task, self._steps(task)))
             self._wake.notify()
         self.activity.emit()
         return task
@@ -98,14 +109,13 @@ class Worker(QObject):
                 self._wake.wait_for(lambda: self._queue or self._stopping)
                 if not self._queue:
                     return
-                # Cancelled tasks let go first, and a new task goes before a long one's next batch.
-                turn = min(self._queue, key=lambda each: (not each[0].cancelled.is_set(), each[2]))
+                turn = min(self._queue, key=_Turn.rank)
                 self._queue.remove(turn)
-            task, steps, _ = turn
+            start = perf_counter()
             with suppress(StopIteration):
-                next(steps)
+                next(turn.steps)
                 with self._wake:
-                    self._queue.append((task, steps, True))
+                    self._queue.append(turn._replace(had=turn.had + perf_counter() - start))
 
     def _steps(self, task: Task) -> Generator[None, None, None]:
         try:
@@ -132,7 +142,8 @@ class Worker(QObject):
     ) -> Generator[None, None, None]:
         try:
             for item in items:
-                self._tell(task, task.on_item, item)
+                if item is not None:
+                    self._tell(task, task.on_item, item)
                 yield
                 if task.cancelled.is_set():
                     raise Cancelled
@@ -144,7 +155,7 @@ class Worker(QObject):
 
         def report(progress: Progress) -> None:
             nonlocal stage, reported
-            now = time.monotonic()
+            now = perf_counter()
             due = now - reported >= PROGRESS_INTERVAL or 0 < progress.total == progress.done
             if due or progress.stage != stage:
                 stage, reported = progress.stage, now

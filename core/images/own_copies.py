@@ -7,8 +7,9 @@ import functools
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from itertools import filterfalse
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
@@ -74,7 +75,7 @@ class CopyRecord:
         folder, original = self.folder.resolve(), _real(original)
         if not original.is_relative_to(folder.parent):
             return ""
-        return Path(os.path.relpath(original, folder)).as_posix()
+        return Path(os.path.relpath(str(original), str(folder))).as_posix()
 
     def at(self, file: Path) -> Copy | None:
         """On Windows and macOS, what was put into `red` may be listed under `Red`."""
@@ -129,10 +130,8 @@ def _real(file: Path) -> Path:
     return file.parent.resolve() / file.name
 
 
-def without_copies(
-    sources: Iterable[Source], searched: Iterable[ImageLike], into: Path | None = None
-) -> list[Source]:
-    """`sources`, found in `searched`, less the copies that the search only came across.
+def copy_test(searched: Iterable[ImageLike], into: Path | None = None) -> Callable[[Source], bool]:
+    """Whether a source that was found in `searched` is a copy that the search only came across.
 
     Whoever points at an export, and not at its originals too, means the copies, unless that
     export is `into`, the one about to be added to.
@@ -140,7 +139,7 @@ def without_copies(
     named = [each for each in searched if isinstance(each, str | os.PathLike)]
     roots = {Path(each).expanduser().resolve() for each in named}
     into = into and into.expanduser().resolve()
-    resolved = functools.cache(Path.resolve)
+    resolved = functools.cache(lambda folder: file_at(folder).resolve())
 
     @functools.cache
     def records_over(folder: Path) -> tuple[CopyRecord, ...]:
@@ -150,20 +149,27 @@ def without_copies(
     def is_passed_over(source: Source) -> bool:
         if source.content is not None or source.member is not None:
             return False
-        file = file_at(source.path)
-        folder = resolved(file.parent)
+        folder = resolved(os.path.dirname(source.path))  # noqa: PTH120
         for record in records_over(folder):
-            if (copy := record.recognise(folder / file.name)) is not None:
-                origin = Path(os.path.normpath(record.folder / copy.origin))
+            if (copy := record.recognise(folder / file_at(source.path).name)) is not None:
+                origin = Path(os.path.normpath(str(record.folder / copy.origin)))
                 reach = (origin, *origin.parents) if copy.origin else ()
                 return record.folder == into or not roots.isdisjoint(
                     (*record.folder.parents, *reach)
                 )
         return False
 
-    kept = [source for source in sources if not is_passed_over(source)]
+    return is_passed_over
+
+
+def without_copies(
+    sources: Iterable[Source], searched: Iterable[ImageLike], into: Path | None = None
+) -> list[Source]:
+    """Those that fail `copy_test`, less any unrecorded copies in `into`."""
+    kept = [*filterfalse(copy_test(searched, into), sources)]
     if into is None:
         return kept
+    into, resolved = into.expanduser().resolve(), functools.cache(lambda one: one.resolve())
     inside = {s.path for s in kept if resolved(file_at(s.path).parent).is_relative_to(into)}
     return _without_twins(kept, inside) if inside else kept
 

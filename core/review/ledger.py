@@ -41,7 +41,8 @@ class Ledger:
         self, listing: Listing, pasted: Mapping[int, bytes], judge: Judge, before: "Ledger | None"
     ) -> None:
         self.judge = judge
-        self.draw: Mapping[bytes, Drawn] = {}
+        self._draw: Mapping[bytes, Drawn] = {}
+        self._results: Results | None = None  # until anything changes
         self.entries: list[Entry] = []
         self.paths: tuple[str, ...] = ()
         self.rows: dict[str, int] = {}
@@ -56,7 +57,7 @@ class Ledger:
     def extend(self, listing: Listing, pasted: Mapping[int, bytes]) -> None:
         """Take in a listing of images that came after all of these."""
         self.version, new, self.batches, _ = listing
-        self.pasted, start = pasted, len(self.entries)
+        self.pasted, start, self._results = pasted, len(self.entries), None
         self.entries += new
         self.paths += tuple(entry.path for entry in new)
         self.rows.update((entry.path, row) for row, entry in enumerate(new, start))
@@ -71,7 +72,7 @@ class Ledger:
 
     def take_judge(self, judge: Judge) -> None:
         """Earlier answers stand in, under the new names, until they are worked out again."""
-        before, self.judge = self.judge, judge
+        before, self.judge, self._results = self.judge, judge, None
         if judge.head is not before.head or judge.strictness != before.strictness:
             self._judged[:] = False
         places = {row.id: place for place, row in enumerate(judge.classes)}
@@ -80,6 +81,9 @@ class Ledger:
         if judge.backbone != before.backbone:
             self._read_states()
 
+    def take_draw(self, draw: Mapping[bytes, Drawn]) -> None:
+        self._draw, self._results = draw, None
+
     def stamp(self, row: int) -> str:
         return self._on_disk.get(row, self.entries[row].stamp)
 
@@ -87,11 +91,12 @@ class Ledger:
         """Note what the disk holds now. Returns whether that is news."""
         if stamp == self.stamp(row):
             return False
-        self._on_disk[row] = stamp
+        self._on_disk[row], self._results = stamp, None
         self.state[row] = self._state_of(row, self.entries[row])
         return True
 
     def enter(self, outcomes: Sequence[Outcome], backbone: str) -> None:
+        self._results = None
         for outcome in outcomes:
             if (row := self.rows.get(outcome.path)) is not None:
                 old = self.entries[row]
@@ -107,13 +112,16 @@ class Ledger:
                     self.follows[row] = -1
 
     def link(self, follows: Mapping[int, int]) -> None:
-        ids = np.fromiter(follows, np.int64)
+        ids, self._results = np.fromiter(follows, np.int64), None
         listed = np.isin(ids, self.ids)
         before = np.fromiter(follows.values(), np.int64)
         self.follows[np.searchsorted(self.ids, ids[listed])] = before[listed]
 
+    def rows_of(self, state: Status) -> Ints:
+        return np.flatnonzero(self.state == state)
+
     def embedded(self) -> Ints:
-        return np.flatnonzero(self.state == Status.UNKNOWN)
+        return self.rows_of(Status.UNKNOWN)
 
     def unjudged(self) -> Ints:
         rows = self.embedded()
@@ -124,8 +132,14 @@ class Ledger:
         verdicts = self.judge.head.judge(embeddings, self.judge.strictness)
         self._ranking.put(rows, Ranking.of(verdicts))
         self._judged[rows], self._outdated[rows] = True, self.judge.head.outdated(embeddings)
+        self._results = None
 
     def results(self) -> Results:
+        if self._results is None:
+            self._results = self._tabulated()
+        return self._results
+
+    def _tabulated(self) -> Results:
         judge, read = self.judge, self.state == Status.UNKNOWN
         ranking = self._ranking.take(np.arange(len(self.ids)))
         unread = np.flatnonzero(~read)
@@ -188,21 +202,21 @@ class Ledger:
         return np.where(np.bincount(firsts)[firsts] > LONGEST_BURST, rows, firsts)
 
     def _lost(self) -> Ints:
-        if not len(gone := np.flatnonzero(self.state == Status.MISSING)):
+        if not len(gone := self.rows_of(Status.MISSING)):
             return gone
         there = np.flatnonzero(self.state != Status.MISSING).tolist()
         present = {self.entries[row].digest for row in there} - {None}
         return gone[[self.entries[row].digest not in present for row in gone.tolist()]]
 
     def _drawn(self) -> dict[int, Drawn]:
-        if not self.draw:
+        if not self._draw:
             return {}
         rows = {
             entry.digest: row
             for row, entry in enumerate(self.entries)
-            if entry.digest in self.draw and self.state[row] != Status.MISSING
+            if entry.digest in self._draw and self.state[row] != Status.MISSING
         }
-        return {rows[digest]: drawn for digest, drawn in self.draw.items() if digest in rows}
+        return {rows[digest]: drawn for digest, drawn in self._draw.items() if digest in rows}
 
     def _inherit(self, before: "Ledger") -> None:
         """Keep what still holds, so that a change to the table doesn't cost judging them all."""

@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, filterfalse
 
 import numpy as np
 
@@ -11,15 +12,17 @@ from handful.core.common.arrays import Ints
 from handful.core.common.boxes import Box
 from handful.core.common.results import Skipped, TeachReport
 from handful.core.errors import HandfulError
-from handful.core.images.finding import find_images
+from handful.core.images.finding import each_image
 from handful.core.images.labelling import Images, listed
-from handful.core.images.own_copies import without_copies
+from handful.core.images.own_copies import copy_test
 from handful.core.images.sources import ImageLike, Source
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.review import checking, discovery, explanation, searching
-from handful.core.review.arrivals import arrivals_of, batch_name, moves_among
+from handful.core.review.agenda import Wanted
+from handful.core.review.arrivals import arrivals_of
 from handful.core.review.filters import CONFIDENT, DRAWN, Filter
 from handful.core.review.host import Host
+from handful.core.review.intake import Intake, Lots
 from handful.core.review.results import Results, Status
 from handful.core.review.running import Runner, Updates
 from handful.core.storage import review_decisions
@@ -54,19 +57,19 @@ class Review:
 
         With a `batch` they join the latest of that name. Files keep their subfolders of `within`.
         """
-        arrivals = self._arrivals(images, job, within)
-        self._follow(arrivals, job)
-        self._runner.add(arrivals, batch or batch_name(arrivals), joining=bool(batch))
-        return [one.path for one in arrivals]
+        return self._intake(job, batch).take([*self._arrivals(images, job, within)])
+
+    def adding(self, images: Images, job: Job = UNWATCHED) -> Lots:
+        """`add`, yielding the paths lot by lot, and None when the project is free to use."""
+        return self._intake(job).in_lots(self._arrivals(images, job))
 
     def locate(self, folder: Images, job: Job = UNWATCHED) -> int:
         """Look there for missing images, by their content, and add no others. Returns how many."""
-        return self._follow(self._arrivals(folder, job), job)
+        return self._intake(job).follow([*self._arrivals(folder, job)])
 
     def remove(self, paths: Iterable[str]) -> None:
         """Take images off the list. Their files stay, and so do decisions about them."""
-        ledger = self._runner.ledger()
-        self._table.remove(ledger.entries[ledger.rows[p]].id for p in paths if p in ledger.rows)
+        self._runner.remove(paths)
 
     def note_copies(self, copies: Mapping[str, str | None]) -> None:
         """Record where an export put each original, or None if that copy is no more."""
@@ -96,25 +99,23 @@ class Review:
         job: Job = UNWATCHED,
         paths: Iterable[str] | None = None,
         *,
-        first: Iterable[str] = (),
+        first: Wanted = tuple,
         look: bool = True,
     ) -> Updates:
         """Bring the answers up to date, then classify the images that wait (of `paths`, if given).
 
         Yields results as they change, and None at other moments when the project is free to use.
-        Those of `first` come ahead of the rest. Without `look`, files are taken to be unchanged.
+        Those that `first` gives, at any moment, come ahead of the rest. Without `look`, files are
+        taken to be unchanged.
         """
-        runner, first = self._runner, set(first)
-        yield from runner.catch_up(job, first)
+        runner = self._runner
+        yield from runner.catch_up(job, first())
         yield runner.ledger().results()
         if look:
             yield from runner.look_at_files(job)
-        wanted = None if paths is None else set(paths)
+        among = None if paths is None else set(paths)
         for choose in (runner.waiting, _outdated):
-            results = runner.ledger().results()
-            if len(rows := choose(results if wanted is None else results.only(wanted))):
-                ahead = np.array([results.paths[row] in first for row in rows.tolist()])
-                yield from runner.read(results, np.concatenate([rows[ahead], rows[~ahead]]), job)
+            yield from runner.read(choose, among, first, job)
 
     def look_at_files(self, job: Job = UNWATCHED) -> Updates:
         """As `run` does first. Yields results only if a file has gone, changed or come back."""
@@ -250,18 +251,15 @@ class Review:
         deque(self._runner.catch_up(job), maxlen=0)
         return self._runner.ledger().results()
 
-    def _arrivals(self, images: Images, job: Job, within: Images = ()) -> list[Arrival]:
-        given = self._unpasted(images)
-        if not (sources := without_copies(find_images(given, job), given)):
-            raise HandfulError("No images were found there. Choose a folder that has some.")
-        return arrivals_of(sources, [*given, *listed(within)], job)
+    def _intake(self, job: Job, batch: str = "") -> Intake:
+        return Intake(self._runner, self._table, job, batch)
 
-    def _follow(self, arrivals: list[Arrival], job: Job) -> int:
-        ledger = self._runner.ledger()
-        newcomers = [one for one in arrivals if one.path not in ledger.rows]
-        if moves := moves_among(ledger.entries, newcomers, job):
-            self._table.move(moves)
-        return len(moves)
+    def _arrivals(self, images: Images, job: Job, within: Images = ()) -> Iterator[Arrival]:
+        given = self._unpasted(images)
+        sources = filterfalse(copy_test(given), each_image(given, job))
+        if (first := next(sources, None)) is None:
+            raise HandfulError("No images were found there. Choose a folder that has some.")
+        yield from arrivals_of(chain([first], sources), [*given, *listed(within)], job)
 
     def _unpasted(self, images: Images) -> list[ImageLike]:
         """A pasted picture's name stands for the picture."""

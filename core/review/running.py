@@ -1,28 +1,29 @@
 """Keeping a review's answers true: to the project, to the table and to the files on disk."""
 
 import time
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 
 import numpy as np
 
 from handful.core.actions.contents import Contents
-from handful.core.backbones.embedding import Embedded, embed_sources
+from handful.core.backbones.embedding import STAGE
 from handful.core.backbones.print_cache import PrintCache
 from handful.core.common.arrays import Floats, Ints
-from handful.core.images.sources import source_at
+from handful.core.images.sources import Source, source_at
 from handful.core.jobs import Job
+from handful.core.review.agenda import Agenda, Wanted
 from handful.core.review.bursts import Linker
 from handful.core.review.host import Host
 from handful.core.review.ledger import IGNORED, Judge, Ledger
+from handful.core.review.reading import read_round
 from handful.core.review.results import Results, Status
 from handful.core.storage.review_decisions import read_decisions, read_draw
 from handful.core.storage.review_table import CHANGED, Arrival, Listing, Outcome, ReviewTable
 from handful.core.storage.state import ImageRow
 
 CHUNK = 256  # images between two turns for other work
-SAVE_SECONDS = 0.7  # the most work that a crash can lose
+FIRST_SAVE_SECONDS, SAVE_SECONDS = 0.1, 0.7  # answers show as they are saved
 LINK_SECONDS = 3.0
 
 # Results as they change, and None at other moments when the project is free to use.
@@ -46,22 +47,23 @@ class Runner:
             listing = self._table.listing()
             ledger, revised = Ledger(listing, self._pasted(listing), judge, ledger), True
         if revised:
-            ledger.draw = read_draw(store)
+            ledger.take_draw(read_draw(store))
         self._ledger = ledger
         return ledger
 
-    def add(self, arrivals: Sequence[Arrival], batch: str, *, joining: bool) -> None:
+    def add(self, arrivals: Sequence[Arrival], name: str, batch: int | None) -> int | None:
+        """As `ReviewTable.add`. Returns the batch."""
         ledger = self.ledger()
         known = [
             (ledger.entries[ledger.rows[a.path]], a) for a in arrivals if a.path in ledger.rows
         ]
         # Then the table only grows, and one more picture needn't cost reading a long list again.
         appends = all(entry.stamp == new.stamp and entry.error is None for entry, new in known)
-        changed = {batch.number for batch in ledger.batches if batch.name == CHANGED}
+        changed = {one.number for one in ledger.batches if one.name == CHANGED}
         appends &= changed.isdisjoint(entry.batch for entry, _ in known)
-        unreadable = np.flatnonzero(ledger.state == Status.UNREADABLE).tolist()
-        appends &= all(ledger.entries[row].stamp for row in unreadable)
-        before, after = self._table.add(arrivals, batch, joining=joining)
+        unreadable = (ledger.entries[row] for row in ledger.rows_of(Status.UNREADABLE).tolist())
+        appends &= all(entry.stamp or entry.batch == batch for entry in unreadable)
+        before, after, batch = self._table.add(arrivals, name, batch)
         if appends and ledger.version == before:
             listing = self._table.listing(after=int(ledger.ids.max(initial=0)))
             if listing.version == after:
@@ -70,16 +72,21 @@ class Runner:
         for one in arrivals:
             if (row := ledger.rows.get(one.path)) is not None:
                 ledger.see(row, one.stamp)
+        return batch
+
+    def remove(self, paths: Iterable[str]) -> None:
+        ledger = self.ledger()
+        self._table.remove(ledger.entries[ledger.rows[p]].id for p in paths if p in ledger.rows)
 
     def embeddings(self, ids: Ints) -> Floats:
         return self._table.embeddings(ids, self._host.store.spec.width)
 
-    def catch_up(self, job: Job, first: Iterable[str] = ()) -> Updates:
+    def catch_up(self, job: Job, first: Sequence[str] = ()) -> Updates:
         """Judge the stored embeddings that need it. In a long list, `first` show ahead."""
         ledger = self.ledger()
         total = len(rows := ledger.unjudged())
         if total > CHUNK and first:
-            ahead = np.intersect1d(rows, [ledger.rows.get(path, -1) for path in first])[:CHUNK]
+            ahead = np.intersect1d(rows, [ledger.rows.get(path, -1) for path in first[:CHUNK]])
             if len(ahead):
                 ledger.answer(ahead, self.embeddings(ledger.ids[ahead]))
             yield ledger.results()
@@ -107,37 +114,59 @@ class Runner:
 
     def waiting(self, results: Results) -> Ints:
         """The rows that have yet to be read. After a change of backbone, decided ones do too."""
-        ledger = self.ledger()
-        waiting = ledger.ids[ledger.state == Status.WAITING]
-        return np.flatnonzero(results.included & np.isin(results.ids, waiting))
+        return np.flatnonzero(results.included & (self.ledger().state == Status.WAITING))
 
-    def read(self, results: Results, rows: Ints, job: Job) -> Updates:
+    def read(
+        self, choose: Callable[[Results], Ints], among: set[str] | None, wanted: Wanted, job: Job
+    ) -> Updates:
+        """Embed the rows that `choose` picks, also of those that join the list meanwhile."""
+        planned, before = None, 0
+
+        def due() -> list[str]:
+            nonlocal planned, before
+            if (ledger := self.ledger()).ids is planned:
+                return []
+            results = ledger.results() if among is None else ledger.results().only(among)
+            rows = choose(results)
+            if planned is None:  # so that a resumed run's progress goes on from where it stood
+                before = len(results) - max(results.count(Status.WAITING), len(rows))
+            planned = ledger.ids
+            return [results.paths[row] for row in rows.tolist()]
+
+        if not len(agenda := Agenda(due, wanted)):
+            return
         backbone = self._host.load_backbone(job)
-        fingerprint, ledger = backbone.spec.fingerprint, self.ledger()
-        rows = rows[[results.paths[row] in ledger.rows for row in rows.tolist()]]
-        sources = [results.source(row) for row in rows.tolist()]
-        # Taken before reading, so that a file that changes meanwhile is read again.
-        stamps = {source.path: ledger.stamp(ledger.rows[source.path]) for source in sources}
-        # Progress counts the whole review, so that a resumed run goes on from where it stood.
-        before = len(results) - max(results.count(Status.WAITING), len(rows))
-        counting = replace(
-            job, on_progress=lambda at: job.step(at.stage, before + at.done, before + at.total)
-        )
-        unsaved: list[Embedded] = []
-        due = 0.0
-        with closing(embed_sources(backbone, sources, counting, prints=True)) as batches:
-            for batch in batches:
-                unsaved += batch
-                if time.monotonic() < due and batch[-1].source is not sources[-1]:
-                    yield None
-                    continue
-                outcomes = [_outcome(each, stamps[each.source.path]) for each in unsaved]
-                self._save(outcomes, fingerprint)
-                unsaved, due = [], time.monotonic() + SAVE_SECONDS
-                yield from self.catch_up(job)
-                yield self.ledger().results()
-                if self._host.store.spec.fingerprint != fingerprint:
-                    return
+        fingerprint, unsaved = backbone.spec.fingerprint, list[Outcome]()
+        while len(agenda):
+            pause, save_at = FIRST_SAVE_SECONDS, 0.0
+            sources, stamps = self._opened(agenda)
+            with closing(read_round(backbone, sources, stamps, agenda, job)) as steps:
+                for outcomes in steps:
+                    job.step(STAGE, before + agenda.done, before + agenda.done + len(agenda))
+                    unsaved += outcomes
+                    if not unsaved or (len(agenda) and time.monotonic() < save_at):
+                        yield None
+                        continue
+                    yield from self._show(unsaved, fingerprint, job)
+                    if self._host.store.spec.fingerprint != fingerprint:
+                        return
+                    unsaved, save_at = [], time.monotonic() + pause
+                    pause = min(2 * pause, SAVE_SECONDS)
+        if unsaved:
+            yield from self._show(unsaved, fingerprint, job)
+
+    def _opened(self, agenda: Agenda) -> tuple[list[Source], dict[str, str]]:
+        """The next round. Stamps come first, so a file that changes meanwhile is read again."""
+        ledger, paths = self.ledger(), agenda.next_round()
+        agenda.strike(path for path in paths if path not in ledger.rows)
+        rows = {path: ledger.rows[path] for path in paths if path in ledger.rows}
+        sources = [*map(ledger.results().source, rows.values())]
+        return sources, {path: ledger.stamp(row) for path, row in rows.items()}
+
+    def _show(self, outcomes: Sequence[Outcome], backbone: str, job: Job) -> Updates:
+        self._save(outcomes, backbone)
+        yield from self.catch_up(job)
+        yield self.ledger().results()
 
     def link_bursts(self, job: Job) -> Updates:
         unsaved: dict[int, int] = {}
@@ -199,8 +228,3 @@ class Runner:
             {digest: places[image.class_id] for digest, image in examples.items()},
             {digest: IGNORED if id is None else places[id] for digest, id in recorded},
         )
-
-
-def _outcome(read: Embedded, stamp: str) -> Outcome:
-    captured = None if read.taken is None else read.taken.isoformat()
-    return Outcome(read.source.path, stamp, read.digest, read.embedding, read.error, captured)

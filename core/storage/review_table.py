@@ -183,28 +183,31 @@ class ReviewTable:
             raise HandfulError("The stored review is damaged. Clear it, and add the images again.")
         return unpack_vectors(b"".join(vectors), width)
 
-    def add(self, arrivals: Sequence[Arrival], batch: str, *, joining: bool) -> tuple[str, str]:
+    def add(
+        self, arrivals: Sequence[Arrival], name: str, number: int | None
+    ) -> tuple[str, str, int | None]:
         """A known image starts over if it was unreadable, and is a new one if it changed.
 
-        New ones open a batch or, if `joining`, go into the latest of that name.
-        Returns the versions before and after.
+        New ones join batch `number`, which takes this `name`, or else open one.
+        Returns the versions before and after, and the batch if it holds any image.
         """
         with self.writing() as database:
+            rename = "UPDATE review_batches SET name = ? WHERE number = ?"
+            if not database.execute(rename, [name, number]).rowcount:
+                number = _open_batch(database, name)
             # A path that led nowhere has been reported, and there is nothing to wait for.
-            nowhere = "SELECT id FROM review_images WHERE stamp = '' AND root IS NOT NULL"
-            _remove(database, [each for (each,) in database.execute(nowhere)])
-            latest = "SELECT max(number) FROM review_batches WHERE name = ?"
-            number = joining and database.execute(latest, [batch]).fetchone()[0]
-            number = number or _open_batch(database, batch)
+            nowhere = """SELECT id FROM review_images
+                WHERE stamp = '' AND root IS NOT NULL AND batch != ?"""
+            _remove(database, [each for (each,) in database.execute(nowhere, [number])])
             database.executemany(
                 """INSERT INTO review_images (path, stamp, root, error, batch)
-                VALUES (:path, :stamp, :root, :error, :batch) ON CONFLICT (path) DO UPDATE
-                SET stamp = :stamp, error = :error, digest = NULL, backbone = NULL,
-                    batch = iif(stamp = :stamp AND error IS NOT NULL, batch, :batch),
-                    copy = iif(stamp = :stamp, copy, NULL)
-                WHERE stamp != :stamp OR error IS NOT NULL
-                    OR batch IN (SELECT number FROM review_batches WHERE name = :changed)""",
-                ({**each._asdict(), "batch": number, "changed": CHANGED} for each in arrivals),
+                VALUES (?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE
+                SET stamp = excluded.stamp, error = excluded.error, digest = NULL, backbone = NULL,
+                    batch = iif(stamp = excluded.stamp AND error NOTNULL, batch, excluded.batch),
+                    copy = iif(stamp = excluded.stamp, copy, NULL)
+                WHERE stamp != excluded.stamp OR error IS NOT NULL
+                    OR batch IN (SELECT number FROM review_batches WHERE name = ?)""",
+                ((*each[:4], number, CHANGED) for each in arrivals),
             )
             database.executemany(
                 "REPLACE INTO review_pasted SELECT id, ? FROM review_images WHERE path = ?",
@@ -213,7 +216,8 @@ class ReviewTable:
             database.execute(
                 "DELETE FROM review_batches WHERE number NOT IN (SELECT batch FROM review_images)"
             )
-            return _version(database), self._next_version
+            kept = database.execute(rename, [name, number]).rowcount
+            return _version(database), self._next_version, number if kept else None
 
     def move(self, moves: Mapping[int, Arrival]) -> None:
         """Give images new places. Each replaces any image that was listed there."""

@@ -113,3 +113,22 @@ def test_stopping_still_saves_the_decisions_that_wait(worker):
     worker.submit(Task("", lambda job: (job.step("Saving"), order.append("saved")), saves=True))
     worker.stop(lambda: order.append("closed"))
     assert order == ["saved", "closed"]
+
+
+def test_a_brief_task_finishes_before_a_long_one_goes_on(worker, monkeypatch):
+    seen, in_batch, go_on = [], threading.Event(), threading.Event()
+    now = [0.0]
+    monkeypatch.setattr("handful.app.worker.perf_counter", lambda: now[0])
+
+    def long(job):
+        in_batch.set()
+        go_on.wait()
+        now[0] += 1
+        yield from ("batch 1", "batch 2")
+
+    worker.submit(Task("", long, on_item=seen.append))
+    in_batch.wait()
+    worker.submit(Task("", lambda job: (n for n in (1, None, 2)), on_item=seen.append))
+    go_on.set()
+    finish(worker)
+    assert seen == ["batch 1", 1, 2, "batch 2"]

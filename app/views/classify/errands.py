@@ -125,6 +125,7 @@ class Errands(QObject):
         dialogs.confirm(self._page, "Clear the list?", text, "Clear", self.clear, "danger")
 
     def clear(self) -> None:
+        self._feed.stop_adding()
         self._feed.stop()
         self.lens_chosen.emit(None)
         self._controller.submit(

@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from handful.core.images.sources import ImageLike
 
 ACTIVE = Qt.ApplicationState.ApplicationActive
+AHEAD = 1000  # pictures; the list of those wanted first is made anew as answers come
 
 
 class ClassifyPage(Page):
@@ -45,8 +46,9 @@ class ClassifyPage(Page):
         self._revision: int | None = None
         self._lens: Lens | None = None
         self._dropped: list[str] = []  # the latest few, which come first even if listed before
+        self._waiting: Ints = np.zeros(0, np.int64)  # the first such rows that fit the filter
         self._from_top = self._leads_to_discover = self._leads_to_check = False
-        self.feed = Feed(self, controller, self._looked_at)
+        self.feed = Feed(self, controller)
         self.filters, self.strictness = Filters(), StrictnessSlider()
         self.exports = ExportMenu(self, controller, lambda: self.filters.filter)
         self.watch = WatchButton(controller)
@@ -64,6 +66,7 @@ class ClassifyPage(Page):
         self.errands.lens_chosen.connect(self._look_through)
         self.words_button.clicked.connect(self.errands.find_words)
         self.feed.changed.connect(self._show)
+        self.grid.verticalScrollBar().valueChanged.connect(self._say_what_comes_first)
         self.watch.arrived.connect(self.feed.take_arrivals)
         self.feed.added.connect(self._expect)
         self.feed.finished.connect(self._lead_on)
@@ -167,6 +170,7 @@ class ClassifyPage(Page):
         self._dropped = [*dict.fromkeys([*paths, *self._dropped])][: 4 * FEW] if few else []
         self._lens, self._from_top, self._leads_to_discover = None, True, not few
         self.filters.reset(few=few)
+        self.feed.first = self._dropped
 
     def _lead_on(self) -> None:
         discovers, checks = self._leads_to_discover, self._leads_to_check
@@ -177,9 +181,16 @@ class ClassifyPage(Page):
             elif discovers and not self.results.classes:
                 self.errands.discover()
 
-    def _looked_at(self) -> list[str]:
-        results, rows = self.grid.results, self.grid.items[self.grid.in_sight()]
-        return [*self._dropped, *(results.paths[row] for row in rows if results is not None)]
+    def _say_what_comes_first(self) -> None:
+        """What is in view, then what waits beneath it, then what else the filter lets through."""
+        grid, first = self.grid, self._dropped
+        if (results := grid.results) is not None:
+            rows = grid.rows[(sight := grid.in_sight()).start :][:AHEAD]
+            beneath = rows[sight.stop - sight.start :]
+            waiting = beneath[results.status[beneath] == Status.WAITING]
+            rows = np.concatenate([grid.rows[sight], waiting, self._waiting])
+            first = [*first, *(results.paths[row] for row in rows[:AHEAD].tolist())]
+        self.feed.first = first
 
     def _filter_changed(self) -> None:
         self._look_through(self._lens if isinstance(self._lens, Search) else None)
@@ -205,6 +216,8 @@ class ClassifyPage(Page):
             return
         shown = results.where(self.filters.filter)
         self._fill(results, shown)
+        self._waiting = shown.rows(Status.WAITING)[:AHEAD]
+        self._say_what_comes_first()
         self._show_tools(results, shown)
         self.banner.follow(results, self._lens)
         if first_sight:
@@ -235,7 +248,10 @@ class ClassifyPage(Page):
     def _rows(self, shown: Results) -> Ints:
         if self._lens is not None:
             return self._lens.rows(shown)
-        rows = self.filters.ordered(shown, shown.rows(*set(Status) - {Status.WAITING}))
+        # A card is its answer, while a tile is worth a look and a decision without one.
+        answered = set(Status) - {Status.WAITING}
+        rows = shown.rows(*answered) if self.filters.as_cards else shown.rows()
+        rows = self.filters.ordered(shown, rows)
         if not self._dropped or self.filters.order.value != Order.NEWEST:
             return rows
         dropped = shown.among(rows).only(self._dropped).rows().tolist()

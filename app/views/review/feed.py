@@ -1,6 +1,6 @@
 """Keeps a page supplied with the review's results, as pictures are read and the project changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
@@ -8,10 +8,13 @@ from PySide6.QtCore import QObject, Signal
 
 from handful.app.controller import Callbacks, Controller
 from handful.app.worker import Task
+from handful.core.jobs import Job
 from handful.core.review.results import Results, Status
 
 if TYPE_CHECKING:
     from handful.core.images.sources import ImageLike
+    from handful.core.project import Project
+    from handful.core.review.running import Updates
 
 FEW = 12  # pictures; so many are shown as cards, with no tools for sorting
 LONG = 5000  # images; past this, catching up is worth a progress bar
@@ -23,15 +26,14 @@ class Feed(QObject):
     files_changed = Signal()  # on disk
     finished = Signal()  # nothing waits to be read
 
-    def __init__(
-        self, parent: QObject, controller: Controller, first: Callable[[], Sequence[str]]
-    ) -> None:
-        """`first` gives the paths that the user is looking at."""
+    def __init__(self, parent: QObject, controller: Controller) -> None:
         super().__init__(parent)
         self.results: Results | None = None
         self.paused = False
         self.failed = False  # not even a list could be read
-        self._controller, self._first = controller, first
+        self.first: Sequence[str] = ()  # the paths that the user is looking at, or is about to
+        self._controller = controller
+        self._adding: list[Task] = []
         self._run: Task | None = None
         self._updating: Task | None = None
         self._looking: Task | None = None
@@ -39,19 +41,39 @@ class Feed(QObject):
 
     @property
     def running(self) -> bool:
-        return self._run is not None
+        return self._run is not None or bool(self._adding)
 
     def add(self, images: "list[ImageLike]") -> None:
-        def added(paths: list[str]) -> None:
+        lots: list[int] = []
+        whole: list[None] = []
+
+        def listed(paths: list[str]) -> None:
+            lots.append(len(paths))
+            if len(lots) > 1:
+                self.refresh()
+                return
             self.added.emit(paths)
             if len(paths) <= FEW and (self._reading or self.paused):
                 self._submit("", paths, on_end=self.changed.emit)  # ahead of the long run
             else:
                 self.resume("Classifying")
 
-        self._controller.submit(
-            "Finding pictures", lambda project, job: project.review.add(images, job), on_done=added
+        def ended() -> None:
+            self._adding.remove(task)
+            if lots and not whole:
+                self.paused = True
+                self._start()  # what it had listed has gone again
+            elif lots and self._run is None:
+                self._finish()
+
+        task = self._controller.submit(
+            "Finding pictures",
+            lambda project, job: project.review.adding(images, job),
+            on_item=listed,
+            on_done=whole.append,
+            on_end=ended,
         )
+        self._adding.append(task)
 
     def refresh(self) -> None:
         """After a change. A run that is reading pictures goes on, and takes it in by itself."""
@@ -67,10 +89,9 @@ class Feed(QObject):
         self._start(title)
 
     def look_at_files(self) -> None:
-        def news(results: Results | None) -> None:
-            if results is not None:
-                self.files_changed.emit()
-                self.refresh()
+        def news(_: Results) -> None:
+            self.files_changed.emit()
+            self.refresh()
 
         if self._looking not in self._controller.worker.tasks:
             self._looking = self._controller.submit(
@@ -85,6 +106,10 @@ class Feed(QObject):
         self.paused = False
         self.refresh()
 
+    def stop_adding(self) -> None:
+        for task in self._adding:
+            task.cancel()
+
     def stop(self) -> None:
         for task in (self._run, self._updating, self._linking):
             if task is not None:
@@ -97,7 +122,7 @@ class Feed(QObject):
 
     @property
     def _reading(self) -> bool:
-        return self.running and self._waiting and not self.paused
+        return self._run is not None and self._waiting and not self.paused
 
     def _start(self, title: str = "") -> None:
         """Replace the run. Embeddings in flight are in the cache, so little is done twice."""
@@ -114,22 +139,20 @@ class Feed(QObject):
     def _submit(
         self, title: str, paths: Sequence[str] | None, **callbacks: Unpack[Callbacks]
     ) -> Task:
-        first = self._first()
-        callbacks["on_item"] = self.take
-        return self._controller.submit(
-            title,
-            lambda project, job: project.review.run(job, paths, first=first, look=False),
-            **callbacks,
-        )
+        def run(project: "Project", job: Job) -> "Updates":
+            return project.review.run(job, paths, first=lambda: self.first, look=False)
 
-    def take(self, results: Results | None) -> None:
-        if results is not None:
-            self.results, self.failed = results, False
-            # A title shows the run's progress, and lets it be stopped.
-            if self._run is not None and self._reading:
-                self._run.title = "Classifying"
-            elif self._run is not None and results.outdated.any():
-                self._run.title = "Looking at the pictures again"
+        callbacks["on_item"] = self.take
+        return self._controller.submit(title, run, **callbacks)
+
+    def take(self, results: Results) -> None:
+        known, self.results, self.failed = results is self.results, results, False
+        # A title shows the run's progress, and lets it be stopped.
+        if self._run is not None and self._reading:
+            self._run.title = "Classifying"
+        elif self._run is not None and results.outdated.any():
+            self._run.title = "Looking at the pictures again"
+        if not known:
             self.changed.emit()
 
     def _ended(self, finished: list[None]) -> None:
@@ -142,8 +165,11 @@ class Feed(QObject):
             self._start()  # more came meanwhile
             return
         self.failed = not finished
+        self._finish()
+
+    def _finish(self) -> None:
         self.changed.emit()
-        if not self.paused:
+        if not (self.paused or self._adding):
             self.finished.emit()
             self._linking = self._controller.submit(
                 "", lambda project, job: project.review.link_bursts(job), on_item=self.take

@@ -81,7 +81,7 @@ class ReviewGrid(ThumbnailGrid[int]):
         assert self.results is not None
         if self.results.status[row] in (Status.UNREADABLE, Status.MISSING):
             return None
-        return self.thumbnails.get(self.image(row), self.results.entries[row].digest)
+        return self.thumbnails.get(self.image(row), self.results.entries[row].stamp)
 
     def frames(self, rows: Ints) -> Ints:
         """These items' rows, with the others of their stacks."""

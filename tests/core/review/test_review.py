@@ -215,7 +215,7 @@ def test_outdated_looks_are_taken_again_those_in_view_first(project, pile, embed
     project.review.confirm(pile / "red 1.png")
     project.set_strictness(0.79)
     embedded.clear()
-    list(project.review.run(first=[str(pile / "red 0.png")]))
+    list(project.review.run(first=lambda: [str(pile / "red 0.png")]))
     assert (embedded[0], len(embedded)) == (str(pile / "red 0.png"), 4 * EACH - 1)
     assert colour_of(embedded[1]) in ("blue", "yellow")
 
@@ -225,6 +225,6 @@ def test_in_a_long_list_a_correction_reaches_what_is_in_view_first(project, pile
     monkeypatch.setattr(running, "CHUNK", 2)
     project.correct([pile / f"blue {number}.png" for number in range(5)], "blue")
     in_view = str(pile / "blue 7.png")
-    early, *_, late = filter(None, project.review.run(first=[in_view]))
+    early, *_, late = filter(None, project.review.run(first=lambda: [in_view]))
     assert [one.label for one in early.only([in_view, str(pile / "blue 6.png")])] == [None, "blue"]
     assert (early.settled, late.settled, labels(late, "blue")) == (False, True, {"blue"})

@@ -325,6 +325,20 @@ def test_an_unfinished_review_goes_on_when_the_page_opens(window, two_colours, p
     assert len(shown(opened(window, two_colours))) == 4 * EACH + 1
 
 
+def test_waiting_tiles_in_view_come_first_after_a_scroll_or_a_filter(window, two_colours, tmp_path):
+    paths = [*map(str, write_swatches(tmp_path / "many", "red", 150, 3))]
+    page = opened(window, two_colours)
+    page.feed.paused = True
+    window.controller.submit("", lambda project, _: project.review.add(paths))
+    page.feed.refresh()
+    settle(window)
+    assert (len(page.grid.items), page.feed.first[0]) == (150, paths[0])
+    page.grid.scrollToBottom()
+    assert paths[-1] in page.feed.first[: page.feed.first.index(paths[0])]
+    page.filters.narrow(file_name="red 9")
+    assert {*page.feed.first} == {paths[9], *paths[90:100]}
+
+
 def test_a_cancelled_run_waits_to_be_resumed(window, two_colours, pile):
     with Project.open(two_colours) as project:
         project.review.add([pile])
