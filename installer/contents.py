@@ -20,7 +20,6 @@ _UNUSED_MODULES = (
     *("readline", "_gdbm", "_dbm"),  # GPL, or linked to what is
     *("curses", "_curses", "tkinter", "_tkinter", "lib2to3", "pydoc_data", "test"),
     *("onnx.reference", "onnx.backend", "scipy.datasets", "pyqtgraph.opengl"),
-    *("lxml.html", "lxml.isoschematron", "lxml.objectify"),
     *("main", "app", "core", "resources", "tests", "benchmarks", "installer"),  # the checkout's
 )
 # Those that Handful calls, and that tifffile has for a kind of TIFF.
@@ -42,6 +41,7 @@ _UNUSED_FILES = re.compile(
     | pyside6/(qt/)?translations/ | opengl32sw
     | onnxruntime/capi/(lib)?onnxruntime\.  # the C library; Python's module has its own copy
     | mpl-data/(sample_data|images|fonts/(afm|pdfcorefonts))/ | sklearn/datasets/
+    | lxml/(html/|isoschematron/|objectify)
     | fonts/ttf/(cm|stix|dejavuserif|dejavusansmono|dejavusans-\w*oblique)
     | \.(pyi|pyx|pxd|tp|h|lib|a)$
     """,
@@ -103,7 +103,7 @@ def wanted(entries: list[Entry]) -> list[Entry]:
     if sys.platform != "linux":
         return kept
     kept = [entry for entry in kept if entry[2] != "SYMLINK"]  # wheels find their own libraries
-    pythons = (source for place, source, _ in kept if "lib-dynload" in place)
+    pythons = (source for place, source, _ in kept if re.search("lib-dynload|^libpython", place))
     needed = {name for source in pythons for name, _ in get_imports(source)}
     return [
         entry
@@ -112,6 +112,10 @@ def wanted(entries: list[Entry]) -> list[Entry]:
         or _X11_HELPERS.match(entry[0])
         or (entry[0] in needed and not _ON_EVERY_LINUX.match(entry[0]))
     ]
+
+
+def megabytes(folder: Path) -> float:
+    return sum(path.lstat().st_size for path in folder.rglob("*") if not path.is_dir()) / 1e6
 
 
 def is_the_systems(entry: Entry) -> bool:

@@ -1,13 +1,14 @@
 """Running PyInstaller, and putting what it makes in its place."""
 
 import shutil
+import subprocess
 import sys
 from pathlib import Path
 from typing import Any
 
 import PyInstaller.__main__
 
-from installer import contents, macos
+from installer import contents, gpl, macos, notices
 from installer.environment import WORK
 from installer.icon import write_icon
 from installer.stand_ins import without_encoder, without_opencv_extras
@@ -32,9 +33,9 @@ def build(out: Path) -> None:
         (app / "handful").symlink_to("Handful.app/Contents/MacOS/handful")
     else:
         shutil.move(_MADE / "handful", app)
-    files = (path for path in app.rglob("*") if path.is_file() and not path.is_symlink())
-    megabytes = sum(path.stat().st_size for path in files) / 1e6
-    print(f"Made {app}, of {megabytes:.0f} MB.")
+    texts = subprocess.check_output([app / "handful", "licences", "--full"])
+    (app / "Licences.txt").write_bytes(texts)
+    print(f"Made {app}, of {contents.megabytes(app):.0f} MB.")
 
 
 def describe() -> None:
@@ -57,6 +58,7 @@ def describe() -> None:
     files = without_encoder(files, WORK / "stand-ins")
     files = without_opencv_extras(files, WORK / "stand-ins")
     files = stripped(files, WORK / "stripped")
+    files.append(_licence_list(files, found.pure))
     code, icon = PYZ(found.pure), _icon()
 
     def program(name: str, console: bool) -> Any:
@@ -70,6 +72,15 @@ def describe() -> None:
     if sys.platform == "darwin":
         identity = {"bundle_identifier": macos.IDENTIFIER, "info_plist": macos.INFO}
         BUNDLE(folder, name="Handful.app", icon=icon, **identity)
+
+
+def _licence_list(files: list[contents.Entry], modules: list[contents.Entry]) -> contents.Entry:
+    packages = notices.carried_packages([*files, *modules])
+    if findings := [*gpl.in_files(files), *gpl.in_packages(packages)]:
+        sys.exit("\n  ".join(["The app must carry no library under the GPL alone:", *findings]))
+    notices.write(WORK / "carried.json", packages, files)
+    place = Path("handful", "resources", "licences", "carried.json")
+    return str(place), str(WORK / "carried.json"), "DATA"
 
 
 def _icon() -> str | None:

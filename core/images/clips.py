@@ -32,8 +32,13 @@ def _opencv() -> ModuleType:
     os.environ["OPENCV_FFMPEG_CAPTURE_OPTIONS"] = options
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
-    import cv2
-
+    try:
+        import cv2
+    except ModuleNotFoundError as error:  # the Mac app leaves it out, for its licence
+        raise UnreadableImage(
+            "This copy of Handful can't read video. Save a frame as a picture, "
+            "or use Handful's Python package."
+        ) from error
     return cv2
 
 
