@@ -9,14 +9,13 @@ from functools import partial
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from handful.app import libraries
 from handful.core.common.places import log_dir
 
 if TYPE_CHECKING:
-    from PySide6.QtWidgets import QApplication
-
+    from handful.app.application import Application
     from handful.app.window import MainWindow
 
 log = logging.getLogger(__name__)
@@ -38,16 +37,17 @@ def open_window(project: Path | None) -> int:
     except ImportError as error:
         print(missing_library(error), file=sys.stderr)
         return 1
-    from PySide6.QtWidgets import QApplication
-
+    from handful.app.application import Application
     from handful.app.widgets.turns import in_own_turn
 
+    application = cast(Application, Application.instance())
     if project is not None:
-        window.pages_imported.connect(
-            lambda: in_own_turn(window, partial(window.open_file, project))
-        )
+        application.request(project)
+    open_requests = partial(application.open_requests_with, window.open_file)
+    window.pages_imported.connect(lambda: in_own_turn(window, open_requests))
+    window.painted.connect(lambda: log.info("The window is up."))
     window.show()
-    return QApplication.exec()
+    return application.exec()
 
 
 def build_window() -> "MainWindow":
@@ -83,9 +83,10 @@ def build_window() -> "MainWindow":
     return window
 
 
-def _start_qt() -> "QApplication":
+def _start_qt() -> "Application":
     from PySide6.QtCore import QtMsgType, qInstallMessageHandler
-    from PySide6.QtWidgets import QApplication
+
+    from handful.app.application import Application
 
     def starting(kind: QtMsgType, _: object, message: str) -> None:
         # Qt aborts as soon as this returns from a fatal message.
@@ -94,9 +95,8 @@ def _start_qt() -> "QApplication":
             os._exit(1)
 
     qInstallMessageHandler(starting)
-    application = QApplication(sys.argv[:1])
+    application = Application()
     qInstallMessageHandler(lambda _kind, _context, message: log.warning("Qt: %s", message))
-    application.setApplicationName("Handful")
     return application
 
 

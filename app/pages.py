@@ -1,7 +1,7 @@
 """The pages of the window, in the order of the rail. Each is imported only when wanted."""
 
 import importlib
-from contextlib import suppress
+import logging
 from dataclasses import dataclass
 from functools import partial
 
@@ -44,5 +44,7 @@ def import_pages(job: Job) -> None:
     )  # later, it would hold up the charts
     for entry in PAGES:
         job.step("Starting")
-        with suppress(ImportError):  # reported if the page is ever wanted
+        try:
             entry.load()
+        except ImportError:  # the user is told if the page is ever wanted
+            logging.getLogger(__name__).exception("The page %s can't be loaded", entry.title)

@@ -31,6 +31,8 @@ _MODULES = (
     "serve",
     "benchmark",
     "train",
+    "associate",
+    "licences",
 )
 INTERRUPTED = 130
 

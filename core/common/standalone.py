@@ -5,6 +5,8 @@ import os
 import sys
 from pathlib import Path
 
+WINDOWED = "handful-app"
+
 
 def is_standalone() -> bool:
     return getattr(sys, "frozen", False)
@@ -13,7 +15,7 @@ def is_standalone() -> bool:
 def program(windowed: bool = False) -> Path:
     """The app's console command, or the program beside it that has no console."""
     running = Path(sys.executable)
-    return running.with_stem("handful-app" if windowed and sys.platform != "linux" else "handful")
+    return running.with_stem(WINDOWED if windowed and sys.platform != "linux" else "handful")
 
 
 def hide_own_libraries() -> None:

@@ -104,3 +104,18 @@ def then(window):
     result = launch(then + HOOK.format(signal="controller.project_changed"), two_colours)
     assert (result.returncode, result.stderr) == (0, "")
     assert "ZeroDivisionError" in (log_dir() / "handful.log").read_text(encoding="utf-8")
+
+
+def test_a_project_that_macos_hands_over_as_an_event_opens(two_colours):
+    then = f"""
+from PySide6.QtGui import QFileOpenEvent
+from PySide6.QtWidgets import QApplication
+def then(window):
+    def leave():
+        print(len(window.controller.snapshot.classes))
+        window.close()
+    window.controller.project_changed.connect(leave)
+    QApplication.sendEvent(QApplication.instance(), QFileOpenEvent({str(two_colours)!r}))
+"""
+    result = launch(then + HOOK.format(signal="painted"))
+    assert (result.returncode, result.stdout.split()[0]) == (0, "2")

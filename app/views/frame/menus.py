@@ -12,7 +12,8 @@ from handful.app.icons import ThemedIcon
 from handful.app.pages import PAGES
 from handful.app.settings import recent_projects
 from handful.app.theme import MODES, theme
-from handful.app.views.frame import commands, project_settings
+from handful.app.views.frame import associating, commands, project_settings
+from handful.app.views.frame.licences import Licences
 from handful.app.views.frame.manual import Manual
 from handful.app.views.frame.page_stack import PageStack
 from handful.app.widgets.text import no_mnemonic, tooltip
@@ -81,6 +82,7 @@ class Menus(QObject):
         on_project("Share as a &base model…", self._command(commands.share_base))
         on_project("&Answer other programs…", self.serving_requested.emit)
         menu.addSeparator()
+        associating.add_entry(menu, self._controller)
         add("&Quit", self._window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     def _fill_recent(self, menu: QMenu) -> None:
@@ -126,17 +128,18 @@ class Menus(QObject):
 
     def _fill_help(self, menu: QMenu) -> None:
         add = partial(self._add, menu)
-        add("&Manual", self._show_manual, "F1")
+        add("&Manual", partial(self._show, Manual), "F1")
         add("Try the &sample", self._start.start_sample)
         add("Try an &inspection", partial(self._start.start_sample, inspection=True))
         add("Show the &log", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(log_dir())))
+        add("Li&cences", partial(self._show, Licences))
         add("&About Handful", self._command(commands.about)).setMenuRole(QAction.MenuRole.AboutRole)
 
-    def _show_manual(self) -> None:
-        manual = self._window.findChild(Manual) or Manual(self._window)
-        manual.show()
-        manual.raise_()
-        manual.activateWindow()
+    def _show(self, kind: type[Manual | Licences]) -> None:
+        reader = self._window.findChild(kind) or kind(self._window)
+        reader.show()
+        reader.raise_()
+        reader.activateWindow()
 
     def _refresh(self) -> None:
         snapshot = self._controller.snapshot
