@@ -41,7 +41,7 @@ def watched():
     return window
 launch.build_window = watched
 sys.argv[1:] = ["shop.handful"]
-sys.exit(entry_points(group="console_scripts")["handful"].load()())
+sys.exit(entry_points(group="gui_scripts")["handful-app"].load()())
 """
 
 
@@ -57,6 +57,7 @@ def use(environment, folder):
     home = {"HANDFUL_HOME": str(folder.parent / "home"), "QT_QPA_PLATFORM": "offscreen"}
     here = {"cwd": folder, "env": os.environ | home}
     output(python, "-c", DRAW, **here)
+    assert "Apache License" in output(handful, "licences", "DINOv2-S", **here)
     run(handful, "new", "based.handful", "--base", "grocery", **here)
     run(handful, "new", "shop.handful", "--backbone", "quick", **here)
     run(handful, "teach", "shop.handful", "shots", **here)
