@@ -64,7 +64,12 @@ class _WindowsPath(_Native):
         return literal(whole) if odd or len(whole) > LONGEST_PLAIN else str(self)
 
     def resolve(self, strict: bool = False) -> Self:
-        return type(self)(ordinary(os.path.realpath(self, strict=strict)))
+        try:
+            return type(self)(ordinary(os.path.realpath(self, strict=strict)))
+        except OSError:  # some virtual drives can't say where a file really is
+            if strict:
+                raise
+            return self.absolute()
 
 
 def reachable(path: str | os.PathLike[str]) -> Path:

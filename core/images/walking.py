@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from handful.core.common.names import printable
-from handful.core.common.paths import ordinary, reachable
+from handful.core.common.paths import ON_WINDOWS, ordinary, reachable
 from handful.core.images import formats, placeholders
 from handful.core.images.sources import (
     Archive,
@@ -36,6 +36,7 @@ _TEACHABLE_SAMPLE = re.compile(r"(.+)-!-\d+\.\w+")
 _TEACHABLE_ZIP = re.compile(r"-samples(?: ?\(\d+\))?$")
 _TEACHABLE_MODELS = {"keras_model.h5", "model_unquant.tflite", "model.tflite", "weights.bin"}
 _NUMBERS = re.compile(r"([0-9]{1,18})")
+_JUNCTION = 0xA0000003
 
 _Descend = Callable[[os.DirEntry[str]], object]
 
@@ -93,7 +94,14 @@ def _entries(path: str) -> list[os.DirEntry[str]]:
 
 
 def _real(path: str | Path) -> Path:
-    return Path(ordinary(os.path.realpath(reachable(path))))
+    return reachable(ordinary(str(path))).resolve()
+
+
+def _is_link(entry: os.DirEntry[str]) -> bool:
+    """A Windows junction does not call itself one, and a mounted disk has a junction's tag."""
+    if ON_WINDOWS and getattr(entry.stat(follow_symlinks=False), "st_reparse_tag", 0) == _JUNCTION:
+        return _real(entry.path) != _real(Path(entry.path).parent) / entry.name
+    return entry.is_symlink()
 
 
 def _header(file: str) -> bytes:
@@ -154,10 +162,8 @@ class _Walk:
         return True
 
     def _is_searched(self, entry: os.DirEntry[str]) -> bool:
-        # Compared by real path because a Windows junction does not call itself a link.
-        linked = _real(entry.path) != _real(Path(entry.path).parent) / entry.name
         return not _SYSTEM_FOLDER.fullmatch(entry.name) and (
-            not linked or self._leads_somewhere_new(entry.path)
+            not _is_link(entry) or self._leads_somewhere_new(entry.path)
         )
 
     def directory(self, path: str) -> Folder:

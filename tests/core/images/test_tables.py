@@ -29,7 +29,9 @@ def read(*items, name=None, **options):
 
 
 def labels(classes):
-    return {one.name: names(s for s in one.train if not s.problem) for one in classes}
+    """In lower case, since a disk that ignores case finds a file as the table spells it."""
+    found = {one.name: names(s for s in one.train if not s.problem) for one in classes}
+    return {name: [file.lower() for file in files] for name, files in found.items()}
 
 
 def left_out(classes):
