@@ -29,7 +29,7 @@ from handful.core.storage.store import Change, create_file
 
 
 def opened(path: Path, networks: Networks) -> Contents:
-    store = Contents(path, networks)
+    store = Contents(reachable(path), networks)
     try:
         store.latest(finish_migration)
     except BaseException:
