@@ -80,7 +80,7 @@ def _compile(code: str, library: Path) -> None:
         options += ["-Wl,-compatibility_version,9999", "-Wl,-current_version,9999"]
         options += ["-Wl,-headerpad_max_install_names"]
     elif sys.platform == "win32":  # with no C runtime, which Zig would first have to build
-        code += "int _DllMainCRTStartup(void) { return 1; }\n"
+        code += "int DllMainCRTStartup(void) { return 1; }\n"
         options += ["-nostdlib", "-target", "x86_64-windows-gnu"]
     source = library.with_name("stand_in.c")
     source.write_text(code, encoding="ascii")
