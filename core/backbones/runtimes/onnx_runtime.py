@@ -27,6 +27,8 @@ def open_session(model: Path | bytes, threads: int = 0) -> Session:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.log_severity_level = 4
+    # Its plan for reusing buffers picks ones that have left the cache. The arena's are still warm.
+    options.enable_mem_reuse = False
     # Idle threads that spin would take the cores from decoding.
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return Session(model, options, providers=["CPUExecutionProvider"])
