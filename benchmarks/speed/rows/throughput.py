@@ -1,5 +1,6 @@
 """Rows for many pictures, from files to labels."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.speed.measuring import fresh, handful, median, peer, run, sampled_peer
@@ -86,6 +87,28 @@ def avx2(space: Workspace) -> Lines:
     yield from _field(space, ", AVX2 only", **hidden)
 
 
+@row
+def eight_bit(space: Workspace) -> Lines:
+    """`quick` beside 8-bit runtimes as they come. OpenVINO needs `openvino` and `nncf`."""
+    folder, float32 = space.small_photos(FEW), space.float32_onnx()
+    quantised, calibrated = space.folder / "8-bit.onnx", space.folder / "8-bit.xml"
+    peers = {"ONNX Runtime": ("onnx", quantised), "PyTorch": ("torch_8_bit", space.weights())}
+    if not quantised.exists():
+        peer("write_onnx_8_bit", float32, quantised)
+    if find_spec("openvino") and find_spec("nncf"):
+        peers["OpenVINO"] = "openvino", calibrated
+        if not calibrated.exists():
+            peer("write_openvino", float32, calibrated, folder)
+    for processor, environment in (("", {}), (", AVX2 only", _avx2_only(space))):
+        project = space.copy_of(space.project())
+        space.forget_embeddings()
+        ours = fresh("in_python.classify", project, folder, **environment)["first"]
+        for name, (network, model) in peers.items():
+            theirs = sampled_peer(network, model, folder, 96, **environment).looping
+            work = f"Classify {FEW} small JPEGs{processor}, Python"
+            yield Line(work, ours, f"{name} in 8 bits", theirs)
+
+
 def _avx2_only(space: Workspace) -> dict[str, str]:
     """The environment in which a process sees neither AVX-512 nor VNNI."""
     library, source = space.folder / "avx2_only.so", Path(__file__).parents[1] / "avx2_only.c"
@@ -109,9 +132,13 @@ def _field(space: Workspace, processor: str = "", **environment: str) -> Lines:
 
 @row
 def gpu(space: Workspace) -> Lines:
-    folder, project = space.small_photos(ON_GPU), space.invented_project(100, 10)
-    space.forget_embeddings()
-    ours = fresh("in_python.classify", project, folder, HANDFUL_DEVICE="auto")
-    stock = peer("stock_gpu", space.weights(), folder).answer
-    work = f"Classify {ON_GPU:,} small JPEGs on {ours['device']}, Python"
-    yield Line(work, ours["first"], "float32 with a DataLoader", stock)
+    project = space.invented_project(100, 10)
+    for folder, photos in (
+        (space.small_photos(ON_GPU), f"{ON_GPU:,} small JPEGs"),
+        (space.large_photos(LARGE), f"{LARGE} photos of 12 MP"),
+    ):
+        space.forget_embeddings()
+        ours = fresh("in_python.classify", project, folder, HANDFUL_DEVICE="auto")
+        stock = peer("stock_gpu", space.weights(), folder).answer
+        work = f"Classify {photos} on {ours['device']}, Python"
+        yield Line(work, ours["first"], "float32 with a DataLoader", stock)
