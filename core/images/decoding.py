@@ -16,7 +16,7 @@ from handful.core.images.sources import UnreadableImage
 COPY_SIDE = 320  # the shorter side of the copy that a project keeps
 THUMBNAIL_SIDE = 192  # the longer side
 
-_HUGE_PIXELS = 40_000_000
+HUGE_PIXELS = 40_000_000
 _one_huge_picture = threading.Lock()
 
 _TURNS = {
@@ -62,7 +62,7 @@ def _decoded(content: bytes, kind: str, side: int) -> Image.Image:
             if tiffs.is_raw(file):
                 kind = RAW
             elif (scientific := tiffs.Scientific.of(file)) is not None:
-                with _one_huge_picture if scientific.values > _HUGE_PIXELS else nullcontext():
+                with _one_huge_picture if scientific.values > HUGE_PIXELS else nullcontext():
                     return _finished(scientific.picture(), side)
     if kind == CLIP:
         return _finished(clips.best_frame(content)[0], side)
@@ -82,7 +82,7 @@ def _decoded(content: bytes, kind: str, side: int) -> Image.Image:
 def _by_pillow(content: bytes, kind: str, side: int) -> Image.Image:
     opened = open_as(content, kind)
     check_size(*opened.size)
-    huge = opened.width * opened.height > _HUGE_PIXELS
+    huge = opened.width * opened.height > HUGE_PIXELS
     # For HEIF a draft is the embedded preview, which is too coarse at its own size.
     opened.draft(None, (side, side) if kind == "JPEG" else (2 * side, 2 * side))
     with _one_huge_picture if huge else nullcontext():
@@ -96,14 +96,14 @@ def _finished(image: Image.Image, side: int, tagged: Image.Image | None = None) 
     factor = min(image.size) // (2 * side)
     if factor > 1:
         image = image.reduce(factor)
-    turn = _turn(tagged)
+    turn = turn_of(tagged)
     image = in_srgb(image, tagged.info.get("icc_profile"))
     image = image.copy() if turn is None else image.transpose(turn)
     image.info = {}
     return image
 
 
-def _turn(loaded: Image.Image) -> Image.Transpose | None:
+def turn_of(loaded: Image.Image) -> Image.Transpose | None:
     """Ask after loading: the TIFF and HEIF readers turn the picture and clear the tag."""
     try:
         return _TURNS.get(loaded.getexif().get(ExifTags.Base.Orientation, 1))

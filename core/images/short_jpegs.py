@@ -8,7 +8,7 @@ from handful.core.images.plugins import open_as
 
 MOST_MISSING = 0.1  # of the picture's area
 
-_END = b"\xff\xd9"
+END = b"\xff\xd9"
 _FILLER = b"\x55\xa7" * 64
 # A scan of one component's detail: the component, its last coefficient, the bits still to come.
 _DETAIL_SCAN = re.compile(rb"\xff\xda\x00\x08\x01(.).[^\x00](.)(.)", re.DOTALL)
@@ -16,7 +16,7 @@ _DETAIL_SCAN = re.compile(rb"\xff\xda\x00\x08\x01(.).[^\x00](.)(.)", re.DOTALL)
 
 def completed(content: bytes) -> bytes | None:
     """The file with an end, if nearly all of its picture is there. The rest will be grey."""
-    ended = content + _END
+    ended = content + END
     header = open_as(content, "JPEG")
     if header.info.get("progressive"):
         return ended if _in_last_passes(content, len(header.getbands())) else None
@@ -26,7 +26,7 @@ def completed(content: bytes) -> bytes | None:
     if blank[-rows:].sum() <= MOST_MISSING * blank.size:
         return ended
     # A plain background looks missing. It is whole if no pixel depends on what follows.
-    return ended if np.array_equal(pixels, _pixels(content + _FILLER + _END)) else None
+    return ended if np.array_equal(pixels, _pixels(content + _FILLER + END)) else None
 
 
 def _pixels(content: bytes) -> np.ndarray:
