@@ -49,7 +49,6 @@ STAGES = {
     "Projection: tuned on shots": _EVEN,
     "Networks weighed": "default:name_weight=0,glance_doubt=0",
     "Names": "default:glance_doubt=0",
-    "The glance": "default",
 }
 
 
@@ -205,7 +204,7 @@ def untaught(bench: Bench) -> Rows:
 
 
 def glance(bench: Bench) -> Rows:
-    """How many pictures the quicker network settles, and what that costs."""
+    """How many pictures one network settles, and what that costs."""
     cases = [(name, 5, False) for name in (*PHOTOS, *SMALL_SUBJECTS)]
     cases += [(name, 5, True) for name in BASED] + [(n, ALL, False) for n in ("trash", "eurosat")]
     yield ["", "", "Settled", "Accuracy", "Without the glance"]
