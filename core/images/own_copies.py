@@ -14,6 +14,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
 from handful.core.common.names import name_key
+from handful.core.common.paths import reachable
 from handful.core.images.sources import ImageLike, Source, UnreadableImage, digest, file_at
 
 RECORD_NAME = ".handful-copies"
@@ -137,8 +138,8 @@ def copy_test(searched: Iterable[ImageLike], into: Path | None = None) -> Callab
     export is `into`, the one about to be added to.
     """
     named = [each for each in searched if isinstance(each, str | os.PathLike)]
-    roots = {Path(each).expanduser().resolve() for each in named}
-    into = into and into.expanduser().resolve()
+    roots = {reachable(each).expanduser().resolve() for each in named}
+    into = into and reachable(into).expanduser().resolve()
     resolved = functools.cache(lambda folder: file_at(folder).resolve())
 
     @functools.cache
@@ -169,7 +170,8 @@ def without_copies(
     kept = [*filterfalse(copy_test(searched, into), sources)]
     if into is None:
         return kept
-    into, resolved = into.expanduser().resolve(), functools.cache(lambda one: one.resolve())
+    into = reachable(into).expanduser().resolve()
+    resolved = functools.cache(lambda folder: reachable(folder).resolve())
     inside = {s.path for s in kept if resolved(file_at(s.path).parent).is_relative_to(into)}
     return _without_twins(kept, inside) if inside else kept
 

@@ -9,6 +9,7 @@ import numpy as np
 from handful.core.actions.answering import Ranking
 from handful.core.common.arrays import Floats, Ints
 from handful.core.learning.head import Head
+from handful.core.review.matching import Files
 from handful.core.review.results import Results, Status
 from handful.core.storage.review_decisions import Drawn
 from handful.core.storage.review_table import Entry, Listing, Outcome
@@ -45,6 +46,7 @@ class Ledger:
         self._results: Results | None = None  # until anything changes
         self.entries: list[Entry] = []
         self.paths: tuple[str, ...] = ()
+        self._files = Files()
         self.rows: dict[str, int] = {}
         self.ids = self.follows = self.state = self._batch = np.zeros(0, np.int64)
         self._on_disk: dict[int, str] = {}  # by row, the stamps that differ from the table's
@@ -60,6 +62,7 @@ class Ledger:
         self.pasted, start, self._results = pasted, len(self.entries), None
         self.entries += new
         self.paths += tuple(entry.path for entry in new)
+        self._files = self._files.extended(new)
         self.rows.update((entry.path, row) for row, entry in enumerate(new, start))
         self.ids = _longer(self.ids, (entry.id for entry in new))
         self._batch = _longer(self._batch, (entry.batch for entry in new))
@@ -110,6 +113,8 @@ class Ledger:
                 self.state[row], self._judged[row] = self._state_of(row, entry), False
                 if old.digest != outcome.digest:
                     self.follows[row] = -1
+        rows = (self.rows[one.path] for one in outcomes if one.path in self.rows)
+        self._files = self._files.redated({row: self.entries[row] for row in rows})
 
     def link(self, follows: Mapping[int, int]) -> None:
         ids, self._results = np.fromiter(follows, np.int64), None
@@ -171,6 +176,7 @@ class Ledger:
             entries=tuple(self.entries),
             ids=self.ids,
             paths=self.paths,
+            files=self._files,
             batch=self._batch,
             burst=self._bursts(),
             pasted=self.pasted,

@@ -19,7 +19,7 @@ from handful.core.images.sources import Source, source_at
 from handful.core.review.filters import LATEST
 from handful.core.review.filters import Filter as Filter
 from handful.core.review.filters import Status as Status
-from handful.core.review.matching import folder_of, tests_of
+from handful.core.review.matching import Files, folder_of
 from handful.core.storage.review_decisions import Drawn
 from handful.core.storage.review_table import Batch, Entry
 from handful.core.storage.state import ClassRow, ImageRow
@@ -62,6 +62,7 @@ class Results:
     entries: tuple[Entry, ...]
     ids: Ints
     paths: tuple[str, ...]
+    files: Files
     batch: Ints
     burst: Ints  # the frames of one share a number
     pasted: Mapping[int, bytes]  # by id
@@ -146,7 +147,7 @@ class Results:
 
     def only(self, paths: Collection[str]) -> "Results":
         wanted = set(paths)
-        chosen = np.array([path in wanted for path in self.paths], bool)
+        chosen = np.fromiter(map(wanted.__contains__, self.paths), bool, len(self.paths))
         return replace(self, included=self.included & chosen)
 
     def among(self, rows: Ints) -> "Results":
@@ -174,10 +175,7 @@ class Results:
             chosen &= self.batch == (latest if wanted.batch == LATEST else wanted.batch)
         if (wanted.least, wanted.most) != (0, 1):
             chosen &= self._sure(wanted.least) & (self._shown_confidence() <= wanted.most)
-        for test in tests_of(wanted):
-            rows = np.flatnonzero(chosen)
-            chosen[rows] = [bool(test(self.entries[row])) for row in rows.tolist()]
-        return replace(self, included=chosen)
+        return replace(self, included=chosen & self.files.fitting(wanted))
 
     def rows(self, *statuses: Status, name: str | None = None) -> Ints:
         """In order of arrival: those with one of these statuses and this label, if given."""
@@ -214,12 +212,9 @@ class Results:
         counts = np.bincount(self.label[self.included & (self.label >= 0)])
         return {name: int(count) for name, count in zip(self.names, counts, strict=False) if count}
 
-    def folder_counts(self, rows: Ints) -> Counter[str]:
-        return Counter(filter(None, (folder_of(self.entries[row]) for row in rows.tolist())))
-
     def common_folder(self, rows: Ints) -> str:
         """Where most of these lie, as it was added; or their own folder, if they share one."""
-        if len(folders := self.folder_counts(rows)) != 1:
+        if len(folders := self.files.folder_counts(rows)) != 1:
             folders = Counter(self.entries[row].root or "" for row in rows.tolist())
         return folders.most_common(1)[0][0]
 

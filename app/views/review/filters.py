@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from datetime import date
 from enum import IntEnum
 from typing import Any
 
@@ -15,7 +14,7 @@ from handful.app.widgets.controls import Field, Segments, button
 from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.text import Label
 from handful.core.common.arrays import Ints
-from handful.core.review.matching import day_of, file_name
+from handful.core.review.matching import file_name
 from handful.core.review.results import Filter, Results, Status
 
 _KINDS = {
@@ -95,7 +94,7 @@ class _Panel(Card):
 
     def fill(self, results: Results, wanted: Filter) -> None:
         rows = results.rows()
-        own = results.folder_counts(rows)
+        own = results.files.folder_counts(rows)
         roots = {results.entries[each].root or "" for each in rows.tolist()} - {""}
         folders = sorted(own.keys() | roots)[:MOST_LISTED]
         named = ((f"{file_name(one)}  –  {one}", one) for one in folders)
@@ -107,8 +106,7 @@ class _Panel(Card):
             if sizes[one.number]
         )
         self.batch.offer([("Any batch", None), *batches], wanted.batch)
-        known = {day_of(results.entries[each]) or "" for each in rows.tolist()} - {""}
-        days = [(day, date.fromisoformat(day)) for day in sorted(known)]
+        days = [(day.isoformat(), day) for day in results.files.days(rows)]
         self.since.offer([("The first", None), *days], wanted.since)
         self.until.offer([("The last", None), *days], wanted.until)
         for box, share in ((self.least, wanted.least), (self.most, wanted.most)):
