@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from handful.core.errors import Cancelled, HandfulError
     from handful.core.jobs import Job
     from handful.core.project import Project
+    from handful.core.research.benchmark.api import benchmark
 
 __all__ = ["Cancelled", "HandfulError", "Job", "Project", "benchmark"]
 

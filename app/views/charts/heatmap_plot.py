@@ -40,6 +40,10 @@ def heatmap_table(heatmap: Heatmap) -> Table:
     return ["class", *heatmap.names], rows
 
 
+def room_for(names: Sequence[str]) -> int:
+    return QFontMetrics(font("small")).horizontalAdvance(max(names, key=len)) + LEADER + 12
+
+
 class Covers(QWidget):
     """A picture of each class at the cell under the pointer."""
 
@@ -65,7 +69,7 @@ class HeatmapPlot(Plot):
         axes = {side: NameAxis(side) for side in ("left", "bottom")}
         super().__init__(self.covers, axisItems=axes)
         self.heatmap: Heatmap | None = None
-        self._name_room = name_room
+        self._name_room, self._name_share = name_room, NAMES_SHARE
         self._classes: dict[str, ClassInfo] = {}
         self._shades: dict[int, Any] = {}  # by how many classes share a side of a cell
         self.image = pg.ImageItem(axisOrder="row-major")
@@ -111,6 +115,11 @@ class HeatmapPlot(Plot):
         self._shade()
         self.viewport().update()
 
+    def set_name_room(self, left: int, below: int) -> None:
+        """For a plot whose owner has set the room aside, however large a share it is."""
+        self._name_room, self._name_share = (left, below), 1.0
+        self._make_room_for_names()
+
     def fit(self) -> None:
         if self.heatmap is not None:
             whole = (0, len(self.heatmap.names))
@@ -142,11 +151,10 @@ class HeatmapPlot(Plot):
 
     def _make_room_for_names(self) -> None:
         if self.heatmap is not None:
-            longest = max(self.heatmap.names, key=len)
-            widest = QFontMetrics(font("small")).horizontalAdvance(longest) + LEADER + 12
+            widest = room_for(self.heatmap.names)
             left, below = self._name_room
-            self.getAxis("left").setWidth(min(widest, left, NAMES_SHARE * self.width()))
-            self.getAxis("bottom").setHeight(min(widest, below, NAMES_SHARE * self.height()))
+            self.getAxis("left").setWidth(min(widest, left, self._name_share * self.width()))
+            self.getAxis("bottom").setHeight(min(widest, below, self._name_share * self.height()))
 
     def _cell_at(self, x: float, y: float) -> tuple[int, int] | None:
         cell = math.floor(y), math.floor(x)

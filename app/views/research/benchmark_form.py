@@ -38,8 +38,17 @@ class BenchmarkForm(QWidget):
             boxes.addWidget(box, place // 2, place % 2)
         self.base_classes = number(-1, -1, 100_000, "Usual")
         self.ways = number(0, 0, 100_000, "Usual")
-        self.shots = number(Protocol.shots, 1, 100_000)
+        self.shots = number(Protocol.shots, 0, 100_000, "Names")
         self.draws = number(Protocol.draws, 1, 100)
+        self.seed = number(Protocol.seed, 0, 2**31 - 1)
+        self.names = QCheckBox("Use the classes' names")
+        self.names.setChecked(Benchmark.names)
+        self.names.setToolTip(
+            tooltip(
+                "Only the default method can, on a backbone that understands words. "
+                "Untick this to compare like with like."
+            )
+        )
         self.settings = QLineEdit(placeholderText="name=value name=value")
         self.validation = QCheckBox("Score a validation split")
         self.validation.setToolTip(
@@ -55,11 +64,15 @@ class BenchmarkForm(QWidget):
                     (titled("Ways", self.ways, "New classes in each session"), 1),
                 ),
                 row(
-                    (titled("Shots", self.shots, "Images taught for each new class"), 1),
+                    (
+                        titled("Shots", self.shots, "Images for each new class, or 0 for its name"),
+                        1,
+                    ),
                     (titled("Draws", self.draws, "Repeats, each with other shots"), 1),
+                    (titled("Seed", self.seed, "Of the draws, and of training the head"), 1),
                 ),
                 titled("Method settings", self.settings, "Ablations, such as alpha=5"),
-                self.validation,
+                column(self.names, self.validation, spacing=4),
                 STRETCH,
             )
         )
@@ -78,10 +91,12 @@ class BenchmarkForm(QWidget):
             ways=self.ways.value() or None,
             shots=self.shots.value(),
             draws=self.draws.value(),
+            seed=self.seed.value(),
             validation=self.validation.isChecked(),
         )
         settings = tuple(self.settings.text().split())
-        return Benchmark(self.data.folder, self.backbone.currentData(), methods, settings, protocol)
+        backbone, names = self.backbone.currentData(), self.names.isChecked()
+        return Benchmark(self.data.folder, backbone, methods, settings, protocol, names)
 
     def _choose_run(self) -> None:
         if self.backbone.currentData() == ANOTHER:

@@ -1,27 +1,27 @@
 """A benchmark's accuracy curves, over the table in which the user picks them."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator
+from typing import NamedTuple
 
-import pyqtgraph as pg
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QIcon, QPainter, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QHeaderView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from handful.app.theme import font, theme
-from handful.app.views.charts.accuracy_plot import MOST_TICKS
-from handful.app.widgets.charts import Plot
+from handful.app.views.research.curve_plot import EARLIER, MEASURED, PUBLISHED, CurvePlot, Line
 from handful.app.widgets.layout import column
-from handful.app.widgets.text import tooltip
+from handful.app.widgets.text import no_mnemonic, tooltip
 from handful.core.research.benchmark.report import (
     SUMMARY_HEADER,
     Figure,
     Report,
+    as_earlier,
     published_row,
     summary_row,
 )
 
-ROW_HEIGHT = 22
+ROW_HEIGHT, NAME_PADDING, TITLE_PADDING = 22, 6, 14
+SWATCH = QSize(20, 8)
 MEASURES = {"all": "All", "base": "Base", "new": "New", "harmonic": "Harmonic"}
 DEFINITIONS = {
     "Method": "Tick a row to draw it. Published figures were not measured here.",
@@ -35,130 +35,125 @@ DEFINITIONS = {
 }
 
 
-@dataclass(frozen=True)
-class Line:
-    label: str
-    points: dict[int, Figure]  # by session
-    colour: QColor
-    published: bool
+class Row(NamedTuple):
+    cells: list[str]
+    origin: str
+    style: Qt.PenStyle
+    points: dict[str, dict[int, Figure]]  # by measure and session
 
 
-class CurvePlot(Plot):
-    def __init__(self) -> None:
-        super().__init__()
-        self.lines: list[Line] = []
-        self.setMouseEnabled(x=False, y=False)
-        self.showGrid(y=True, alpha=0.7)
-        self.getPlotItem().setContentsMargins(0, 8, 4, 0)
-        self._legend = self.getPlotItem().legend = pg.LegendItem(frame=False, verSpacing=-6)
-        grid = self.getPlotItem().layout  # beside the curves, since no corner is always free
-        grid.addItem(self._legend, 2, 3, Qt.AlignmentFlag.AlignTop)
-        grid.setColumnStretchFactor(3, 0)
+def _rows(report: Report, earlier: Report | None) -> Iterator[Row]:
+    measured = [(curve, report, MEASURED) for curve in report.curves]
+    if earlier:
+        measured += [(as_earlier(curve), earlier, EARLIER) for curve in earlier.curves]
+    for curve, run, style in measured:
+        points = {
+            measure: {it.number: figure for it in curve.sessions if (figure := vars(it)[measure])}
+            for measure in MEASURES
+        }
+        yield Row(summary_row(curve, 1), f"Measured with {run.backbone}", style, points)
+    for entry in report.published:
+        accuracy = {number: Figure.of([it]) for number, it in enumerate(entry.accuracy)}
+        yield Row(published_row(entry, 1), entry.source, PUBLISHED, {"all": accuracy})
 
-    def show_lines(self, lines: list[Line]) -> None:
-        self.lines = lines = [line for line in lines if line.points]
-        self.clear()
-        self._legend.setLabelTextColor(theme.colour("text"))
-        self._legend.setLabelTextSize(f"{font('small').pointSizeF()}pt")
-        for line in lines:
-            self._draw(line)
-        self._legend.setMaximumSize(self._legend.layout.minimumSize())
-        numbers = sorted({number for line in lines for number in line.points})
-        ticks = numbers[:: len(numbers) // MOST_TICKS + 1]
-        self.getAxis("bottom").setTicks([[(number, str(number)) for number in ticks]])
-        self.getAxis("bottom").setLabel("Session", color=theme.colours.muted)
-        self.getAxis("left").setLabel("Accuracy, %", color=theme.colours.muted)
-        self.autoRange(padding=0.05)
 
-    def hover_text(self, x: float, y: float) -> str:
-        here = [
-            (line.label, line.points[round(x)]) for line in self.lines if round(x) in line.points
-        ]
-        here.sort(key=lambda entry: -entry[1].mean)
-        entries = "".join(f"\n{label}: {figure.text()}" for label, figure in here)
-        return entries and f"Session {round(x)}{entries}"
-
-    def _draw(self, line: Line) -> None:
-        numbers, figures = list(line.points), line.points.values()
-        means = [figure.mean for figure in figures]
-        look: dict[str, Any] = {"pen": pg.mkPen(line.colour, width=1.5, style=Qt.PenStyle.DashLine)}
-        if not line.published:
-            pen = pg.mkPen(line.colour, width=2.2)
-            look = {"pen": pen, "symbolPen": None, "symbolBrush": line.colour, "symbolSize": 7}
-            edges = (
-                pg.PlotCurveItem(numbers, [it.mean + side * (it.spread or 0) for it in figures])
-                for side in (-1, 1)
-            )
-            wash = QColor(line.colour)
-            wash.setAlphaF(0.14)
-            self.addItem(pg.FillBetweenItem(*edges, brush=wash))
-        self.plot(numbers, means, name=line.label, antialias=True, **look)
+def _swatch(colour: QColor, style: Qt.PenStyle) -> QIcon:
+    picture = QPixmap(SWATCH * 2)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setPen(QPen(colour, 5, style, Qt.PenCapStyle.FlatCap))
+        painter.drawLine(0, SWATCH.height(), picture.width(), SWATCH.height())
+    return QIcon(picture)
 
 
 class Curves(QWidget):
+    """The table is the plot's legend too, which leaves a narrow window room for both."""
+
     def __init__(self) -> None:
         super().__init__()
-        self._report: Report | None = None
+        self._rows: list[Row] = []
         self._measure = "all"
         self.boxes: list[QCheckBox] = []  # one for each row
-        self.plot = CurvePlot()
+        self.plot = CurvePlot("Accuracy, %")
         self.table = QTreeWidget()
         self.table.setRootIsDecorated(False)
         self.table.setFont(font("small"))
         self.table.setHeaderLabels(SUMMARY_HEADER)
         self.table.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
-        self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        header = self.table.header()
-        header.setStretchLastSection(False)
-        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.table.header().setResizeContentsPrecision(-1)  # rows out of sight count too
+        self.table.setCornerWidget(QWidget())
+        self.table.header().setStretchLastSection(False)
+        self.table.header().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         for place, title in enumerate(SUMMARY_HEADER):
             self.table.headerItem().setToolTip(place, tooltip(DEFINITIONS[title]))
-        self.setLayout(column((self.plot, 2), (self.table, 1)))
+        self.setLayout(column((self.plot, 1), self.table))
         theme.changed.connect(self._redraw)
 
-    def show_report(self, report: Report) -> None:
-        self._report = report
-        rows = [(summary_row(curve, 1), "Measured here", True) for curve in report.curves]
-        rows += [(published_row(it, 1), it.source, bool(it.accuracy)) for it in report.published]
+    def show_report(self, report: Report, earlier: Report | None = None) -> None:
+        self._rows = list(_rows(report, earlier))
         self.table.clear()
         self.boxes = []
-        for place, (cells, origin, has_curve) in enumerate(rows):
-            box = QCheckBox(cells[0])
-            box.setChecked(place < len(report.curves))
-            box.setEnabled(has_curve)
+        for row in self._rows:
+            box = QCheckBox(no_mnemonic(row.cells[0]))
+            box.setChecked(row.style != PUBLISHED)
+            box.setEnabled(bool(row.points["all"]))
             box.setFont(font("small"))
-            box.setToolTip(tooltip(f"{cells[0]}\n{origin}"))
+            box.setIconSize(SWATCH)
+            box.setToolTip(tooltip(f"{row.cells[0]}\n{row.origin}"))
             box.toggled.connect(self._redraw)
             self.boxes.append(box)
-            item = QTreeWidgetItem(self.table, ["", *cells[1 : len(SUMMARY_HEADER)]])
+            item = QTreeWidgetItem(self.table)
             item.setSizeHint(0, QSize(0, ROW_HEIGHT))
             self.table.setItemWidget(item, 0, box)
         self._redraw()
+        self._fit_table()
 
     def show_measure(self, measure: str) -> None:
         self._measure = measure
         self._redraw()
 
-    def _redraw(self) -> None:
-        if self._report is None:
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_table()
+
+    def _fit_table(self) -> None:
+        """Names are never cut. The spreads give way to them, and then the table scrolls."""
+        if not self._rows:
             return
-        measure, series = self._measure, theme.colours.series
-        every = [
-            {it.number: figure for it in curve.sessions if (figure := getattr(it, measure))}
-            for curve in self._report.curves
-        ] + [
-            {
-                number: Figure.of([it])
-                for number, it in enumerate(entry.accuracy)
-                if measure == "all"
-            }
-            for entry in self._report.published
-        ]
+        table, header = self.table, self.table.header()
+        room = self.width() - table.verticalScrollBar().sizeHint().width() - 2 * table.frameWidth()
+        names = max(box.sizeHint().width() for box in self.boxes) + NAME_PADDING
+        measure = header.fontMetrics().horizontalAdvance
+        for spreads in (True, False):
+            self._fill_cells(spreads)
+            widths = [
+                max(table.sizeHintForColumn(place), measure(title) + TITLE_PADDING)
+                for place, title in enumerate(SUMMARY_HEADER[1:], start=1)
+            ]
+            if names + sum(widths) <= room:
+                break
+        for place, width in enumerate([max(names, room - sum(widths)), *widths]):
+            header.resizeSection(place, width)
+        bar = table.horizontalScrollBar().sizeHint().height() * (names + sum(widths) > room)
+        wanted = header.sizeHint().height() + len(self._rows) * ROW_HEIGHT + bar + 6
+        table.setFixedHeight(min(wanted, self.height() * 2 // 5))
+
+    def _fill_cells(self, spreads: bool) -> None:
+        for number, row in enumerate(self._rows):
+            item = self.table.topLevelItem(number)
+            assert item is not None
+            for place, cell in enumerate(row.cells[1 : len(SUMMARY_HEADER)], start=1):
+                item.setText(place, cell if spreads else cell.partition(" ")[0])
+                item.setToolTip(place, tooltip("" if spreads else cell))
+
+    def _redraw(self) -> None:
         lines: list[Line] = []
-        for place, (box, points) in enumerate(zip(self.boxes, every, strict=True)):
+        series = theme.colours.series
+        for box, row in zip(self.boxes, self._rows, strict=True):
+            colour = theme.colour("faint")
             if box.isChecked():
                 laps, tone = divmod(len(lines), len(series))
                 colour = QColor(series[tone]).darker(100 + 60 * laps)
-                lines.append(Line(box.text(), points, colour, place >= len(self._report.curves)))
+                points = row.points.get(self._measure, {})
+                lines.append(Line(row.cells[0], points, colour, row.style))
+            box.setIcon(_swatch(colour, row.style))
         self.plot.show_lines(lines)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QBoxLayout, QComboBox, QLineEdit, QSizePolicy, QSpinBox, QWidget
 
 from handful.app.settings import settings
 from handful.app.widgets import dialogs
@@ -33,6 +33,7 @@ def choice(options: Iterable[tuple[str, str]]) -> QComboBox:
 def number(value: int, least: int, most: int, when_least: str = "") -> QSpinBox:
     box = QSpinBox(minimum=least, maximum=most, value=value)
     box.setSpecialValueText(when_least)
+    box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)  # not by its most
     return box
 
 

@@ -1,4 +1,4 @@
-"""Train: a backbone from scratch, by either paper's recipe."""
+"""Train: a backbone from scratch."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyqtgraph as pg
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QStackedWidget
 
 from handful.app.controller import Controller
@@ -16,14 +16,15 @@ from handful.app.views.research.page import ResearchPage, skipped_text
 from handful.app.widgets.charts import Plot, chart_saver
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Card, column, holding, row
-from handful.app.widgets.notices import EmptyState
+from handful.app.widgets.notices import Banner, EmptyState
 from handful.app.widgets.text import ElidedLabel, Label
 from handful.core.common.child import run_in_child
 from handful.core.common.results import Skipped
 from handful.core.common.torch_presence import has_torch, torch_advice
 from handful.core.errors import HandfulError
+from handful.core.research.training.divergence import divergence
 from handful.core.research.training.pipeline import Training, train
-from handful.core.research.training.recipes import system_for
+from handful.core.research.training.recipes import ORIGINS, system_for
 from handful.core.research.training.runs import Epoch, Run
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class LossPlot(Plot):
         if not 1 <= round(x) <= len(self.epochs):
             return ""
         epoch = self.epochs[round(x) - 1]
-        return f"{epoch.phase}, step {epoch.steps:,}\nLoss {epoch.loss:.3f}\n{epoch.seconds:.1f} s"
+        return f"{epoch.phase}, step {epoch.steps:,}\nLoss {epoch.loss:.4g}\n{epoch.seconds:.1f} s"
 
 
 class TrainPage(ResearchPage):
@@ -74,14 +75,18 @@ class TrainPage(ResearchPage):
         self._training: Training | None = None
         self.data = FolderField("train/data", "A benchmark, or class folders")
         self.output = FolderField("train/output", "A new folder, or a run to resume")
-        self.method = choice([("Feature transformation", "feature-transform"), ("EPRC", "eprc")])
-        self.schedule = choice([("The paper's", "paper"), ("Shorter", "short")])
+        self.method = choice((origin.title, name) for name, origin in ORIGINS.items())
+        self.schedule = choice([("Full", "paper"), ("Shorter", "short")])
         self.settings = QLineEdit(placeholderText="epochs=10 scale=0.25")
-        self._plan = Label(look="small", wrap=True)
+        self.source, self._plan = Label(look="small", wrap=True), Label(look="small", wrap=True)
+        self.source.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.trouble = Banner()
+        self._said, self._failed = "", False
         form = column(
             titled("Images", self.data, "Of a benchmark, only the base classes are trained on"),
             titled("Save the run in", self.output, "Checkpoints, weights and the base model"),
             titled("Recipe", self.method),
+            self.source,
             titled("Schedule", self.schedule),
             self._plan,
             titled("Other settings", self.settings, "handful train --help lists them"),
@@ -102,14 +107,14 @@ class TrainPage(ResearchPage):
         self._results = QStackedWidget()
         self._results.addWidget(Card(EmptyState("train", "Train from scratch", words)))
         bar = row((caption, 1), self.benchmark_button, self.use_button)
-        self._results.addWidget(Card(bar, (self.plot, 1)))
+        self._results.addWidget(Card(bar, self.trouble, (self.plot, 1)))
         self.saver = chart_saver(
             controller, self.plot, "training", lambda: (Epoch._fields, self.plot.epochs)
         )
         self.saver.setEnabled(False)
         self.arrange(
             "Train",
-            "A backbone from scratch, by either paper's recipe.",
+            "A backbone from scratch, by the recipe that you choose.",
             (self.beside_form(holding(form), self._results), 1),
             tools=(self.saver,),
         )
@@ -134,6 +139,7 @@ class TrainPage(ResearchPage):
             self.schedule.currentData(),
             tuple(self.settings.text().split()),
         )
+        self._failed = False
         self._offer_result(False)
         self._heading.setText(training.folder.name)
         self._show_epochs([])
@@ -151,7 +157,13 @@ class TrainPage(ResearchPage):
         self._read_log()
         super().ended()
 
+    def _fail(self, error: HandfulError) -> None:
+        self._failed = True  # the error says more than a warning of it
+        self.trouble.hide()
+        super()._fail(error)
+
     def _describe(self) -> None:
+        self.source.setText(f"{ORIGINS[self.method.currentData()].source}.")
         system = system_for(self.method.currentData(), self.schedule.currentData())
         with suppress(HandfulError):  # half typed; starting says what is wrong
             self._plan.setText(system.with_settings(self.settings.text().split()).brief)
@@ -168,7 +180,11 @@ class TrainPage(ResearchPage):
         self.saver.setEnabled(bool(epochs))
         if epochs:
             last = epochs[-1]
-            self._latest.setText(f"{last.phase} on {last.hardware} · loss {last.loss:.3f}")
+            self._latest.setText(f"{last.phase} on {last.hardware} · loss {last.loss:.4g}")
+        if (trouble := divergence(epochs)) != self._said:  # once dismissed, it stays away
+            self._said = trouble
+            self.trouble.say(trouble, "warning")
+            self.trouble.setVisible(bool(trouble) and not self._failed)
         if epochs != self.plot.epochs:
             self.plot.show_epochs(epochs)
 
@@ -178,7 +194,7 @@ class TrainPage(ResearchPage):
         if skipped:
             self.banner.say(f"{news} {skipped_text(skipped)}", "warning")
         else:
-            self.banner.say(news, "good")
+            self.banner.say(news, "accent" if self._said else "good")
 
     def _offer_result(self, ready: bool) -> None:
         self.use_button.setVisible(ready)

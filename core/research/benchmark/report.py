@@ -4,7 +4,7 @@ import itertools
 import json
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, NamedTuple
 
 from handful.core.common.arrays import Floats
@@ -14,7 +14,6 @@ from handful.core.research.benchmark.differences import Difference
 from handful.core.research.benchmark.published import Published
 
 COMPARED = ("last", "base", "new", "harmonic", "average", "drop")
-EARLIER = "{} (earlier)"
 
 
 @dataclass(frozen=True)
@@ -120,6 +119,10 @@ class Report:
         known = ", ".join(curve.method for curve in self.curves)
         raise HandfulError(f"The report has no method called '{method}'. Choose from {known}.")
 
+    def match(self, other: Curve) -> Curve:
+        """What another run's curve is best compared with: its namesake, or else the first."""
+        return next((it for it in self.curves if it.method == other.method), self.curves[0])
+
     def difference(self, first: str, second: str, measure: str = "last") -> Difference:
         """One method less another, paired draw by draw."""
         differences = self.compare(self[first], self[second]).differences
@@ -164,14 +167,15 @@ def _said(option: object) -> str:
     return "all" if option is None else str(option)
 
 
+def as_earlier(curve: Curve) -> Curve:
+    return replace(curve, method=f"{curve.method} (earlier)")
+
+
 def comparisons(report: Report, earlier: Report | None = None) -> list[Comparison]:
-    """Of every two methods; then of each with its namesake in `earlier`, or else with its first."""
+    """Of every two methods; then of each with its match in `earlier`, if the two runs pair."""
     found = [report.compare(*pair) for pair in itertools.combinations(report.curves, 2)]
     if earlier and not report.unlike(earlier):
-        namesakes = {curve.method: curve for curve in earlier.curves}
-        for curve in report.curves:
-            other = namesakes.get(curve.method, earlier.curves[0])
-            found.append(report.compare(curve, other)._replace(second=EARLIER.format(other.method)))
+        found += [report.compare(it, as_earlier(earlier.match(it))) for it in report.curves]
     return found
 
 
