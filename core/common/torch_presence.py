@@ -14,7 +14,7 @@ def torch_advice(work: str) -> str:
     return (
         f"{work} needs PyTorch, which this copy of Handful does not have. Handful's Python package "
         "brings it: with Python 3.11 or later, run `pip install .` in Handful's source folder, "
-        "then `handful`. It opens the same projects."
+        "then `handful`. It opens the same projects. See Installing, in the manual."
     )
 
 
