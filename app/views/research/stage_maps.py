@@ -99,10 +99,8 @@ class StageMaps(QWidget):
             columns = max(range(1, count + 1), key=partial(side_with, below=below))
             if (side := side_with(columns, below)) >= LEAST_SIDE_WITH_NAMES_BELOW:
                 break
-        rows, titles = (
-            math.ceil(count / columns),
-            max(it.title.sizeHint().width() for it in self.maps),
-        )
+        rows = math.ceil(count / columns)
+        titles = max(it.title.sizeHint().width() for it in self.maps)
         across = min(max(side, titles) + GAP, (room - names) // columns)
         down = side + CAPTION_HEIGHT + GAP
         left = names + (room - names - columns * across) // 2
@@ -113,6 +111,5 @@ class StageMaps(QWidget):
             stage_map.set_room(side, before, under)
             x, y = left + position * across - before, top + line * down
             stage_map.setGeometry(x, y, before + across - GAP, down - GAP + under)
-        self._bar.setGeometry(
-            left + (columns - 1) * across + side + GAP, top + CAPTION_HEIGHT, 0, side
-        )
+        right = left + (columns - 1) * across + side
+        self._bar.setGeometry(right + GAP, top + CAPTION_HEIGHT, 0, side)

@@ -53,4 +53,4 @@ class Convnet(Graph):
     ) -> str:
         self.channels, size = len(kernel), kernel.shape[-1]
         shape = {"kernel_shape": [size] * 2, "pads": [size // 2] * 4, "strides": [stride] * 2}
-        return self("Conv", maps, kernel, bias, name="", group=groups, **shape)
+        return self("Conv", maps, kernel, bias, group=groups, **shape)
