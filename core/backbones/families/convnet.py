@@ -1,6 +1,7 @@
 """Writing a convolutional network's ONNX graph straight from its weights."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from onnx import ModelProto
@@ -52,5 +53,5 @@ class Convnet(Graph):
         self, maps: str, kernel: Floats, bias: Floats, stride: int = 1, groups: int = 1
     ) -> str:
         self.channels, size = len(kernel), kernel.shape[-1]
-        shape = {"kernel_shape": [size] * 2, "pads": [size // 2] * 4, "strides": [stride] * 2}
-        return self("Conv", maps, kernel, bias, group=groups, **shape)
+        shape: dict[str, Any] = {"kernel_shape": [size] * 2, "pads": [size // 2] * 4}
+        return self("Conv", maps, kernel, bias, group=groups, strides=[stride] * 2, **shape)

@@ -1,6 +1,6 @@
 """`benchmark`: several methods through the same sessions, on the same embeddings and shots."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -180,7 +180,8 @@ def _check_fairness(trained: Trained, contenders: list[Contender], plan: Plan) -
 def _forgetting(contender: Contender, trained: Trained, plan: Plan, job: Job) -> Curve:
     from handful.core.research.training.forgetting import FORGETTERS
 
-    learner = FORGETTERS[contender.name](trained.network(), plan.protocol.seed)
+    make: Callable[..., Rival] = FORGETTERS[contender.name]
+    learner = make(trained.network(), plan.protocol.seed)
     pixels, _ = read_pixels(plan.sources, trained.spec.side, job)
     return score(contender.label, learner, plan, pixels, job)
 
