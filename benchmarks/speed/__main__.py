@@ -7,7 +7,8 @@ from pathlib import Path
 from benchmarks.speed.rows import ROWS, Line
 from benchmarks.speed.workspace import Workspace
 
-ONLY_IF_NAMED = ("avx2", "gpu", "accuracy", "mixed", "export")
+ONLY_IF_NAMED = ("avx2", "eight_bit", "gpu", "accuracy", "mixed", "export")
+SETS = "grocery, steel, cifar100, traps, tiles, transistors, eurosat, pets and trash"
 
 
 def _amount(value: float | None, unit: str) -> str:
@@ -29,7 +30,7 @@ def _text(line: Line) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("data", type=Path, help="holds grocery/, steel/ and cifar100/, unpacked")
+    parser.add_argument("data", type=Path, help=f"holds these folders, unpacked: {SETS}")
     parser.add_argument(
         "--rows",
         nargs="+",

@@ -14,7 +14,7 @@ from handful.core.jobs import UNWATCHED
 
 @dataclass(frozen=True)
 class Workspace:
-    data: Path  # holds grocery/, steel/ and cifar100/
+    data: Path  # holds a folder for each data set
     folder: Path
     adaptshot_python: Path | None
 
