@@ -73,9 +73,12 @@ class Controller(QObject):
     def submit(
         self, title: str, work: "Callable[[Project, Job], Any]", **callbacks: Unpack[Callbacks]
     ) -> Task:
-        """Run `work` on the open project. The snapshot is up to date by `on_done`."""
-        project = self._project
-        assert project is not None
+        """Run `work` on the open project. The snapshot is up to date by `on_done`.
+
+        With none open, as for a timer that falls due while closing, nothing happens.
+        """
+        if (project := self._project) is None:
+            return Task(title, lambda _: None, abandoned=True)
 
         def work_and_publish(job: Job) -> Any:
             result = work(project, job)

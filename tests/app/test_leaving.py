@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from PySide6.QtCore import QTimer
 
 from tests.support.projects import class_folders
 from tests.support.window import click, dialog_of, drop, settle
@@ -53,3 +54,22 @@ def test_pictures_that_are_being_taught_need_no_question(drafting, open_window):
     again.open_file(path)
     settle(again)
     assert "blue" in [one.name for one in again.controller.snapshot.classes]
+
+
+@pytest.mark.parametrize("key", ["teach", "classify", "camera"])
+def test_a_closed_projects_pages_start_no_more_work(project_window, key):
+    project_window.show_page(key)
+    settle(project_window)
+    timers = project_window.pages.page(key).findChildren(QTimer)
+    assert timers
+    for timer in timers:
+        timer.start()
+    project_window.controller.close_project()
+    assert not any(timer.isActive() for timer in timers)
+
+
+def test_work_that_is_asked_for_after_quitting_is_dropped(project_window):
+    assert project_window.close()
+    task = project_window.controller.submit("", lambda project, job: project.undo())
+    assert task.abandoned
+    assert task not in project_window.controller.worker.tasks

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import cast
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from handful.app.controller import Controller
@@ -65,6 +66,8 @@ class PageStack(QStackedWidget):
         for key in [key for key in self._drawn if _ENTRIES[key].needs_project]:
             page = self._pages.pop(key)
             self.removeWidget(page)
+            for timer in page.findChildren(QTimer):
+                timer.stop()  # it could fall due before the page goes, and act on the next project
             page.deleteLater()
         self._drawn.clear()
 
