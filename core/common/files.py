@@ -27,13 +27,19 @@ def move(source: Path, target: Path) -> None:
 
 
 @contextmanager
-def written_whole(path: Path) -> Iterator[Path]:
-    """Yield a scratch path beside `path`, which takes its place if the block succeeds."""
+def written_whole(path: Path, *, durable: bool = True) -> Iterator[Path]:
+    """Yield a scratch path beside `path`, which takes its place if the block succeeds.
+
+    Unless `durable`, it does not wait for the disk, so a power cut may leave the file empty.
+    """
     paths.refuse_device(path)
     path = paths.reachable(path)
     scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
     try:
         yield scratch
+        if durable:
+            with patiently(lambda: scratch.open("r+b")) as written:
+                os.fsync(written.fileno())
         _put_in_place(scratch, path)
     except InUse as error:
         raise HandfulError(
@@ -50,8 +56,6 @@ def written_whole(path: Path) -> Iterator[Path]:
 
 
 def _put_in_place(scratch: Path, path: Path) -> None:
-    with patiently(lambda: scratch.open("r+b")) as written:
-        os.fsync(written.fileno())
     try:
         move(scratch, path)
     except InUse:

@@ -3,7 +3,6 @@
 import functools
 import os
 import shutil
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +16,8 @@ from handful.core.outputs.xmp import BLANK, with_keywords
 from handful.core.review.results import Results, Status
 
 _NO_PLACE = "It is not a file of its own, so there is no place for a sidecar."
+
+_revised = functools.lru_cache(256)(with_keywords)  # a class's sidecars are mostly all alike
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def write_sidecars(results: Results, job: Job = UNWATCHED) -> SidecarReport:
         job.step("Writing sidecars", done, len(rows))
         source, label = results.source(row), results.label[row]
         keywords = (
-            [*filter(None, (results.names[label], results.codes[label]))] if label >= 0 else []
+            (*filter(None, (results.names[label], results.codes[label])),) if label >= 0 else ()
         )
         at_fault = source.path
         try:
@@ -77,15 +78,16 @@ def _sidecars_of(file: Path, by_stem: dict[str, list[Path]]) -> list[Path]:
     return existing or [file.with_name(f"{file.stem if raws == [file] else file.name}.xmp")]
 
 
-def _write(sidecar: Path, keywords: Sequence[str]) -> bool:
-    sidecar = sidecar.resolve()
+def _write(sidecar: Path, keywords: tuple[str, ...]) -> bool:
+    sidecar = sidecar.resolve() if sidecar.is_symlink() else sidecar
     exists = sidecar.exists()
-    packet = with_keywords((exists and Source(str(sidecar)).read()) or BLANK, keywords)
+    packet = _revised((exists and Source(str(sidecar)).read()) or BLANK, keywords)
     if packet is None:
         return False
     if exists and not os.access(sidecar, os.W_OK):
         raise HandfulError("It is read-only, and is left as it is.")
-    with written_whole(sidecar) as scratch:
+    # A new one that a power cut leaves empty loses nothing, and is written again next time.
+    with written_whole(sidecar, durable=exists) as scratch:
         scratch.write_bytes(packet)
         if exists:
             shutil.copymode(sidecar, scratch)
