@@ -60,6 +60,7 @@ class CopyRecord:
         self.folder = folder
         self.copies: dict[str, Copy] = {}
         self.made: set[str] = set()  # folders
+        self._ways: dict[Path, Path | None] = {}  # from here to the originals' folders
         with suppress(OSError):
             for line in (folder / RECORD_NAME).read_bytes().splitlines():
                 with suppress(ValueError, TypeError):
@@ -73,10 +74,12 @@ class CopyRecord:
         self._take(copy, gone, made)
 
     def origin_of(self, original: Path) -> str:
-        folder, original = self.folder.resolve(), _real(original)
-        if not original.is_relative_to(folder.parent):
-            return ""
-        return Path(os.path.relpath(str(original), str(folder))).as_posix()
+        if (home := original.parent) not in self._ways:
+            folder, real = self.folder.resolve(), home.resolve()
+            near = real.is_relative_to(folder.parent)
+            self._ways[home] = Path(os.path.relpath(str(real), str(folder))) if near else None
+        way = self._ways[home]
+        return "" if way is None else (way / original.name).as_posix()
 
     def at(self, file: Path) -> Copy | None:
         """On Windows and macOS, what was put into `red` may be listed under `Red`."""
@@ -125,10 +128,6 @@ def _stays_inside(place: str) -> bool:
     """The folder may have come from anyone."""
     path = PureWindowsPath(place)
     return not path.anchor and ".." not in path.parts and "/".join(path.parts) == place
-
-
-def _real(file: Path) -> Path:
-    return file.parent.resolve() / file.name
 
 
 def copy_test(searched: Iterable[ImageLike], into: Path | None = None) -> Callable[[Source], bool]:

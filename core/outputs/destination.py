@@ -114,15 +114,19 @@ class Destination:
         return file.relative_to(self.folder).as_posix()
 
     def _place_for(self, wanted: str, content_digest: str) -> Path:
+        if not (self.folder / wanted).parent.is_dir():
+            self._make_folders_for(wanted)
+        same_name = self._namesakes.pop(wanted, None) or _Namesakes(self.folder / wanted)
+        if (path := same_name.place_for(content_digest)) != self.folder / wanted:
+            self._namesakes[wanted] = same_name
+        return path
+
+    def _make_folders_for(self, wanted: str) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         for place in reversed(PurePosixPath(wanted).parents):
             if not (self.folder / place).is_dir():
                 (self.folder / place).mkdir()
                 self.record.note(made=str(place))
-        same_name = self._namesakes.pop(wanted, None) or _Namesakes(self.folder / wanted)
-        if (path := same_name.place_for(content_digest)) != self.folder / wanted:
-            self._namesakes[wanted] = same_name
-        return path
 
     @contextmanager
     def _writing(self, place: str) -> Iterator[None]:
