@@ -14,7 +14,7 @@ from handful.app.widgets.turns import in_own_turn
 from handful.core.common.snapshots import Snapshot
 
 _ENTRIES = {entry.key: entry for entry in PAGES}
-BUILT_AHEAD = ("teach", "quality")  # building and showing one at once would stall
+BUILT_AHEAD = ("teach", "quality", "classify")  # building and showing one at once would stall
 
 
 class PageStack(QStackedWidget):
@@ -69,6 +69,8 @@ class PageStack(QStackedWidget):
             for timer in page.findChildren(QTimer):
                 timer.stop()  # it could fall due before the page goes, and act on the next project
             page.deleteLater()
+            if key in BUILT_AHEAD:
+                in_own_turn(self, partial(self.page, key))
         self._drawn.clear()
 
     def _draw(self) -> None:
