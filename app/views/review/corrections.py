@@ -132,7 +132,7 @@ class Corrections(QObject):
     def settle(self) -> None:
         """Stop marking tiles ahead of the worker, once the results tell the whole story."""
         snapshot, results = self._controller.snapshot, self._grid.results
-        if not self._saving and snapshot and results is not None:
+        if self._grid.deciding and not self._saving and snapshot and results is not None:
             if results.revision == snapshot.revision:
                 self._grid.deciding.clear()
             self._grid.viewport().update()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from handful.app.controller import Callbacks, Controller
 from handful.app.worker import Task
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 FEW = 12  # pictures; so many are shown as cards, with no tools for sorting
 LONG = 5000  # images; past this, catching up is worth a progress bar
+MOMENT_MILLISECONDS = 100
 
 
 class Feed(QObject):
@@ -38,6 +39,9 @@ class Feed(QObject):
         self._updating: Task | None = None
         self._looking: Task | None = None
         self._linking: Task | None = None
+        self._soon = QTimer(self, singleShot=True, interval=MOMENT_MILLISECONDS)
+        self._soon.timeout.connect(self.changed)
+        self.changed.connect(self._soon.stop)
 
     @property
     def running(self) -> bool:
@@ -146,13 +150,16 @@ class Feed(QObject):
         return self._controller.submit(title, run, **callbacks)
 
     def take(self, results: Results) -> None:
-        known, self.results, self.failed = results is self.results, results, False
+        known, was_waiting = results is self.results, self._waiting
+        self.results, self.failed = results, False
         # A title shows the run's progress, and lets it be stopped.
         if self._run is not None and self._reading:
             self._run.title = "Classifying"
         elif self._run is not None and results.outdated.any():
             self._run.title = "Looking at the pictures again"
-        if not known:
+        if self._reading and not was_waiting:
+            self._soon.start()  # drawing would hold up an answer that is a moment away
+        elif not known:
             self.changed.emit()
 
     def _ended(self, finished: list[None]) -> None:

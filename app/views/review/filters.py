@@ -187,7 +187,12 @@ class Filters(QWidget):
         if self.box.view().isVisible():
             return  # the list must not shift under the pointer
         choice = self.filter.name or self.filter.statuses
-        kinds = ((kind, of, len(results.where(Filter(of)))) for kind, of in _KINDS.items())
+        of_status = np.bincount(results.status[results.included], minlength=len(Status))
+        listed = len(results) - of_status[Status.IGNORED]
+        of_status[Status.MISSING] = len(results.missing())
+        kinds = (
+            (kind, of, of_status[[*of]].sum() if of else listed) for kind, of in _KINDS.items()
+        )
         entries: list[tuple[str, Choice | None]] = [
             (f"{kind}  ({n:,})", of) for kind, of, n in kinds if n or of in ((), choice)
         ]

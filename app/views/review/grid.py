@@ -48,6 +48,9 @@ class ReviewGrid(ThumbnailGrid[int]):
         kept = self.rows[:steady]
         kept = kept[np.isin(kept, rows)]
         rows = self._stack(results, np.concatenate([kept, rows[~np.isin(rows, kept)]]), stacked)
+        same = results is self.results and np.array_equal(rows, self.rows)
+        if same and self.as_cards and not self.selection_end():
+            return  # drawing cards takes as long as an answer
         selected = self.selected_rows() if steady else kept
         current = self.currentIndex().row()
         # If the current tile leaves, the next one that stays takes its turn.
