@@ -52,6 +52,35 @@ def classify(path: str, folder: str) -> dict[str, float]:
     return with_window(scenario)
 
 
+def first_answers(path: str, folder: str, part_of_a_name: str) -> dict[str, float]:
+    """From a drop, a scroll and a filter to the first answer in view, while the run goes on."""
+    from handful.core.review.results import Status
+    from tests.support.window import drop
+
+    def scenario(window: Any) -> dict[str, float]:
+        open_project(window, path)
+        do(window, lambda: window.show_page("classify"))
+        page = window.pages.page("classify")
+        grid, count = page.grid, len([*Path(folder).rglob("*.jpg")])
+
+        def answered() -> bool:
+            in_view = grid.rows[grid.in_sight()]
+            return len(in_view) > 0 and (grid.results.status[in_view] != Status.WAITING).any()
+
+        steps = {"the drop": do(window, lambda: drop(window, folder), answered)}
+        listing = do(window, lambda: None, lambda: len(page.results.paths) == count)
+        steps["a scroll"] = do(window, grid.scrollToBottom, answered)
+        steps["a filter"] = do(
+            window, lambda: page.filters.narrow(file_name=part_of_a_name), answered
+        )
+        assert page.results.count(Status.WAITING), "the run must still be going"
+        cleared = do(window, page.filters.clear, lambda: True)
+        stall = max(stall for _, stall in (*steps.values(), listing, cleared))
+        return {step: taken for step, (taken, _) in steps.items()} | {"stall": stall}
+
+    return with_window(scenario)
+
+
 def one_image(path: str, folder: str, large_batch: str) -> dict[str, float]:
     from tests.support.window import drop
 
