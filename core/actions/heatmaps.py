@@ -6,7 +6,7 @@ from handful.core.actions.contents import Contents
 from handful.core.actions.refitting import Fitter
 from handful.core.common.arrays import Floats, Ints, unit
 from handful.core.common.processor import quiet_blas
-from handful.core.common.snapshots import Heatmap, Stage
+from handful.core.common.snapshots import HEATMAP_CLASSES, Heatmap, Stage
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 from handful.core.learning.metrics import centred_cosines
@@ -39,7 +39,7 @@ def heatmap_of(
             raise HandfulError(f"No class is left from session {session}. Choose a later one.")
         prototypes = unit(Fitter.of(store).prototypes(state, job)[list(Stage).index(stage)])
     sessions = np.array([row.session for row in state.classes])
-    shown = newest_and_nearest(prototypes, sessions, most or len(sessions))
+    shown = newest_and_nearest(prototypes, sessions, min(most or HEATMAP_CLASSES, HEATMAP_CLASSES))
     prototypes = prototypes[shown]
     cosines = (prototypes @ prototypes.T).clip(-1, 1)
     if by_likeness:
@@ -70,8 +70,12 @@ def newest_and_nearest(prototypes: Floats, sessions: Ints, most: int) -> Ints:
     older = count - min(later or most, most // 2)
     # By rank, so that each new class brings its own neighbours, however far off they are.
     cosines = prototypes[older:] @ prototypes[:older].T
-    rivals = np.argsort(-cosines, axis=1)[:, :RIVALS]
-    ranked = rivals.T[np.take_along_axis(cosines, rivals, 1).T != 0]  # as a name is to a picture
+    each, ranks = np.arange(len(cosines)), []
+    for _ in range(min(RIVALS, older)):  # quicker than sorting every class
+        rivals = cosines.argmax(axis=1)
+        ranks.append(rivals[cosines[each, rivals] != 0])  # as a name is to a picture
+        cosines[each, rivals] = -np.inf
+    ranked = np.concatenate(ranks)
     nearest = ranked[np.sort(np.unique(ranked, return_index=True)[1])]
     return np.r_[np.sort(nearest[: most - (count - older)]), older:count]
 

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from handful.core.common.arrays import Floats
 
 LOOKS = ("whole", "close")
+HEATMAP_CLASSES = 2000  # at most, since it has a cell for each pair
 
 
 @dataclass(frozen=True)

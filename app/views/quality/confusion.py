@@ -1,12 +1,12 @@
 """The confusion matrix: true classes down the side, answers along the bottom."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QRect, QRectF, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QGraphicsRectItem
 
@@ -17,6 +17,7 @@ from handful.core.common.arrays import Ints
 
 NAME_WIDTH = 130
 ROOM_FOR_A_COUNT = 20  # pixels of a cell
+MOST_PIXELS = 600  # of a side. With more classes only those in view are drawn, several to a pixel
 
 
 class _ClassAxis(pg.AxisItem):  # type: ignore[misc]
@@ -44,7 +45,9 @@ class ConfusionMatrix(Plot):
         axes = {"left": _ClassAxis("left", 15), "bottom": _ClassAxis("bottom", 26)}
         super().__init__(axisItems=axes)
         self._names: Sequence[str] = ()
-        self._counts: Ints = np.zeros((0, 0), np.int64)
+        self._counts: Mapping[tuple[int, int], int] = {}
+        self._cells: Ints = np.zeros((0, 3), np.int64)  # true, answered, count; mistakes last
+        self._totals: Ints = np.zeros(0, np.int64)
         self._image = pg.ImageItem(axisOrder="row-major")
         self._marker = QGraphicsRectItem()
         self.addItem(self._image)
@@ -52,9 +55,14 @@ class ConfusionMatrix(Plot):
         self.invertY(True)
         self.plotItem.layout.setContentsMargins(0, 8, 8, 0)  # room for the outermost labels
         self.scene().sigMouseClicked.connect(self._click)
+        self.getViewBox().sigRangeChanged.connect(self._follow_zoom)
 
-    def show_counts(self, names: Sequence[str], counts: Ints) -> None:
+    def show_counts(self, names: Sequence[str], counts: Mapping[tuple[int, int], int]) -> None:
+        """`counts` are by true class and answer, and leave out the empty cells."""
         self._names, self._counts = names, counts
+        cells = np.array([(*cell, count) for cell, count in counts.items()], np.int64)
+        self._cells = cells[np.argsort(cells[:, 0] != cells[:, 1], kind="stable")]
+        self._totals = np.bincount(cells[:, 0], cells[:, 2], len(names)).astype(np.int64)
         metrics, side = QFontMetrics(font("small")), len(names)
         self.getAxis("left").labels = [
             metrics.elidedText(f"{name}  {place}", Qt.TextElideMode.ElideMiddle, NAME_WIDTH)
@@ -78,21 +86,29 @@ class ConfusionMatrix(Plot):
         self._marker.setPen(pg.mkPen(theme.colour("text"), width=1))
         if not self._names:
             return
-        true, answered = np.nonzero(self._counts)
-        shares = self._counts[true, answered] / self._counts.sum(axis=1)[true]
+        cells, area, step = self._cells, QRect(0, 0, len(self._names), len(self._names)), 1
+        if len(self._names) > MOST_PIXELS:
+            cells, area = self._in_view()
+            step = math.ceil(max(area.width(), area.height()) / MOST_PIXELS)
+        true, answered, counts = cells.T
+        shares = counts / self._totals[true]
         ground, right, wrong = (
             np.array(theme.colour(tone).getRgb())[:3] for tone in ("window", "classify", "danger")
         )
         ink = np.where((true == answered)[:, None], right, wrong)
-        pixels = np.full((*self._counts.shape, 3), ground, np.uint8)
-        pixels[true, answered] = ground + (ink - ground) * (0.2 + 0.8 * shares[:, None])
+        height, width = (math.ceil(side / step) for side in (area.height(), area.width()))
+        pixels = np.full((height, width, 3), ground, np.uint8)
+        places = (true - area.top()) // step, (answered - area.left()) // step
+        pixels[places] = ground + (ink - ground) * (0.2 + 0.8 * shares[:, None])
         self._image.setImage(pixels, levels=None, autoLevels=False)
+        self._image.setRect(QRectF(area.left(), area.top(), width * step, height * step))
 
     def hover_text(self, x: float, y: float) -> str:
         if not (0 <= x < len(self._names) and 0 <= y < len(self._names)):
             return ""
         true, answered = int(y), int(x)
-        share = f"{self._counts[true, answered]:,} of {counted(self._counts[true].sum(), 'image')}"
+        count = self._counts.get((true, answered), 0)
+        share = f"{count:,} of {counted(self._totals[true], 'image')}"
         return f"Truly {self._names[true]}\nAnswered {self._names[answered]}\n{share}"
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -104,13 +120,20 @@ class ConfusionMatrix(Plot):
         with QPainter(self.viewport()) as painter:
             painter.setFont(font("small"))
             painter.setClipRect(box.sceneBoundingRect())
-            for true, answered in np.argwhere(self._counts).tolist():
-                if top - 1 < true < bottom and left - 1 < answered < right:
-                    count = self._counts[true, answered]
-                    strong = count > 0.55 * self._counts[true].sum()
-                    painter.setPen(theme.colour("surface" if strong else "text"))
-                    cell = box.mapViewToScene(QRectF(answered, true, 1, 1)).boundingRect()
-                    painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, str(count))
+            for true, answered, count in self._in_view()[0].tolist():
+                strong = count > 0.55 * self._totals[true]
+                painter.setPen(theme.colour("surface" if strong else "text"))
+                cell = box.mapViewToScene(QRectF(answered, true, 1, 1)).boundingRect()
+                painter.drawText(cell, Qt.AlignmentFlag.AlignCenter, str(count))
+
+    def _in_view(self) -> tuple[Ints, QRect]:
+        area, (true, answered, _) = self.getViewBox().viewRect().toAlignedRect(), self._cells.T
+        within = (area.top() <= true) & (true <= area.bottom())
+        return self._cells[within & (area.left() <= answered) & (answered <= area.right())], area
+
+    def _follow_zoom(self) -> None:
+        if len(self._names) > MOST_PIXELS:
+            self.recolour()
 
     def _click(self, event: Any) -> None:
         point = self.getViewBox().mapSceneToView(event.scenePos())

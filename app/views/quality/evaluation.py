@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-import numpy as np
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from handful.app.controller import Controller
@@ -160,9 +159,7 @@ class EvaluationPart(QualityPart):
         self.banner.hide()
         if omissions := _omissions(evaluation):
             self.banner.say(omissions, "warning", ("Details", self._list_omissions))
-        counts = np.zeros((len(used), len(used)), np.int64)
-        for cell, paths in self._cells.items():
-            counts[cell] = len(paths)
+        counts = {cell: len(paths) for cell, paths in self._cells.items()}
         self.matrix.show_counts([one.name for one in self._classes], counts)
         self.scores.set_items(
             sorted(self._classes, key=lambda one: (not one.images, one.recall or 0))

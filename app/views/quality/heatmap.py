@@ -14,7 +14,7 @@ from handful.app.widgets.charts import Table, chart_saver
 from handful.app.widgets.controls import Segments, button, icon_button
 from handful.app.widgets.layout import STRETCH, Card, column, holding, row
 from handful.app.widgets.text import ElidedLabel, Label, counted, tooltip
-from handful.core.common.snapshots import Heatmap, SessionInfo, Snapshot, Stage
+from handful.core.common.snapshots import HEATMAP_CLASSES, Heatmap, SessionInfo, Snapshot, Stage
 
 STAGES = {
     Stage.BACKBONE: "Backbone",
@@ -88,6 +88,8 @@ class HeatmapPart(QualityPart):
         self._body.setCurrentIndex(len(snapshot.classes) > 1)
         self._stepper.setVisible(len(self._sessions) > 1)
         self.everything.setVisible(len(snapshot.classes) > MOST_CLASSES)
+        fits = len(snapshot.classes) <= HEATMAP_CLASSES
+        self.everything.setText("Show all" if fits else f"Show {HEATMAP_CLASSES:,}")
         self.saver.setEnabled(False)
         self.chart.plot.show_classes(snapshot.classes)
         with QSignalBlocker(self.session):
