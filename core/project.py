@@ -77,7 +77,7 @@ class Project:
         self._planned: moving.Move | None = None
         self._snapshot: Snapshot | None = None
         self._rehearsed: teaching.Taught | None = None
-        self._cover = functools.cache(self.store.thumbnail)
+        self._infos = summaries.ClassInfos()
 
     @classmethod
     def open(cls, path: PathLike, *, may_download: bool | None = None) -> Self:
@@ -153,7 +153,7 @@ class Project:
     def snapshot(self) -> Snapshot:
         self.store.refresh()
         if self._snapshot is None or self._snapshot.revision != self.store.stamp:
-            self._snapshot = self.store.latest(summaries.snapshot_of, self._cover)
+            self._snapshot = self.store.latest(summaries.snapshot_of, self._infos)
         return self._snapshot
 
     @property
@@ -209,7 +209,7 @@ class Project:
         by_likeness: bool = False,
         most: int | None = None,
     ) -> Heatmap:
-        """With `most`, a larger project shows only its newest classes and those most like them."""
+        """Past `most` classes, or 2,000, it shows the newest and those most like them."""
         return self.store.latest(heatmaps.heatmap_of, Stage(stage), session, job, by_likeness, most)
 
     def load_backbone(self, job: Job = UNWATCHED, may_download: bool | None = None) -> Backbone:
@@ -344,6 +344,10 @@ class Project:
 
     def remove_examples(self, ids: Iterable[int], job: Job = UNWATCHED) -> tuple[Loss, ...]:
         return self.store.latest(revising.remove_examples, set(ids), job)
+
+    def refit(self, job: Job = UNWATCHED) -> bool:
+        """Do now the full fit that a large project puts off. Returns whether there was one."""
+        return self.store.latest(committing.fit_in_full, job)
 
     def undo(self, job: Job = UNWATCHED) -> None:
         self.store.latest(committing.travel, -1, job)

@@ -1,4 +1,4 @@
-"""`undo`, `redo` and `clear-history`."""
+"""`undo`, `redo`, `refit` and `clear-history`."""
 
 import argparse
 
@@ -8,6 +8,7 @@ from handful.app.cli.console import Commands, opened, project_command, say, term
 def register(commands: Commands) -> None:
     project_command(commands, "undo", "take back the last change", _undo)
     project_command(commands, "redo", "make an undone change again", _redo)
+    project_command(commands, "refit", "do now the full fit that a large project puts off", _refit)
     project_command(
         commands, "clear-history", "give up undo, and wipe deleted pictures", _clear_history
     )
@@ -24,6 +25,13 @@ def _redo(options: argparse.Namespace) -> int:
     with opened(options) as project:
         project.redo(terminal_job())
         say(f"Redone: {project.snapshot().undo}.")
+    return 0
+
+
+def _refit(options: argparse.Namespace) -> int:
+    with opened(options) as project:
+        fitted = project.refit(terminal_job())
+    say("Fitted in full." if fitted else "It is fitted in full already, so nothing changed.")
     return 0
 
 

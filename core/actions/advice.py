@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
 
-from handful.core.actions.refitting import Fitter
+from handful.core.actions.refitting import Fitter, Refit
 from handful.core.common.names import name_key
 from handful.core.common.processor import quiet_blas
 from handful.core.common.results import Advice, Concern, Group, Lesson
 from handful.core.learning import concerns
 from handful.core.learning.close.head import CloseHead
-from handful.core.learning.fitting import Fit
-from handful.core.storage.state import ImageRow, Role, State
+from handful.core.storage.state import ImageRow, State
 
 # Pictures are one scene only if they match better than those of different classes do.
 _ONE_SCENE = (
@@ -25,23 +25,27 @@ _ONE_SCENE = (
 
 
 @quiet_blas
-def advise(lesson: Lesson, fitter: Fitter, after: State, fit: Fit) -> tuple[Advice, ...]:
-    if isinstance(fit.head, CloseHead):
-        fit = Fit(fit.head.plain, fit.trials)
-    shots = fitter.shots(after)
-    strays = {(shots[row].class_id, shots[row].digest) for row in concerns.strays(fit).tolist()}
-    rivals = concerns.rivals(fit)
+def advise(lesson: Lesson, fitter: Fitter, after: State, refit: Refit) -> tuple[Advice, ...]:
+    if isinstance(refit.head, CloseHead):
+        refit = replace(refit, head=refit.head.plain)
+    assert refit.head is not None
+    taught = {after.by_key[name_key(group.name)].id for group in lesson.groups if group.shots}
+    wanted = np.array([row.id in taught for row in after.classes], np.bool_)
+    shots, hearing = fitter.shots(after), refit.hearing(wanted)
+    strays = {(shots[row].class_id, shots[row].digest) for row in concerns.strays(hearing).tolist()}
+    rivals = concerns.rivals(refit.head, hearing, wanted)
     homes: dict[bytes, list[int]] = defaultdict(list)
     older: dict[int, list[ImageRow]] = defaultdict(list)
     scenes: dict[int, list[int]] = defaultdict(list)
-    for image in after.learned:
+    for image in (image for image in after.learned if image.class_id in taught):
         scenes[image.class_id].append(image.scene)
-    for image in after.images:
-        homes[image.digest].append(image.class_id)
-        if image.id < fitter.store.state.next_id and image.role != Role.HELD_OUT:
+        if image.id < fitter.store.state.next_id:
             older[image.class_id].append(image)
-
-    unmarked = {image.digest for image in after.images if not image.boxes}
+    digests = {shot.digest for group in lesson.groups for shot in group.shots}
+    copies = [image for image in after.images if image.digest in digests]
+    for image in copies:
+        homes[image.digest].append(image.class_id)
+    unmarked = {image.digest for image in copies if not image.boxes}
 
     advice = []
     for number, group in enumerate(lesson.groups):
@@ -64,7 +68,7 @@ def advise(lesson: Lesson, fitter: Fitter, after: State, fit: Fit) -> tuple[Advi
         if one_scene and not (fitter.close and len(after.classes) == 1):
             message = _ONE_SCENE[len(after.classes) > 1].format(name=row.name)
             advice.append(Advice(Concern.ONE_SCENE, number, None, message))
-        if (rival := int(rivals[after.places[row.id]])) >= 0:
+        if (rival := rivals.get(after.places[row.id])) is not None:
             other = after.classes[rival].name
             message = (
                 f"'{row.name}' may be confused with '{other}'. "

@@ -2,16 +2,17 @@
 
 from dataclasses import replace
 
-from handful.core.actions import edits, teaching
+from handful.core.actions import edits, large_heads, teaching
 from handful.core.actions.contents import Contents
 from handful.core.actions.grouping import with_scenes
 from handful.core.actions.losses import losses
 from handful.core.actions.naming import read_names
-from handful.core.actions.recent_heads import Outcome, ingredients
+from handful.core.actions.recent_heads import Outcome, same_ingredients
 from handful.core.actions.refitting import Fitter
 from handful.core.common.results import Lesson, Loss, TeachReport
 from handful.core.errors import HandfulError
 from handful.core.jobs import UNWATCHED, Job
+from handful.core.learning.large.head import LargeHead
 from handful.core.storage.database import Unwritable
 from handful.core.storage.state import State
 from handful.core.storage.store import Change
@@ -31,7 +32,7 @@ def revise(store: Contents, label: str, state: State, job: Job) -> tuple[Loss, .
     store.refuse_changes()
     if state == store.state:
         return ()
-    if ingredients(store.spec, state) == ingredients(store.spec, store.state):
+    if same_ingredients(store.spec, state, store.state):
         store.commit(Change(label, state))
         return ()
     return _refit_and_save(store, Change(label, state), job)
@@ -52,16 +53,26 @@ def use_names(store: Contents, job: Job) -> None:
         _refit_and_save(store, fitter.unsaved, job)
 
 
+def fit_in_full(store: Contents, job: Job) -> bool:
+    """As a step that undo takes back. False if the head is a full fit already."""
+    store.refuse_changes()
+    if not (isinstance(head := store.head(), LargeHead) and head.updates):
+        return False
+    outcome = Fitter.of(store).refit(store.state, job).outcome
+    _save(store, Change("Refit", store.state), outcome, job)
+    return True
+
+
 def travel(store: Contents, step: int, job: Job) -> None:
-    """Undo with -1, redo with 1. The same rows give the same head, so the file keeps one."""
+    """Undo with -1, redo with 1. In a small project the same rows give the same head."""
     if (store.undo_label if step < 0 else store.redo_label) is None:
         raise HandfulError(f"There is nothing to {'undo' if step < 0 else 'redo'}.")
     fitter, revision = Fitter.of(store), store.revision + step
     state = _completed(fitter, store.state_at(revision), job)
-    if ingredients(store.spec, state) == ingredients(store.spec, store.state):
-        outcome: Outcome = store.head(), store.scorecard
-    else:
-        outcome = store.recent_heads.find(state) or fitter.refit(state, job).outcome
+    outcome = large_heads.as_it_was(fitter, revision, state)
+    if outcome is None and same_ingredients(store.spec, state, store.state):
+        outcome = store.head(), store.scorecard
+    outcome = outcome or store.recent_heads.find(state) or fitter.refit(state, job).outcome
     _save(store, Change(state=state, revision=revision), outcome, job)
 
 
@@ -91,7 +102,7 @@ def _refit_and_save(store: Contents, change: Change, job: Job) -> tuple[Loss, ..
     fitter = Fitter.of(store, change)
     read_names(fitter, change.state.classes, job, fetch=False)
     change.state = _completed(fitter, change.state, job)
-    refit = fitter.refit(change.state, job)
+    refit = large_heads.after_edit(fitter, change.state, job)
     lost = losses(store, change.state, refit.scorecard)
     _save(store, change, refit.outcome, job)
     return lost

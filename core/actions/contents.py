@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
+
 from handful.core.actions.embeddings import words_key
 from handful.core.actions.looks import spec_in, through
 from handful.core.actions.networks import Networks
@@ -16,11 +18,18 @@ from handful.core.learning.close.head import CloseHead
 from handful.core.learning.close.lens import Lens
 from handful.core.learning.close.packing import pack_lens, with_lens
 from handful.core.learning.head import Head
+from handful.core.learning.large.head import LargeHead
+from handful.core.learning.large.packing import all_rows, new_rows, unpack_large_head
 from handful.core.learning.method import Method
 from handful.core.learning.scorecard import Scorecard
 from handful.core.learning.spaces import Foundation
+from handful.core.storage import fit_rows
+from handful.core.storage.state import State
 from handful.core.storage.store import Change, Store
-from handful.core.storage.vectors import VectorKey
+from handful.core.storage.vectors import WORDS, VectorKey
+
+PACKED = "packed"  # the kind of the two rows that hold a head and its scorecard whole
+MOST_VECTORS = 20_000  # that are remembered
 
 
 class Contents(Store):
@@ -51,9 +60,10 @@ class Contents(Store):
     def head(self) -> Head | None:
         if self._head is None and self.state.classes:
             with self._current():
-                classes = len(self.state.classes)
-                data = self.array("head") or b""
-                head = packing.unpack_head(data, self.method, self.foundation(), classes)
+                if (data := self.array("head")) is not None:
+                    head = self._packed_head(data, self.state)
+                else:
+                    head = self._large_head(self._fit_rows(self.revision), self.state)
                 close = isinstance(self.spec, CloseSpec)
                 self._head = with_lens(head, self.array("lens") or b"") if close else head
         self._lens = self._head.lens if isinstance(self._head, CloseHead) else Lens()
@@ -67,25 +77,46 @@ class Contents(Store):
         return self._foundation
 
     def vectors(self, keys: Iterable[VectorKey]) -> dict[VectorKey, bytes]:
+        if len(self._vectors) > MOST_VECTORS:
+            self._vectors = {}
         keys = list(keys)
         self._vectors |= super().vectors(key for key in keys if key not in self._vectors)
         return {key: self._vectors[key] for key in keys if key in self._vectors}
 
+    def kept_head(self, revision: int, state: State) -> LargeHead | Outcome | None:
+        """What the file holds of the head at a revision, if the project was large then."""
+        with self._current():
+            if not (rows := self._fit_rows(revision)):
+                return None
+            if PACKED not in rows:
+                return self._large_head(rows, state)
+            head, scorecard = rows[PACKED]
+            return self._packed_head(head, state), Scorecard.unpacked(scorecard, len(state.classes))
+
+    def outdated_by(self, change: Change) -> bool:
+        """Whether it would give every revision another head, as names that were read late do."""
+        late = {key for key in change.embeddings if key.view == WORDS}
+        names = (words_key(self.spec, row) for row in self.state.classes)
+        return "foundation" in change.arrays or (bool(late) and not late.isdisjoint(names))
+
     def save(self, change: Change, outcome: Outcome) -> None:
         """Commit `change` with the head and the scorecard of its state."""
-        head, scorecard = outcome
-        change.arrays |= packing.pack_fit(head, scorecard)
+        (head, scorecard), outdates = outcome, self.outdated_by(change)
+        large = isinstance(head, LargeHead)
+        change.arrays["head"] = packing.pack_head(head) if head and not large else None
+        change.arrays["scorecard"] = scorecard.packed() if head else None
         change.arrays["lens"] = pack_lens(head) if isinstance(head, CloseHead) else None
-        if self._head is not None:
-            self.recent_heads.add(self.state, (self._head, self.scorecard))
-        names = (words_key(self.spec, row) for row in self.state.classes)
-        outdates = "foundation" in change.arrays or any(key in change.embeddings for key in names)
+        self._add_fit_rows(change, head, outdates)
         self._head = head if self.commit(change) else None
         if outdates:
             self._forget()
 
     def commit(self, change: Change) -> bool:
         head = None if "head" in change.arrays else self._head
+        if self._head is not None:
+            self.recent_heads.add(self.revision, self.state, (self._head, self.scorecard))
+        if change.label is not None:
+            self.recent_heads.forget_after(self.revision)
         # What only redo needed is about to leave the file.
         drops = change.label is not None and self.redo_label is not None
         ours = super().commit(change)
@@ -93,6 +124,35 @@ class Contents(Store):
         if drops:
             self._vectors = {}
         return ours
+
+    def _add_fit_rows(self, change: Change, head: Head | None, outdates: bool) -> None:
+        steps = change.label is not None or change.revision is not None
+        alone, old = outdates or not steps, self._head
+        with self._current() as database:
+            kept = change.revision is not None and fit_rows.exist(database, change.revision)
+            leaves_none = not fit_rows.exist(database, self.revision)
+        if not isinstance(head, LargeHead):
+            change.fit = None if kept else fit_rows.Rewrite(whole=True, alone=alone)
+            return
+        # A base's head, or an earlier format's, is not what fitting it again would give.
+        if leaves_none and not alone and (packed := self.array("head")):
+            rows = [(PACKED, 0, packed), (PACKED, 1, self.scorecard.packed())]
+            change.parting_fit = fit_rows.Rewrite(rows, whole=True)
+        if change.label and not alone and isinstance(old, LargeHead) and old.frame is head.frame:
+            change.fit = fit_rows.Rewrite(new_rows(old, head))
+        elif not kept:
+            change.fit = fit_rows.Rewrite(all_rows(head), whole=True, alone=alone)
+
+    def _fit_rows(self, revision: int) -> dict[str, list[bytes]]:
+        with self._current() as database:
+            return fit_rows.read(database, revision)
+
+    def _packed_head(self, data: bytes, state: State) -> Head:
+        return packing.unpack_head(data, self.method, self.foundation(), len(state.classes))
+
+    def _large_head(self, rows: dict[str, list[bytes]], state: State) -> LargeHead:
+        ids = np.array([row.id for row in state.classes], np.int64)
+        return unpack_large_head(rows, self.method, self.foundation(), ids)
 
     def _decode(self, *, afresh: bool) -> None:
         self.spec = spec_in(self.settings)

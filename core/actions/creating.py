@@ -8,6 +8,8 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from handful.core.actions.committing import finish_migration
 from handful.core.actions.contents import Contents
 from handful.core.actions.embeddings import picture_keys, words_key
@@ -20,6 +22,7 @@ from handful.core.common.paths import reachable, refuse_device
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 from handful.core.learning.head import DEFAULT_STRICTNESS
+from handful.core.learning.large.head import LargeHead
 from handful.core.learning.method import METHODS, Method
 from handful.core.learning.spaces import Foundation
 from handful.core.storage.bases import SUFFIX, is_base_model
@@ -123,7 +126,9 @@ def copy_as_base(
     )
     if method == source.method:
         change.arrays["foundation"] = source.array("foundation")
-        outcome = source.head(), source.scorecard
+        if isinstance(head := source.head(), LargeHead):
+            head = head.renumbered(np.array([row.id for row in state.classes], np.int64))
+        outcome = head, source.scorecard
     else:
         outcome = replace(fitter, method=method, foundation=Foundation()).refit(state, job).outcome
     with new_file(
@@ -143,12 +148,15 @@ def _as_base(fitter: Fitter, covers: bool) -> State:
         pictured = next((image for image in learned[row.id] if image.source), None)
         return fitter.store.thumbnail(pictured.digest) if pictured else row.cover
 
+    # Within one session classes are in order of id, and the head's order must stay.
+    ids = dict(zip(old.places, sorted(old.places), strict=True))
     founders, classes = set(fitter.founders(old)), []
     for row, mean in zip(old.classes, fitter.knowledge(old).founder_means, strict=True):
         own = (image.digest for image in learned[row.id] if image in founders)
         digests = row.carried_digests + b"".join(own)
         classes.append(
             row._replace(
+                id=ids[row.id],
                 session=0,
                 carried_mean=mean.astype(CARRIED).tobytes() if digests else b"",
                 carried_digests=digests,
@@ -158,7 +166,12 @@ def _as_base(fitter: Fitter, covers: bool) -> State:
     # Without the founders' rows, nothing would show that an image of their scene is no test.
     founded = {image.scene for image in founders}
     images = (
-        row._replace(session=0, source="", picked=row.picked or row.scene in founded)
+        row._replace(
+            class_id=ids[row.class_id],
+            session=0,
+            source="",
+            picked=row.picked or row.scene in founded,
+        )
         for row in old.images
         if row not in founders
     )

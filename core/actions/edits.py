@@ -23,7 +23,8 @@ def with_groups(state: State, groups: Sequence[Group], session: int, *, correcti
     """
     ids = count(state.next_id)
     classes = dict(state.by_key)
-    images = {(image.class_id, image.digest): image for image in state.images}
+    digests = {shot.digest for group in groups for shot in group.shots + group.tests}
+    images = {(row.class_id, row.digest): row for row in state.images if row.digest in digests}
     corrected: dict[bytes, int] = {}
 
     def add(row: ClassRow, shots: Iterable[Shot], role: Role) -> None:
@@ -50,7 +51,8 @@ def with_groups(state: State, groups: Sequence[Group], session: int, *, correcti
         add(row, group.tests, Role.HELD_OUT)
 
     # One picture may hold marks of several classes, so a correction leaves those be.
-    kept = [
+    kept = [row for row in state.images if row.digest not in digests]
+    kept += [
         row
         for row in images.values()
         if corrected.get(row.digest, row.class_id) == row.class_id
@@ -68,9 +70,9 @@ def with_tests_set_aside(state: State, before: State) -> State:
     needed = {row.scene for row in state.images if row.id < before.next_id or row.picked}
     fresh: dict[int, dict[int, bytes]] = defaultdict(dict)
     # Digests put them in an order that owes nothing to their names.
-    for row in sorted(state.images, key=lambda row: row.digest):
-        if row.class_id not in tested and row.scene not in needed:
-            fresh[row.class_id].setdefault(row.scene, row.digest)
+    new = [row for row in state.images if row.scene not in needed and row.class_id not in tested]
+    for row in sorted(new, key=lambda row: row.digest):
+        fresh[row.class_id].setdefault(row.scene, row.digest)
     spared = {
         scene
         for scenes in fresh.values()
@@ -99,8 +101,9 @@ def marked(state: State, example: int, boxes: Iterable[Box]) -> State:
 
 def _without_taught_tests(state: State) -> State:
     taught = state.learned_digests
-    honest = (row for row in state.images if row.role != Role.HELD_OUT or row.digest not in taught)
-    return replace(state, images=tuple(honest))
+    if not (spoiled := {row.id for row in state.having(Role.HELD_OUT) if row.digest in taught}):
+        return state
+    return replace(state, images=tuple(row for row in state.images if row.id not in spoiled))
 
 
 def every_class_stocked(state: State) -> State:

@@ -9,8 +9,10 @@ from itertools import combinations
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from handful.core.actions.refitting import Fitter
+from handful.core.common.arrays import TINY, Floats, Ints
 from handful.core.common.processor import quiet_blas
 from handful.core.images import prints, scenes
 from handful.core.images.prints import Print
@@ -21,6 +23,8 @@ from handful.core.storage.state import ImageRow, State
 # so every picture is grouped again. After that only new ones are.
 FEW_CLASSES, FEW_PICTURES = 4, 400
 SAMPLED_PICTURES = 28
+# In a class of more pictures than this, a new one is matched with only the nearest scenes.
+WELL_STOCKED, NEAREST = 256, 48
 
 Item = TypeVar("Item")
 _print_of = lru_cache(1024)(prints.print_of)
@@ -34,24 +38,57 @@ def with_scenes(fitter: Fitter, state: State, job: Job) -> State:
     members = pictured_by_class(state)
     grouped = sum(any(image.scene for image in images) for images in members.values())
     pictures = sum(map(len, members.values()))
-    afresh = grouped <= 1 or (grouped < FEW_CLASSES and pictures <= FEW_PICTURES)
-    print_of, bar, seconds = printer(fitter), bar_for(fitter, state), _seconds(fitter, state)
-    found: dict[int, int] = {}
-    for done, images in enumerate(members.values()):
+    # A lone class is grouped by a bar that only a second class changes.
+    lone = grouped <= 1 and len(members) > grouped
+    afresh = lone or (grouped < FEW_CLASSES and pictures <= FEW_PICTURES)
+    print_of, seconds = printer(fitter), _seconds(fitter, state)
+    bar, found = bar_for(fitter, state, members), dict[int, int]()
+    ungrouped = {image.class_id for image in state.images if afresh or not image.scene}
+    for done, images in enumerate(classes := [members[it] for it in members if it in ungrouped]):
+        job.step("Looking for bursts", done, len(classes))
         known = np.array([0 if afresh else image.scene for image in images], np.int64)
-        if known.all():
-            continue
-        job.step("Looking for bursts", done, len(members))
+        moments = np.array([seconds.get(image.digest) for image in images], np.float64)
+        embeddings = fitter.embeddings(images)
+        rows = _worth_matching(embeddings, known, moments)
         firsts = scenes.group_scenes(
-            lambda row, images=images: print_of(images[row]),  # type: ignore[misc]
-            fitter.embeddings(images),
+            lambda at, images=images, rows=rows: print_of(images[rows[at]]),  # type: ignore[misc]
+            embeddings[rows],
             bar,
-            [seconds.get(image.digest) for image in images],
-            known,
+            [seconds.get(images[row].digest) for row in rows.tolist()],
+            known[rows],
         )
-        found |= {image.id: images[first].id for image, first in zip(images, firsts, strict=True)}
-    rows = (row._replace(scene=found.get(row.id, row.scene or row.id)) for row in state.images)
-    return replace(state, images=tuple(rows))
+        leaders = _firsts(known)
+        leaders[rows] = rows[firsts]
+        pairs = zip(images, leaders[leaders].tolist(), strict=True)
+        found |= {it.id: images[first].id for it, first in pairs if it.scene != images[first].id}
+    numbered = (
+        row._replace(scene=found.get(row.id, row.id)) if row.id in found or not row.scene else row
+        for row in state.images
+    )
+    return replace(state, images=tuple(numbered))
+
+
+def _firsts(known: Ints) -> Ints:
+    """The first row of each one's scene."""
+    _, firsts, numbers = np.unique(known, return_index=True, return_inverse=True)
+    return firsts[numbers]
+
+
+def _worth_matching(embeddings: Floats, known: Ints, moments: NDArray[np.float64]) -> Ints:
+    """The new pictures of a class, and those others that they may be of one scene with."""
+    new = np.flatnonzero(known == 0)
+    if len(known) <= WELL_STOCKED or len(new) * NEAREST >= len(known):
+        return np.arange(len(known))
+    lengths = np.sqrt(np.einsum("ij,ij->i", embeddings, embeddings)) + TINY
+    chosen = [new]
+    for row, cosines in zip(new.tolist(), embeddings[new] @ embeddings.T / lengths, strict=True):
+        ranked = np.argsort(-cosines, kind="stable")
+        # A long burst would fill the neighbourhood, so the nearest of further scenes come too.
+        others = np.sort(np.unique(known[ranked], return_index=True)[1])
+        timely = np.flatnonzero(np.abs(moments - moments[row]) <= scenes.BURST_SECONDS)
+        chosen += [ranked[: NEAREST // 4], ranked[others[:NEAREST]], timely]
+    rows = np.concatenate(chosen)
+    return np.union1d(rows, _firsts(known)[rows])
 
 
 def pictured_by_class(state: State) -> dict[int, list[ImageRow]]:
@@ -71,11 +108,13 @@ def _thumbnail(fitter: Fitter, image: ImageRow) -> bytes:
     return unsaved.thumbnail if unsaved else fitter.store.thumbnail(image.digest)
 
 
-def bar_for(fitter: Fitter, state: State) -> float:
+def bar_for(
+    fitter: Fitter, state: State, members: dict[int, list[ImageRow]] | None = None
+) -> float:
     """How well two pictures of a class must match to be one scene, in this project."""
     if len(state.classes) == 1:  # nothing shows yet whether the camera is fixed
         return scenes.HIGHEST_BAR
-    classes = _sample(list(pictured_by_class(state).values()))
+    classes = _sample(list((members or pictured_by_class(state)).values()))
     return bar_between(
         [[_thumbnail(fitter, image) for image in some] for some in classes], _print_of
     )

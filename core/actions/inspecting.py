@@ -1,5 +1,6 @@
 """Looking for trouble among the examples: wrong labels, and classes that are really several."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -8,14 +9,14 @@ from handful.core.actions.answering import taught_head
 from handful.core.actions.contents import Contents
 from handful.core.actions.losses import described
 from handful.core.actions.refitting import Fitter
-from handful.core.common.arrays import TINY, Floats, Ints, unit
+from handful.core.common.arrays import TINY, Floats, Ints, blocks, unit
 from handful.core.common.examples import Suspect
 from handful.core.common.processor import quiet_blas
 from handful.core.common.snapshots import ExampleInfo
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 from handful.core.learning.close.head import CloseHead
-from handful.core.storage.state import Role
+from handful.core.storage.state import ImageRow, Role, State
 
 ODDS = 8  # how many times likelier than its own another class must be
 MOST_GROUPS = 5
@@ -31,19 +32,15 @@ def suspects(store: Contents, job: Job) -> tuple[Suspect, ...]:
         return ()
     # A correction is no fair test of accuracy, but it can be a slip like any other label.
     state = replace(state, images=tuple(image._replace(picked=False) for image in state.images))
-    fit = fitter.refit(state, job).fit
-    assert fit is not None
     labels = np.array([state.places[image.class_id] for image in images])
-    chances = fit.head.judge(fitter.as_seen_by(fit.head, images)).probabilities
-    rows, shots = {image.id: row for row, image in enumerate(images)}, fitter.shots(state)
-    tried = np.array([rows.get(shots[shot].id, -1) for shot in fit.trials.rows], np.int64)
-    chances[tried[tried >= 0]] = fit.head.verdicts(fit.trials.only(tried >= 0)).probabilities
     # A name alone is weak evidence against a label: "apple" fits every kind of apple.
     pictured = {image.class_id for image in state.learned}
     seen = np.array([row.carried > 0 or row.id in pictured for row in state.classes])
-    chances[:, ~seen] = 0
-    best, greatest = chances.argmax(axis=1), chances.max(axis=1)
-    own = chances[np.arange(len(images)), labels]
+    best, (greatest, own) = np.zeros_like(labels), np.zeros((2, len(images)), np.float32)
+    for rows, classes, chances in _chances(fitter, state, images, job):
+        each, chances = np.arange(len(rows)), chances * seen[classes]
+        best[rows], greatest[rows] = classes[each, chances.argmax(axis=1)], chances.max(axis=1)
+        own[rows] = (chances * (classes == labels[rows, None])).sum(axis=1)
     holdings = {(image.class_id, image.digest) for image in images if image.boxes}
     return tuple(
         Suspect(
@@ -58,6 +55,23 @@ def suspects(store: Contents, job: Job) -> tuple[Suspect, ...]:
         # A picture that is marked for both classes shows both.
         and (state.classes[best[row]].id, images[row].digest) not in holdings
     )
+
+
+def _chances(
+    fitter: Fitter, state: State, images: list[ImageRow], job: Job
+) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """For some rows of `images` at a time, classes [N, R] and the chance of each."""
+    refit, every = fitter.refit(state, job), np.arange(len(state.classes))
+    assert refit.head is not None
+    rows, shots = {image.id: row for row, image in enumerate(images)}, fitter.shots(state)
+    hearing = refit.hearing(every >= 0)
+    tried = np.array([rows.get(shots[shot].id, -1) for shot in hearing.rows], np.int64)
+    yield tried[tried >= 0], hearing.classes[tried >= 0], hearing.chances[tried >= 0]
+    untried = np.setdiff1d(np.arange(len(images)), tried)
+    for some in map(untried.__getitem__, blocks(len(untried), len(every))):
+        embeddings = fitter.as_seen_by(refit.head, [images[row] for row in some.tolist()])
+        chances = refit.head.judge(embeddings).probabilities
+        yield some, np.broadcast_to(every, chances.shape), chances
 
 
 @quiet_blas

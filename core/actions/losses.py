@@ -2,7 +2,10 @@
 
 from collections import Counter, defaultdict
 
+import numpy as np
+
 from handful.core.actions.contents import Contents
+from handful.core.common.arrays import Ints
 from handful.core.common.results import Loss
 from handful.core.common.snapshots import ExampleInfo
 from handful.core.learning.scorecard import Scorecard
@@ -14,15 +17,20 @@ MOST_SHOWN = 6
 def losses(store: Contents, after: State, scorecard: Scorecard) -> tuple[Loss, ...]:
     """Classes that get fewer of the same images right; the greatest loss first."""
     old, new = _answers(store.state, store.scorecard), _answers(after, scorecard)
-    images = {image.id: image for image in store.state.images}
-    found = []
-    for class_id, then in old.items():
-        if (now := new.get(class_id, {})).keys() != then.keys():
+    _, before, since = np.intersect1d(old[:, 0], new[:, 0], True, return_indices=True)
+    truth = old[before, 1]
+    if not (lost := set(truth[(old[before, 2] == truth) & (new[since, 2] != truth)].tolist())):
+        return ()
+    old, new = (it[np.isin(it[:, 1], list(lost))] for it in (old, new))
+    images = {image.id: image for image in store.state.images if image.class_id in lost}
+    found, nows = [], _by_class(new)
+    for class_id, then in _by_class(old).items():
+        if (now := nows.get(class_id, {})).keys() != then.keys():
             continue
         place = after.places[class_id]
         was = store.scorecard.tally(store.state.places[class_id]).shares
         taken = [image for image, best in now.items() if then[image] == class_id != best]
-        if taken and (share := scorecard.tally(place).shares) < was - 1e-6:
+        if (share := scorecard.tally(place).shares) < was - 1e-6:
             ((taker, _),) = Counter(now[image] for image in taken).most_common(1)
             shown = [images[one] for one in taken if now[one] == taker and images[one].source]
             examples = tuple(described(store, image) for image in shown[:MOST_SHOWN])
@@ -36,9 +44,14 @@ def described(store: Contents, image: ImageRow) -> ExampleInfo:
     return ExampleInfo(image.id, image.class_id, image.source, held_out, thumbnail, image.boxes)
 
 
-def _answers(state: State, scorecard: Scorecard) -> dict[int, dict[int, int]]:
-    """For each class, each scored image's nearest class. All are ids."""
-    answers: dict[int, dict[int, int]] = defaultdict(dict)
-    for image, truth, best in scorecard.answers.tolist():
-        answers[state.classes[truth].id][image] = state.classes[best].id
-    return answers
+def _answers(state: State, scorecard: Scorecard) -> Ints:
+    """[M, 3]: each scored image, its class and its nearest class. All are ids."""
+    ids = np.array([row.id for row in state.classes], np.int64)
+    return np.c_[scorecard.answers[:, 0], ids[scorecard.answers[:, 1:]]]
+
+
+def _by_class(answers: Ints) -> dict[int, dict[int, int]]:
+    nearest: dict[int, dict[int, int]] = defaultdict(dict)
+    for image, truth, best in answers.tolist():
+        nearest[truth][image] = best
+    return nearest

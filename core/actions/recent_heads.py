@@ -5,31 +5,51 @@ from collections import deque
 from handful.core.actions.embeddings import words_key
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.learning.head import Head
+from handful.core.learning.large.head import LargeHead
 from handful.core.learning.scorecard import Scorecard
-from handful.core.storage.state import State
+from handful.core.storage.state import ClassRow, State, difference
+from handful.core.storage.vectors import VectorKey
 
-KEPT = 4  # about 25 MB each at 1,000 classes
+KEPT = 4
+LARGE_BYTES = 150_000_000  # of large heads; the file has the rest
 
 Outcome = tuple[Head | None, Scorecard]  # what a project keeps of a fit
 
 
-def ingredients(spec: BackboneSpec, state: State) -> object:
-    """Equal for two states that give the same head. Names count only if there are words."""
-    classes = [
-        (row.id, row.session, row.carried_mean, words_key(spec, row)) for row in state.classes
-    ]
-    return classes, state.images
+def ingredient(spec: BackboneSpec, row: ClassRow) -> tuple[int, int, bytes, VectorKey | None]:
+    """What a head takes from a class's row. Names count only if there are words."""
+    return row.id, row.session, row.carried_mean, words_key(spec, row)
+
+
+def same_ingredients(spec: BackboneSpec, one: State, other: State) -> bool:
+    """Whether two states give the same head."""
+    if one.images != other.images:
+        return False
+    old, new = difference(one.classes, other.classes)
+    return [ingredient(spec, row) for row in old] == [ingredient(spec, row) for row in new]
 
 
 class RecentHeads:
+    """A large head depends on the edits that led to it, so it is found by its revision."""
+
     def __init__(self, spec: BackboneSpec) -> None:
         self._spec = spec
-        self._kept: deque[tuple[object, Outcome]] = deque(maxlen=KEPT)
+        self._kept: deque[tuple[State, Outcome]] = deque(maxlen=KEPT)
+        self._large: list[tuple[int, Outcome]] = []
 
-    def add(self, state: State, outcome: Outcome) -> None:
-        if self.find(state) is None:
-            self._kept.append((ingredients(self._spec, state), outcome))
+    def add(self, revision: int, state: State, outcome: Outcome) -> None:
+        if isinstance(head := outcome[0], LargeHead):
+            others = [one for one in self._large if one[0] != revision]
+            self._large = [(revision, outcome), *others][: min(KEPT, LARGE_BYTES // head.size)]
+        elif self.find(state) is None:
+            self._kept.append((state, outcome))
 
     def find(self, state: State) -> Outcome | None:
-        wanted = ingredients(self._spec, state)
-        return next((outcome for then, outcome in self._kept if then == wanted), None)
+        found = (it for then, it in self._kept if same_ingredients(self._spec, then, state))
+        return next(found, None)
+
+    def at(self, revision: int) -> Outcome | None:
+        return dict(self._large).get(revision)
+
+    def forget_after(self, revision: int) -> None:
+        self._large = [one for one in self._large if one[0] <= revision]

@@ -1,7 +1,8 @@
 """From a project's rows to its head and its figures."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from handful.core.actions.looks import unpacked_sheet
 from handful.core.actions.recent_heads import Outcome
 from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.spec import BackboneSpec
-from handful.core.common.arrays import Floats, Ints, unpack_vectors
+from handful.core.common.arrays import Bools, Floats, Ints, blocks, unpack_vectors
 from handful.core.common.processor import quiet_blas
 from handful.core.common.sheets import Sheet
 from handful.core.common.snapshots import Stage
@@ -19,12 +20,17 @@ from handful.core.jobs import Job
 from handful.core.learning.close.fitting import fit_close_head
 from handful.core.learning.close.head import CloseHead
 from handful.core.learning.close.stocking import Shots
+from handful.core.learning.concerns import Hearing
 from handful.core.learning.fitting import Fit, fit_head, fit_untried
 from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
+from handful.core.learning.large.fitting import fit_large_head
+from handful.core.learning.large.head import LargeHead, Roster, is_large
+from handful.core.learning.large.standings import hearing_from, scorecard_of
 from handful.core.learning.method import Method
 from handful.core.learning.scorecard import Candidates, Scorecard, score
 from handful.core.learning.spaces import Foundation
+from handful.core.learning.trials import Trials
 from handful.core.learning.whitening import class_sums
 from handful.core.storage.database import damaged
 from handful.core.storage.state import FiguresRow, ImageRow, Role, State
@@ -36,12 +42,20 @@ CARRIED = np.dtype("<f4")
 
 @dataclass(frozen=True)
 class Refit:
-    fit: Fit | None  # None without classes
+    head: Head | None  # None without classes
     scorecard: Scorecard
+    trials: Trials | Roster | None = None  # a large head holds its own, of this roster's shots
 
-    @property
-    def head(self) -> Head | None:
-        return self.fit.head if self.fit else None
+    @classmethod
+    def of_large(cls, head: LargeHead, roster: Roster) -> "Refit":
+        return cls(head, scorecard_of(head, roster), roster)
+
+    def hearing(self, classes: Bools) -> Hearing:
+        """The trials of some classes."""
+        if isinstance(self.head, LargeHead) and isinstance(self.trials, Roster):
+            return hearing_from(self.head, self.trials, classes)
+        assert self.head and isinstance(self.trials, Trials)
+        return Hearing.of(self.head, self.trials.only(classes[self.trials.labels]))
 
     @property
     def outcome(self) -> Outcome:
@@ -92,7 +106,10 @@ class Fitter:
         if self.close:
             wholes = [sheet.whole for sheet in self._sheets(self.close, images)]
             return np.array(wholes, np.float32).reshape(len(images), sum(self.widths))
-        return self._table(self._packed(images), len(images), self.spec.width)
+        table = np.empty((len(images), width := self.spec.width), np.float32)
+        for rows in blocks(*table.shape):
+            table[rows] = self._table(self._packed(images[rows]), len(images[rows]), width)
+        return table
 
     def as_seen_by(self, head: Head, images: Sequence[ImageRow]) -> Floats:
         """Embeddings for `head` to judge."""
@@ -126,36 +143,49 @@ class Fitter:
                 )
                 counts[place] += row.carried
         shots = self.shots(state)
-        # A correction leaves with its scene, if a fair shot of that scene is to be left out.
-        fair_scenes = {image.scene for image in shots if not image.picked}
         return Knowledge(
             np.array([row.session for row in state.classes], np.int64),
             means,
             counts,
             *self.labelled(state, shots),
             self.background,
-            scenes=np.array([image.scene for image in shots], np.int64),
-            picked=np.array([image.scene not in fair_scenes for image in shots], np.bool_),
+            scenes=_column(shots, "scene"),
+            picked=_picked(shots),
             widths=self.widths,
             worded=self.spec.worded,
             names=self.names(state),
         )
 
+    def roster(self, state: State) -> Roster:
+        rows = self.shots(state)
+        shots = _candidates(state, rows, self.founders(state))
+        tests = _candidates(state, state.having(Role.HELD_OUT), state.learned)
+        classes = np.array([row.id for row in state.classes], np.int64)
+        return Roster(classes, shots, tests, _picked(rows))
+
+    def is_large(self, state: State) -> bool:
+        """A close look sees every shot anew through each edit's lens, so is always fitted anew."""
+        tests, shots = len(state.images) - len(state.learned), len(self.shots(state))
+        return not self.close and is_large(self.method, len(state.classes), shots, tests)
+
     @quiet_blas
     def refit(self, state: State, job: Job, previous: Head | None = None) -> Refit:
+        """A full fit, which depends on `state` alone."""
         if not state.classes:
             return Refit(None, Scorecard.blank())
+        roster, tests = self.roster(state), state.having(Role.HELD_OUT)
+        if self.is_large(state):
+            known, embeddings = self.knowledge(state), self.by_id(tests)
+            head = fit_large_head(self.method, self.foundation, known, roster, embeddings, job)
+            return Refit.of_large(head, roster)
         fit = self._fit(state, job, previous)
-        shots, tests = self.shots(state), state.having(Role.HELD_OUT)
-        founded = {image.scene for image in self.founders(state)}
-        taught = {image.scene for image in state.learned}
-        scorecard = score(
-            fit,
-            _candidates(state, shots, founded),
-            _candidates(state, tests, taught),
-            self.as_seen_by(fit.head, tests),
-        )
-        return Refit(fit, scorecard)
+        scorecard = score(fit, roster.shots, roster.tests, self.as_seen_by(fit.head, tests))
+        return Refit(fit.head, scorecard, fit.trials)
+
+    def by_id(self, images: Iterable[ImageRow]) -> Callable[[Ints], Floats]:
+        """A way to get the embeddings of any of these."""
+        rows = {image.id: image for image in images}
+        return lambda ids: self.embeddings([rows[number] for number in ids.tolist()])
 
     def prototypes(self, state: State, job: Job) -> tuple[Floats, ...]:
         """Unit prototypes at each stage."""
@@ -203,17 +233,28 @@ class Fitter:
 
 
 def _labels(state: State, images: Sequence[ImageRow]) -> Ints:
-    return np.array([state.places[image.class_id] for image in images], np.int64)
+    places = state.places
+    return np.array([places[image.class_id] for image in images], np.int64)
 
 
-def _candidates(state: State, images: Sequence[ImageRow], learned: set[int]) -> Candidates:
-    """`learned` are the scenes that the head which scores them will have seen."""
-    return Candidates(
-        np.array([image.id for image in images], np.int64),
-        _labels(state, images),
-        np.array([image.scene for image in images], np.int64),
-        np.array([not (image.picked or image.scene in learned) for image in images], np.bool_),
-    )
+def _column(images: Sequence[ImageRow], name: str) -> Ints:
+    return np.fromiter(map(attrgetter(name), images), np.int64, len(images))
+
+
+def _candidates(
+    state: State, images: Sequence[ImageRow], learned: Sequence[ImageRow]
+) -> Candidates:
+    """The head which scores them will have seen the scenes of those `learned`."""
+    scenes, fair = _column(images, "scene"), _column(images, "picked") == 0
+    if len(images):
+        fair &= ~np.isin(scenes, _column(learned, "scene"))
+    return Candidates(_column(images, "id"), _labels(state, images), scenes, fair)
+
+
+def _picked(shots: Sequence[ImageRow]) -> Bools:
+    """A correction leaves with its scene, if a fair shot of that scene is to be left out."""
+    scenes = _column(shots, "scene")
+    return ~np.isin(scenes, scenes[_column(shots, "picked") == 0])
 
 
 def figures_of(state: State, scorecard: Scorecard, session: int) -> FiguresRow:

@@ -2,8 +2,11 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import PurePath
+
+import numpy as np
 
 from handful.core.actions.contents import Contents
 from handful.core.actions.looks import look_of
@@ -13,42 +16,74 @@ from handful.core.backbones.catalogue import is_catalogued, needs_download
 from handful.core.backbones.close.spec import can_look_closely
 from handful.core.common.snapshots import Accuracy, ClassInfo, SessionInfo, Snapshot, TradeOff
 from handful.core.learning.metrics import Tally, harmonic_mean
-from handful.core.learning.scorecard import STRICTNESSES
-from handful.core.storage.state import ClassRow, FiguresRow, ImageRow, Role
+from handful.core.learning.scorecard import STRICTNESSES, Scorecard
+from handful.core.storage.state import ClassRow, FiguresRow, ImageRow, Role, State, difference
 
 POOR_ACCURACY = 0.6
 FEWEST_SCENES = 8  # before a poor figure is more than chance
 SUCCESSORS = {"fast": "default", "quick": "default", "dinov2-b": "accurate"}
 
 
-def snapshot_of(store: Contents, thumbnail: Callable[[bytes], bytes]) -> Snapshot:
-    state, spec = store.state, store.spec
-    learned: dict[int, list[ImageRow]] = defaultdict(list)
-    for image in state.learned:
-        learned[image.class_id].append(image)
-    tests = Counter(image.class_id for image in state.having(Role.HELD_OUT))
+class ClassInfos:
+    """Describes the classes. One that has not changed since last time keeps its description."""
 
-    def info(row: ClassRow, tally: Tally) -> ClassInfo:
-        examples, accuracy = learned[row.id], tally.accuracy()
+    def __init__(self) -> None:
+        self._state, self._scorecard = State(), Scorecard.blank()
+        self._infos: dict[int, ClassInfo] = {}
+        self._covers: dict[bytes, bytes] = {}
+
+    def __call__(self, store: Contents) -> tuple[ClassInfo, ...]:
+        state, scorecard, stale = store.state, store.scorecard, self._stale(store)
+        members: dict[int, list[ImageRow]] = defaultdict(list)
+        for image in [image for image in state.images if image.class_id in stale]:
+            members[image.class_id].append(image)
+        infos = dict(self._infos)
+        with store.reading():
+            for place, row in enumerate(state.classes):
+                if row.id in stale:
+                    tally = Tally(*scorecard.tallies[place].tolist())
+                    infos[row.id] = self._info(store, row, members[row.id], tally)
+        self._infos = {row.id: infos[row.id] for row in state.classes}
+        self._state, self._scorecard = state, scorecard
+        return tuple(self._infos.values())
+
+    def _stale(self, store: Contents) -> set[int]:
+        old, new = self._state, store.state
+        if min(len(old.classes), len(new.classes)) <= 1:
+            return set(new.places)
+        stale = {row.class_id for rows in difference(old.images, new.images) for row in rows}
+        stale |= {row.id for row in difference(old.classes, new.classes)[1]}
+        then = self._scorecard.tallies[[old.places.get(row.id, 0) for row in new.classes]]
+        rescored = np.flatnonzero((then != store.scorecard.tallies).any(axis=1))
+        return stale | {new.classes[place].id for place in rescored.tolist()}
+
+    def _info(
+        self, store: Contents, row: ClassRow, images: list[ImageRow], tally: Tally
+    ) -> ClassInfo:
+        held_out, accuracy, classes = Role.HELD_OUT, tally.accuracy(), len(store.state.classes)
+        examples = [image for image in images if image.role != held_out]
         cover = next((image.digest for image in examples if image.source), None)
+        if cover and cover not in self._covers:
+            self._covers[cover] = store.thumbnail(cover)
         return ClassInfo(
             id=row.id,
             name=row.name,
             session=row.session,
             examples=len(examples) + row.carried,
-            test_images=tests[row.id],
+            test_images=len(images) - len(examples),
             accuracy=accuracy,
-            thumbnail=thumbnail(cover) if cover else row.cover or None,
+            thumbnail=self._covers[cover] if cover else row.cover or None,
             description=row.description,
             code=row.code,
-            marked=any(image.boxes for image in examples),
+            marked=any(map(attrgetter("boxes"), examples)),
             scenes=len({image.scene for image in examples}) + row.carried,
-            no_figure=None if accuracy else _why_no_figure(row, examples, len(state.classes)),
+            no_figure=None if accuracy else _why_no_figure(row, examples, classes),
         )
 
-    tallies = (Tally(*numbers) for numbers in store.scorecard.tallies.tolist())
-    classes, sessions = tuple(map(info, state.classes, tallies)), _sessions(store)
-    reasons = Counter(one.no_figure for one in classes).most_common(1)
+
+def snapshot_of(store: Contents, infos: ClassInfos) -> Snapshot:
+    spec, classes, sessions = store.spec, infos(store), _sessions(store)
+    reasons = Counter(map(attrgetter("no_figure"), classes)).most_common(1)
     trade_offs = tuple(
         TradeOff(strictness, *(None if math.isnan(share) else share for share in shares))
         for strictness, shares in zip(
@@ -87,7 +122,7 @@ def _offer(store: Contents) -> str | None:
 def _why_look_closely(store: Contents, accuracy: Accuracy | None) -> str | None:
     if look_of(store.spec) == "close" or not can_look_closely(store.spec) or store.lacks_pictures():
         return None
-    if any(image.boxes for image in store.state.images):
+    if any(map(attrgetter("boxes"), store.state.images)):
         return "Some examples are marked, and only a close look learns from marks."
     if accuracy and accuracy.value < POOR_ACCURACY and accuracy.scenes >= FEWEST_SCENES:
         return "Accuracy is low. If the thing is a small part of the picture, a close look helps."
@@ -95,7 +130,8 @@ def _why_look_closely(store: Contents, accuracy: Accuracy | None) -> str | None:
 
 
 def _small_copies(store: Contents) -> str | None:
-    small = set(store.settings.get("small_copies", ()))
+    if not (small := set(store.settings.get("small_copies", ()))):
+        return None
     names = [PurePath(row.source).name for row in store.state.images if row.digest.hex() in small]
     if not names:
         return None

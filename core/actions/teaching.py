@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from handful.core.actions import edits
+from handful.core.actions import edits, large_heads
 from handful.core.actions.advice import advise
 from handful.core.actions.contents import Contents
 from handful.core.actions.embeddings import keyed
@@ -10,13 +10,13 @@ from handful.core.actions.grouping import with_scenes
 from handful.core.actions.lessons import nothing_readable, packed_background
 from handful.core.actions.losses import losses
 from handful.core.actions.naming import read_names
-from handful.core.actions.recent_heads import ingredients
+from handful.core.actions.recent_heads import same_ingredients
 from handful.core.actions.refitting import Fitter, Refit, figures_of
 from handful.core.common.names import name_key
 from handful.core.common.results import Group, Lesson, Skipped, TeachReport
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
-from handful.core.storage.state import Role, State
+from handful.core.storage.state import Role, State, difference
 from handful.core.storage.store import Change, Picture
 from handful.core.storage.vectors import VectorKey
 
@@ -33,7 +33,7 @@ class Taught:
         assert self.change.state is not None and change.state is not None
         return (
             self.stamp == store.stamp
-            and ingredients(store.spec, self.change.state) == ingredients(store.spec, change.state)
+            and same_ingredients(store.spec, self.change.state, change.state)
             and self.change.embeddings == change.embeddings
         )
 
@@ -87,28 +87,28 @@ def rehearse(
     fitter = Fitter.of(store, change)
     change.state = after = edits.with_tests_set_aside(with_scenes(fitter, after, job), before)
 
-    marks = {image.id: image.boxes for image in before.images}
-    added = [image for image in after.images if image.id not in marks]
-    touched = {image.class_id for image in after.images if marks.get(image.id) != image.boxes}
-    touched |= {row.id for row in set(after.classes) - set(before.classes)}
+    gone, come = difference(before.images, after.images)
+    marks = {image.id: image.boxes for image in gone}
+    added = [image for image in come if image.id not in marks]
+    touched = {image.class_id for image in come if marks.get(image.id) != image.boxes}
+    touched |= {row.id for row in difference(before.classes, after.classes)[1]}
     created = tuple(row.name for row in after.classes if row.id not in before.places)
     extended = tuple(row.name for row in before.classes if row.id in touched)
     names = created + extended
     verb = "Correct" if correcting else "Teach"
     change.label = f"{verb} {names[0]}" if len(names) == 1 else f"{verb} {len(names)} classes"
 
-    only_adds_classes = not extended and set(before.learned) <= set(after.learned)
+    only_adds_classes = not extended and all(image.role == Role.HELD_OUT for image in gone)
     previous = store.head() if fitter.method.cumulative and only_adds_classes else None
     refit = earlier.refit if earlier and earlier.fits(change, store) else None
-    refit = refit or fitter.refit(after, job, previous)
-    assert refit.fit is not None
+    refit = refit or large_heads.after_edit(fitter, after, job, previous)
     report = TeachReport(
         session=session if added or created else last,
         created=created,
         extended=extended,
         examples=sum(image.role != Role.HELD_OUT for image in added),
         losses=losses(store, after, refit.scorecard),
-        advice=advise(lesson, fitter, after, refit.fit),
+        advice=advise(lesson, fitter, after, refit),
         skipped=lesson.skipped + homeless_tests(lesson, after),
     )
     return Taught(change, refit, report, store.stamp)

@@ -1,6 +1,7 @@
 """Class names: how they are tidied, and when two are the same."""
 
 import unicodedata
+from functools import lru_cache
 
 from handful.core.errors import HandfulError
 
@@ -34,6 +35,7 @@ def means_unknown(text: str) -> bool:
     return "".join(filter(str.isalnum, letters)) == "unknown"
 
 
+@lru_cache(1 << 15)
 def name_key(text: str) -> str:
     """Names that differ only in case, spacing or Unicode form share a key, and so a class."""
     return tidy(tidy(text).casefold())

@@ -5,7 +5,9 @@ and a prototype of n others follows for every n, so one number serves classes of
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,35 +37,81 @@ NAME_SAY = 0.25  # of a trusted name, in familiarity; twice that beside one shot
 NAMED_REACH, UNNAMED_REACH = 2.0, 3.5  # in logits; pictures must do more where a name does nothing
 
 
+class Own(NamedTuple):
+    """N trials, each against its own class alone."""
+
+    places: Ints  # among the classes that have pictures
+    support: Ints
+    weights: Floats
+    closeness: Floats
+
+
 def calibrated(head: Head, knowledge: Knowledge, trials: Trials, names: NameFit) -> Scorer:
     scorer, method = head.scorer, head.chain.method
     if not scorer.pictured.any():
         return scorer
-    footings = [head.chain.foundation.footing(part) for part in range(len(knowledge.widths))]
-    counts, trust = knowledge.counts[scorer.pictured], names.trust * (method.name_weight > 0)
+    footings, counts = _footings(head), knowledge.counts[scorer.pictured]
+    trust, likenesses = names.trust * (method.name_weight > 0), part_likenesses(head, trials)
     trials = replace(trials, labels=scorer.places(trials.labels))
-    likenesses = [_likeness(it, trials, part) for part, it in enumerate(footings)]
-    scorer = replace(scorer, lifts=np.stack([_lifts(method, it, counts) for it in likenesses]))
+    scorer = replace(scorer, lifts=lifts_of(method, likenesses, counts))
     scorer = replace(
         scorer, weights=_weights(method, footings, likenesses, scorer, trials, counts, trust)
     )
     if len(knowledge.background):
-        unrelated = scorer.closeness(head.trials(knowledge.background))
-        scorer = replace(scorer, floors=unrelated.mean(axis=0).clip(0, HIGHEST_FLOOR))
+        scorer = replace(scorer, floors=floors_of(scorer, head.trials(knowledge.background)))
     founded = knowledge.founders[scorer.pictured] > 0
     moved = zip(
         footings, head.chain.foundation(head.chain.means[founded], knowledge.widths), strict=True
     )
     founders = scorer.shares @ np.stack([_founders_likenesses(*part) for part in moved])
-    usual = float(scorer.shares @ [_usual_likeness(footing) for footing in footings])
-    # One shot can't show what is typical of its class, so a name that fits must mostly decide.
-    named_reaches = NAMED_REACH * (1 - 0.75 / counts)
+    own = Own(trials.labels, trials.support, trials.weights, trials.own(scorer.closeness(trials)))
     return replace(
         scorer,
-        typicals=_typicals(scorer, trials, counts, usual, founded, founders),
-        reaches=(UNNAMED_REACH + names.borne_out * (named_reaches - UNNAMED_REACH)).astype("f4"),
+        typicals=typicals_of(replace(head, scorer=scorer), own, counts, founded, founders),
+        reaches=reaches_of(counts, names.borne_out),
         name_say=NAME_SAY * trust * float(np.mean(1 + counts**-2.0)),
     )
+
+
+def part_likenesses(head: Head, trials: Trials) -> list[float]:
+    trials = replace(trials, labels=head.scorer.places(trials.labels))
+    return [_likeness(footing, trials, part) for part, footing in enumerate(_footings(head))]
+
+
+def lifts_of(method: Method, likenesses: Sequence[float], counts: Ints) -> Floats:
+    """[P, C]."""
+    shortfalls = np.stack([math.sqrt(it) / _expected_cosine(it, counts) for it in likenesses])
+    return np.minimum(shortfalls**method.norm_correction, MOST_LIFT)
+
+
+def floors_of(scorer: Scorer, unrelated: Trials) -> Floats:
+    return scorer.closeness(unrelated).mean(axis=0).clip(0, HIGHEST_FLOOR)
+
+
+def reaches_of(counts: Ints, borne_out: Floats) -> Floats:
+    # One shot can't show what is typical of its class, so a name that fits must mostly decide.
+    named = NAMED_REACH * (1 - 0.75 / counts)
+    return (UNNAMED_REACH + borne_out * (named - UNNAMED_REACH)).astype(np.float32)
+
+
+def typicals_of(head: Head, own: Own, counts: Ints, founded: Bools, founders: Floats) -> Floats:
+    """`founders` is the likeness of each `founded` class, as far as its trials don't show it."""
+    scorer, floors = head.scorer, head.scorer.floors[own.places]
+    usual = float(scorer.shares @ [_usual_likeness(footing) for footing in _footings(head)])
+    each = _likenesses((own.closeness - floors) / (1 - floors), own.support)
+    priors = np.full(len(counts), _pooled(each, own.weights, usual))
+    priors[founded] = founders
+    sums, tried = (np.bincount(own.places, own.weights * x, len(counts)) for x in (each, 1))
+    return typicals_at(scorer.floors, (sums + CLASS_PRIOR * priors) / (tried + CLASS_PRIOR), counts)
+
+
+def typicals_at(floors: Floats, likenesses: Floats, counts: Ints) -> Floats:
+    return floors + (1 - floors) * _expected_cosine(likenesses.clip(0.05, MOST_LIKENESS), counts)
+
+
+def class_likenesses(floors: Floats, typicals: Floats, counts: Ints) -> Floats:
+    """The inverse of `typicals_at`."""
+    return _likenesses((typicals - floors) / (1 - floors), counts)
 
 
 def measured(footing: Footing, trials: Trials) -> Footing:
@@ -74,9 +122,13 @@ def measured(footing: Footing, trials: Trials) -> Footing:
     return replace(
         footing,
         trials=len(trials.labels),
-        likeness=_pooled(each, trials, USUAL_LIKENESS),
+        likeness=_pooled(each, trials.weights, USUAL_LIKENESS),
         sharpness=float(sharpness[0]),
     )
+
+
+def _footings(head: Head) -> list[Footing]:
+    return [head.chain.foundation.footing(part) for part in range(len(head.chain.widths))]
 
 
 def _usual_likeness(footing: Footing) -> float:
@@ -95,12 +147,7 @@ def _likeness(footing: Footing, trials: Trials, part: int) -> float:
     each = _likenesses(trials.own(trials.cosines[:, part]), trials.support)
     # New classes far looser than the base's are ones that the backbone separates poorly. Lifting
     # them by their own looseness costs the base more than it wins.
-    return max(_pooled(each, trials, _usual_likeness(footing)), footing.likeness)
-
-
-def _lifts(method: Method, likeness: float, counts: Ints) -> Floats:
-    shortfalls = math.sqrt(likeness) / _expected_cosine(likeness, counts)
-    return np.minimum(shortfalls**method.norm_correction, MOST_LIFT)
+    return max(_pooled(each, trials.weights, _usual_likeness(footing)), footing.likeness)
 
 
 def _weights(
@@ -132,19 +179,6 @@ def _growth(likeness: float, trials: Trials, counts: Ints) -> float:
     return float(np.average(whole / short, weights=trials.weights)) ** 2
 
 
-def _typicals(
-    scorer: Scorer, trials: Trials, counts: Ints, usual: float, founded: Bools, founders: Floats
-) -> Floats:
-    headroom = 1 - scorer.floors
-    own = trials.own((scorer.closeness(trials) - scorer.floors) / headroom)
-    each = _likenesses(own, trials.support)
-    priors = np.full(len(counts), _pooled(each, trials, usual))
-    priors[founded] = founders
-    sums, tried = (np.bincount(trials.labels, trials.weights * x, len(counts)) for x in (each, 1))
-    likenesses = ((sums + CLASS_PRIOR * priors) / (tried + CLASS_PRIOR)).clip(0.05, MOST_LIKENESS)
-    return scorer.floors + headroom * _expected_cosine(likenesses, counts)
-
-
 def _usual_sharpness(classes: int) -> float:
     return 4 + 6 * math.log(classes)
 
@@ -161,6 +195,6 @@ def _likenesses(cosines: Floats, support: Ints) -> Floats:
     return (pull + np.sqrt(pull * pull + 4 * support * squared)) / (2 * support)
 
 
-def _pooled(likenesses: Floats, trials: Trials, usual: float) -> float:
-    mean = (likenesses @ trials.weights + POOL_PRIOR * usual) / (trials.weights.sum() + POOL_PRIOR)
+def _pooled(likenesses: Floats, weights: Floats, usual: float) -> float:
+    mean = (likenesses @ weights + POOL_PRIOR * usual) / (weights.sum() + POOL_PRIOR)
     return max(LEAST_LIKENESS, float(mean))

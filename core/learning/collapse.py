@@ -16,6 +16,7 @@ FEWEST_SHOTS = 8  # below this a prototype does as well
 MOST_UNITS = 2000  # fitting takes their number cubed
 RIDGE = 0.05
 NARROWNESS = 1.0
+NEIGHBOURS = 128  # units that are fitted again around a change, at least
 LEAST_SPREAD = 0.1  # of the mean, so that a feature that hardly fires is not magnified
 
 
@@ -29,12 +30,13 @@ class Collapse:
 
     def __call__(self, embeddings: Floats, widths: tuple[int, ...], classes: int) -> Floats:
         """[N, C]: how far each class trails the leader. One that is not served trails by 0."""
-        corners = (
-            self.answers(directions((embeddings - self.centre) * self.scales, widths)) @ self.pulls
-        )
+        corners = self.answers(self.placed(embeddings, widths)) @ self.pulls
         behind = np.zeros((len(embeddings), classes), np.float32)
         behind[:, self.places] = corners - corners.max(axis=1, keepdims=True)
         return behind
+
+    def placed(self, embeddings: Floats, widths: tuple[int, ...]) -> Floats:
+        return directions((embeddings - self.centre) * self.scales, widths)
 
     def answers(self, directions: Floats) -> Floats:
         return np.exp(NARROWNESS * (directions @ self.units.T - 1))
@@ -72,10 +74,29 @@ def fit_collapse(knowledge: Knowledge) -> CollapseFit | None:
     spreads = parts_of(centred.std(axis=0, keepdims=True), knowledge.widths)
     scales = 1 / np.hstack([part + LEAST_SPREAD * part.mean() + TINY for part in spreads])[0]
     units = directions(centred * scales, knowledge.widths)
-    corners = (knowledge.labels[rows, None] == places).astype(np.float32) - 1 / len(places)
+    corners = _corners(np.searchsorted(places, knowledge.labels[rows]), len(places))
     collapse = Collapse(centre, scales, units, corners, places)
     inverse = np.linalg.inv(collapse.answers(units) + np.diag(RIDGE / knowledge.weights[rows]))
     return CollapseFit(replace(collapse, pulls=inverse @ corners), rows, inverse)
+
+
+def nudged(start: Collapse, changes: Floats, corners: Ints, weights: Floats) -> Collapse:
+    """Nearer to the fit that sends its units to their `corners`, after some have come or gone.
+
+    One step of block Gauss-Seidel, which solves for the units that lie near those `changes`.
+    """
+    units, pulls, served = start.units, start.pulls.copy(), start.pulls.shape[1]
+    nearness = (units @ changes.T).max(axis=1)
+    block = np.argsort(-nearness, kind="stable")[: NEIGHBOURS + 3 * len(changes)]
+    matrix = start.answers(units[block])
+    matrix[np.arange(len(block)), block] += RIDGE / weights[block]
+    errors = _corners(corners[block], served) - matrix @ pulls
+    pulls[block] += np.linalg.solve(matrix[:, block], errors)
+    return replace(start, pulls=pulls)
+
+
+def _corners(numbers: Ints, count: int) -> Floats:
+    return (numbers[:, None] == np.arange(count)).astype(np.float32) - 1 / count
 
 
 def _spread(rows: Ints, most: int) -> Ints:

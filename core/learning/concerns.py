@@ -1,9 +1,13 @@
 """Signs of trouble among the shots: strays, near-duplicates and classes that look alike."""
 
-import numpy as np
+from typing import NamedTuple
 
-from handful.core.common.arrays import Floats, Ints, unit
-from handful.core.learning.fitting import Fit
+import numpy as np
+from numpy.typing import NDArray
+
+from handful.core.common.arrays import Bools, Floats, Ints, blocks, unit
+from handful.core.learning.head import Head
+from handful.core.learning.trials import Trials
 
 STRAY = 0.5  # of the closeness that is usual in its class
 TWIN = 0.975  # of the way from an unrelated picture to an identical one
@@ -12,35 +16,59 @@ RIVAL_FAMILIARITY = 0.95
 _ROWS_AT_ONCE = 512
 
 
-def strays(fit: Fit) -> Ints:
+class Hearing(NamedTuple):
+    """N trials in brief."""
+
+    rows: Ints  # into the shots
+    labels: Ints
+    weights: Floats
+    closeness: Floats  # to its own class, beyond an unrelated picture's
+    classes: Ints  # [N, R]: all, or its own and its nearest rivals
+    chances: Floats  # [N, R]
+
+    @classmethod
+    def of(cls, head: Head, trials: Trials) -> "Hearing":
+        scorer, chances = head.scorer, head.verdicts(trials).probabilities
+        own = np.arange(len(trials.rows)), scorer.places(trials.labels)
+        closeness = (scorer.closeness(trials) - scorer.floors)[own]
+        classes = np.broadcast_to(np.arange(head.classes), chances.shape)
+        return cls(trials.rows, trials.labels, trials.weights, closeness, classes, chances)
+
+    def by_class(self) -> dict[int, Ints]:
+        order = np.argsort(self.labels, kind="stable")
+        labels, starts = np.unique(self.labels[order], return_index=True)
+        return dict(zip(labels.tolist(), np.split(order, starts[1:]), strict=False))
+
+
+def strays(hearing: Hearing) -> Ints:
     """The rows of shots far from the rest of their class. Of two shots, neither is the stray."""
-    trials, scorer = fit.trials, fit.head.scorer
-    own = np.arange(len(trials.rows)), scorer.places(trials.labels)
-    closeness = (scorer.closeness(trials) - scorer.floors)[own]
-    usual = np.full(len(closeness), -np.inf)
-    for label in np.flatnonzero(np.bincount(trials.labels) > 2):
-        ranked = np.sort(closeness[trials.labels == label])
-        usual[trials.labels == label] = ranked[len(ranked) // 2]
-    return trials.rows[(usual > 0) & (closeness < STRAY * usual)]
+    usual = np.full(len(hearing.rows), -np.inf)
+    for own in hearing.by_class().values():
+        if len(own) > 2:
+            usual[own] = np.sort(hearing.closeness[own])[len(own) // 2]
+    return hearing.rows[(usual > 0) & (hearing.closeness < STRAY * usual)]
 
 
-def rivals(fit: Fit) -> Ints:
-    """For each class, the one that it is likely to be confused with, or -1."""
-    head, trials = fit.head, fit.trials
-    scorer, shown = head.scorer, np.flatnonzero(head.scorer.pictured)
-    places = scorer.places(trials.labels)
-    tried = np.bincount(places, trials.weights, len(shown))
-    shares = np.zeros((len(shown), head.classes), np.float32)
-    probabilities = head.verdicts(trials).probabilities
-    probabilities *= (trials.weights / probabilities.sum(axis=1))[:, None]
-    np.add.at(shares, places, probabilities)
-    risk = shares / (np.maximum(tried, 1)[:, None] * RIVAL_SHARE)
+def rivals(head: Head, hearing: Hearing, wanted: Bools) -> dict[int, int]:
+    """For those `wanted` classes that are likely to be confused with another, that one."""
+    found, scorer, tried = {}, head.scorer, hearing.by_class()
+
+    def weigh(label: int, risks: NDArray[np.floating]) -> None:
+        risks[label] = 0
+        if risks.max() >= 1:
+            found[label] = int(risks.argmax())
+
+    for label, own in tried.items():
+        chances, weights = hearing.chances[own], hearing.weights[own]
+        chances = chances * (weights / chances.sum(axis=1))[:, None]
+        shares = np.bincount(hearing.classes[own].ravel(), chances.ravel(), head.classes)
+        weigh(label, shares / (max(weights.sum(), 1) * RIVAL_SHARE))
     # A class with no shot to leave out is judged by how well its prototype would pass for another.
-    passing = scorer.familiarities(head.trials(head.chain.means[tried == 0]))
-    risk[tried == 0] = passing * scorer.pictured / RIVAL_FAMILIARITY
-    risk[np.arange(len(shown)), shown] = 0
-    found = np.full(head.classes, -1)
-    found[shown] = np.where(risk.max(axis=1) >= 1, risk.argmax(axis=1), -1)
+    untried = np.setdiff1d(np.flatnonzero(wanted & scorer.pictured), hearing.labels)
+    for labels in map(untried.__getitem__, blocks(len(untried), head.classes)):
+        passing = scorer.familiarities(head.trials(head.chain.means[scorer.places(labels)]))
+        for label, risks in zip(labels.tolist(), passing, strict=True):
+            weigh(label, risks * scorer.pictured / RIVAL_FAMILIARITY)
     return found
 
 

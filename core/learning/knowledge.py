@@ -60,7 +60,7 @@ class Knowledge:
     @cached_property
     def means(self) -> Floats:
         """[K, D], and zeros for a class with no picture."""
-        sums, _ = class_sums(self.shots * self.weights[:, None], self.labels, self.classes)
+        sums, _ = class_sums(self.shots, self.labels, self.classes, self.weights)
         sums += self.founder_means * self.founders[:, None].astype(np.float32)
         return np.divide(sums, np.maximum(self.counts, 1)[:, None], dtype=np.float32)
 

@@ -62,9 +62,9 @@ def accuracy(correct: int, images: int) -> Accuracy | None:
 
 def scene_weights(labels: Ints, scenes: Ints) -> Floats:
     """[N]: a class's images of one scene share a weight of 1."""
-    pairs = np.stack([labels, scenes], axis=1)
-    _, groups, sizes = np.unique(pairs, axis=0, return_inverse=True, return_counts=True)
-    return (1 / sizes[groups.ravel()]).astype(np.float32)
+    pairs = scenes * (labels.max(initial=0) + 1) + labels
+    _, groups, sizes = np.unique(pairs, return_inverse=True, return_counts=True)
+    return (1 / sizes[groups]).astype(np.float32)
 
 
 def harmonic_mean(first: float, second: float) -> float:

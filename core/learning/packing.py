@@ -1,4 +1,4 @@
-"""The head, its foundation and its scorecard as safetensors bytes.
+"""The head and its foundation as safetensors bytes.
 
 The first part's arrays have bare names, and each further part's have its number before them.
 """
@@ -19,7 +19,6 @@ from handful.core.learning.head import Head
 from handful.core.learning.linear import Linear
 from handful.core.learning.method import Method
 from handful.core.learning.naming import Names
-from handful.core.learning.scorecard import Scorecard
 from handful.core.learning.scoring import Scorer
 from handful.core.learning.spaces import Chain, Footing, Foundation, SessionLayers
 
@@ -73,14 +72,7 @@ def unpack_foundation(data: bytes) -> Foundation:
     return Foundation(tuple(footings))
 
 
-def pack_fit(head: Head | None, scorecard: Scorecard) -> dict[str, bytes | None]:
-    """The project's two arrays that every change to its classes replaces."""
-    if head is None:
-        return {"head": None, "scorecard": None}
-    return {"head": _pack_head(head), "scorecard": scorecard.packed()}
-
-
-def _pack_head(head: Head) -> bytes:
+def pack_head(head: Head) -> bytes:
     values: dict[str, Any] = {"means": head.chain.means, "widths": head.chain.widths}
     values |= _scorer_values("", head.scorer)
     if head.glance:

@@ -1,5 +1,6 @@
 """How well a head does on images that had no part in it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -50,40 +51,62 @@ class Scorecard:
         return scorecard
 
 
+class Answers(NamedTuple):
+    """What a head makes of N images."""
+
+    best: Ints
+    familiarity: Floats
+    untaught: Floats  # the familiarity, were its own class not there
+
+
 def score(fit: Fit, shots: Candidates, tests: Candidates, embeddings: Floats) -> Scorecard:
     """Score each class on its `tests`, of these embeddings, or else on its left-out shots."""
-    head, classes = fit.head, len(fit.head.means)
+    head = fit.head
     held = head.trials(embeddings, tests.labels).only(tests.fair)
-    left_out = fit.trials.only(
-        shots.fair[fit.trials.rows] & ~np.isin(fit.trials.labels, held.labels)
-    )
-    trials = Trials.joined([held, left_out])
+    left_out = fit.trials.only(counting(shots, tests)[fit.trials.rows])
+
+    def answers() -> Answers:
+        trials = Trials.joined([held, left_out])
+        verdicts = head.verdicts(trials)
+        untaught = head.verdicts(trials, untaught=True) if head.classes > 1 else verdicts
+        return Answers(verdicts.best, verdicts.familiarity, untaught.familiarity)
+
+    return tallied(head.classes, shots, tests, left_out.rows, answers)
+
+
+def counting(shots: Candidates, tests: Candidates) -> Bools:
+    """The shots whose trials count towards the figures."""
+    return shots.fair & ~np.isin(shots.labels, tests.labels[tests.fair])
+
+
+def tallied(
+    classes: int, shots: Candidates, tests: Candidates, tried: Ints, answers: Callable[[], Answers]
+) -> Scorecard:
+    """The `answers` are to the fair tests, and then to the shots that were `tried`."""
     card = Scorecard.blank(classes)
     card.tallies[shots.labels] = Tally(unscored=1)
-    if not len(trials.labels):
-        return card
-    ids = np.r_[tests.ids[held.rows], shots.ids[left_out.rows]]
-    weights = scene_weights(
-        trials.labels, np.r_[tests.scenes[held.rows], shots.scenes[left_out.rows]]
+    ids, labels, scenes, _ = (
+        np.r_[held[tests.fair], left_out[tried]]
+        for held, left_out in zip(tests, shots, strict=True)
     )
-    verdicts = head.verdicts(trials)
-    card.trade_offs[:, 0] = _answered(verdicts.familiarity, weights)
+    if not len(labels):
+        return card
+    weights, (best, familiarity, untaught) = scene_weights(labels, scenes), answers()
+    card.trade_offs[:, 0] = _answered(familiarity, weights)
     if classes == 1:  # the only answer there is can't be wrong
         return card
-    card.trade_offs[:, 1] = 1 - _answered(head.verdicts(trials, untaught=True).familiarity, weights)
+    card.trade_offs[:, 1] = 1 - _answered(untaught, weights)
 
-    right, scenes, images = (
-        np.bincount(trials.labels, counted, classes)
-        for counted in (weights * (verdicts.best == trials.labels), weights, None)
+    right, seen, images = (
+        np.bincount(labels, counted, classes).tolist()
+        for counted in (weights * (best == labels), weights, None)
     )
-    estimated = np.bincount(left_out.labels, minlength=classes)
-    for label in np.flatnonzero(images).tolist():
-        card.tallies[label] = Tally.of_one(
-            right[label] / scenes[label], round(scenes[label]), images[label], estimated[label]
-        )
-    return Scorecard(
-        card.tallies, np.stack([ids, trials.labels, verdicts.best], 1), card.trade_offs
-    )
+    estimated, scored = np.bincount(shots.labels[tried], minlength=classes), np.flatnonzero(images)
+    card.tallies[scored] = [
+        Tally.of_one(right[label] / seen[label], round(seen[label]), images[label], left_out)
+        for label, left_out in zip(scored.tolist(), estimated[scored].tolist(), strict=True)
+    ]
+    return Scorecard(card.tallies, np.stack([ids, labels, best], 1), card.trade_offs)
 
 
 def _answered(familiarity: Floats, weights: Floats) -> Floats:

@@ -28,6 +28,16 @@ def least_familiarity(strictness: float) -> float:
     return -np.inf if strictness == 0 else strictness
 
 
+def belonging(familiarity: Floats) -> Floats:
+    """The chance that an image is of any class at all."""
+    return ((familiarity - FADING[0]) / (FADING[1] - FADING[0])).clip(FAINTEST, 1)
+
+
+def far_behind(closeness: Floats) -> Bools:
+    """Among close classes all scores are small, and a lifted one of another kind could win."""
+    return closeness.max(axis=1, keepdims=True) - closeness > FAR_BEHIND
+
+
 @dataclass(frozen=True, eq=False)
 class Verdicts:
     probabilities: Floats  # [N, K]; what a row lacks of 1 is the chance of no class
@@ -84,27 +94,44 @@ class Scorer:
 
     def familiarities(self, trials: Trials) -> Floats:
         """[N, K]: 0 is like an unrelated picture, 1 like a typical one of the class."""
-        table = (trials.naming - self.name_floor) / NAME_HEADROOM
-        seen = (self.closeness(trials) - self.floors) / (self.typicals - self.floors)
-        table[:, self.pictured] = seen + self.name_say * (table[:, self.pictured] - seen)
+        table = self.by_name(trials.naming)
+        table[:, self.pictured] = self.by_pictures(self.closeness(trials), table[:, self.pictured])
         return table
+
+    def by_name(self, naming: Floats) -> Floats:
+        """The familiarity that cosines to names give."""
+        return (naming - self.name_floor) / NAME_HEADROOM
+
+    def by_pictures(
+        self, closeness: Floats, by_name: Floats, places: Ints | slice = slice(None)
+    ) -> Floats:
+        """The familiarity of classes that have pictures: all C, or those at `places`."""
+        floors = self.floors[places]
+        seen = (closeness - floors) / (self.typicals[places] - floors)
+        return seen + self.name_say * (by_name - seen)
 
     def logits(self, trials: Trials, *, ruling_out: bool = True) -> Floats:
         """[N, K]."""
-        logits = NAME_SHARPNESS * trials.naming
         if not self.pictured.any():
-            return logits
-        shown = self.weights @ self.terms(trials)
+            return NAME_SHARPNESS * trials.naming
+        logits = shown = self.weights @ self.terms(trials)
         if not self.pictured.all():
-            # The best class that has pictures meets the names on its name and its familiarity.
-            above = self.familiarities(trials)[:, self.pictured] - EVEN_FAMILIARITY
-            odds = (ODDS_SLOPE * above).clip(-self.reaches, self.reaches).max(axis=1)
-            logits += (shown.max(axis=1) - logits[:, self.pictured].max(axis=1) - odds)[:, None]
+            logits = self.names_beside(shown, self.closeness(trials), trials.naming)
         if self.rules_out and ruling_out:
-            # Among close classes all scores are small, and a lifted one of another kind can win.
-            closeness = self.closeness(trials)
-            shown[closeness.max(axis=1, keepdims=True) - closeness > FAR_BEHIND] = RULED_OUT
-        logits[:, self.pictured] = shown
+            shown[far_behind(self.closeness(trials))] = RULED_OUT
+        if logits is not shown:
+            logits[:, self.pictured] = shown
+        return logits
+
+    def names_beside(self, shown: Floats, closeness: Floats, naming: Floats) -> Floats:
+        """[N, K]: the names' logits, on the scale of those of the C classes that have pictures.
+
+        The best of those meets the names on its name and its familiarity.
+        """
+        logits, by_name = NAME_SHARPNESS * naming, self.by_name(naming[:, self.pictured])
+        above = self.by_pictures(closeness, by_name) - EVEN_FAMILIARITY
+        odds = (ODDS_SLOPE * above).clip(-self.reaches, self.reaches).max(axis=1)
+        logits += (shown.max(axis=1) - logits[:, self.pictured].max(axis=1) - odds)[:, None]
         return logits
 
     def verdicts(
@@ -124,8 +151,7 @@ class Scorer:
         probabilities = softmax(self.logits(trials) + evidence)
         best = probabilities.argmax(axis=1)
         familiarity = table[np.arange(len(best)), best]
-        belonging = ((familiarity - FADING[0]) / (FADING[1] - FADING[0])).clip(FAINTEST, 1)
-        probabilities *= belonging[:, None]
+        probabilities *= belonging(familiarity)[:, None]
         known = familiarity >= least_familiarity(strictness)
         return Verdicts(probabilities, best, probabilities.max(axis=1), familiarity, known)
 

@@ -4,7 +4,7 @@ An embedding may be several parts side by side, such as one for each network. Ea
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -103,6 +103,12 @@ class Chain:
     @cached_property
     def prototypes(self) -> list[tuple[Floats, Floats]]:
         return self.spaces(self.means)
+
+    def knowing(self, means: Floats, prototypes: list[tuple[Floats, Floats]]) -> "Chain":
+        """The same layers, with classes whose `prototypes` have been worked out already."""
+        chain = replace(self, means=means)
+        vars(chain)["prototypes"] = prototypes
+        return chain
 
     def spaces(self, embeddings: Floats) -> list[tuple[Floats, Floats]]:
         """For each part, unit vectors [N, d] after the transform, and after the projection."""

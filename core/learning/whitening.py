@@ -2,18 +2,23 @@
 
 import numpy as np
 
-from handful.core.common.arrays import TINY, Bools, Floats, Ints
+from handful.core.common.arrays import TINY, Bools, Floats, Ints, blocks
 from handful.core.learning.linear import IDENTITY, Linear
 
 
-def class_sums(vectors: Floats, labels: Ints, classes: int) -> tuple[Floats, Ints]:
+def class_sums(
+    vectors: Floats, labels: Ints, classes: int, weights: Floats | None = None
+) -> tuple[Floats, Ints]:
     """Each class's sum, [K, d], and count, [K]."""
     counts = np.bincount(labels, minlength=classes)
     sums = np.zeros((classes, vectors.shape[1]), np.float32)
     order = np.argsort(labels, kind="stable")
     ends = np.cumsum(counts)
     for label in np.flatnonzero(counts):
-        sums[label] = vectors[order[ends[label] - counts[label] : ends[label]]].sum(axis=0)
+        members = vectors[rows := order[ends[label] - counts[label] : ends[label]]]
+        if weights is not None:
+            members *= weights[rows, None]
+        sums[label] = members.sum(axis=0)
     return sums, counts
 
 
@@ -53,7 +58,8 @@ def fewest_residuals(
     origins[folded] += shares[:, None] * (shots[last[folded]] - means[folded])
     kept = np.delete(np.arange(len(labels)), last[folded])
     residuals = shots[kept]
-    residuals -= origins[labels[kept]]
+    for rows in blocks(*residuals.shape):
+        residuals[rows] -= origins[labels[kept[rows]]]
     residuals *= np.sqrt(weights[kept, None])
     return residuals
 

@@ -4,14 +4,16 @@ import json
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import starmap
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from handful.core.common.boxes import Box
-from handful.core.storage.state import ClassRow, FiguresRow, ImageRow, Role, State
+from handful.core.storage.state import ClassRow, FiguresRow, ImageRow, Role, State, difference
 from handful.core.storage.vectors import words_digest
 
 _TABLES = {"classes": ClassRow, "images": ImageRow, "figures": FiguresRow}
-_UNDONE = (*_TABLES, "review_decisions")  # the review writes its own rows
+_UNDONE = (*_TABLES, "review_decisions", "fit_rows")  # those two are written elsewhere
 _ALIVE = "born <= :at AND (died IS NULL OR died > :at)"
 
 
@@ -87,6 +89,27 @@ def state_at(database: sqlite3.Connection, revision: int, next_id: int) -> State
     return state
 
 
+def state_beside(database: sqlite3.Connection, state: State, now: int, revision: int) -> State:
+    """As `state_at`, from the `state` at the revision `now`, reading only the rows that differ."""
+    tables: dict[str, Any] = {}
+    differs = "(born > :early AND born <= :late OR died > :early AND died <= :late)"
+    span = {"early": min(now, revision), "late": max(now, revision), "at": revision}
+    for table, row_of in (("classes", _class), ("images", _image), ("figures", _figures)):
+        query = f"SELECT {_ALIVE}, {_columns(table)} FROM {table} WHERE {differs}"
+        if found := database.execute(query, span).fetchall():
+            ids = {cells[1] for cells in found}
+            rows = [row for row in getattr(state, table) if row.id not in ids]
+            rows += (row_of(*cells) for alive, *cells in found if alive)
+            order = ("session", "id") if table == "classes" else ("id",)
+            tables[table] = tuple(sorted(rows, key=attrgetter(*order)))
+    return replace(state, **tables)
+
+
+def end_of(database: sqlite3.Connection, revision: int) -> int | None:
+    """When a row dies that is to count at this revision and no other."""
+    return revision + 1 if label_of(database, revision + 1) is not None else None
+
+
 def label_of(database: sqlite3.Connection, revision: int) -> str | None:
     found = database.execute("SELECT label FROM revisions WHERE number = ?", [revision]).fetchone()
     return found[0] if found else None
@@ -96,12 +119,10 @@ def write_difference(
     database: sqlite3.Connection, revision: int, before: State, after: State
 ) -> None:
     """Make `revision` hold `after`. Any later one, which redo would reach, stays as it is."""
-    ends = revision + 1 if label_of(database, revision + 1) is not None else None
+    ends = end_of(database, revision)
     for table in _TABLES:
-        old: Sequence[Any] = getattr(before, table)
-        new: Sequence[Any] = getattr(after, table)
-        kept = set(old) & set(new)
-        gone = [{"at": revision, "id": row.id} for row in old if row not in kept]
+        old, new = difference(getattr(before, table), getattr(after, table))
+        gone = [{"at": revision, "id": row.id} for row in old]
         if ends is not None:
             database.executemany(
                 f"""INSERT INTO {table} SELECT {_columns(table)}, :at + 1, died FROM {table}
@@ -110,7 +131,7 @@ def write_difference(
             )
         database.executemany(f"DELETE FROM {table} WHERE id = :id AND born = :at", gone)
         database.executemany(f"UPDATE {table} SET died = :at WHERE id = :id AND {_ALIVE}", gone)
-        if added := [(*_cells(row), revision, ends) for row in new if row not in kept]:
+        if added := [(*_cells(row), revision, ends) for row in new]:
             marks = ", ".join("?" * len(added[0]))
             database.executemany(f"INSERT INTO {table} VALUES ({marks})", added)
 
@@ -126,14 +147,17 @@ def images_without_pictures(database: sqlite3.Connection) -> list[ImageRow]:
     return [_image(*row) for row in database.execute(query)]
 
 
-def forget_after(database: sqlite3.Connection, revision: int) -> bool:
-    """Drop whatever redo could bring back. Returns whether there was any."""
+def forget_after(database: sqlite3.Connection, revision: int) -> set[bytes]:
+    """Drop whatever redo could bring back. Returns the digests of its pictures and names."""
     if not database.execute("DELETE FROM revisions WHERE number > ?", [revision]).rowcount:
-        return False
+        return set()
+    images = database.execute("SELECT digest FROM images WHERE born > ?", [revision])
+    names = database.execute("SELECT name, description FROM classes WHERE born > ?", [revision])
+    digests = {digest for (digest,) in images} | set(starmap(words_digest, names))
     for table in _UNDONE:
         database.execute(f"DELETE FROM {table} WHERE born > ?", [revision])
         database.execute(f"UPDATE {table} SET died = NULL WHERE died > ?", [revision])
-    return True
+    return digests
 
 
 def forget_all_but(database: sqlite3.Connection, revision: int) -> None:
@@ -144,11 +168,12 @@ def forget_all_but(database: sqlite3.Connection, revision: int) -> None:
     drop_unused_content(database)
 
 
-def drop_unused_content(database: sqlite3.Connection) -> None:
-    unused = "digest NOT IN (SELECT digest FROM images)"
-    database.execute(f"DELETE FROM pictures WHERE {unused}")
-    worded = {words_digest(row.name, row.description) for row in every_class(database)}
-    others = database.execute(f"SELECT DISTINCT digest FROM embeddings WHERE {unused}").fetchall()
-    database.executemany(
-        "DELETE FROM embeddings WHERE digest = ?", (row for row in others if row[0] not in worded)
-    )
+def drop_unused_content(database: sqlite3.Connection, among: set[bytes] | None = None) -> None:
+    """The pictures and embeddings that no revision needs: all, or those of some digests."""
+    if among is None:
+        stored = database.execute("SELECT digest FROM pictures UNION SELECT digest FROM embeddings")
+        among = {digest for (digest,) in stored}
+    among = among.difference(digest for (digest,) in database.execute("SELECT digest FROM images"))
+    among -= set(starmap(words_digest, database.execute("SELECT name, description FROM classes")))
+    for table in ("pictures", "embeddings"):
+        database.executemany(f"DELETE FROM {table} WHERE digest = ?", zip(among))

@@ -47,6 +47,11 @@ def _from_1(database: sqlite3.Connection) -> None:
     review_table.migrate_from_1(database)
 
 
+def _from_2(database: sqlite3.Connection) -> None:
+    for statement in (schema.creation_of("fit_rows"), *schema.INDEXES_SINCE_3):
+        database.execute(statement)
+
+
 def _backbone_from_1(database: sqlite3.Connection) -> str:
     """Make the one network a list of one. Returns its fingerprint, as format 1 defined it."""
     (text,) = database.execute("SELECT value FROM settings WHERE key = 'backbone'").fetchone()
@@ -66,4 +71,4 @@ def _rebuild(database: sqlite3.Connection, table: str, columns: str, *values: st
     database.execute("DROP TABLE outgoing")
 
 
-_STEPS: Mapping[int, Callable[[sqlite3.Connection], None]] = {1: _from_1}
+_STEPS: Mapping[int, Callable[[sqlite3.Connection], None]] = {1: _from_1, 2: _from_2}

@@ -1,6 +1,6 @@
 """The project file's tables. docs/format.md describes them."""
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # A row counts from revision `born` until revision `died`.
 _LIFE = "born INTEGER NOT NULL, died INTEGER"
@@ -20,10 +20,18 @@ TABLES = {
         vector BLOB NOT NULL, PRIMARY KEY (digest, view, network)""",
     "pictures": """digest BLOB PRIMARY KEY, thumbnail BLOB NOT NULL, picture BLOB NOT NULL,
         taken TEXT""",
+    "fit_rows": f"""kind TEXT NOT NULL, id INTEGER NOT NULL, {_LIFE}, checksum INTEGER NOT NULL,
+        data BLOB NOT NULL""",
 }
 INDEXES = (
     "CREATE INDEX images_by_id ON images (id)",
     "CREATE INDEX classes_by_id ON classes (id)",
+)
+INDEXES_SINCE_3 = (
+    "CREATE INDEX fit_rows_by_death ON fit_rows (died, kind, id)",
+    "CREATE INDEX fit_rows_by_birth ON fit_rows (born)",
+    # The times lie behind the pictures, all of which would have to be read.
+    "CREATE INDEX pictures_by_time ON pictures (taken, digest) WHERE taken IS NOT NULL",
 )
 
 
@@ -35,4 +43,4 @@ def statements() -> tuple[str, ...]:
     # It imports NumPy, and the start page imports this module before its first paint.
     from handful.core.storage import review_table
 
-    return (*map(creation_of, TABLES), *INDEXES, *review_table.SCHEMA)
+    return (*map(creation_of, TABLES), *INDEXES, *INDEXES_SINCE_3, *review_table.SCHEMA)

@@ -1,9 +1,12 @@
 """What a project holds at one revision, as plain immutable rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import NamedTuple
+from itertools import compress, count
+from operator import is_not
+from typing import NamedTuple, TypeVar
 
 from handful.core.common.boxes import Box
 from handful.core.common.names import name_key
@@ -61,6 +64,17 @@ class FiguresRow(NamedTuple):
     new: tuple[float, ...]
 
 
+Row = TypeVar("Row", ClassRow, ImageRow, FiguresRow)
+
+
+def difference(old: Sequence[Row], new: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """The rows that have gone, and those that have come. One that has changed is among both."""
+    # Most edits leave most rows where they were, and comparing those is quicker than hashing them.
+    start = next(compress(count(), map(is_not, old, new)), min(len(old), len(new)))
+    before, after = set(old[start:]), set(new[start:])
+    return sorted(before - after), sorted(after - before)
+
+
 @dataclass(frozen=True)
 class State:
     classes: tuple[ClassRow, ...] = ()  # by session, then id: the order of the head's scores
@@ -79,12 +93,13 @@ class State:
 
     @cached_property
     def learned(self) -> tuple[ImageRow, ...]:
-        return tuple(image for image in self.images if image.role != Role.HELD_OUT)
+        held_out = Role.HELD_OUT
+        return tuple([image for image in self.images if image.role != held_out])
 
     @cached_property
     def learned_digests(self) -> frozenset[bytes]:
         """Of every image that helped to make a prototype."""
-        carried = [digest for row in self.classes for digest in row.founders]
+        carried = [digest for row in self.classes if row.carried for digest in row.founders]
         return frozenset(carried + [image.digest for image in self.learned])
 
     @cached_property
@@ -112,7 +127,7 @@ class State:
         """The classes that have nothing to be recognised by."""
         stocked = {image.class_id for image in self.learned}
         return [
-            row for row in self.classes if not (row.carried or row.by_name or row.id in stocked)
+            row for row in self.classes if not (row.id in stocked or row.carried or row.by_name)
         ]
 
     def without_classes(self, ids: set[int]) -> "State":
@@ -121,6 +136,9 @@ class State:
             classes=tuple(row for row in self.classes if row.id not in ids),
             images=tuple(image for image in self.images if image.class_id not in ids),
         )
+
+    def with_only(self, ids: set[int]) -> "State":
+        return self.without_classes(self.places.keys() - ids)
 
     def until(self, session: int) -> "State":
         """What is left today of what had been taught by the end of `session`."""

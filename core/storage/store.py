@@ -14,7 +14,7 @@ from typing import Any, Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 from safetensors import SafetensorError
 
 from handful.core.errors import HandfulError
-from handful.core.storage import history, migrations
+from handful.core.storage import fit_rows, history, migrations
 from handful.core.storage.database import (
     Unwritable,
     copy_to_file,
@@ -56,6 +56,9 @@ class Change:
     # With a new backbone, its networks. Other embeddings go, and so does every earlier figure.
     networks: Collection[str] | None = None
     recast: history.Recast | None = None
+    # A large project's head, and the one that it leaves behind if that is not in rows yet.
+    fit: fit_rows.Rewrite | None = None
+    parting_fit: fit_rows.Rewrite | None = None
 
 
 def create_file(file: Path, settings: Mapping[str, Any]) -> None:
@@ -140,7 +143,7 @@ class Store:
 
     def state_at(self, revision: int) -> State:
         with self._current() as database:
-            return history.state_at(database, revision, self.state.next_id)
+            return history.state_beside(database, self.state, self.revision, revision)
 
     def array(self, name: str) -> bytes | None:
         with self._decoding() as database:
@@ -253,7 +256,7 @@ class Store:
 
     def _write(self, database: sqlite3.Connection, change: Change) -> None:
         revision = self.revision if change.revision is None else change.revision
-        forgot = False
+        forgot: set[bytes] = set()
         if change.label is not None:
             forgot = history.forget_after(database, revision)
             revision += 1
@@ -261,8 +264,9 @@ class Store:
         before = self.state
         if change.recast is not None:
             change.recast.write(database)
-        if change.revision is not None or change.recast is not None:
             before = history.state_at(database, revision, before.next_id)
+        elif change.revision is not None:
+            before = history.state_beside(database, before, self.revision, revision)
         if change.networks is not None:
             before = replace(before, figures=())
             database.execute("DELETE FROM figures")
@@ -286,8 +290,11 @@ class Store:
             else:
                 row = [name, zlib.crc32(data), data]
                 database.execute("REPLACE INTO arrays VALUES (?, ?, ?)", row)
+        for at, rewrite in ((self.revision, change.parting_fit), (revision, change.fit)):
+            if rewrite is not None:
+                fit_rows.write(database, at, rewrite)
         if forgot or change.recast is not None:
-            history.drop_unused_content(database)
+            history.drop_unused_content(database, None if change.recast else forgot)
         counters = {"revision": revision, "next_id": (change.state or self.state).next_id}
         _write_settings(database, change.settings | counters)
 
@@ -323,7 +330,7 @@ class Store:
         with self.reading() as database:
             try:
                 yield database
-            except (KeyError, TypeError, ValueError, SafetensorError) as error:
+            except (LookupError, TypeError, ValueError, SafetensorError) as error:
                 raise damaged(self.path) from error
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import lru_cache
 from typing import NamedTuple
 
 from handful.core.storage.state import DIGEST_BYTES
@@ -17,5 +18,6 @@ class VectorKey(NamedTuple):
     network: str  # its fingerprint
 
 
+@lru_cache(1 << 15)
 def words_digest(name: str, description: str) -> bytes:
     return hashlib.sha256(json.dumps([name, description]).encode()).digest()[:DIGEST_BYTES]

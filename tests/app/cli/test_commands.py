@@ -91,6 +91,16 @@ def test_edits_and_their_history(handful, shop):
     assert "nothing to undo" in handful("undo", shop, status=1).err
 
 
+def test_refit_does_what_a_large_project_put_off(handful, shop, large_above, monkeypatch):
+    assert "already" in handful("refit", shop).err
+    large_above(1)
+    monkeypatch.setattr("handful.core.learning.large.fitting.CHANGE_DUE", 1)
+    for _ in range(2):
+        handful("remove", shop, handful("examples", shop).out.splitlines()[1].split()[0])
+    assert "Fitted in full" in handful("refit", shop).err
+    assert "Undone: Refit" in handful("undo", shop).err
+
+
 def test_a_project_exports_as_a_base_and_as_onnx(handful, shop, tmp_path):
     handful("export", shop, tmp_path / "base.handful")
     assert "agrees" in handful("export", shop, tmp_path / "shop.onnx").err

@@ -14,7 +14,6 @@ from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import METHODS
 from handful.core.learning.prompts import name_vector, prompts
-from handful.core.learning.scorecard import Scorecard
 from tests.support.two_parts import (
     CENTRES,
     CLASSES,
@@ -127,7 +126,7 @@ def test_shots_that_are_left_out_leave_no_trace_in_the_collapse():
 def test_a_head_answers_the_same_when_stored_and_when_exported(shots, names, pictured, tmp_path):
     head, embeddings = taught(shots, names, pictured), draw(range(9), 4, 3)[0]
     verdicts = head.judge(embeddings)
-    data = packing.pack_fit(head, Scorecard.blank())["head"]
+    data = packing.pack_head(head)
     stored = packing.unpack_head(data, METHODS["default"], head.chain.foundation, 6)
     np.testing.assert_array_equal(stored.judge(embeddings).probabilities, verdicts.probabilities)
 

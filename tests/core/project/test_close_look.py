@@ -199,7 +199,7 @@ def test_a_review_keeps_real_glimpses_two_to_a_page(empty_project):
     patches = random.normal(0, 26, 6 * 384).round() * PATCH_STEP
     glimpse = np.r_[random.normal(size=768 + 384 + 2 * 384 + 11), patches].astype(np.float16)
     paths, before = [f"{number}.jpg" for number in range(200)], empty_project.store.path.stat()
-    table.add([Arrival(path, "1", None, None, None) for path in paths], "card", joining=False)
+    table.add([Arrival(path, "1", None, None, None) for path in paths], "card", None)
     table.record([Outcome(path, "1", b"d", glimpse, None, None) for path in paths], "close")
     assert empty_project.store.path.stat().st_size - before.st_size < 200 * 10_000
     assert (table.embeddings(np.array([1, 200]), len(glimpse)) == glimpse).all()

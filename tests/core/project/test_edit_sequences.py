@@ -9,6 +9,8 @@ import pytest
 
 from handful.core.common.boxes import Box
 from handful.core.errors import HandfulError
+from handful.core.learning import collapse
+from handful.core.learning.large import fitting
 from handful.core.project import Project
 from tests.support.projects import COLOURS, answers, picture
 
@@ -239,3 +241,13 @@ def test_any_sequence_leaves_a_consistent_project(tmp_path, tiny_backbone, tiny_
     for seed, backbone in enumerate([tiny_backbone, tiny_worded_backbone] * 2):
         play(tmp_path / f"{seed}.handful", backbone, seed, seen)
     assert set(+seen) == {*KINDS, *REFUSALS}
+
+
+def test_so_does_any_sequence_of_updates(
+    tmp_path, tiny_backbone, tiny_worded_backbone, large_above, monkeypatch
+):
+    large_above(3)
+    monkeypatch.setattr(fitting, "CHANGE_DUE", 3)
+    monkeypatch.setattr(collapse, "FEWEST_SHOTS", 2)
+    for seed, backbone in enumerate([tiny_backbone, tiny_worded_backbone]):
+        play(tmp_path / f"{seed}.handful", backbone, seed, Counter())
