@@ -83,10 +83,10 @@ def from_base(path: str, base: str) -> None:
         project.load_words()
 
 
-def invented_lesson(project: Project, numbers: range) -> Lesson:
+def invented_lesson(project: Project, numbers: range, each: int = SHOTS, side: int = 320) -> Lesson:
     """Classes of random embeddings, for when only their number matters."""
-    noise = np.random.default_rng(0).integers(0, 256, (40, 40, 3), np.uint8)
-    (model,) = project.prepare([Image.fromarray(noise).resize((320, 320))], "model").groups[0].shots
+    noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (40, 40, 3), np.uint8))
+    (model,) = project.prepare([noise.resize((side, side))], "model").groups[0].shots
 
     def scene(draws: np.random.Generator) -> bytes:
         return thumbnail(Image.fromarray(draws.integers(0, 256, (48, 48), np.uint8)).convert("RGB"))
@@ -94,7 +94,7 @@ def invented_lesson(project: Project, numbers: range) -> Lesson:
     groups = []
     for number in numbers:
         draws = np.random.default_rng(number)
-        centre, *offsets = draws.standard_normal((1 + SHOTS, len(model.embedding)), np.float32)
+        centre, *offsets = draws.standard_normal((1 + each, len(model.embedding)), np.float32)
         shots = tuple(
             Shot(f"{number}-{index}.jpg", draws.bytes(16), at, model.picture, scene(draws))
             for index, at in enumerate(model.embedding + centre + np.array(offsets))

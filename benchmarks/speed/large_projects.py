@@ -4,12 +4,29 @@
 """
 
 import resource
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from benchmarks.speed.measuring import handful, peak_megabytes, seconds
 
 WORK = ("open", "teach a class", "undo", "evaluate", "review", "discover", "export to ONNX")
+
+
+@dataclass
+class Stopwatch:
+    """Times actions in a window, one after another."""
+
+    window: Any
+    longest_stall: float = 0.0
+
+    def __call__(self, *actions: Callable[[], object]) -> float:
+        from benchmarks.speed.driving import do, pause
+
+        times, stalls = zip(*(do(self.window, action) for action in actions), strict=True)
+        self.longest_stall = max(self.longest_stall, *stalls, pause(0.1))
+        return sum(times)
 
 
 def by_command(path: str, five: str, folder: str) -> dict[str, float]:
@@ -45,24 +62,18 @@ def in_python(path: str, five: str, folder: str) -> dict[str, float]:
                 lambda: project.export_onnx(Path(path).with_suffix(".onnx")),
             ),
         )
-    return dict(zip(WORK, times, strict=True)) | _peak_memory()
+    return dict(zip(WORK, times, strict=True)) | peak_memory()
 
 
 def in_window(path: str, five: str, folder: str) -> dict[str, float]:
     """Teach is pressed at once, and again, after an undo, once the advice has been worked out."""
-    from benchmarks.speed.driving import do, pause, with_window
+    from benchmarks.speed.driving import pause, with_window
     from handful.app.views.frame import commands
     from handful.app.widgets import dialogs
     from tests.support.window import drop
 
     def scenario(window: Any) -> dict[str, float]:
-        stalls = []
-
-        def timed(*actions: Any) -> float:
-            results = [do(window, action) for action in actions]
-            stalls.extend([*(stall for _, stall in results), pause(0.1)])
-            return sum(taken for taken, _ in results)
-
+        timed = Stopwatch(window)
         pause(1)
         times = [timed(lambda: window.open_file(Path(path)))]
         teach = window.pages.page("teach")
@@ -80,11 +91,32 @@ def in_window(path: str, five: str, folder: str) -> dict[str, float]:
         times.append(timed(window.pages.page("classify").errands.discover))
         dialogs.choose_destination = lambda *_, **__: Path(path).with_suffix(".onnx")
         times.append(timed(lambda: commands.export_onnx(window, window.controller)))
-        others = {"teach, once advised": advised, "longest stall": max(stalls)}
-        return dict(zip(WORK, times, strict=True)) | others | _peak_memory()
+        others = {"teach, once advised": advised, "longest stall": timed.longest_stall}
+        return dict(zip(WORK, times, strict=True)) | others | peak_memory()
 
     return with_window(scenario)
 
 
-def _peak_memory() -> dict[str, float]:
+def one_large_class(path: str) -> None:
+    """100 classes: "class 0" has 3,000 shots, four have 20, and the rest five."""
+    from benchmarks.speed.inputs import invented_lesson
+    from handful.core.project import Project
+
+    with Project.create(path, backbone="quick") as project:
+        project.teach(invented_lesson(project, range(1), 3025))  # 25 are set aside as tests
+        project.teach(invented_lesson(project, range(1, 5), 25))
+        project.teach(invented_lesson(project, range(5, 100)))
+        project.refit()
+
+
+def many_classes(path: str, classes: str) -> None:
+    """Their pictures are tiny, which spares the disk and changes nothing else."""
+    from benchmarks.speed.inputs import invented_lesson
+    from handful.core.project import Project
+
+    with Project.create(path, backbone="quick") as project:
+        project.teach(invented_lesson(project, range(int(classes)), side=40))
+
+
+def peak_memory() -> dict[str, float]:
     return {"peak memory": peak_megabytes(resource.getrusage(resource.RUSAGE_SELF))}

@@ -1,12 +1,14 @@
 """Rows for large folders and large projects."""
 
 import shutil
+from pathlib import Path
 
-from benchmarks.speed.measuring import fresh
+from benchmarks.speed.measuring import fresh, handful
 from benchmarks.speed.rows.table import SMALL, Line, Lines, classify, cold, row
 from benchmarks.speed.workspace import Workspace
 
 INTERFACES = {"command": "by_command", "Python": "in_python", "window": "in_window"}
+FEW_CLASSES = "100 classes"
 
 
 @row
@@ -28,10 +30,44 @@ def memory(space: Workspace) -> Lines:
         yield Line(f"Peak memory, classifying {count:,} images", peak, unit="MB")
 
 
+def _five_photos(space: Workspace) -> Path:
+    five = space.folder / "a new class"
+    return shutil.copytree(space.small_photos(5) / "class 0", five, dirs_exist_ok=True)
+
+
+@row
+def corrections(space: Workspace) -> Lines:
+    folder, usual = space.small_photos(100), {}
+    projects = {
+        FEW_CLASSES: space.invented_project(100, 10),
+        "1,000 classes": space.invented_project(1000, 10),
+        "One class of 3,000": space.made("lopsided.handful", "large_projects.one_large_class"),
+    }
+    for size, original in projects.items():
+        handful("sort", project := space.copy_of(original), folder)
+        for interface, function in INTERFACES.items():
+            for work, taken in fresh(f"corrections.{function}", project, folder).items():
+                if size == FEW_CLASSES:
+                    usual[work, interface] = taken
+                else:
+                    yield Line(
+                        f"{size}: {work}, {interface}", taken, FEW_CLASSES, usual[work, interface]
+                    )
+
+
+@row
+def ten_thousand(space: Workspace) -> Lines:
+    original = space.made("10000.handful", "large_projects.many_classes", 10_000)
+    project, five, folder = space.copy_of(original), _five_photos(space), space.small_photos(100)
+    for interface, function in INTERFACES.items():
+        for work, taken in fresh(f"many_classes.{function}", project, five, folder).items():
+            unit = "MB" if "memory" in work else "s"
+            yield Line(f"10,000 classes: {work}, {interface}", taken, unit=unit)
+
+
 @row
 def scaling(space: Workspace) -> Lines:
-    five, folder = space.folder / "a new class", space.small_photos(1000)
-    shutil.copytree(space.small_photos(5) / "class 0", five, dirs_exist_ok=True)
+    five, folder = _five_photos(space), space.small_photos(1000)
     classify(space, folder, cached=True)
     for classes, sessions in ((100, 10), (1000, 10), (200, 200)):
         original = space.invented_project(classes, sessions)
