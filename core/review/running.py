@@ -165,7 +165,7 @@ class Runner:
 
     def _show(self, outcomes: Sequence[Outcome], backbone: str, job: Job) -> Updates:
         self._save(outcomes, backbone)
-        yield from self.catch_up(job)
+        yield from self.catch_up(Job(cancel=job.cancel))  # or the run's bar would jump back
         yield self.ledger().results()
 
     def link_bursts(self, job: Job) -> Updates:

@@ -71,7 +71,7 @@ class Feed(QObject):
                 self._finish()
 
         task = self._controller.submit(
-            "Finding pictures",
+            "Adding pictures",
             lambda project, job: project.review.adding(images, job),
             on_item=listed,
             on_done=whole.append,

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from handful.core.jobs import Job
 from handful.core.review import agenda, intake
 from handful.core.review.results import Status
 from tests.support.review import EACH, write_swatches
@@ -51,6 +52,15 @@ def test_a_run_turns_to_what_comes_into_view_even_if_listed_later(project, pile,
     *_, last = filter(None, run)
     assert embedded[4:6] == in_view[0]
     assert (len(embedded), last.count(Status.WAITING)) == (4 * EACH + 1, 0)
+
+
+def test_a_runs_progress_never_jumps_back(project, pile):
+    project.load_backbone()
+    project.review.add(pile)
+    steps = []
+    list(project.review.run(Job(steps.append), look=False))
+    assert {step.total for step in steps} == {4 * EACH + 1}
+    assert [step.done for step in steps] == sorted(step.done for step in steps)
 
 
 @pytest.fixture
