@@ -35,13 +35,16 @@ PAGES = (
     _research("benchmark", "Benchmark", "research.benchmark_page:BenchmarkPage"),
     _research("train", "Train a backbone", "research.train_page:TrainPage"),
 )
+_NEEDED_SOON = (
+    "handful.core.project",
+    "handful.core.backbones.runtimes.onnx_runtime",  # later, it would hold up the charts
+    "numpy.ma",  # NumPy would import it on the window's thread, at the first `unique`
+)
 
 
 def import_pages(job: Job) -> None:
-    importlib.import_module("handful.core.project")
-    importlib.import_module(
-        "handful.core.backbones.runtimes.onnx_runtime"
-    )  # later, it would hold up the charts
+    for module in _NEEDED_SOON:
+        importlib.import_module(module)
     for entry in PAGES:
         job.step("Starting")
         try:
