@@ -63,14 +63,15 @@ def first_answers(path: str, folder: str, part_of_a_name: str) -> dict[str, floa
         page = window.pages.page("classify")
         grid, count = page.grid, len([*Path(folder).rglob("*.jpg")])
 
-        def answered() -> bool:
+        def answered(enough: Any = any) -> bool:
             in_view = grid.rows[grid.in_sight()]
-            return len(in_view) > 0 and (grid.results.status[in_view] != Status.WAITING).any()
+            return len(in_view) > 0 and enough(grid.results.status[in_view] != Status.WAITING)
 
-        steps = {"the drop": do(window, lambda: drop(window, folder), answered)}
+        steps = {"first answer after the drop": do(window, lambda: drop(window, folder), answered)}
         listing = do(window, lambda: None, lambda: len(page.results.paths) == count)
-        steps["a scroll"] = do(window, grid.scrollToBottom, answered)
-        steps["a filter"] = do(
+        steps["first answer in view after a scroll"] = do(window, grid.scrollToBottom, answered)
+        steps["the rest of that view"] = do(window, lambda: None, lambda: answered(all))
+        steps["first answer in view after a filter"] = do(
             window, lambda: page.filters.narrow(file_name=part_of_a_name), answered
         )
         assert page.results.count(Status.WAITING), "the run must still be going"

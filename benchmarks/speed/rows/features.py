@@ -19,7 +19,7 @@ def first(space: Workspace) -> Lines:
         times = fresh("in_window.first_answers", space.copy_of(base), folder, unread)
         stall = times.pop("stall")
         for step, taken in times.items():
-            yield Line(f"{photos}: first answer in view after {step}, window", taken)
+            yield Line(f"{photos}: {step}, window", taken)
         yield Line(f"{photos}: longest stall in that", stall)
 
 
