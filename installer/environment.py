@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tomllib
@@ -35,17 +34,10 @@ def libraries() -> list[str]:
     ]
 
 
-def compiler() -> list[str]:
-    """A C compiler's command. Where the system has none, Zig's comes as a wheel."""
-    if sys.platform != "win32" and shutil.which("cc"):
-        return ["cc"]
-    return [sys.executable, "-m", "ziglang", "cc"]
-
-
 def run_with_tools(module: str, *arguments: Path) -> int:
     """Run a module in this Python if it lacks nothing, and else in an environment of its own."""
     needed = libraries() + PYPROJECT["project"]["optional-dependencies"]["app"]
-    if "ziglang" in compiler():
+    if sys.platform == "win32":  # which has no C compiler; this one comes as a wheel
         needed.append("ziglang")
     python = Path(sys.executable) if all(map(_installed, needed)) else _environment(needed)
     return subprocess.run([python, "-m", module, *arguments], cwd=CHECKOUT).returncode

@@ -10,7 +10,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from installer.contents import Entry
-from installer.environment import compiler
 
 _NAME = "libnull"
 
@@ -75,13 +74,22 @@ def _replaced(
 
 
 def _compile(code: str, library: Path) -> None:
+    source = library.with_name("stand_in.c")
+    source.write_text(code, encoding="ascii")
+    for command in _compiling(source, library):
+        subprocess.run(command, check=True)
+
+
+def _compiling(source: Path, library: Path) -> list[list[str | Path]]:
+    if sys.platform == "win32":
+        # Zig's own Clang and linker, since `zig cc` keeps a cache that fails under Wine.
+        zig, compiled = (sys.executable, "-m", "ziglang"), source.with_suffix(".obj")
+        return [
+            [*zig, "clang", "--target=x86_64-pc-windows-msvc", "-O2", "-c", source, "-o", compiled],
+            [*zig, "lld-link", "-dll", "-noentry", compiled, f"-out:{library}"],
+        ]
     options = ["-shared", "-fPIC", "-O2"]
     if sys.platform == "darwin":  # its loader refuses a library older than the one linked to
         options += ["-Wl,-compatibility_version,9999", "-Wl,-current_version,9999"]
         options += ["-Wl,-headerpad_max_install_names"]
-    elif sys.platform == "win32":  # with no C runtime, which Zig would first have to build
-        code += "int DllMainCRTStartup(void) { return 1; }\n"
-        options += ["-nostdlib", "-target", "x86_64-windows-gnu"]
-    source = library.with_name("stand_in.c")
-    source.write_text(code, encoding="ascii")
-    subprocess.run([*compiler(), *options, source, "-o", library], check=True)
+    return [["cc", *options, source, "-o", library]]
