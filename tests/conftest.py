@@ -13,6 +13,7 @@ pytest_plugins = [
     "tests.support.projects",
     "tests.support.review",
     "tests.support.window",
+    "tests.support.windows",
 ]
 
 

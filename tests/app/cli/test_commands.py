@@ -131,7 +131,8 @@ def test_a_mistake_gets_a_sentence(handful, shop, tmp_path, monkeypatch, argumen
 
 
 WATCHED = """
-import runpy, sys
+import platform, runpy, sys
+platform.uname()  # on Windows, Python's first answer takes a process
 def watch(event, arguments):
     if event in ("socket.connect", "socket.getaddrinfo", "subprocess.Popen"):
         raise SystemExit(f"{event} {arguments}")

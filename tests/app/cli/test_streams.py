@@ -2,13 +2,12 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from tests.support.data import CHECKOUT
 
-pytestmark = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
 
 
 def shell(redirection, *arguments):

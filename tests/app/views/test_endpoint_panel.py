@@ -11,6 +11,7 @@ from handful.app.views.endpoint import EndpointPanel
 from handful.app.widgets.dialogs import Dialog
 from tests.support.looks import clipped, jargon
 from tests.support.window import click, settle
+from tests.support.windows import require_program
 
 NOBODY_LISTENS = 7  # curl's exit status
 
@@ -32,6 +33,7 @@ def switch_on(panel, window):
 
 
 def test_the_copied_line_works_until_the_project_closes(panel, project_window, pile):
+    require_program("curl")
     (pile / "red 0.png").rename(pile / "photo.jpg")
     switch_on(panel, project_window)
     assert clipped(panel.window()) + jargon(panel.window()) == []

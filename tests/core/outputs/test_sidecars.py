@@ -8,6 +8,7 @@ import pytest
 
 from handful.core.outputs.sidecars import _by_stem, _sidecars_of
 from handful.core.project import Project
+from tests.support.windows import require_program
 
 THEIRS = """<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <x:xmpmeta xmlns:x="adobe:ns:meta/"><!-- kept -->
@@ -32,6 +33,7 @@ def project(two_colours):
 
 
 def read(sidecar):
+    require_program("exiftool")
     command = ["exiftool", "-json", "-struct", "-XMP:all", "-Warning", "-Error", sidecar]
     (tags,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     return {name: value for name, value in tags.items() if name not in ("SourceFile", "Added")}
