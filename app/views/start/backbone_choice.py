@@ -10,6 +10,7 @@ from handful.app.widgets.layout import row
 from handful.app.widgets.text import Label, tooltip
 from handful.core.backbones.catalogue import CATALOGUE, NETWORKS, SUMMARIES, missing_bytes
 from handful.core.backbones.downloads.hub import in_words
+from handful.core.common.torch_presence import has_torch
 from handful.core.jobs import Job
 
 
@@ -69,7 +70,9 @@ class BackboneChoice(QWidget):
 
     def _show_note(self) -> None:
         spec, note = CATALOGUE.get(self.name()), " "  # never empty, so that nothing moves
-        if self.options["other"].isChecked():
+        if self.options["other"].isChecked() and not has_torch():
+            note = "Models from the hub need PyTorch, which this copy of Handful does not have."
+        elif self.options["other"].isChecked():
             note = "A model from the hub is downloaded when you go on."
         elif spec and spec.words and self._words_bytes:
             size = in_words(self._words_bytes)

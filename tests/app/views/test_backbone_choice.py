@@ -26,3 +26,11 @@ def test_a_network_that_is_no_longer_listed_stays_chosen(window):
     choice = BackboneChoice(window.controller, current="dinov2-b")
     settle(window)
     assert choice.name() == "dinov2-b"
+
+
+def test_without_torch_no_model_from_the_hub_is_promised(window, monkeypatch):
+    monkeypatch.setattr("handful.app.views.start.backbone_choice.has_torch", lambda: False)
+    choice = BackboneChoice(window.controller)
+    settle(window)
+    choice.options["other"].click()
+    assert "need PyTorch" in choice.note.text()
