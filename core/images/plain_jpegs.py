@@ -1,5 +1,6 @@
 """The JPEGs that need nothing but decoding, reducing and turning, which a GPU can do too."""
 
+import io
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,7 +10,6 @@ from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 from handful.core.images.colour import needs_converting
 from handful.core.images.decoding import HUGE_PIXELS, turn_of
 from handful.core.images.formats import format_of
-from handful.core.images.plugins import open_as
 from handful.core.images.short_jpegs import END
 
 LEAST_SIDE = 16
@@ -37,10 +37,11 @@ class PlainJpeg:
 def plain_jpeg(content: bytes, side: int) -> PlainJpeg | None:
     """None for a file that needs more of `decode(content, side)`. Reads the header only."""
     try:
-        opened = open_as(content, "JPEG") if format_of(content) == "JPEG" else None
+        # Not `Image.open`, which rewinds a file of several pictures, as phones write them.
+        opened = JpegImageFile(io.BytesIO(content)) if format_of(content) == "JPEG" else None
     except Exception:  # damage, which `decode` will put into words
         return None
-    if not isinstance(opened, JpegImageFile) or not _is_plain(opened):
+    if opened is None or not _is_plain(opened):
         return None
     assert opened.fp is not None
     end = content.find(END, opened.fp.tell())  # a thumbnail in the header has an end too

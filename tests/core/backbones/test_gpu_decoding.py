@@ -108,6 +108,14 @@ def test_files_that_need_more_are_left_to_pillow():
         assert plain_jpeg(content, 320) is None
 
 
+@pytest.mark.parametrize("kind", ["JPEG", "MPO"])
+def test_a_picture_ends_neither_with_its_thumbnail_nor_with_a_second_picture(kind):
+    first, file = Image.open(io.BytesIO(jpeg())), io.BytesIO()
+    more = {"save_all": True, "append_images": [first.rotate(180)]} if kind == "MPO" else {}
+    first.save(file, kind, comment=jpeg((32, 32)), **more)
+    assert errors(tried_decoder(CPU), [file.getvalue()])[0] < 0.8
+
+
 def read(sources, in_processes=False, **order):
     with closing(Reader(Order(SIDE, **order), in_processes)) as reader:
         found, pixels = reader.read(sources)
