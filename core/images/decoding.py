@@ -17,6 +17,7 @@ COPY_SIDE = 320  # the shorter side of the copy that a project keeps
 THUMBNAIL_SIDE = 192  # the longer side
 
 HUGE_PIXELS = 40_000_000
+_JPEG_BLOCK = 1 << 23
 _one_huge_picture = threading.Lock()
 
 _TURNS = {
@@ -82,6 +83,8 @@ def _decoded(content: bytes, kind: str, side: int) -> Image.Image:
 def _by_pillow(content: bytes, kind: str, side: int) -> Image.Image:
     opened = open_as(content, kind)
     check_size(*opened.size)
+    if kind == "JPEG":  # libjpeg leaves its quick path near the end of every block
+        opened.decodermaxblock = _JPEG_BLOCK
     huge = opened.width * opened.height > HUGE_PIXELS
     # For HEIF a draft is the embedded preview, which is too coarse at its own size.
     opened.draft(None, (side, side) if kind == "JPEG" else (2 * side, 2 * side))
