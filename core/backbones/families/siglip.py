@@ -82,7 +82,10 @@ def _encoder(tensors: Tensors, norm: str, heads: int) -> Encoder:
     first, *rest = (_block(tensors, f"encoder.layers.{index}", heads) for index in range(depth))
     # In 8 bits this one layer would add more error than all the others together.
     blocks = replace(first, exact_expand=True), *rest
-    return Encoder(blocks, *tensors.norm(norm), heads, gelu="tanh", uneven_attention=True)
+    scale, shift = tensors.norm(norm)
+    return Encoder(
+        blocks, scale, shift, heads, gelu="tanh", uneven_attention=True, faint_blocks=depth // 6
+    )
 
 
 def _block(tensors: Tensors, stem: str, heads: int) -> Block:

@@ -54,6 +54,7 @@ class Encoder:
     heads: int
     gelu: Literal["none", "tanh"] = "none"  # the approximation, as ONNX and torch both name it
     uneven_attention: bool = False  # whether some tokens' attention output dwarfs the others'
+    faint_blocks: int = 0  # how many of the first need all 8 bits of their inputs
 
     @property
     def width(self) -> int:

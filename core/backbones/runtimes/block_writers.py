@@ -5,7 +5,7 @@ rotated before it is rounded, which spreads those over all its components, and t
 undoes the rotation. This needs no calibration pictures. The nodes are standard operators only.
 """
 
-import functools
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,8 @@ from handful.core.backbones.runtimes.rounding import HIDDEN_GROUP, Rotations, in
 from handful.core.common.arrays import TINY, Floats
 
 MIDDLE = np.uint8(128)  # stands for 0
-NORMED_STEP = 3.8 / 127  # a normed, rotated token is close to Gaussian: clip at 3.8 deviations
+NORMED_REACH = 3.8  # a normed, rotated token is close to Gaussian: clip at this many deviations
+NARROW_REACH = 64.0
 
 Memory = tuple[str, str]  # keys and values, each [heads, tokens, size]
 
@@ -28,6 +29,7 @@ class FloatWriter:
         self.g = Graph()
         self.encoder = encoder
         self.rotations = Rotations(encoder)
+        self.faint = False  # whether the block being written has a signal that rounding may drown
 
     def rows(self, x: str, start: int, end: int) -> str:
         return self.g("Slice", x, [start], [end], [0])
@@ -50,8 +52,14 @@ class FloatWriter:
     def rounded_norm(self, x: str) -> str:
         return self.normed(x)
 
+    def blocks(self, faint: int) -> Iterator[Block]:
+        """Each in its turn to be written. The first `faint` are so."""
+        for index, block in enumerate(self.encoder.blocks):
+            self.faint = index < faint
+            yield self.rotations.applied(block)
+
     def every_block(self, x: str) -> str:
-        for block in map(self.rotations.applied, self.encoder.blocks):
+        for block in self.blocks(self.encoder.faint_blocks):
             rounded = self.rounded_norm(x)
             x = self.block(x, rounded, self.keys_and_values(rounded, block), block)
         return x
@@ -73,8 +81,8 @@ class FloatWriter:
         return g("Add", x, self._by_token(self._hidden(expanded, block), block.contract))
 
     def fine_block(self, x: str, memory: Memory, block: Block) -> str:
-        """The same block for one token, with inputs of at least 16 bits."""
-        g, fine = self.g, functools.partial(self._linear, fine=True)
+        """The same block for one token, with inputs of at least 14 bits."""
+        g, fine = self.g, self._fine
         seen = self._attention(fine(self.normed(x), block.queries), memory)
         x = g("Add", x, fine(seen, block.mix))
         hidden = self._hidden(fine(self.normed(x), block.expand), block)
@@ -84,8 +92,11 @@ class FloatWriter:
         """[heads, 1, tokens]: the first token's attention, before its softmax."""
         return self._scores(self._fixed(self.rows(rounded, 0, 1), block.queries), memory[0])
 
-    def _linear(self, x: str, layer: Linear, fine: bool = False) -> str:
+    def _linear(self, x: str, layer: Linear) -> str:
         return self.g("Gemm", x, layer.weight, layer.bias)
+
+    def _fine(self, x: str, layer: Linear) -> str:
+        return self._linear(x, layer)
 
     def _by_token(self, x: str, layer: Linear) -> str:
         return self._linear(x, layer)
@@ -115,54 +126,105 @@ class FloatWriter:
 class RoundedWriter(FloatWriter):
     """Float32 products on the 8-bit weights, as on a GPU. The file keeps them in 8 bits."""
 
-    def _linear(self, x: str, layer: Linear, fine: bool = False) -> str:
+    def _linear(self, x: str, layer: Linear) -> str:
         g, (counts, steps) = self.g, in_steps(layer)
         # Unsigned from the start, as an export would shift signed ones without their zero.
-        shifted = g("Cast", (counts.astype(np.int16) + MIDDLE).astype(np.uint8), to=FLOAT)
+        shifted = g("Cast", _unsigned(counts), to=FLOAT)
         return g("Gemm", x, g("Mul", g("Sub", shifted, float(MIDDLE)), steps), layer.bias)
 
 
 class IntegerWriter(FloatWriter):
+    """Inputs are rounded to `reach` steps on either side of `zero`."""
+
+    @property
+    def reach(self) -> float:
+        return 127.0
+
+    @property
+    def zero(self) -> np.uint8:
+        return MIDDLE
+
     def rounded_norm(self, x: str) -> str:
-        return self.g("QuantizeLinear", self.normed(x), NORMED_STEP, MIDDLE)
+        return self.g("QuantizeLinear", self.normed(x), NORMED_REACH / self.reach, self.zero)
 
-    def _linear(self, x: str, layer: Linear, fine: bool = False) -> str:
-        """A layer whose input has no known range. If `fine`, what rounding lost goes in too."""
+    def _linear(self, x: str, layer: Linear) -> str:
+        """A layer whose input has no known range."""
         g = self.g
-        weight, steps = map(g.constant, in_steps(layer))
+        weight, steps = in_steps(layer)
+        rounded, step, zero = g.several("DynamicQuantizeLinear", 3, x)
+        sums = g("Cast", g("MatMulInteger", rounded, weight, zero, np.int8(0)), to=FLOAT)
+        return g("Add", g("Mul", sums, g("Mul", step, steps)), layer.bias)
 
-        def product(values: str) -> str:
-            rounded, step, zero = g.several("DynamicQuantizeLinear", 3, values)
-            sums = g("Cast", g("MatMulInteger", rounded, weight, zero, np.int8(0)), to=FLOAT)
-            return g("Mul", sums, g("Mul", step, steps))
-
-        y = g("Add", product(x), layer.bias)
-        if not fine:
-            return y
-        kept = g("DequantizeLinear", *g.several("DynamicQuantizeLinear", 3, x))
-        return g("Add", y, product(g("Sub", x, kept)))
+    def _fine(self, x: str, layer: Linear) -> str:
+        """The token goes in as two rows, a high digit and a low one, so weights are read once."""
+        g, base = self.g, 2 * self.reach - 1
+        peak = g("Max", g("ReduceMax", g("Abs", x), [1]), TINY)
+        places = np.array([[self.reach], [self.reach * base]], np.float32)
+        whole = g("Round", g("Mul", g("Div", x, peak), places))
+        digits = g("MatMul", [[1.0, 0.0], [-base, 1.0]], whole)
+        sums = self._sums(g("QuantizeLinear", digits, 1.0, self.zero), layer)
+        return g("Add", g("Mul", g("MatMul", 1 / places.T, sums), peak), layer.bias)
 
     def _by_token(self, x: str, layer: Linear) -> str:
         """A layer whose input is rounded on a scale for each token: one can dwarf the rest."""
         g = self.g
-        reach = g("Max", g("ReduceMax", x, [1]), g("Neg", g("ReduceMin", x, [1])), TINY)
-        column = g("Div", reach, 127.0)
+        peak = g("Max", g("ReduceMax", x, [1]), g("Neg", g("ReduceMin", x, [1])), TINY)
+        column = g("Div", peak, self.reach)
         steps = g("Reshape", column, [-1])
-        rounded = g("QuantizeLinear", x, steps, g("Expand", MIDDLE, g("Shape", steps)), axis=0)
-        weight = self._stepped(*in_steps(layer))
-        sums = g("Gemm", g("DequantizeLinear", rounded, 1.0, MIDDLE), weight)
-        return g("Add", g("Mul", sums, column), layer.bias)
+        rounded = g("QuantizeLinear", x, steps, g("Expand", self.zero, g("Shape", steps)), axis=0)
+        return g("Add", g("Mul", self._sums(rounded, layer), column), layer.bias)
+
+    def _sums(self, rounded: str, layer: Linear) -> str:
+        counts = self.g("DequantizeLinear", rounded, 1.0, self.zero)
+        return self.g("Gemm", counts, self._stepped(*in_steps(layer)))
 
     def _fixed(self, rounded: str, layer: Linear) -> str:
         """A layer after `rounded_norm`. ONNX Runtime fuses this into one integer product."""
-        g = self.g
+        g, step = self.g, NORMED_REACH / self.reach
         weight, steps = in_steps(layer)
-        bias_steps = steps * NORMED_STEP
+        bias_steps = steps * step
         bias = np.rint(layer.bias / bias_steps).astype(np.int32)
-        x = g("DequantizeLinear", rounded, NORMED_STEP, MIDDLE)
+        x = g("DequantizeLinear", rounded, step, self.zero)
         return g("Gemm", x, self._stepped(weight, steps), self._stepped(bias, bias_steps))
 
     def _stepped(self, counts: NDArray[np.signedinteger], steps: Floats) -> str:
         """Whole numbers times each output's step."""
         zeros = np.zeros(len(steps), counts.dtype)
         return self.g("DequantizeLinear", counts, steps, zeros, axis=counts.ndim - 1)
+
+
+class NarrowWriter(IntegerWriter):
+    """The same weights with inputs of 7 bits, for x86 without VNNI.
+
+    There the quick product adds its terms in pairs, in 16 bits, and 2 x 128 x 127 just fits.
+    Blocks that carry a faint signal keep 8 bits, with unsigned weights and so the exact product.
+    """
+
+    @property
+    def reach(self) -> float:
+        return super().reach if self.faint else NARROW_REACH
+
+    @property
+    def zero(self) -> np.uint8:
+        return super().zero if self.faint else np.uint8(NARROW_REACH)
+
+    def rounded_norm(self, x: str) -> str:
+        rounded = super().rounded_norm(x)
+        return rounded if self.faint else self.g("Clip", rounded, np.uint8(0), 2 * self.zero)
+
+    def gelu(self, x: str) -> str:
+        """Without AVX-512 the approximation takes half the time, and is far within one step."""
+        return super().gelu(x) if self.faint else self.g("Gelu", x, approximate="tanh")
+
+    def _linear(self, x: str, layer: Linear) -> str:
+        return self._by_token(x, layer)
+
+    def _stepped(self, counts: NDArray[np.signedinteger], steps: Floats) -> str:
+        if not (self.faint and counts.dtype == np.int8):
+            return super()._stepped(counts, steps)
+        zeros = np.full(len(steps), MIDDLE)
+        return self.g("DequantizeLinear", _unsigned(counts), steps, zeros, axis=1)
+
+
+def _unsigned(counts: NDArray[np.signedinteger]) -> NDArray[np.uint8]:
+    return (counts.astype(np.int16) + MIDDLE).astype(np.uint8)

@@ -25,8 +25,9 @@ RECIPE = 3  # raise this whenever the same weights would give other numbers
 FLOAT_OPSET = 20
 
 
-# "rounded" is float32 on the 8-bit weights, as on a GPU. The last two give the same numbers.
-Arithmetic = Literal["float32", "rounded", "signed", "unsigned"]
+# "rounded" is float32 on the 8-bit weights, as on a GPU. "signed" and "unsigned" give the same
+# numbers, but the first needs VNNI on x86 and the second is slow. "narrow" has inputs of 7 bits.
+Arithmetic = Literal["float32", "rounded", "signed", "unsigned", "narrow"]
 Spec = TypeVar("Spec", bound=BackboneSpec | NetworkSpec | WordsSpec)
 
 
@@ -42,6 +43,7 @@ def prepared_graph(
     arithmetic = arithmetic if spec.kind.transformer else "float32"
     if isinstance(spec, NetworkSpec):
         require_tracer(spec)
+        arithmetic = arithmetic or _quickest("narrow")
     return prepared(spec, spec, _build, job, weights, may_download, arithmetic)
 
 
@@ -67,10 +69,7 @@ def prepared(
 
     The file's name up to its first dot says which numbers the graph gives.
     """
-    from handful.core.backbones.runtimes.onnx_runtime import products_overflow
-
-    if arithmetic is None:
-        arithmetic = "unsigned" if products_overflow() else "signed"
+    arithmetic = arithmetic or _quickest("unsigned")
 
     def make() -> bytes:
         source = obtain(network.weights, job, weights, may_download)
@@ -82,13 +81,23 @@ def prepared(
     return cached(f"{spec.fingerprint}-{RECIPE}{variant}", ".onnx", make)
 
 
+def _quickest(without_vnni: Arithmetic) -> Arithmetic:
+    from handful.core.backbones.runtimes.onnx_runtime import products_overflow
+
+    return without_vnni if products_overflow() else "signed"
+
+
 def written(write: Callable[[type["FloatWriter"]], "ModelProto"], arithmetic: Arithmetic) -> bytes:
     """A transformer's graph, which `write` makes with the writer for that arithmetic."""
     from handful.core.backbones.runtimes import block_writers as writers
     from handful.core.backbones.runtimes.graphs import unsigned
 
-    in_floats = {"float32": writers.FloatWriter, "rounded": writers.RoundedWriter}
-    model = write(in_floats.get(arithmetic, writers.IntegerWriter))
+    kinds = {
+        "float32": writers.FloatWriter,
+        "rounded": writers.RoundedWriter,
+        "narrow": writers.NarrowWriter,
+    }
+    model = write(kinds.get(arithmetic, writers.IntegerWriter))
     if arithmetic == "unsigned":
         for constant in model.graph.initializer:
             constant.CopyFrom(unsigned(constant))

@@ -57,11 +57,11 @@ def _tapped(writer: FloatWriter, x: str, net: VisionTransformer, spec: NetworkSp
     early = [number for token, number in wanted if token == "class" and number <= depth / 2]
     fine = writer.rows(x, 0, 1)
     tapped = {}
-    for number, block in enumerate(map(writer.rotations.applied, encoder.blocks), start=1):
+    for number, block in enumerate(writer.blocks(faint=max(early, default=0)), start=1):
         rounded = writer.rounded_norm(x)
         memory = writer.keys_and_values(rounded, block)
         class_only = number == depth and ("patches", number) not in wanted
-        if class_only or number <= max(early, default=0):
+        if class_only or writer.faint:
             fine = writer.fine_block(writer.rows(x, 0, 1) if class_only else fine, memory, block)
             tapped["class", number] = fine
         if not class_only:

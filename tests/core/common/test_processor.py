@@ -1,27 +1,8 @@
-import numpy as np
-import onnx
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from handful.core.backbones.catalogue import resolve
-from handful.core.backbones.runtimes import onnx_runtime as sessions
-from handful.core.backbones.runtimes.cpu import CpuNetwork
-from handful.core.backbones.runtimes.preparing import prepared_graph
 from handful.core.common.processor import QuietBlas, may_have_gpu
 from handful.core.errors import HandfulError
-from handful.core.jobs import UNWATCHED
-from tests.support.backbones import blotches
-
-
-def test_a_processor_without_vnni_gets_a_graph_of_the_same_numbers(tiny_backbone, monkeypatch):
-    spec, pixels = resolve(tiny_backbone).networks[0], blotches(3, 56)
-    usual = CpuNetwork(spec, prepared_graph(spec, UNWATCHED))
-    monkeypatch.setattr(sessions, "products_overflow", lambda: True)
-    graph = prepared_graph(spec, UNWATCHED)
-    assert onnx.TensorProto.INT8 not in {
-        one.data_type for one in onnx.load(graph).graph.initializer
-    }
-    assert np.array_equal(CpuNetwork(spec, graph).embed(pixels), usual.embed(pixels))
 
 
 def test_the_device_can_be_chosen(monkeypatch):
