@@ -2,21 +2,24 @@
 
 import random
 import statistics
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import permutations
+from itertools import chain, permutations
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from benchmarks.speed.field import SETS, SHOTS
 from handful.core.actions.lessons import read_lesson
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import CATALOGUE
 from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.runtimes.cpu import CpuNetwork
-from handful.core.backbones.runtimes.onnx_runtime import open_session
+from handful.core.backbones.runtimes.onnx_runtime import open_session, products_overflow
 from handful.core.backbones.runtimes.preparing import Arithmetic, prepared_graph
+from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.arrays import Floats
 from handful.core.common.results import Lesson
 from handful.core.images.finding import ClassFolder, find_classes
@@ -30,6 +33,15 @@ from handful.core.research.data.protocol import Plan, Protocol, make_plan
 
 PROTOCOL = Protocol(draws=3, base_images=40, test_images=40)
 SMALL_PHOTOS, LARGE_PHOTOS, BUNDLED_TESTS = 500, 300, 6
+RUNTIMES: dict[str, Arithmetic] = {"int8": "signed", "GPU": "rounded", "AVX2": "narrow"}
+POOL_CLASSES, POOL_PHOTOS, POOL_DRAWS = 10, 12, 10
+
+
+def _on_cpu(spec: BackboneSpec, arithmetic: Arithmetic) -> Backbone:
+    if arithmetic == "signed" and products_overflow():
+        arithmetic = "unsigned"
+    graphs = [prepared_graph(one, UNWATCHED, arithmetic=arithmetic) for one in spec.networks]
+    return Backbone(spec, tuple(map(CpuNetwork, spec.networks, graphs)))
 
 
 def across_runtimes(folder: str) -> dict[str, float]:
@@ -39,15 +51,8 @@ def across_runtimes(folder: str) -> dict[str, float]:
     """
     spec, plan = CATALOGUE["quick"], make_plan(read_dataset(Path(folder)), PROTOCOL)
     best = load_backbone(spec, may_download=False)
-
-    def on_cpu(arithmetic: Arithmetic | None) -> Backbone:
-        (one,) = spec.networks
-        return Backbone(
-            spec, (CpuNetwork(one, prepared_graph(one, UNWATCHED, arithmetic=arithmetic)),)
-        )
-
-    backbones = {"float32": on_cpu("float32"), "int8": on_cpu(None)}
-    backbones["GPU"] = best if best.on_gpu else on_cpu("rounded")
+    backbones = {"float32": _on_cpu(spec, "float32"), "int8": _on_cpu(spec, "signed")}
+    backbones["GPU"] = best if best.on_gpu else _on_cpu(spec, "rounded")
     embedded = {
         name: read_embeddings(backbone, plan.sources, UNWATCHED)[0]
         for name, backbone in backbones.items()
@@ -65,15 +70,11 @@ def across_runtimes(folder: str) -> dict[str, float]:
 def on_the_bundled_base(folder: str, work: str) -> dict[str, float]:
     """The Grocery base was made in int8. The rest is taught and scored in each runtime."""
     classes, scores = find_classes([folder]), {}
-    for title, arithmetic in (("int8", None), ("GPU", "rounded")):
+    for title, arithmetic in RUNTIMES.items():
         (path := Path(work, "runtimes.handful")).unlink(missing_ok=True)
         with Project.create(path, base="grocery") as project:
-            spec, known = project.backbone_spec, {one.name for one in project.snapshot().classes}
-            networks = (
-                CpuNetwork(one, prepared_graph(one, UNWATCHED, arithmetic=arithmetic))
-                for one in spec.networks
-            )
-            backbone, draw = Backbone(spec, tuple(networks)), random.Random(0)
+            known = {one.name for one in project.snapshot().classes}
+            backbone, draw = _on_cpu(project.backbone_spec, arithmetic), random.Random(0)
             some = [
                 ClassFolder(
                     one.name,
@@ -92,6 +93,35 @@ def on_the_bundled_base(folder: str, work: str) -> dict[str, float]:
                 for best in head.judge(np.stack([shot.embedding for shot in one.tests])).best
             )
     return scores
+
+
+def without_vnni(data: str, backbone: str) -> dict[str, float]:
+    """The mean over the field sets and Grocery, by who embeds the shots and the other photos."""
+    spec, scores = CATALOGUE[backbone], defaultdict(list)
+    backbones = _on_cpu(spec, "signed"), _on_cpu(spec, "narrow")
+    for name in SETS:
+        draws = random.Random(0)
+        classes = find_classes([Path(data, name)])[:POOL_CLASSES]
+        pool = [draws.sample(one.train, min(POOL_PHOTOS, len(one.train))) for one in classes]
+        labels = np.repeat(range(len(pool)), [*map(len, pool)])
+        vnni, avx2 = (read_embeddings(one, [*chain(*pool)], UNWATCHED)[0] for one in backbones)
+        by_turns = np.where(labels[:, None] % 2, vnni, avx2)
+        mixes = {
+            "VNNI, VNNI": (vnni, vnni),
+            "AVX2, AVX2": (avx2, avx2),
+            "VNNI, AVX2": (vnni, avx2),
+            "classes by turns, VNNI": (by_turns, vnni),
+            "classes by turns, AVX2": (by_turns, avx2),
+        }
+        for _ in range(POOL_DRAWS):
+            members = (np.flatnonzero(labels == label).tolist() for label in range(len(pool)))
+            shots = [row for rows in members for row in draws.sample(rows, SHOTS)]
+            for mix, (taught, asked) in mixes.items():
+                learner = Learner(METHODS["default"], widths=spec.widths, worded=spec.worded)
+                learner.learn(taught[shots], labels[shots])
+                right = learner.head.judge(asked).best == labels
+                scores[mix].append(100 * np.delete(right, shots).mean())
+    return {mix: statistics.fmean(each) for mix, each in scores.items()}
 
 
 def _base(plan: Plan, embeddings: Floats) -> Learner:

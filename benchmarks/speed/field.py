@@ -10,7 +10,7 @@ from handful.core.images.finding import find_classes
 from handful.core.project import Project
 
 SETS = ("traps", "tiles", "transistors", "eurosat", "pets", "trash", "grocery")
-SHOTS, PHOTOS = 5, 60
+SHOTS, PHOTOS = 5, 40  # the smallest set has no more, and each is to count alike
 
 
 def projects_and_photos(folder: str, data: str) -> None:

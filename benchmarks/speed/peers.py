@@ -115,10 +115,6 @@ def _onnx_network(path: str) -> Network:
     return lambda images: session.run(None, {"x": images})[0]
 
 
-def onnx_float32(path: str, folder: str) -> list[int]:
-    return _labels(_onnx_network(path), _files(folder))
-
-
 def write_onnx_8_bit(float32: str, path: str) -> None:
     """With 7-bit weights, as ONNX Runtime advises for a processor without VNNI."""
     import onnx

@@ -23,9 +23,14 @@ def accuracy(space: Workspace) -> Lines:
 @row
 def mixed(space: Workspace) -> Lines:
     scores = fresh("accuracy.on_the_bundled_base", space.data / "grocery", space.folder)
-    yield Line(
-        "Grocery base, default, the rest as on a GPU", scores["GPU"], "int8", scores["int8"], "%"
-    )
+    usual = scores.pop("int8")
+    for runtime, score in scores.items():
+        yield Line(f"Grocery base, default, the rest by {runtime}", score, "int8", usual, "%")
+    for backbone in ("quick", "default"):
+        scores = fresh("accuracy.without_vnni", space.data, backbone)
+        usual = scores.pop("VNNI, VNNI")
+        for mix, score in scores.items():
+            yield Line(f"Field sets, {backbone}, shots and tests: {mix}", score, "VNNI", usual, "%")
 
 
 @row

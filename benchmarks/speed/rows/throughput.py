@@ -13,10 +13,10 @@ WITH_AVX2, ON_GPU = 500, 40_000
 @row
 def small(space: Workspace) -> Lines:
     folder, work = space.small_photos(SMALL), f"Classify {SMALL:,} small JPEGs"
-    ours = classify(space, folder).seconds
+    ours = _command(space, folder)
     again = median(lambda: classify(space, folder, cached=True).seconds, 3)
     stock = peer("stock", space.weights(), folder).seconds
-    onnx = peer("onnx_float32", space.float32_onnx(), folder).seconds
+    onnx = sampled_peer("onnx", space.float32_onnx(), folder, FEW).whole
     yield Line(f"{work}, command", ours, STOCK, stock)
     yield Line(f"{work}, command", ours, "ONNX Runtime float32", onnx)
     yield Line("Second pass, command", again, "first pass", ours)
@@ -30,7 +30,7 @@ def small(space: Workspace) -> Lines:
 def large(space: Workspace) -> Lines:
     folder, work = space.large_photos(LARGE), f"Classify {LARGE} photos of 12 MP"
     stock = peer("stock", space.weights(), folder).seconds
-    yield Line(f"{work}, command", classify(space, folder).seconds, STOCK, stock)
+    yield Line(f"{work}, command", _command(space, folder), STOCK, stock)
     yield Line(f"{work}, Python", cold(space, "in_python.classify", folder)["first"])
     yield Line(f"{work}, window", cold(space, "in_window.classify", folder)["seconds"])
 
@@ -76,13 +76,12 @@ def field(space: Workspace) -> Lines:
 @row
 def avx2(space: Workspace) -> Lines:
     hidden = _avx2_only(space)
-    classify(space, space.small_photos(1), **hidden)  # prepares its graph
-    for folder, work, sample in (
-        (space.small_photos(WITH_AVX2), f"{WITH_AVX2} small JPEGs", 96),
-        (space.large_photos(LARGE), f"{LARGE} photos of 12 MP", 48),
+    for folder, work in (
+        (space.small_photos(WITH_AVX2), f"{WITH_AVX2} small JPEGs"),
+        (space.large_photos(LARGE), f"{LARGE} photos of 12 MP"),
     ):
-        ours = classify(space, folder, **hidden).seconds
-        stock = sampled_peer("stock", space.weights(), folder, sample, **hidden).whole
+        ours = _command(space, folder, **hidden)
+        stock = peer("stock", space.weights(), folder, **hidden).seconds
         yield Line(f"Classify {work}, AVX2 only, command", ours, STOCK, stock)
     yield from _field(space, ", AVX2 only", **hidden)
 
@@ -104,9 +103,14 @@ def eight_bit(space: Workspace) -> Lines:
         space.forget_embeddings()
         ours = fresh("in_python.classify", project, folder, **environment)["first"]
         for name, (network, model) in peers.items():
-            theirs = sampled_peer(network, model, folder, 96, **environment).looping
+            theirs = sampled_peer(network, model, folder, FEW, **environment).looping
             work = f"Classify {FEW} small JPEGs{processor}, Python"
             yield Line(work, ours, f"{name} in 8 bits", theirs)
+
+
+def _command(space: Workspace, folder: Path, **environment: str) -> float:
+    classify(space, space.small_photos(1), **environment)  # prepares this processor's graph
+    return classify(space, folder, **environment).seconds
 
 
 def _avx2_only(space: Workspace) -> dict[str, str]:
@@ -121,11 +125,11 @@ def _field(space: Workspace, processor: str = "", **environment: str) -> Lines:
     folder = space.made("field", "field.projects_and_photos", space.data)
     space.forget_embeddings()
     sets = fresh("field.classify", folder, **environment)
-    stock = sampled_peer("stock_pair", space.weights(), folder, 80, **environment).looping
+    count, ours = (sum(one[kind] for one in sets.values()) for kind in ("count", "seconds"))
+    stock = sampled_peer("stock_pair", space.weights(), folder, count, **environment).looping
     for name, one in sets.items():
         yield Line(f"A picture of {name}, default{processor}", one["seconds"] / one["count"])
         yield Line(f"Accuracy on those {one['count']}", one["accuracy"], unit="%")
-    count, ours = (sum(one[kind] for one in sets.values()) for kind in ("count", "seconds"))
     work = f"Classify {count} field and Grocery photos, default{processor}, Python"
     yield Line(work, ours, f"{STOCK}, both networks", stock)
 
