@@ -42,6 +42,7 @@ def one_session(
     whitening = session_whitening(
         residuals, float(moved.weights @ (1 - 1 / sizes)), method.session_whitening / inertia
     )
+    del residuals  # with many classes, tuning needs the room
     if method.projection == "none" or not (len(labels) or method.tunes_base):
         return SessionLayers(method, whitening, start)
     replayed, centre = whitening(means[moved.counts > 0]), None

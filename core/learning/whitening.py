@@ -72,14 +72,14 @@ def session_whitening(residuals: Floats, freedom: float, strength: float) -> Lin
     energy = float(np.einsum("ij,ij->i", residuals, residuals).sum())
     if strength == 0 or freedom <= 0 or energy < TINY:
         return IDENTITY
-    scaled = residuals * np.float32(np.sqrt(strength * freedom / energy))
-    count, width = scaled.shape
+    (count, width), gain = residuals.shape, strength * freedom / energy
     if count < width:
+        scaled = residuals * np.float32(np.sqrt(gain))
         spreads, mixes = np.linalg.eigh(scaled @ scaled.T)
         kept = spreads > 1e-3 * strength
         axes = scaled.T @ (mixes[:, kept] / np.sqrt(spreads[kept]))
     else:
-        spreads, axes = np.linalg.eigh(scaled.T @ scaled)
+        spreads, axes = np.linalg.eigh(residuals.T @ residuals * np.float32(gain))
         kept = spreads > 1e-3 * strength
         axes = axes[:, kept]
     return IDENTITY.plus(axes, (axes * (1 / np.sqrt(1 + spreads[kept]) - 1)).T)

@@ -16,7 +16,14 @@ from handful.core.learning.folds import folds
 from handful.core.learning.glance_fitting import are_right, chastened, fit_glance
 from handful.core.learning.head import Head
 from handful.core.learning.knowledge import Knowledge
-from handful.core.learning.large.head import CHANGE_DUE, LargeHead, Roster, class_table, frame_of
+from handful.core.learning.large.head import (
+    CHANGE_DUE,
+    MOST_FOUNDERS,
+    LargeHead,
+    Roster,
+    class_table,
+    frame_of,
+)
 from handful.core.learning.large.standings import scores_of, standings_of, typicals_by
 from handful.core.learning.large.tables import Table, joined, taken
 from handful.core.learning.method import Method
@@ -103,7 +110,7 @@ def fit_large_head(
 
     standings = joined([*(one for one, _ in heard), *tested(head, roster, roster.tests.ids, tests)])
     tables = {"classes": class_table(head, roster.classes, knowledge.counts)}
-    tables |= {"standings": standings, "course": _course(head, roster, likenesses)}
+    tables |= {"standings": standings, "course": _course(head, knowledge, likenesses)}
     if head.glance:
         tables["classes"]["bars"] = np.min([bars for _, bars in heard if bars is not None], axis=0)
     if fitted := session.collapse:
@@ -143,14 +150,15 @@ def _heard(head: Head, roster: Roster, trials: Trials) -> Heard:
     return standings, chastened(head.glance, trials.only(are_right(head.scorer, trials))).bars
 
 
-def _course(head: Head, roster: Roster, likenesses: list[float]) -> Table:
+def _course(head: Head, knowledge: Knowledge, likenesses: list[float]) -> Table:
     """One row: what updates go by, and how much they may change before a full fit is due."""
+    founders = min(knowledge.founders.sum(), MOST_FOUNDERS)
     cells = {
         "id": 0,
         "likenesses": likenesses,
         "glancing": head.glance is not None,
         "updates": 0,
-        "spare_shots": int(CHANGE_DUE * len(roster.shots.ids)),
+        "spare_shots": int(CHANGE_DUE * (len(knowledge.labels) + founders)),
         "spare_classes": int(CHANGE_DUE * head.scorer.pictured.sum()),
     }
     return {name: np.array([cell]) for name, cell in cells.items()}

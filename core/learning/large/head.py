@@ -17,6 +17,7 @@ from handful.core.learning.scoring import Scorer
 MOST_SHOTS = 800  # up to these, a full fit takes about half a second
 MOST_CELLS = 1_000_000  # images by classes
 CHANGE_DUE = 0.2  # the share of the shots, or of the classes, that may change between full fits
+MOST_FOUNDERS = 800  # that count as shots in that share
 NO_CLASS = -1
 
 _STAGES = ("transformed", "projected")

@@ -15,7 +15,7 @@ from handful.core.learning.glance_fitting import are_right, chastened
 from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.large.classes import retypified, with_classes
 from handful.core.learning.large.fitting import tested
-from handful.core.learning.large.head import CHANGE_DUE, LargeHead, Roster
+from handful.core.learning.large.head import CHANGE_DUE, MOST_FOUNDERS, LargeHead, Roster
 from handful.core.learning.large.retrying import Side, in_doubt, moved
 from handful.core.learning.large.standings import scores_of, standings_of
 from handful.core.learning.large.tables import Table, joined, rows_of, taken
@@ -38,15 +38,16 @@ def updated(old: LargeHead, edit: Edit, job: Job) -> LargeHead | None:
     earlier = rows_of(before.shots.ids, after.shots.ids)
     homes = np.r_[before.classes[before.shots.labels], -1][earlier]
     arrived = homes != after.classes[after.shots.labels]  # new shots, and moved ones
-    changed = int(arrived.sum() + len(before.shots.ids) - (earlier >= 0).sum())
-    if (course := _course(old, edit, changed)) is None:
+    gone = np.delete(before.shots.labels, earlier[earlier >= 0])
+    changed = np.r_[after.classes[after.shots.labels[arrived]], before.classes[gone]]
+    if (course := _course(old, edit, _amount(old, before, changed))) is None:
         return None
     touched = np.isin(after.classes, edit.touched)
     classes, touched, founded = with_classes(
         old, after.classes, touched, edit.names, edit.knowledge
     )
     classes["corner"][classes["count"] == 0] = -1
-    if (old.collapse and (classes["corner"] >= 0).sum() < 2) or not classes["count"].any():
+    if (old.collapse and _outgrown(old.tables["classes"], classes)) or not classes["count"].any():
         return None
     course["glancing"] &= classes["count"].all() and len(after.classes) > 1
     tables = {**old.tables, "course": course, "classes": classes}
@@ -58,10 +59,19 @@ def updated(old: LargeHead, edit: Edit, job: Job) -> LargeHead | None:
     then = Side(old, before, edit.names[0], np.isin(before.classes, edit.touched), edit.embeddings)
     then = replace(then, touched=then.touched | np.isin(before.classes, was_touched))
     now = Side(head, after, edit.names[1], touched, edit.embeddings)
-    tables["standings"], bars = _retried(then, now, arrived, changed, job)
+    tables["standings"], bars = _retried(then, now, arrived, len(changed), job)
     if bars is not None:
         classes["bars"] = bars
     return retypified(LargeHead.of(old.frame, tables), after, touched, founded)
+
+
+def _amount(old: LargeHead, before: Roster, changed: Ints) -> int:
+    """How much shots of these classes count. Founders make room only for their own classes'."""
+    shots, count = before.shots, max(len(before.shots.ids), 1)
+    scenes = np.bincount(shots.labels, scene_weights(shots.labels, shots.scenes), old.classes)
+    founders = old.counts - scenes.round().astype(np.int64)
+    others = np.isin(changed, old.ids[founders > 0], invert=True).sum()
+    return len(changed) + int(others * min(founders.sum(), MOST_FOUNDERS) / count)
 
 
 def _course(old: LargeHead, edit: Edit, shots: int) -> Table | None:
@@ -76,6 +86,15 @@ def _course(old: LargeHead, edit: Edit, shots: int) -> Table | None:
         course[name] = course[name] + change
     course["glancing"] = course["glancing"].copy()
     return course if min(course["spare_shots"][0], course["spare_classes"][0]) >= 0 else None
+
+
+def _outgrown(old: Table, new: Table) -> bool:
+    """Whether the second branch has under two classes left, or has its first that it doesn't serve.
+
+    Weights that were fitted without such a class lean on the branch, and make answers too unsure.
+    """
+    had, has = (((it["corner"] < 0) & (it["count"] > 0)).any() for it in (old, new))
+    return bool((new["corner"] >= 0).sum() < 2 or (has and not had))
 
 
 def _units(old: LargeHead, edit: Edit, corners: Ints, arrived: Bools) -> Mapping[str, Table]:

@@ -54,7 +54,8 @@ def original(tmp_path_factory, tiny_worded_backbone):
     def made(shots):
         path = tmp_path_factory.mktemp("large") / "original.handful"
         with Project.create(path, backbone=tiny_worded_backbone) as project:
-            project.teach(invented(project, range(CLASSES), range(shots)))
+            project.teach(invented(project, range(CLASSES - 1), range(shots)))
+            project.teach(invented(project, [CLASSES - 1], range(5)))
         return path
 
     return made
@@ -80,8 +81,8 @@ def coloured(tmp_path, tiny_worded_backbone, large_above, monkeypatch):
     monkeypatch.setattr(fitting, "CHANGE_DUE", 1)
     large_above(20)
     with Project.create(tmp_path / "coloured.handful", backbone=tiny_worded_backbone) as project:
-        project.teach({colour: pictures(colour, 9) for colour in list(COLOURS)[:5]})
-        project.teach(pictures("pink", 3), "pink")
+        project.teach({name: pictures(name, 2 if name == "pink" else 9) for name in COLOURS})
+        project.teach(picture("pink", 2), "pink")
         project.correct(picture("red", 70), "red")
         assert project.head.updates == 2
         yield project
@@ -170,6 +171,13 @@ def test_the_second_branch_does_not_drift_over_many_corrections(large, monkeypat
         it(unseen, large.head.chain.widths, CLASSES) for it in (updated, large.head.collapse)
     )
     assert np.abs(ours - theirs).mean() < 0.1 * np.abs(theirs).mean()
+
+
+def test_the_first_class_that_the_second_branch_does_not_serve_brings_a_full_fit(large):
+    large.delete(f"class {CLASSES - 1}")
+    for number, updates in ((30, 0), (31, 1)):
+        large.teach(invented(large, [number], range(5)))
+        assert large.head.updates == updates
 
 
 def test_a_correction_writes_few_rows(large):
@@ -298,16 +306,28 @@ def test_the_glance_stays_and_minds_a_correction(coloured):
 
 
 def test_a_class_of_a_name_alone_ends_the_glance_and_can_be_given_pictures(coloured):
-    coloured.delete("pink")
+    coloured.delete("grey")
     coloured.refit()
-    coloured.teach_names("pink")
+    coloured.teach_names("grey")
     assert coloured.head.updates == 1 and coloured.head.glance is None
     coloured.undo()
     assert coloured.head.glance is not None
     coloured.redo()
-    coloured.teach(pictures("pink", 3), "pink")
+    coloured.teach(pictures("grey", 3), "grey")
     assert coloured.head.updates == 2
     assert [label for label, _ in answers(coloured)] == list(COLOURS)
+
+
+def test_a_large_base_takes_corrections_as_updates_but_not_its_first_new_class(
+    based_project, monkeypatch
+):
+    monkeypatch.setattr("handful.core.learning.large.head.MOST_CELLS", 1)
+    monkeypatch.setattr(fitting, "CHANGE_DUE", 0.4)
+    for seed in range(70, 74):
+        based_project.correct(picture("red", seed), "red")
+    assert based_project.head.updates == 3
+    based_project.teach(pictures("pink", 3), "pink")
+    assert based_project.head.updates == 0
 
 
 def test_kept_tests_are_scored_after_an_update(coloured, tmp_path):
