@@ -22,7 +22,7 @@ from handful.core.learning.large.head import CHANGE_DUE, LargeHead
 from handful.core.research.data.datasets import read_dataset
 
 # Of each class: the shots that it starts with, taught a few at a time so that none is set aside.
-SHOTS = {"grocery": 12, "cifar100": 10, "eurosat": 84}
+SHOTS = {"grocery": 12, "cifar100": 10, "eurosat": 88}
 AT_A_TIME, NEW_SHOTS, TESTS = 14, 5, 15
 
 
@@ -59,6 +59,10 @@ def compared(project: Project, groups: Sequence[Group]) -> str:
         [tally.shares / tally.classes for tally in claims],
         [one.confidence.mean() for one in (ours, theirs)],
         [1 - one.known.mean() for one in (ours, theirs)],
+        [
+            1 - head.verdicts(head.trials(tests, truth), untaught=True).known.mean()
+            for head in (updated, full.head)
+        ],
     )
     cells = (f"{100 * one:.1f} / {100 * other:.1f}" for one, other in pairs)
     return f"{updated.updates} | {(ours.best == theirs.best).mean():.1%} | {' | '.join(cells)}"
@@ -79,7 +83,7 @@ def rows(data: Path, name: str, backbone: str, folder: str) -> Iterator[str]:
         start(project, groups, shots)
         correct(project, groups, shots)
         yield f"{name}, corrections | {compared(project, groups)}"
-    old = len(groups) - int(len(groups) * CHANGE_DUE / (1 + CHANGE_DUE))
+    old = len(groups) - max(int(len(groups) * CHANGE_DUE / (1 + CHANGE_DUE)), 2)
     with Project.create(Path(folder, "grown.handful"), backbone=backbone) as project:
         draw.shuffle(groups)
         start(project, groups[:old], shots + shots // 6)
@@ -94,7 +98,9 @@ def run() -> None:
     parser.add_argument("--sets", nargs="+", default=SHOTS)
     parser.add_argument("--backbone", default="default")
     options = parser.parse_args()
-    print("set | updates | labels agree | updated / full: fresh | claimed | confidence | unknown")
+    print(
+        "set | updates | agree | updated / full: fresh | claimed | confidence | unknown | untaught"
+    )
     for name in options.sets:
         with TemporaryDirectory() as folder:
             for row in rows(options.data, name, options.backbone, folder):

@@ -11,21 +11,27 @@ from typing import Any
 from benchmarks.speed.large_projects import Stopwatch
 from benchmarks.speed.measuring import handful, seconds
 
-CLASS, REPEATS = "class 0", 5
+CLASS, REPEATS = "class 0", 3
 
 
 def _timed(
-    folder: str, correct: Callable[[Path], float], undo: Callable[[], float]
+    folder: str, correct: Callable[[Path], float], travel: Callable[[str], float]
 ) -> dict[str, float]:
+    """Each undo is of the latest step, whose head an open project of any size has at hand."""
     photos = sorted(Path(folder).rglob("*.jpg"))[:REPEATS]
-    return {"correct": median(map(correct, photos)), "undo": median(undo() for _ in photos)}
+    times = [(correct(photo), travel("undo"), travel("redo")) for photo in photos]
+    for _ in photos:
+        travel("undo")
+    return dict(
+        zip(("correct", "undo", "redo"), map(median, zip(*times, strict=True)), strict=True)
+    )
 
 
 def by_command(path: str, folder: str) -> dict[str, float]:
     return _timed(
         folder,
         lambda photo: handful("correct", path, photo, "--name", CLASS).seconds,
-        lambda: handful("undo", path).seconds,
+        lambda way: handful(way, path).seconds,
     )
 
 
@@ -39,7 +45,7 @@ def in_python(path: str, folder: str) -> dict[str, float]:
         return _timed(
             folder,
             lambda photo: seconds(lambda: (project.correct(photo, CLASS), project.snapshot())),
-            lambda: seconds(lambda: (project.undo(), project.snapshot())),
+            lambda way: seconds(lambda: (getattr(project, way)(), project.snapshot())),
         )
 
 
@@ -55,7 +61,7 @@ def in_window(path: str, folder: str) -> dict[str, float]:
         times = _timed(
             folder,
             lambda photo: timed(lambda: corrections.teach({CLASS: [str(photo)]})),
-            lambda: timed(window.controller.undo),
+            lambda way: timed(getattr(window.controller, way)),
         )
         return times | {"longest stall": timed.longest_stall}
 

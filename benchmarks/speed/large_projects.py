@@ -5,9 +5,10 @@
 
 import resource
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from benchmarks.speed.measuring import handful, peak_megabytes, seconds
 
@@ -110,11 +111,18 @@ def one_large_class(path: str) -> None:
 
 
 def many_classes(path: str, classes: str) -> None:
-    """Their pictures are tiny, which spares the disk and changes nothing else."""
+    """Their pictures are tiny, which spares the disk. None is of a burst, so none is looked for."""
     from benchmarks.speed.inputs import invented_lesson
+    from handful.core.actions import teaching
     from handful.core.project import Project
 
-    with Project.create(path, backbone="quick") as project:
+    def apart(_fitter: object, state: Any, _job: object) -> Any:
+        return replace(state, images=tuple(row._replace(scene=row.id) for row in state.images))
+
+    with (
+        Project.create(path, backbone="quick") as project,
+        patch.object(teaching, "with_scenes", apart),
+    ):
         project.teach(invented_lesson(project, range(int(classes)), side=40))
 
 
