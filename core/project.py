@@ -114,7 +114,7 @@ class Project:
         skipped: tuple[Skipped, ...] = ()
         if base is not None:
             with closing(creating.opened(find_base(Path(base)), networks)) as source:
-                wanted = with_look(spec or source.spec, look or look_of(source.spec))
+                wanted = with_look(spec or source.spec, look or look_of(source.spec), source.spec)
                 if wanted.fingerprint != source.spec.fingerprint:
                     moving.refuse_other_backbone(source.spec)
                 source.latest(
@@ -496,7 +496,7 @@ class Project:
         self.store.refresh()
         now = self.store.spec
         spec = now if name is None else _resolved(name, self.store.networks.may_download, job)
-        return with_look(spec, look_of(now) if look is None else look)
+        return with_look(spec, look_of(now) if look is None else look, now)
 
 
 def _names(names: str | Iterable[str]) -> list[str]:

@@ -3,10 +3,11 @@
 import numpy as np
 
 from handful.core.actions.contents import Contents
-from handful.core.actions.looks import through, unpacked_sheet
 from handful.core.backbones.backbone import Backbone
+from handful.core.backbones.close.backbone import CloseBackbone
 from handful.core.backbones.close.spec import CloseSpec, can_look_closely
-from handful.core.backbones.embedding import embed_sources
+from handful.core.backbones.embedding_cache import cache_file
+from handful.core.backbones.reading import Order
 from handful.core.common.arrays import Floats
 from handful.core.common.boxes import Box
 from handful.core.common.sheets import Sheet
@@ -18,14 +19,14 @@ from handful.core.learning.close.head import CloseHead
 from handful.core.learning.close.lens import Lens
 from handful.core.learning.close.maps import box_around_peak
 
-SEEN_BEFORE = 0.1  # the rarity that a taught picture, or a copy of it, stays under
+SEEN_BEFORE = 0.1  # the distance that a taught picture, or a copy of it, stays under
 
 
 def patch_map(store: Contents, image: ImageLike, job: Job) -> Floats | None:
     """[rows, columns], from 0 to 1: the map that the answer's box was drawn from."""
     if not isinstance(head := store.head(), CloseHead):
         return None
-    sheet = _sheet(store.backbone(job), image, job)
+    sheet = _sheet(store.backbone(job), image, job, patches_only=head.lens.patches_only)
     rarity = head.lens.rarity(sheet)
     verdicts = head.judge(head.lens.glimpse(sheet, rarity)[None], store.strictness)
     _, subject, odd = head.lens.maps(sheet, rarity)
@@ -41,20 +42,24 @@ def proposed_box(store: Contents, image: ImageLike, job: Job) -> Box | None:
     if isinstance(store.spec, CloseSpec):
         backbone = store.backbone(job)
     else:
-        backbone = through(store.networks.for_marks(store.spec, job))
-    sheet, head = _sheet(backbone, image, job), store.head()
+        backbone = store.networks.for_marks(store.spec, job)
+    head = store.head()
     lens = head.lens if isinstance(head, CloseHead) else Lens()
-    rarity = lens.rarity(sheet)
-    if rarity.rare.max() < SEEN_BEFORE and not len(lens.probes):
-        lens = Lens()
-    return box_around_peak(lens.maps(sheet, rarity)[1], sheet.grid)
+    sheet = _sheet(backbone, image, job, patches_only=lens.patches_only)
+    if isinstance(head, CloseHead) and len(lens.banks) == 1 and not len(lens.probes):
+        # Nothing differs in one of the only class's own pictures.
+        farthest = head.tolerance.banks[0].distances(sheet.vectors()).max()
+        if farthest < SEEN_BEFORE * sheet.recipe.reach:
+            lens, sheet = Lens(), _sheet(backbone, image, job)
+    return box_around_peak(lens.maps(sheet, lens.rarity(sheet))[1], sheet.grid)
 
 
-def _sheet(backbone: Backbone, image: ImageLike, job: Job) -> Sheet:
+def _sheet(backbone: Backbone, image: ImageLike, job: Job, *, patches_only: bool = False) -> Sheet:
     if len(sources := find_images([image], job)) != 1:
         raise HandfulError(f"{image} is not a single image. Choose one.")
-    ((read,),) = embed_sources(backbone, sources, job, pictures=True)
-    if read.error is not None:
-        raise UnreadableImage(f"{read.source.path}: {read.error}")
-    assert isinstance(backbone.spec, CloseSpec)
-    return unpacked_sheet(backbone.spec, read.sheet)
+    assert isinstance(backbone, CloseBackbone)
+    order = Order(backbone.spec.side, cache=cache_file())
+    found, sheet = backbone.look(sources[0], order, patches_only=patches_only)
+    if sheet is None:
+        raise UnreadableImage(f"{sources[0].path}: {found.error}")
+    return sheet

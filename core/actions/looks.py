@@ -8,7 +8,7 @@ from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.close.backbone import CloseBackbone
 from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.spec import BackboneSpec
-from handful.core.common.sheets import Sheet
+from handful.core.common.sheets import RECIPES, Sheet
 from handful.core.common.snapshots import LOOKS
 from handful.core.errors import HandfulError
 from handful.core.learning.close.lens import Lens
@@ -18,27 +18,35 @@ def look_of(spec: BackboneSpec) -> str:
     return "close" if isinstance(spec, CloseSpec) else "whole"
 
 
-def with_look(spec: BackboneSpec, look: str) -> BackboneSpec:
+def with_look(spec: BackboneSpec, look: str, now: BackboneSpec | None = None) -> BackboneSpec:
+    """A project that has just this `now` keeps its recipe of sheets."""
     if look not in LOOKS:
         raise HandfulError(f"There is no look called '{look}'. Choose {' or '.join(LOOKS)}.")
-    plain = spec.plain if isinstance(spec, CloseSpec) else spec
-    return CloseSpec.of(plain) if look == "close" else plain
+    if look == "close":
+        return now if isinstance(now, CloseSpec) and now.plain == spec else CloseSpec.of(spec)
+    return spec.plain if isinstance(spec, CloseSpec) else spec
 
 
 def as_settings(spec: BackboneSpec) -> dict[str, Any]:
-    return {"backbone": spec.to_record(), "look": look_of(spec)}
+    sheets = {"sheets": spec.recipe} if isinstance(spec, CloseSpec) else {}
+    return {"backbone": spec.to_record(), "look": look_of(spec), **sheets}
 
 
 def spec_in(settings: Mapping[str, Any]) -> BackboneSpec:
-    return with_look(BackboneSpec.from_record(settings["backbone"]), settings.get("look", "whole"))
+    spec = with_look(BackboneSpec.from_record(settings["backbone"]), settings.get("look", "whole"))
+    if not isinstance(spec, CloseSpec):
+        return spec
+    if (recipe := settings.get("sheets", min(RECIPES))) not in RECIPES:
+        raise HandfulError("The project's close look comes from a newer Handful. Update Handful.")
+    return replace(spec, recipe=recipe)
 
 
 def through(backbone: Backbone, lens: Callable[[], Lens] = Lens) -> Backbone:
     """A close backbone that gives glimpses, through whichever lens is current at the time."""
     if isinstance(backbone, CloseBackbone):
-        return replace(backbone, glimpse=lambda sheet: lens().glimpse(sheet))
+        return replace(backbone, viewer=lens)
     return backbone
 
 
 def unpacked_sheet(spec: CloseSpec, data: bytes) -> Sheet:
-    return Sheet.unpacked(data, sum(spec.wholes), spec.grid**2, spec.depth)
+    return Sheet.unpacked(data, sum(spec.wholes), spec.grid**2, spec.depth, RECIPES[spec.recipe])

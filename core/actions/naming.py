@@ -63,7 +63,8 @@ def proposed_names(spec: BackboneSpec, embeddings: Floats) -> tuple[str | None, 
     if words is None or words.fingerprint != spec.words.fingerprint:
         return (None,) * len(embeddings)
     part = np.split(embeddings, np.cumsum(spec.widths)[:-1], axis=1)[spec.worded]
-    return tuple(names[best] for best in (unit(part) @ vectors.T).argmax(axis=1).tolist())
+    best = (unit(part) @ vectors.T).argmax(axis=1).tolist()
+    return tuple(names[at] if one.any() else None for at, one in zip(best, part, strict=True))
 
 
 @cache

@@ -26,7 +26,7 @@ __all__ = ["Embedded", "Shortcut", "embed_sources", "pixels_of"]
 STAGE = "Looking at images"
 BATCH_SECONDS = 0.1
 LARGEST_BATCH = 512
-CHUNK_SECONDS = 0.05  # on a CPU: a first answer, and a stop, wait for a whole chunk
+CHUNK_SECONDS = 0.12  # on a CPU: a first answer, and a stop, wait for a whole chunk
 CPU_CHUNK = 8
 GPU_CHUNK = 32
 MOST_STREAMS = 16  # each holds a decoded picture, and past this the interpreter lock is the limit
@@ -154,10 +154,12 @@ def _look_closely(
     backbone: CloseBackbone, order: Order, sources: Sequence[Source], alone: bool
 ) -> list[Embedded]:
     (source,) = sources
-    found, sheet = backbone.look(source, order, alone=alone)
+    viewer = backbone.viewer()
+    enough = viewer.patches_only and not order.pictures  # an example serves later heads too
+    found, sheet = backbone.look(source, order, patches_only=enough, alone=alone)
     if sheet is None:
         return [_joined(source, found)]
-    found.parts[0] = backbone.glimpse(sheet)
+    found.parts[0] = viewer.glimpse(sheet)
     return [_joined(source, found, sheet.packed() if order.pictures else b"")]
 
 

@@ -13,6 +13,7 @@ from handful.core.backbones.runtimes.cpu import CpuNetwork
 from handful.core.backbones.runtimes.preparing import prepared_graph
 from handful.core.backbones.spec import BackboneSpec, NetworkSpec
 from handful.core.common.processor import give_up_gpu, may_have_gpu
+from handful.core.common.sheets import RECIPES
 from handful.core.errors import Cancelled, HandfulError
 from handful.core.jobs import UNWATCHED, Job
 
@@ -61,8 +62,11 @@ def _on_gpu(spec: NetworkSpec, weights: Path, stand_in: Callable[[], Network]) -
 
 def _load_close(spec: CloseSpec, job: Job, may_download: bool) -> CloseBackbone:
     networks = [load_network(one, job, may_download=may_download) for one in spec.zooming_networks]
-    patches = CpuNetwork(spec.patch_network, prepared_close_graph(spec, job, may_download))
-    return CloseBackbone(spec, tuple(networks), patches)
+    graph = partial(prepared_close_graph, spec, job, may_download)
+    whole = short = CpuNetwork(spec.patch_network, graph())
+    if RECIPES[spec.recipe].ends_early:
+        short = CpuNetwork(spec.patch_network, graph(patches_only=True))
+    return CloseBackbone(spec, tuple(networks), whole, short)
 
 
 def _on_cpu(spec: NetworkSpec, job: Job, weights: bytes | None, may_download: bool) -> Network:

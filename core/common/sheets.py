@@ -8,7 +8,7 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,16 +21,40 @@ GLIMPSE_NUMBERS = 11  # a strength, two boxes and a stamp
 MOST_SQUASH = 3  # a picture this many times longer than wide is cut into strips
 
 
+class Recipe(NamedTuple):
+    blocks: tuple[float, ...]  # whose tokens are mixed into a patch, as shares of the depth
+    final_norm: bool  # whether they go through the network's last scale and shift
+    reach: float  # of the distances between alike patches, against the first recipe's
+
+    @property
+    def ends_early(self) -> bool:
+        """Whether the patches are ready before the network is through."""
+        return max(self.blocks) < 1
+
+
+# Add one whenever the same picture would give another sheet. A project keeps the one it began with.
+RECIPES = {
+    2: Recipe((5 / 6, 1.0), final_norm=True, reach=1.0),
+    3: Recipe((5 / 6,), final_norm=False, reach=1.35),
+}
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     whole: Floats  # [W]: each network's embedding of the picture, end to end
     patches: NDArray[np.int8]  # [P, D], row by row
     attention: Floats  # [P]: how much the network attends to each, 1 on average
     rows: int
+    recipe: Recipe = RECIPES[min(RECIPES)]
 
     @property
     def grid(self) -> tuple[int, int]:
         return self.rows, len(self.patches) // self.rows
+
+    @property
+    def patches_only(self) -> bool:
+        """Whether the network stopped at the patches, which leaves the rest blank."""
+        return not self.whole.any()
 
     @cached_property
     def key(self) -> bytes:
@@ -43,14 +67,14 @@ class Sheet:
         return pack_vectors(np.r_[self.rows, self.whole, self.attention]) + self.patches.tobytes()
 
     @classmethod
-    def unpacked(cls, data: bytes, whole: int, count: int, depth: int) -> Self:
+    def unpacked(cls, data: bytes, whole: int, count: int, depth: int, recipe: Recipe) -> Self:
         """Raises ValueError unless `data` is of these sizes."""
         numbers = 1 + whole + count
         patches = np.frombuffer(data, np.int8, offset=2 * numbers).reshape(count, depth)
         (front,) = unpack_vectors(data[: 2 * numbers], numbers)
         if not front[0] >= 1 or count % front[0]:
             raise ValueError("The patches fill no grid.")
-        return cls(front[1 : 1 + whole], patches, front[1 + whole :], int(front[0]))
+        return cls(front[1 : 1 + whole], patches, front[1 + whole :], int(front[0]), recipe)
 
 
 def glimpse_widths(depth: int) -> tuple[int, ...]:

@@ -19,6 +19,7 @@ from handful.core.common.processor import quiet_blas
 from handful.core.errors import HandfulError
 from handful.core.images.decoding import decode
 from handful.core.jobs import UNWATCHED, Job
+from handful.core.learning.close.head import CloseHead
 from handful.core.learning.head import Head, Verdicts, least_familiarity
 
 MOST_CHECKED = 24
@@ -47,7 +48,9 @@ def export_onnx(
     ]
     side = decoded_side(backbone.spec.side)
     if isinstance(backbone, CloseBackbone):
-        graphs.append(prepared_close_graph(backbone.spec, job))
+        short = isinstance(head, CloseHead) and head.lens.patches_only
+        graphs = [] if short else graphs
+        graphs.append(prepared_close_graph(backbone.spec, job, patches_only=short))
         side = backbone.spec.decoded_side
     arguments = graphs, backbone.spec, head, tuple(names), strictness, tuple(codes)
     model = run_in_child(_assembled, *arguments, stage="Building the model", job=job)

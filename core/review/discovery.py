@@ -11,7 +11,7 @@ from handful.core.jobs import UNWATCHED, Job
 from handful.core.review.host import Host
 from handful.core.review.results import Results, Status
 from handful.core.review.running import Runner
-from handful.core.review.searching import space_of
+from handful.core.review.searching import space_of, with_worded_part
 
 # Where the bar for joining lies, from near neighbours (0) to strangers (1). It errs towards
 # splitting: two groups can be given one name, while a mixed group must be picked apart.
@@ -38,12 +38,17 @@ def discover(host: Host, runner: Runner, results: Results, job: Job) -> tuple[Di
     def features(places: Ints) -> Floats:
         return space(runner.embeddings(results.ids[doubted[places]]))
 
+    def mean_of(rows: Ints) -> Floats:
+        stored = runner.embeddings(results.ids[rows])
+        whole = with_worded_part(host, stored, lambda at: results.source(int(rows[at])), job)
+        return whole.mean(axis=0)
+
     prototypes = None if head is None else head.prototypes_at(Stage.PROJECTION)
     groups = [doubted[group] for group in group_alike(len(doubted), features, prototypes, job)]
     if not groups:
         return ()
     groups.sort(key=lambda rows: (results.familiarity[rows] - 1).sum())
-    typical = [runner.embeddings(results.ids[rows[:NAMED_FROM]]).mean(axis=0) for rows in groups]
+    typical = [mean_of(rows[:NAMED_FROM]) for rows in groups]
     return tuple(
         Discovery(
             tuple(results.paths[row] for row in rows),

@@ -1,23 +1,27 @@
 """Ordering a review's images by how like a picture, or a few words, they are."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
+from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.embedding import embed_sources
+from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.arrays import Floats, Ints, unit
 from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
-from handful.core.images.sources import ImageLike, UnreadableImage
+from handful.core.images.sources import ImageLike, Source, UnreadableImage
 from handful.core.jobs import Job
 from handful.core.learning.prompts import prompts
 from handful.core.review.host import Host
 from handful.core.review.results import Result, Results
 from handful.core.review.running import CHUNK, Runner
 
-Scorer = Callable[[Floats], Floats]  # embeddings [N, D] to likeness [N]
+SourceOf = Callable[[int], Source]  # for each row of some embeddings
+Scorer = Callable[[Floats, SourceOf], Floats]  # embeddings [N, D] to likeness [N]
 
 
 def space_of(host: Host) -> Callable[[Floats], Floats]:
@@ -38,7 +42,7 @@ def like_picture(host: Host, image: ImageLike, job: Job) -> Scorer:
         raise UnreadableImage(f"{read.source.path}: {read.error}")
     features = space_of(host)
     sought = features(read.embedding[None])[0]
-    return lambda embeddings: features(embeddings) @ sought
+    return lambda embeddings, _: features(embeddings) @ sought
 
 
 def like_words(host: Host, text: str, job: Job) -> Scorer:
@@ -47,7 +51,26 @@ def like_words(host: Host, text: str, job: Job) -> Scorer:
     sought = unit(unit(host.embed_words(prompts(text), job)).mean(axis=0))
     widths, worded = host.store.spec.widths, host.store.spec.worded
     assert worded is not None
-    return lambda embeddings: _parts(embeddings, widths)[worded] @ sought
+
+    def score(embeddings: Floats, source: SourceOf) -> Floats:
+        return _parts(with_worded_part(host, embeddings, source, job), widths)[worded] @ sought
+
+    return score
+
+
+def with_worded_part(host: Host, embeddings: Floats, source: SourceOf, job: Job) -> Floats:
+    """An answer may not have needed the network that knows words. Then it sees the file now."""
+    spec, filled = host.store.spec, embeddings.copy()
+    if spec.worded is None:
+        return embeddings
+    part = np.split(filled, np.cumsum(spec.widths), axis=1)[spec.worded]
+    if blank := np.flatnonzero(~part.any(axis=1)).tolist():
+        network = host.load_backbone(job).networks[spec.worded]
+        lone = Backbone(BackboneSpec.lone(network.spec), (network,))
+        batches = embed_sources(lone, list(map(source, blank)), replace(job, on_progress=None))
+        for row, read in zip(blank, chain.from_iterable(batches), strict=True):
+            part[row] = 0 if read.embedding is None else read.embedding
+    return filled
 
 
 def _parts(embeddings: Floats, widths: Sequence[int]) -> list[Floats]:
@@ -71,9 +94,12 @@ def find(runner: Runner, among: Results, score: Scorer, limit: int | None, job: 
     ledger = runner.ledger()
     rows = np.flatnonzero(among.included & np.isin(among.ids, ledger.ids[ledger.embedded()]))
     likeness = np.empty(len(rows), np.float32)
+
+    def scored(some: Ints) -> Floats:
+        return score(runner.embeddings(among.ids[some]), lambda at: among.source(int(some[at])))
+
     for start in range(0, len(rows), CHUNK):
         job.step("Searching", start, len(rows))
-        ids = among.ids[rows[start : start + CHUNK]]
-        likeness[start : start + CHUNK] = score(runner.embeddings(ids))
+        likeness[start : start + CHUNK] = scored(rows[start : start + CHUNK])
     order = np.argsort(-likeness, kind="stable")[:limit]
     return Found(among, rows[order], likeness[order])

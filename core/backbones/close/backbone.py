@@ -3,8 +3,10 @@
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 from PIL import Image
@@ -15,12 +17,28 @@ from handful.core.backbones.reading import UNUSABLE, Found, Order, resized
 from handful.core.backbones.runtimes import preparing
 from handful.core.backbones.runtimes.cpu import CpuNetwork
 from handful.core.common.arrays import Floats, Pixels
-from handful.core.common.sheets import Sheet, folded, places_in_square, rows_for
+from handful.core.common.sheets import RECIPES, Sheet, folded, places_in_square, rows_for
 from handful.core.images import decoding
 from handful.core.images.sources import Source, UnreadableImage
 from handful.core.jobs import Job
 
 RECENT_SHEETS = 256
+
+
+class Viewer(Protocol):
+    """What makes a glimpse of a sheet, and says how much of one it needs."""
+
+    @property
+    def patches_only(self) -> bool: ...
+
+    def glimpse(self, sheet: Sheet) -> Floats: ...
+
+
+class _WholeViewer:
+    patches_only = False
+
+    def glimpse(self, sheet: Sheet) -> Floats:
+        return sheet.whole
 
 
 class RecentSheets:
@@ -44,16 +62,17 @@ class RecentSheets:
 
 @dataclass(eq=False)
 class CloseBackbone(Backbone):
-    """Its `networks` are the zooming ones. An embedding is what `glimpse` makes of a sheet."""
+    """Its `networks` are the zooming ones. An embedding is the current viewer's glimpse."""
 
     spec: CloseSpec
-    patch_network: CpuNetwork
-    glimpse: Callable[[Sheet], Floats] = field(default_factory=lambda: _whole_of)
+    sheet_network: CpuNetwork
+    patch_network: CpuNetwork  # the same, stopped at the patches
+    viewer: Callable[[], Viewer] = _WholeViewer
     recent: RecentSheets = field(default_factory=RecentSheets)
 
     @property
     def device(self) -> str:
-        return Backbone(self.spec, (*self.networks, self.patch_network)).device
+        return Backbone(self.spec, (*self.networks, self.sheet_network)).device
 
     @property
     def on_gpu(self) -> bool:
@@ -61,23 +80,23 @@ class CloseBackbone(Backbone):
 
     def embed(self, pixels: Pixels, *, alone: bool = True) -> Floats:
         """The pictures may be of any one size."""
-        sheets = (self.sheet(Image.fromarray(one), alone=alone) for one in pixels)
-        return np.stack([self.glimpse(sheet) for sheet in sheets])
+        viewer = self.viewer()
+        sheet = partial(self.sheet, patches_only=viewer.patches_only, alone=alone)
+        return np.stack([viewer.glimpse(sheet(Image.fromarray(one))) for one in pixels])
 
-    def sheet(self, image: Image.Image, *, alone: bool = True) -> Sheet:
+    def sheet(self, image: Image.Image, *, patches_only: bool = False, alone: bool = True) -> Sheet:
         grid, square = self.spec.grid, self.spec.square
         rows = rows_for(*image.size, grid)
         pixels = resized(image, square * grid // rows, square * rows // grid)
-        token, patches, attention, *zoomed = self.patch_network.outputs(
-            folded(pixels, square), alone=alone
-        )
-        parts = [network.embed(zoomed[0], alone=alone) for network in self.networks]
+        first = self.patch_network if patches_only else self.sheet_network
+        token, patches, attention, *zoomed = first.outputs(folded(pixels, square), alone=alone)
+        parts = [network.embed(one, alone=alone) for one in zoomed for network in self.networks]
         order = places_in_square(rows, grid)
-        whole = np.hstack([*parts, token])[0]
-        return Sheet(_as_stored(whole), patches[order], _as_stored(attention[order]), rows)
+        whole, recipe = np.hstack([*parts, token])[0], RECIPES[self.spec.recipe]
+        return Sheet(_as_stored(whole), patches[order], _as_stored(attention[order]), rows, recipe)
 
     def look(
-        self, source: Source, order: Order, *, alone: bool = True
+        self, source: Source, order: Order, *, patches_only: bool = False, alone: bool = True
     ) -> tuple[Found, Sheet | None]:
         """A file's sheet, with what else the order asks for. No sheet if it can't be read."""
         found = Found()
@@ -85,10 +104,12 @@ class CloseBackbone(Backbone):
             content = found.read(source)
             assert found.digest
             sheet = self.recent.find(found.digest) if order.cache else None
+            if sheet and sheet.patches_only and not patches_only:
+                sheet = None
             if sheet is None or order.pictures or order.thumbnails:
                 image = decoding.decode(content, self.spec.decoded_side)
                 found.keep_copies(image, order, COPY_SIDE)
-                sheet = sheet or self.sheet(image, alone=alone)
+                sheet = sheet or self.sheet(image, patches_only=patches_only, alone=alone)
             if not np.isfinite(sheet.whole).all():
                 raise UnreadableImage(UNUSABLE)
         except UnreadableImage as error:
@@ -98,19 +119,17 @@ class CloseBackbone(Backbone):
         return found, sheet
 
 
-def prepared_close_graph(spec: CloseSpec, job: Job, may_download: bool = False) -> Path:
-    network = spec.patch_network
-    return preparing.prepared(spec, network, _build, job, None, may_download)
+def prepared_close_graph(
+    spec: CloseSpec, job: Job, may_download: bool = False, *, patches_only: bool = False
+) -> Path:
+    spec = replace(spec, patches_only=patches_only)
+    return preparing.prepared(spec, spec.patch_network, _build, job, None, may_download)
 
 
 def _build(spec: CloseSpec, weights: Path, arithmetic: preparing.Arithmetic) -> bytes:
     from handful.core.backbones.close.graph import close_graph
 
     return preparing.written(lambda kind: close_graph(spec, weights, kind), arithmetic)
-
-
-def _whole_of(sheet: Sheet) -> Floats:
-    return sheet.whole
 
 
 def _as_stored(values: Floats) -> Floats:

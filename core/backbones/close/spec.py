@@ -1,14 +1,13 @@
 """A backbone as a project that looks closely uses it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 from handful.core.backbones.spec import BackboneSpec, NetworkSpec, digest_of
-from handful.core.common.sheets import glimpse_widths
+from handful.core.common.sheets import RECIPES, glimpse_widths
 from handful.core.errors import HandfulError
 
-RECIPE = 2  # raise this whenever the same picture would give another sheet
 PATCH_SIDE = 14
 ENLARGEMENT = 1.75  # of the network's usual input
 SHARED_ENLARGEMENT = 1.5  # where other networks need their share of the time
@@ -28,13 +27,21 @@ class CloseSpec(BackboneSpec):
     Its record is the plain backbone's, and its embeddings are glimpses.
     """
 
+    recipe: int = min(RECIPES)
+    patches_only: bool = False  # for the graph that stops at them, and leaves the rest blank
+
     @classmethod
     def of(cls, spec: BackboneSpec) -> Self:
         if not can_look_closely(spec):
             raise HandfulError(
                 f"A close look needs DINOv2, which {spec.title} lacks. Choose quick or default."
             )
-        return cls(spec.name, spec.title, spec.networks, spec.words)
+        if isinstance(spec, cls):
+            return spec
+        close = cls(spec.name, spec.title, spec.networks, spec.words)
+        # The later recipe was chosen for the small DINOv2 beside another. Alone, it loses on tiles.
+        suits = close.zooming_networks and close.wholes[-1] <= DEEPEST
+        return replace(close, recipe=max(RECIPES)) if suits else close
 
     @property
     def plain(self) -> BackboneSpec:
@@ -42,7 +49,11 @@ class CloseSpec(BackboneSpec):
 
     @cached_property
     def fingerprint(self) -> str:
-        return digest_of([self.plain.fingerprint, "close", RECIPE])
+        short = ["patches"] if self.patches_only else []
+        return digest_of([self.plain.fingerprint, "close", self.recipe, *short])
+
+    def to_record(self) -> dict[str, Any]:
+        return self.plain.to_record()
 
     @property
     def patch_network(self) -> NetworkSpec:

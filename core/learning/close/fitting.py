@@ -16,7 +16,14 @@ from handful.core.learning.close.banks import FAR
 from handful.core.learning.close.head import CloseHead, CloseTrials, Pools
 from handful.core.learning.close.lens import Glimpses, Lens
 from handful.core.learning.close.marks import Contrasts, Scatter, trust_in
-from handful.core.learning.close.stocking import FIRST_SHOTS, Shots, Stock, stocks_of
+from handful.core.learning.close.stocking import (
+    FIRST_SHOTS,
+    SEARCHED,
+    SEARCHED_ALONE,
+    Shots,
+    Stock,
+    stocks_of,
+)
 from handful.core.learning.close.tolerance import THINNING, Tolerance, fit_tolerance
 from handful.core.learning.fitting import Fit, fit_head
 from handful.core.learning.knowledge import Knowledge
@@ -35,10 +42,17 @@ Result = TypeVar("Result")
 def fit_close_head(method: Method, known: Knowledge, shots: Shots, depth: int, job: Job) -> Fit:
     """`known` gives the classes, the shots' labels and the widths of a sheet's whole parts."""
     if len(shots.labels):
-        stocks = stocks_of(shots, job)
+        alone = known.classes == 1 and not shots.marked.any()
+        patches_only = alone and shots.sheets[0].recipe.ends_early
+        stocks = stocks_of(shots, SEARCHED_ALONE if patches_only else SEARCHED, job)
         apart = [_apart(shots, shot, stocks) for shot in range(len(shots.labels))]
         scatter = Scatter.of(shots, sorted(set().union(*(one.first.shots for one in stocks))))
-        lens, glimpses = _lens_and_glimpses(shots, stocks, scatter, apart, job)
+        lens = Lens(
+            [(stock.first, stock.later) for stock in stocks],
+            patches_only=patches_only,
+            remembers=True,
+        )
+        lens, glimpses = _lens_and_glimpses(lens, shots, scatter, apart, job)
         seen = Glimpses.of(glimpses, depth)
         strength = seen.strength.mean(), max(seen.strength.std(), LEAST_STRENGTH_SPREAD)
         whitening = scatter.power(-0.5, POOL_SHRINKAGE)
@@ -79,13 +93,9 @@ def _apart(shots: Shots, shot: int, stocks: Sequence[Stock]) -> frozenset[int]:
 
 
 def _lens_and_glimpses(
-    shots: Shots,
-    stocks: Sequence[Stock],
-    scatter: Scatter,
-    apart: Sequence[frozenset[int]],
-    job: Job,
+    lens: Lens, shots: Shots, scatter: Scatter, apart: Sequence[frozenset[int]], job: Job
 ) -> tuple[Lens, Floats]:
-    lens = Lens([(stock.first, stock.later) for stock in stocks], remembers=True)
+    """`lens` has its banks, and gains the rest."""
 
     def each(work: Callable[[int], Result]) -> list[Result]:
         results, pool = [], ThreadPoolExecutor(cores(), "patches")
@@ -117,7 +127,7 @@ def _lens_and_glimpses(
         return Lens(probes=probes).cues(sheet, rarities[shot])
 
     trust = trust_in(np.stack(each(cues)), shots)
-    lens = replace(lens, trust=trust, stamp=_stamp(shots, stocks))
+    lens = replace(lens, trust=trust, stamp=_stamp(shots, lens))
 
     def glimpse(shot: int) -> Floats:
         within = None
@@ -129,12 +139,13 @@ def _lens_and_glimpses(
     return replace(lens, probes=contrasts.probes(), remembers=False), np.stack(each(glimpse))
 
 
-def _stamp(shots: Shots, stocks: Sequence[Stock]) -> Floats:
+def _stamp(shots: Shots, lens: Lens) -> Floats:
     """Two numbers that half precision holds exactly. Later shots without marks don't count."""
     marks = [
         (one.key, tuple(boxes))
         for one, boxes in zip(shots.sheets, shots.marks, strict=True)
         if boxes
     ]
-    digest = hashlib.sha256(repr(([stock.first.key for stock in stocks], marks)).encode()).digest()
+    firsts = [first.key for first, _ in lens.banks] + [b""] * lens.patches_only
+    digest = hashlib.sha256(repr((firsts, marks)).encode()).digest()
     return (np.frombuffer(digest, "<u2", 2) % 2048 + 1).astype(np.float32) / 2048

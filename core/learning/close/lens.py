@@ -59,7 +59,13 @@ class Lens:
     trust: Floats = field(default_factory=lambda: np.array([0, 1, 0, 0], np.float32))  # in CUES
     stamp: Floats = field(default_factory=lambda: np.zeros(2, np.float32))
     plainest: int = 0  # the class with the least of its own: good parts, or an empty view
+    patches_only: bool = False  # one unmarked class asks only what differs from it
     remembers: bool = False  # for sheets that the next head will meet again
+
+    @property
+    def sharpest(self) -> int:
+        """How many odd patches are single ones, as at a pinhole, and not the middle of a blur."""
+        return ODD_PATCHES if self.patches_only else ODD_PATCHES // 2
 
     def without(self, shots: frozenset[int]) -> "Lens":
         return replace(self, banks=[[one.without(shots) for one in some] for some in self.banks])
@@ -106,11 +112,11 @@ class Lens:
         maps = [*self.maps(sheet, rarity), rarity.odd, blurred(rarity.odd, sheet.grid, ODD_BLUR)]
         if within is not None:
             maps = [np.where(within > 0, one, one.min()) for one in maps]
-        # Half are the sharpest, as at a pinhole. Half are in the broadest blur, as at a bent part.
-        odd = np.argsort(-np.stack(maps[3:]), kind="stable")[:, : ODD_PATCHES // 2].ravel()
+        ranked = np.argsort(-np.stack(maps[3:]), kind="stable")
+        odd = np.r_[ranked[0, : self.sharpest], ranked[1, : ODD_PATCHES - self.sharpest]]
         return np.concatenate(
             [
-                sheet.whole,
+                np.zeros_like(sheet.whole) if self.patches_only else sheet.whole,
                 *(focus(one) @ vectors for one in maps[:2]),
                 [rarity.rare[odd].mean()],
                 *(box_around_peak(one, sheet.grid) for one in (maps[2], maps[1])),

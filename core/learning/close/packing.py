@@ -1,5 +1,7 @@
 """What a close head has beyond an ordinary one, as safetensors bytes."""
 
+from dataclasses import replace
+
 import numpy as np
 from safetensors.numpy import load, save
 
@@ -20,6 +22,7 @@ def pack_lens(head: CloseHead) -> bytes:
         "trust": lens.trust,
         "stamp": lens.stamp,
         "plainest": np.array([lens.plainest, tolerance.plainest]),
+        "patches_only": np.array([lens.patches_only]),
         "typicals": tolerance.typicals,
         "rooms": tolerance.rooms,
         "marked": head.marked,
@@ -37,9 +40,10 @@ def with_lens(head: Head, data: bytes) -> CloseHead:
     # Only fitting asks which shot a patch came from.
     banks = [Bank(patches, np.zeros(len(patches), np.int64)) for patches in pieces]
     searched = [banks[2 * label : 2 * label + 2] for label in range(shown)]
+    lens = Lens(searched, arrays["probes"], arrays["trust"], arrays["stamp"], plainest)
     return CloseHead(
         **vars(head),
-        lens=Lens(searched, arrays["probes"], arrays["trust"], arrays["stamp"], plainest),
+        lens=replace(lens, patches_only=bool(arrays.get("patches_only", False))),
         pools=Pools(arrays["centre"], arrays["whitening"], arrays["strength"]),
         tolerance=Tolerance(
             banks[2 * shown :], arrays["typicals"], arrays["rooms"], plain_if_unmarked

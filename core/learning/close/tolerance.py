@@ -103,11 +103,12 @@ def fit_tolerance(
         own[plain] = own[plain].clip(max=np.median(own[plain]) + FARTHEST_PLAIN)
 
     counts = np.bincount(labels, minlength=len(banks))
-    pooled = own.mean() if len(own) else np.log(USUAL_DISTANCE)
+    reach = shots.sheets[0].recipe.reach
+    pooled = own.mean() if len(own) else np.log(reach * USUAL_DISTANCE)
     typicals = (np.bincount(labels, own, len(banks)) + POOL_PRIOR * pooled) / (counts + POOL_PRIOR)
     squares = np.bincount(labels, np.square(own - typicals[labels]), len(banks))
     freedom = np.maximum(counts - 1, 0) + SPREAD_PRIOR
-    spreads = np.sqrt((squares + SPREAD_PRIOR * USUAL_SPREAD**2) / freedom)
+    spreads = np.sqrt((squares + SPREAD_PRIOR * USUAL_SPREAD**2 / reach) / freedom)
     rooms = (ROOM * spreads).astype(np.float32)
-    typicals = np.maximum(typicals, np.log(LEAST_TYPICAL)).astype(np.float32)
+    typicals = np.maximum(typicals, np.log(reach * LEAST_TYPICAL)).astype(np.float32)
     return Tolerance(banks, typicals, rooms, plainest), distances

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,10 +16,10 @@ from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.backbones.runtimes.torch_modules import build_module
 from handful.core.backbones.spec import Tap
 from handful.core.common.arrays import unit
-from handful.core.common.sheets import Sheet
+from handful.core.common.sheets import RECIPES, Sheet
 from handful.core.errors import HandfulError
 from handful.core.images.sources import Source, source_of
-from tests.support.backbones import blotches
+from tests.support.backbones import blotches, save_tiny_dinov2
 
 
 @pytest.fixture(scope="module")
@@ -41,12 +42,23 @@ def test_a_close_look_has_the_plain_record_and_other_embeddings():
         CloseSpec.of(CATALOGUE["fast"])
 
 
-def test_the_class_token_is_that_of_the_enlarged_network(backbone):
-    small = blotches(1, 84)
+@pytest.fixture(scope="module")
+def deep(tmp_path_factory):
+    """With a block to spare after that of the patches."""
+    folder = save_tiny_dinov2(tmp_path_factory.mktemp("weights") / "deep", depth=4)
+    return CloseSpec.of(resolve(str(folder)))
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_the_class_token_is_that_of_the_enlarged_network(deep, recipe):
+    backbone, small = (
+        load_backbone(replace(deep, recipe=recipe), may_download=False),
+        blotches(1, 98),
+    )
     sheet = backbone.sheet(Image.fromarray(small[0].repeat(2, axis=0).repeat(2, axis=1)))
-    spec = replace(backbone.spec.patch_network, side=84, taps=(Tap("class", 2),))
+    spec = replace(deep.patch_network, side=98, taps=(Tap("class", 4),))
     expected = build_module(spec, spec.weights.kept)(torch.tensor(small)).numpy()
-    assert (unit(expected) @ unit(sheet.whole[None, 32:]).T).item() > 0.999
+    assert (unit(expected) @ unit(sheet.whole[None]).T).item() > 0.999
     assert sheet.attention.mean() == pytest.approx(1, abs=0.01)
 
 
@@ -61,6 +73,15 @@ def test_patches_are_in_the_pictures_own_order(backbone, size, grid, spot):
     after = backbone.sheet(image)
     assert after.grid == grid
     assert np.linalg.norm(after.vectors() - before.vectors(), axis=1).argmax() == spot
+
+
+def test_stopping_at_the_patches_gives_the_same_patches(deep):
+    backbone = load_backbone(replace(deep, recipe=3), may_download=False)
+    image = Image.fromarray(blotches(1, 200)[0])
+    whole, short = backbone.sheet(image), backbone.sheet(image, patches_only=True)
+    assert np.array_equal(whole.patches, short.patches)
+    assert (whole.patches_only, short.patches_only) == (False, True)
+    assert short.whole.shape == whole.whole.shape
 
 
 def test_the_zoom_goes_to_the_heaviest_blob():
@@ -82,9 +103,10 @@ def test_a_file_is_looked_at_once_and_its_sheet_is_stored_exactly(backbone, monk
     sources = [source_of(Image.fromarray(blotches(1, 700)[0])), Source("bad", b"text")]
     good, bad = everything(backbone, sources, pictures=True)
     assert bad.error and bad.embedding is None
-    sheet = Sheet.unpacked(good.sheet, 96, 36, 64)
+    sheet = Sheet.unpacked(good.sheet, 96, 36, 64, RECIPES[3])
     assert np.array_equal(sheet.whole, good.embedding)
 
-    monkeypatch.setattr(backbone.patch_network, "outputs", None)
-    again = everything(replace(backbone, glimpse=lambda one: one.attention), sources)[0]
+    monkeypatch.setattr(backbone.sheet_network, "outputs", None)
+    viewer = SimpleNamespace(patches_only=False, glimpse=lambda one: one.attention)
+    again = everything(replace(backbone, viewer=lambda: viewer), sources)[0]
     assert np.array_equal(again.embedding, sheet.attention) and not again.sheet

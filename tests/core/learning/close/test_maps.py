@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from handful.core.common.boxes import Box
-from handful.core.common.sheets import Sheet, folded, places_in_square, rows_for
+from handful.core.common.sheets import RECIPES, Sheet, folded, places_in_square, rows_for
 from handful.core.learning.close.maps import blurred, box_around_peak, covered
 
 
@@ -36,6 +36,6 @@ def test_a_long_picture_folds_into_the_square_and_back(size, rows):
 
 def test_a_sheet_of_the_wrong_size_is_refused():
     data = Sheet(np.ones(3, "f"), np.ones((4, 2), np.int8), np.ones(4, "f"), 2).packed()
-    assert Sheet.unpacked(data, 3, 4, 2).grid == (2, 2)
+    assert Sheet.unpacked(data, 3, 4, 2, RECIPES[2]).grid == (2, 2)
     with pytest.raises(ValueError, match="size"):
-        Sheet.unpacked(data[:-1], 3, 4, 2)
+        Sheet.unpacked(data[:-1], 3, 4, 2, RECIPES[2])
