@@ -1,10 +1,13 @@
 """The graph of a network that `train` made."""
 
+import numpy as np
+
 from handful.core.backbones.families.convnet import Convnet
 from handful.core.backbones.families.resnet_plans import (
     Convolution,
     Layer,
     MaxPool,
+    Plan,
     Relu,
     Skip,
     plan_of,
@@ -12,8 +15,25 @@ from handful.core.backbones.families.resnet_plans import (
 
 
 def embedding(g: Convnet) -> str:
-    stages = plan_of(g.spec.architecture, **g.spec.arguments).stages
-    return g("GlobalAveragePool", _written(g, stages, "layers", g.picture()))
+    plan = plan_of(g.spec.architecture, **g.spec.arguments)
+    maps, means = g.picture() if plan.views == 1 else _views(g, plan), []
+    for place, stage in enumerate(plan.stages):
+        maps = _written(g, stage, f"layers.{place}", maps)
+        if place >= len(plan.stages) - plan.blocks:
+            means.append(g("GlobalAveragePool", maps))
+    g.channels = plan.width
+    joined = g("Concat", *means, axis=1)
+    if plan.views == 1:
+        return joined
+    return g("GlobalAveragePool", g("Transpose", g("Reshape", joined, [1, 2, -1]), perm=[0, 2, 1]))
+
+
+def _views(g: Convnet, plan: Plan) -> str:
+    """[views, 3, side, side]: the picture at each angle, then its mirror image at each."""
+    places = np.arange(g.spec.side**2, dtype=np.int32).reshape(g.spec.side, -1)
+    views = [np.rot90(it, n) for it in (places, places[:, ::-1]) for n in range(plan.angles)]
+    picked = g("Gather", g("Reshape", g.picture(), [3, -1]), np.stack(views), axis=1)
+    return g("Transpose", picked, perm=[1, 0, 2, 3])
 
 
 def _written(g: Convnet, layer: Layer, name: str, maps: str) -> str:

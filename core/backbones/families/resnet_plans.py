@@ -1,4 +1,4 @@
-"""The residual networks that the two papers train from scratch, described without torch.
+"""The residual networks that are trained from scratch, described without torch.
 
 `resnets` makes torch modules of a plan, and `resnet_graph` an ONNX graph. A list is a sequence,
 and a layer's place in the lists is its name among the weights.
@@ -11,6 +11,8 @@ from typing import NamedTuple, TypeAlias
 from handful.core.errors import HandfulError
 
 WIDEST = 4
+VIEWS = (1, 2, 8)  # the picture alone; with its mirror image; both at four angles
+MOST_BLOCKS = 2
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,23 @@ Layer: TypeAlias = Convolution | Relu | MaxPool | Skip | list["Layer"]
 
 
 class Plan(NamedTuple):
-    stages: list[Layer]  # the embedding is the mean of the last one's maps
-    width: int
+    """An embedding is the means of the last `blocks` stages' maps, for each angle in turn.
+
+    The picture and its mirror image, which are turned alike, are averaged.
+    """
+
+    stages: list[Layer]
+    channels: list[int]  # of each stage's maps
+    views: int = 1
+    blocks: int = 1
+
+    @property
+    def angles(self) -> int:
+        return max(1, self.views // 2)
+
+    @property
+    def width(self) -> int:
+        return self.angles * sum(self.channels[-self.blocks :])
 
 
 def _basic_block(inputs: int, outputs: int, stride: int = 1) -> Skip:
@@ -108,7 +125,7 @@ _ARCHITECTURES: dict[str, tuple[Callable[[list[int]], list[Layer]], tuple[int, .
 }
 
 
-def plan_of(architecture: str, scale: float = 1.0) -> Plan:
+def plan_of(architecture: str, scale: float = 1.0, views: int = 1, blocks: int = 1) -> Plan:
     """With `scale` times the paper's channels in every layer."""
     if architecture not in _ARCHITECTURES:
         raise HandfulError(
@@ -116,6 +133,10 @@ def plan_of(architecture: str, scale: float = 1.0) -> Plan:
         )
     if not 0 < scale <= WIDEST:
         raise HandfulError(f"A network's scale must be above 0 and at most {WIDEST}.")
+    if views not in VIEWS or not 1 <= blocks <= MOST_BLOCKS:
+        raise HandfulError(
+            f"Choose views from {', '.join(map(str, VIEWS))}, and blocks from 1 to {MOST_BLOCKS}."
+        )
     make, usual = _ARCHITECTURES[architecture]
     channels = [max(1, round(count * scale)) for count in usual]
-    return Plan(make(channels), channels[-1])
+    return Plan(make(channels), channels, views, blocks)

@@ -10,6 +10,7 @@ from handful.core.backbones.families.resnet_plans import (
     Convolution,
     Layer,
     MaxPool,
+    Plan,
     Relu,
     Skip,
     plan_of,
@@ -57,6 +58,25 @@ class ResNet(nn.Module):
         return torch.mean(maps, dim=(2, 3))
 
 
+class Viewing(nn.Module):
+    """A trained network's embedding as its `Plan` has it: of several views, and several stages."""
+
+    def __init__(self, network: ResNet, plan: Plan) -> None:
+        super().__init__()
+        self.layers, self.plan = network.layers, plan
+
+    def forward(self, images: Tensor) -> Tensor:
+        plan = self.plan
+        sides = [images, images.flip(3)][: plan.views]
+        maps = torch.cat([it.rot90(turns, (2, 3)) for it in sides for turns in range(plan.angles)])
+        means = []
+        for layer in self.layers:
+            maps = layer(maps)
+            means.append(ResNet.pool(maps))
+        each = torch.cat(means[-plan.blocks :], 1).unflatten(0, (len(sides), plan.angles, -1))
+        return each.mean(0).transpose(0, 1).flatten(1)
+
+
 def _module(layer: Layer) -> nn.Module:
     match layer:
         case Convolution(inputs, outputs, size, stride):
@@ -74,14 +94,18 @@ def _module(layer: Layer) -> nn.Module:
             return nn.Sequential(*map(_module, layer))
 
 
+def _network(plan: Plan) -> ResNet:
+    return ResNet([_module(stage) for stage in plan.stages], plan.channels[-1])
+
+
 def build(architecture: str, scale: float = 1.0) -> ResNet:
     """An untrained network with `scale` times the paper's channels in every layer."""
-    plan = plan_of(architecture, scale)
-    return ResNet([_module(stage) for stage in plan.stages], plan.width)
+    return _network(plan_of(architecture, scale))
 
 
 def build_module(spec: NetworkSpec, weights: Path) -> nn.Module:
     with torch.device("meta"):  # so that a record cannot ask for more memory than its weights take
-        body = build(spec.architecture, **spec.arguments)
+        plan = plan_of(spec.architecture, **spec.arguments)
+        body = Viewing(_network(plan), plan)
     body.load_state_dict(load_file(weights), assign=True)
     return body.float()

@@ -10,6 +10,7 @@ from safetensors.torch import save
 from handful.core.backbones.catalogue import NETWORKS, resolve, scratch_spec
 from handful.core.backbones.downloads.weights import WrongWeights, obtain
 from handful.core.backbones.families import resnets
+from handful.core.backbones.families.resnet_plans import plan_of
 from handful.core.backbones.loading import load_network
 from handful.core.backbones.runtimes.cpu import CpuNetwork
 from handful.core.backbones.runtimes.preparing import is_traced, prepared_graph
@@ -27,16 +28,22 @@ def assert_equals_torch(spec, weights=None):
     np.testing.assert_allclose(found, expected, atol=1e-4 * expected.max())
 
 
-def trained(architecture, side):
+def trained(architecture, side, **viewing):
     body = with_lifelike_norms(resnets.build(architecture, 0.25), side)
     weights, colours = save(body.state_dict()), ([0.4, 0.5, 0.6], [0.2, 0.25, 0.3])
-    spec = scratch_spec(architecture, {"scale": 0.25}, body.width, side, *colours, weights)
+    width = plan_of(architecture, 0.25, **viewing).width
+    spec = scratch_spec(architecture, {"scale": 0.25, **viewing}, width, side, *colours, weights)
     return spec.networks[0], weights
 
 
 @pytest.mark.parametrize("architecture", ["resnet12", "resnet18", "resnet20"])
 def test_a_resnet_equals_its_module(architecture):
     assert_equals_torch(*trained(architecture, side=42))
+
+
+@pytest.mark.parametrize(("views", "blocks"), [(2, 1), (8, 2)])
+def test_a_resnet_of_several_views_equals_its_module(views, blocks):
+    assert_equals_torch(*trained("resnet12", side=20, views=views, blocks=blocks))
 
 
 def test_mobilenet_equals_timms(tmp_path):

@@ -1,7 +1,8 @@
 import pytest
 import torch
 
-from handful.core.backbones.families.resnets import build
+from handful.core.backbones.families.resnet_plans import plan_of
+from handful.core.backbones.families.resnets import Viewing, build
 from handful.core.errors import HandfulError
 
 
@@ -38,6 +39,21 @@ def test_an_embedding_is_the_mean_of_the_last_maps(name, scale, side, maps):
     assert last.shape[1:] == maps
     assert network.width == maps[0]
     assert torch.equal(network(images), last.mean((2, 3)))
+
+
+def test_eight_views_are_four_angles_side_by_side_each_averaged_with_its_mirror_image():
+    network, images = build("resnet12", 0.1).eval(), torch.randn(3, 3, 16, 16)
+    plan = plan_of("resnet12", 0.1, views=8, blocks=2)
+
+    def means(view):
+        return torch.cat([network.layers[:3](view).mean((2, 3)), network(view)], 1)
+
+    angles = [
+        (means(images.rot90(turns, (2, 3))) + means(images.flip(3).rot90(turns, (2, 3)))) / 2
+        for turns in range(4)
+    ]
+    assert plan.width == 4 * (32 + 64)
+    torch.testing.assert_close(Viewing(network, plan)(images), torch.cat(angles, 1))
 
 
 @pytest.mark.parametrize("arguments", [("resnet50",), ("resnet12", 0), ("resnet12", 1000)])
