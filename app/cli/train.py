@@ -1,4 +1,4 @@
-"""`train`: a backbone from scratch, by either paper's recipe."""
+"""`train`: a backbone from scratch, by either paper's recipe or Handful's own."""
 
 import argparse
 import os
@@ -19,7 +19,7 @@ LOOKING_SECONDS = 5
 
 
 def register(commands: Commands) -> None:
-    about = "train a backbone from scratch by a paper's recipe, and make a base model of it"
+    about = "train a backbone from scratch, and make a base model of it"
     settings = "".join(f"\n  {it.name:14}{it.metadata['about']}" for it in fields(Recipe))
     recipes = "".join(f"\n  {name}\n    {it.source}" for name, it in ORIGINS.items())
     parser = commands.add_parser(
@@ -34,7 +34,7 @@ def register(commands: Commands) -> None:
     add("data", type=Path, help="a benchmark, or any folder of class folders")
     add("folder", type=Path, help="where the run is kept; the same command resumes it")
     add("--method", choices=SYSTEMS, default="feature-transform", help="whose recipe")
-    add("--schedule", choices=SCHEDULES, default="paper", help="the paper's, or a shorter one")
+    add("--schedule", choices=SCHEDULES, default="paper", help="the full one, or a shorter one")
     add("--set", nargs="+", action="extend", default=[], metavar="NAME=VALUE", help="see below")
     add("--base-classes", type=int, metavar="N", help="train on the first N classes")
     add("--validation", action="store_true", help="keep out what `benchmark --validation` scores")

@@ -4,6 +4,7 @@ import hashlib
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from handful.core.jobs import UNWATCHED, Job
 from handful.core.research.data.datasets import DataSet, read_dataset
 from handful.core.research.data.inputs import read_pixels
 from handful.core.research.data.protocol import base_count, validation_split
-from handful.core.research.training.recipes import SMALL_SIDE, system_for
+from handful.core.research.training.recipes import AFTER_TRAINING, SMALL_SIDE, system_for
 from handful.core.research.training.runs import Run
 from handful.core.research.training.saved_backbones import from_run
 
@@ -61,7 +62,7 @@ def train_backbone(
     system = system_for(training.method, training.schedule, dataset.side or _side_for(dataset))
     system = system.with_settings(training.settings)
     pixels, labels, skipped = _read(classes, system.recipe.side, job)
-    record = {
+    record: dict[str, dict[str, Any]] = {
         "recipe": asdict(system.recipe),
         "method": asdict(system.method),
         "data": {
@@ -73,7 +74,8 @@ def train_backbone(
     shared = Run(training.pretrained) if training.pretrained else None
     if shared:
         for part in ("recipe", "data"):
-            shared.require_same(shared.record()[part], record[part], "Pre-train as it did")
+            asked = {name: it for name, it in record[part].items() if name not in AFTER_TRAINING}
+            shared.require_same(shared.record()[part], asked, "Pre-train as it did")
 
     from handful.core.research.training.hardware import joined
     from handful.core.research.training.stages import train_stages

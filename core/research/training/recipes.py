@@ -1,15 +1,17 @@
-"""How each paper trains its backbone. Free of heavy imports."""
+"""How each paper trains its backbone, and how Handful does. Free of heavy imports."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, NamedTuple
 
+from handful.core.backbones.families.resnet_plans import MOST_BLOCKS, VIEWS, plan_of
 from handful.core.common.settings import setting_name, with_settings
 from handful.core.errors import HandfulError
 from handful.core.learning.method import METHODS, Method
 
 MEAN, STD = 0.5, 0.25  # of pixels in 0..1; the first batch norm absorbs a data set's own
 SMALL_SIDE = 32  # CIFAR's; larger images get a larger network and random zooming
+AFTER_TRAINING = ("views", "blocks")  # the settings that change no weight
 
 
 def _setting(default: Any, about: str, *allowed: Any) -> Any:
@@ -45,6 +47,10 @@ class Recipe:
     mixup_epochs: int = _setting(0, "epochs of manifold mix-up", 0, 10_000)
     mixup_rate: float = _setting(0.01, "first learning rate of mix-up", 1e-6, 10)
     seed: int = _setting(0, "seed of weights, order and augmentation", 0, 2**31)
+    views: int = _setting(
+        1, "in an embedding: 1; 2 adds the mirror image; 8, both at four angles", 1, max(VIEWS)
+    )
+    blocks: int = _setting(1, "how many of the last blocks make the embedding", 1, MOST_BLOCKS)
 
     def __post_init__(self) -> None:
         for setting in fields(self):
@@ -56,14 +62,27 @@ class Recipe:
                 raise HandfulError(f"Choose {setting.name} from {allowed[0]} to {allowed[1]}.")
         if self.rotation and self.turned:
             raise HandfulError("Both rotation and turned rotate images. Switch one of them off.")
+        plan_of(self.architecture, self.scale, **self.viewing)  # which refuses other views
+
+    @property
+    def viewing(self) -> dict[str, int]:
+        """The network's further arguments. Usual ones are left out, as older records lack them."""
+        return {name: value for name in AFTER_TRAINING if (value := getattr(self, name)) != 1}
 
 
 @dataclass(frozen=True)
 class System:
-    """A paper's whole system. The method's `meta_` settings train the backbone too."""
+    """A backbone's recipe and its head. The method's `meta_` settings train the backbone too."""
 
     recipe: Recipe
     method: Method
+
+    def __post_init__(self) -> None:
+        if self.meta_trains and self.recipe.viewing:
+            raise HandfulError(
+                "Meta-training fits the projection to one view and one block. "
+                "Leave views and blocks at 1, or set meta_episodes=0."
+            )
 
     @property
     def meta_trains(self) -> bool:
@@ -72,7 +91,9 @@ class System:
     @property
     def brief(self) -> str:
         recipe = self.recipe
-        parts = [f"{recipe.epochs:,} epochs" + " with rotation" * recipe.rotation]
+        parts = [
+            f"{recipe.epochs:,} epochs" + " with rotation" * bool(recipe.rotation or recipe.turned)
+        ]
         parts += [f"{recipe.mixup_epochs:,} of mix-up"] * bool(recipe.mixup_epochs)
         parts += [f"{self.method.meta_episodes:,} episodes"] * self.meta_trains
         return ", then ".join(parts)
@@ -107,6 +128,22 @@ _EPRC = Recipe(
     mixup_epochs=100,
 )
 
+_OWN = Recipe(
+    architecture="resnet12",
+    classifier="cosine",
+    hidden=2048,
+    dropout=0.0,
+    turned=0.5,
+    epochs=200,
+    batch=256,
+    rate=0.05,
+    annealing="cosine",
+    optimiser="muon",
+    views=8,
+    blocks=2,
+)
+_OWN_HEAD = replace(METHODS["default"], shrinkage=0.3, norm_correction=1.0)
+
 SYSTEMS = {
     "feature-transform": {
         "paper": System(Recipe(), METHODS["feature-transform"]),
@@ -119,6 +156,10 @@ SYSTEMS = {
             replace(_EPRC, epochs=100, batch=512, rate=0.1, mixup_epochs=25),
             replace(METHODS["eprc"], meta_episodes=2000, meta_queries=10),
         ),
+    },
+    "handful": {
+        "paper": System(_OWN, _OWN_HEAD),
+        "short": System(replace(_OWN, epochs=16, batch=128, rate=0.1), _OWN_HEAD),
     },
 }
 SCHEDULES = ("paper", "short")
@@ -139,11 +180,16 @@ ORIGINS: Mapping[str, Origin] = {
         "From the paper “Few Shot Class Incremental Learning via Efficient Prototype Replay and "
         "Calibration”",
     ),
+    "handful": Origin(
+        "Handful's own",
+        "From no paper: rotated pictures are classes of their own, and an embedding joins eight "
+        "views",
+    ),
 }
 
 
 def system_for(method: str, schedule: str = "paper", side: int = SMALL_SIDE) -> System:
-    """A paper's system as it sets it up for images of this size."""
+    """A system as it is set up for images of this size."""
     if method not in SYSTEMS or schedule not in SCHEDULES:
         raise HandfulError(
             f"Choose the method from {', '.join(SYSTEMS)} "
@@ -153,6 +199,6 @@ def system_for(method: str, schedule: str = "paper", side: int = SMALL_SIDE) -> 
     recipe, head = replace(system.recipe, side=side), system.method
     if side > SMALL_SIDE and method == "feature-transform":
         recipe = replace(recipe, architecture="resnet18")
-    elif side > SMALL_SIDE:
+    elif side > SMALL_SIDE and method == "eprc":
         head = replace(head, meta_queries=min(16, head.meta_queries))
     return System(recipe, head)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from safetensors import SafetensorError
 from safetensors.numpy import load
@@ -30,12 +30,14 @@ class Trained:
     before_meta_training: "Trained | None" = None
 
     def network(self) -> "ResNet":
+        """As it was trained, which is on one view."""
         from safetensors.torch import load as load_tensors
 
         from handful.core.backbones.families.resnets import build
 
         assert self.weights is not None
-        network = build(self.spec.networks[0].architecture, **self.spec.networks[0].arguments)
+        (spec,) = self.spec.networks
+        network = build(spec.architecture, spec.arguments.get("scale", 1.0))
         network.load_state_dict(load_tensors(self.weights))
         return network
 
@@ -52,10 +54,11 @@ def from_run(run: Run, stage: str | None = None) -> Trained:
         raise HandfulError(f"The run in {run.folder} is damaged. Train it again.") from error
     recipe = system.recipe
     weights = read_file(run.weights_file(METATRAINED if meta_trained else PRETRAINED))
+    arguments: dict[str, Any] = {"scale": recipe.scale, **recipe.viewing}
     spec = scratch_spec(
         recipe.architecture,
-        {"scale": recipe.scale},
-        plan_of(recipe.architecture, recipe.scale).width,
+        arguments,
+        plan_of(recipe.architecture, **arguments).width,
         recipe.side,
         [MEAN] * 3,
         [STD] * 3,
