@@ -20,6 +20,11 @@ _UNUSED_MODULES = (
     *("readline", "_gdbm", "_dbm"),  # GPL, or linked to what is
     *("curses", "_curses", "tkinter", "_tkinter", "lib2to3", "pydoc_data", "test"),
     *("onnx.reference", "onnx.backend", "scipy.datasets", "pyqtgraph.opengl"),
+    # Of scikit-learn, only the benchmark's logistic regression is used.
+    *(f"sklearn.{part}" for part in ("cluster", "covariance", "decomposition", "gaussian_process")),
+    *("sklearn.manifold", "sklearn.neighbors", "sklearn.tree", "scipy.signal"),
+    # On Windows PyInstaller imports each package that it takes, and these would import torch.
+    *("scipy._lib.array_api_compat.torch", "sklearn.externals.array_api_compat.torch"),
     *("main", "app", "core", "resources", "tests", "benchmarks", "installer"),  # the checkout's
 )
 # Those that Handful calls, and that tifffile has for a kind of TIFF.

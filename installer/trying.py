@@ -90,6 +90,12 @@ def write_results(app: App) -> None:
     assert "<svg" in (app.folder / "report.html").read_text(encoding="utf-8")
 
 
+def benchmark(app: App) -> None:
+    """This rival alone needs scikit-learn, of which the app carries only a part."""
+    options = (f"--backbone={_PROJECT}", "--validation", "--shots=2", "--draws=1")
+    assert "logistic" in app.run("benchmark", "shots", "--method=logistic", *options)
+
+
 def serve(app: App) -> None:
     with app.started(app.built / "handful", "serve", _PROJECT, "--port=0") as server:
         assert server.stdout
@@ -127,6 +133,7 @@ def main(out: Path) -> None:
         check_contents(app)
         teach_and_classify(app, _PROJECT, "--base=cifar100-resnet20")
         write_results(app)
+        benchmark(app)
         serve(app)
         open_window(app)
         download(app)
