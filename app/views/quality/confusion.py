@@ -16,6 +16,7 @@ from handful.app.widgets.text import counted
 from handful.core.common.arrays import Ints
 
 NAME_WIDTH = 130
+NUMBER_GAP = 12
 ROOM_FOR_A_COUNT = 20  # pixels of a cell
 MOST_PIXELS = 600  # of a side. With more classes only those in view are drawn, several to a pixel
 
@@ -26,11 +27,11 @@ class _ClassAxis(pg.AxisItem):  # type: ignore[misc]
     def __init__(self, side: str, room: int) -> None:
         super().__init__(side, maxTickLength=0)
         self.labels: Sequence[str] = ()
-        self._room = room
+        self.room = room
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[int, list[float]]]:
         low, high = sorted((low, high))
-        step = max(1, math.ceil((high - low) * self._room / max(size, 1)))
+        step = max(1, math.ceil((high - low) * self.room / max(size, 1)))
         places = range(0, len(self.labels), step)
         return [(step, [place + 0.5 for place in places if low <= place + 0.5 <= high])]
 
@@ -71,6 +72,7 @@ class ConfusionMatrix(Plot):
         widths = map(metrics.horizontalAdvance, self.getAxis("left").labels)
         self.getAxis("left").setWidth(max(widths) + 12)
         self.getAxis("bottom").labels = [str(place + 1) for place in range(side)]
+        self.getAxis("bottom").room = metrics.horizontalAdvance(str(side)) + NUMBER_GAP
         for axis in ("left", "bottom"):
             self.getAxis(axis).picture = None
         self.recolour()
