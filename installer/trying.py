@@ -60,11 +60,16 @@ class App:
                 process.kill()
 
     def wait_for(self, file: str, text: str, process: subprocess.Popen[str]) -> None:
-        path, deadline = self.home / file, time.monotonic() + _PATIENCE
-        while not (path.exists() and text.encode() in path.read_bytes()):
+        """Reads only after a change, since Windows replaces no file that is being read."""
+        path, deadline, read = self.home / file, time.monotonic() + _PATIENCE, 0
+        while True:
+            if (size := path.stat().st_size if path.exists() else 0) != read:
+                if text.encode() in path.read_bytes():
+                    return
+                read = size
             assert process.poll() is None, "The app ended."
             assert time.monotonic() < deadline, f"“{text}” never came in {file}."
-            time.sleep(0.05)
+            time.sleep(0.1)
 
 
 def check_contents(app: App) -> None:
