@@ -6,6 +6,7 @@ import pytest
 
 from handful.core.common.places import log_dir
 from tests.support.data import CHECKOUT
+from tests.support.windows import on_windows
 
 OPEN = "from handful.app.launch import open_window; sys.exit(open_window({project}))"
 # Runs `then` with the window as soon as `signal` fires.
@@ -90,6 +91,12 @@ MainWindow.paintEvent = paint
 """
     result = launch(then)
     assert (result.returncode, result.stdout.splitlines()[0]) == (0, "[]")
+
+
+@on_windows
+def test_the_switch_interval_is_not_rounded_down_to_nothing():
+    then = "def then(window): print(sys.getswitchinterval()); window.close()"
+    assert float(launch(then + HOOK.format(signal="pages_imported")).stdout) >= 0.001
 
 
 def test_closing_in_the_middle_of_a_job_exits_cleanly_and_keeps_a_log(two_colours):
