@@ -19,6 +19,7 @@ from handful.core.review.results import Status
 from tests.support import looks
 from tests.support.review import COLOURS, write_swatches
 from tests.support.window import class_names, click, dialog_of, drop, menu_entry, settle, wait_until
+from tests.support.windows import require_program
 
 PRODUCTS = 10
 
@@ -177,5 +178,6 @@ def test_two_weeks(window, material, tmp_path, monkeypatch):
     assert window.serving.sign.isVisible()
     shutil.copy(first[merged[0]][0], tmp_path / "photo.jpg")
     curl = shlex.split(QApplication.clipboard().text())
+    require_program("curl")
     answer = subprocess.run(curl, cwd=tmp_path, capture_output=True, timeout=60).stdout
     assert json.loads(answer)["label"] == "Both"

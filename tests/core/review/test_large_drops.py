@@ -6,6 +6,7 @@ from handful.core.jobs import Job
 from handful.core.review import agenda, intake
 from handful.core.review.results import Status
 from tests.support.review import EACH, write_swatches
+from tests.support.windows import needs_links
 
 
 @pytest.fixture(autouse=True)
@@ -72,6 +73,7 @@ def link(pile, tmp_path):
     return tmp_path / "link"
 
 
+@needs_links
 def test_a_folder_added_again_through_a_link_is_listed_once(project, pile, link, embedded):
     project.review.sort(pile)
     shutil.copy(pile / "green 0.png", pile / "red 0.png")
@@ -82,5 +84,6 @@ def test_a_folder_added_again_through_a_link_is_listed_once(project, pile, link,
     assert [one.label for one in results.only([str(link / "red 0.png")])] == ["green"]
 
 
+@needs_links
 def test_a_folder_and_its_link_in_one_drop_are_listed_once(project, pile, link):
     assert len(project.review.add([pile, link])) == 4 * EACH + 1
