@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
     from handful.core.backbones.runtimes.block_writers import FloatWriter
 
-RECIPE = 3  # raise this whenever the same weights would give other numbers
+RECIPE = 4  # raise this whenever the same weights would give other numbers
 FLOAT_OPSET = 20
 
 
