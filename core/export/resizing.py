@@ -73,9 +73,12 @@ def _means_of_squares(g: Graph, picture: str, factor: str) -> str:
 
     counts = summed(g("Expand", np.uint8(1), g("Concat", size, [1], axis=0)))
     sums = g("Add", summed(picture), g("Floor", g("Div", counts, _d(2))))
-    # Pillow divides by multiplying with a 24-bit reciprocal, worked out in single precision.
-    reciprocals = g("Floor", g("Div", float(1 << 24), g("Cast", counts, to=FLOAT)))
-    return g("Floor", g("Div", g("Mul", sums, g("Cast", reciprocals, to=DOUBLE)), _d(1 << 24)))
+    # Pillow rounds exactly, but for whole squares of 3 and 5, where it has a 24-bit reciprocal.
+    side = g("Cast", factor, to=DOUBLE)
+    is_special = g("Or", g("Equal", side, _d(3)), g("Equal", side, _d(5)))
+    is_rough = g("And", is_special, g("Equal", counts, g("Mul", side, side)))
+    rough = g("Div", _d(1 << 24), g("Floor", g("Div", _d(1 << 24), counts)))
+    return g("Floor", g("Div", sums, g("Where", is_rough, rough, counts)))
 
 
 def _bicubic_taps(g: Graph, length: str, count: str) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from handful.core.export.resizing import squashed
 from handful.core.images.decoding import decode
 
 SIZES = [(1, 1), (32, 32), (224, 224), (256, 256), (464, 348), (700, 9), (1301, 1283), (1925, 2000)]
+SIZES += [(2563, 2567), (3202, 3204), (3845, 3841)]  # reduced by 4, 5 and 6, with a rim left over
 
 
 @pytest.mark.parametrize("size", SIZES, ids=str)
