@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+MOST_QT_CLASSES = 2000  # about twice what the pages and their libraries define
+
 WITHOUT_WINDOW = "The command line works without a window: see `handful --help`."
 NO_DISPLAY = (
     "Handful found no display to open its window on. Start it from a desktop session, "
@@ -53,6 +55,7 @@ def open_window(project: Path | None) -> int:
 def build_window() -> "MainWindow":
     """Set this process up for the window, and make it."""
     application = _start_qt()
+    make_room_for_qt_classes()
     from PySide6.QtGui import QPixmapCache
 
     from handful.app.collector import Collector
@@ -81,6 +84,19 @@ def build_window() -> "MainWindow":
     window.pages_imported.connect(gc.freeze)
     window.controller.project_closed.connect(collector.sweep_soon)  # its pages may go
     return window
+
+
+def make_room_for_qt_classes() -> None:
+    """Grow PySide's table of classes now, which it never shrinks.
+
+    The worker defines classes as it imports the pages, while Qt reads that table without the
+    interpreter's lock. If the table grew just then, the program would crash.
+    """
+    from PySide6.QtCore import QPoint
+
+    stand_ins = [type("StandIn", (QPoint,), {}) for _ in range(MOST_QT_CLASSES)]
+    stand_ins.clear()
+    gc.collect()
 
 
 def _start_qt() -> "Application":

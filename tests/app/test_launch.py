@@ -126,3 +126,28 @@ def then(window):
 """
     result = launch(then + HOOK.format(signal="painted"))
     assert (result.returncode, result.stdout.split()[0]) == (0, "2")
+
+
+def test_the_worker_may_define_qt_classes_while_the_window_paints():
+    script = """
+import os, threading
+from PySide6.QtCore import QObject, QTimer
+from shiboken6 import Shiboken
+from handful.app.launch import MOST_QT_CLASSES
+
+def family(kind):
+    return {kind}.union(*map(family, type.__subclasses__(kind)))
+
+def define():
+    spare = MOST_QT_CLASSES - len(family(Shiboken.Object))
+    print(len([type("Late", (QObject,), {}) for _ in range(spare)]), flush=True)
+    os._exit(0)
+
+def then(window):
+    window.restless = QTimer(interval=0, timeout=window.update)
+    window.restless.start()
+    threading.Thread(target=define).start()
+"""
+    result = launch(script + HOOK.format(signal="pages_imported"))
+    assert result.returncode == 0, result.stderr
+    assert int(result.stdout) > 500
