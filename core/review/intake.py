@@ -1,5 +1,6 @@
 """Putting one drop on the list: whole, or in lots so that the first can be answered at once."""
 
+import math
 import time
 from collections.abc import Generator, Iterable, Sequence
 from contextlib import suppress
@@ -49,7 +50,8 @@ class Intake:
     def in_lots(self, arrivals: Iterable[Arrival]) -> Lots:
         """If it is stopped, what it has listed goes again: a part could pass for the whole."""
         lot: list[Arrival] = []
-        size, due = FIRST_LOT, time.monotonic() + TURN_SECONDS
+        # No turn is given up before the first lot, or a later drop's could overtake it.
+        size, due = FIRST_LOT, math.inf
         try:
             for arrival in arrivals:
                 if len(lot) == size:

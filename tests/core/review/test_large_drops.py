@@ -28,6 +28,13 @@ def test_lots_make_the_list_that_one_go_makes(project, pile, tmp_path):
     assert [one.name for one in in_lots.batches] == [one.name for one in whole.batches]
 
 
+def test_even_on_a_slow_disk_the_first_lot_comes_before_other_work(project, pile, monkeypatch):
+    monkeypatch.setattr(intake, "TURN_SECONDS", -1)
+    first, *rest = project.review.adding(pile)
+    assert len(first) == 3
+    assert None in rest
+
+
 def test_what_is_new_in_a_late_lot_opens_a_batch(project, pile):
     project.review.add(pile)
     write_swatches(pile / "z", "red", 1, 9)
