@@ -164,7 +164,7 @@ class Results:
         if not wanted.statuses:
             chosen = self.included & (self.status != Status.IGNORED)
         else:
-            chosen = self.included & np.isin(self.status, wanted.statuses)
+            chosen = self.included & self._having(wanted.statuses)
             if Status.MISSING in wanted.statuses:
                 chosen[self.missing()] = True
         if wanted.name is not None:
@@ -179,7 +179,7 @@ class Results:
 
     def rows(self, *statuses: Status, name: str | None = None) -> Ints:
         """In order of arrival: those with one of these statuses and this label, if given."""
-        chosen = self.included & (np.isin(self.status, statuses) if statuses else True)
+        chosen = self.included & (self._having(statuses) if statuses else True)
         if name is not None:
             chosen &= self.label == (self.names.index(name) if name in self.names else -2)
         return np.flatnonzero(chosen)
@@ -221,6 +221,9 @@ class Results:
     def _shown_confidence(self) -> Any:
         """Rounded as tables give it, so that a threshold copied from one takes that row."""
         return self.confidence.astype(np.float64).round(4)
+
+    def _having(self, statuses: Collection[Status]) -> Bools:
+        return np.array([status in statuses for status in Status])[self.status]
 
     def _sure(self, least: float) -> Bools:
         return (self.best >= 0) & (self._shown_confidence() >= least)

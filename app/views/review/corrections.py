@@ -41,7 +41,9 @@ class Corrections(QObject):
         grid = self._grid
         if grid.results is None:
             return grid.rows
-        return grid.results.among(grid.frames(grid.selected_rows())).rows(*statuses)
+        if not len(selected := grid.selected_rows()):
+            return selected  # spares several passes over a long list, at each batch of answers
+        return grid.results.among(grid.frames(selected)).rows(*statuses)
 
     def teachable(self) -> Ints:
         return self.chosen(*set(Status) - {Status.UNREADABLE, Status.MISSING})
