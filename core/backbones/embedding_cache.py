@@ -16,9 +16,10 @@ from handful.core.common.places import cache_dir
 
 LIMIT_BYTES = 1 << 30
 
+# Nothing waits for the disk: what a power cut damages is noticed, and made again.
 _SETUP = """
 PRAGMA journal_mode = WAL;
-PRAGMA synchronous = NORMAL;
+PRAGMA synchronous = OFF;
 PRAGMA wal_autocheckpoint = 8000;
 CREATE TABLE IF NOT EXISTS embeddings (key BLOB NOT NULL UNIQUE, value BLOB NOT NULL);
 """
