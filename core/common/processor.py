@@ -54,6 +54,7 @@ class QuietBlas(ContextDecorator):
         with self._lock:
             if not self._users:
                 self._limit = self._libraries.limit(limits=1, user_api="blas")
+                self._hand_on()
             self._users += 1
 
     def __exit__(self, *_: object) -> None:
@@ -61,6 +62,13 @@ class QuietBlas(ContextDecorator):
             self._users -= 1
             if not self._users:
                 self._limit.restore_original_limits()
+                self._hand_on()
+
+    def _hand_on(self) -> None:
+        """threadpoolctl ignores every other thread, until the one that set a limit lets go."""
+        from threadpoolctl import OpenBLASController
+
+        OpenBLASController.clear_controlling_thread()
 
 
 quiet_blas = QuietBlas()
