@@ -15,12 +15,9 @@ from handful.core.learning import concerns
 from handful.core.learning.close.head import CloseHead
 from handful.core.storage.state import ImageRow, State
 
-# Pictures are one scene only if they match better than those of different classes do.
 _ONE_SCENE = (
     "All the pictures of '{name}' show one scene, so they count as one. "
-    "Add some from another time, place or angle.",
-    "All the pictures of '{name}' show one scene, with a background that no other class has. "
-    "Handful may learn the background. Add some from another time, place or angle.",
+    "Add some from another time, place or angle."
 )
 
 
@@ -66,7 +63,7 @@ def advise(lesson: Lesson, fitter: Fitter, after: State, refit: Refit) -> tuple[
         one_scene = len(scenes[row.id]) > 1 and len(set(scenes[row.id])) == 1 and not row.carried
         # Good parts, or a fixed camera's empty view, are meant to be alike.
         if one_scene and not (fitter.close and len(after.classes) == 1):
-            message = _ONE_SCENE[len(after.classes) > 1].format(name=row.name)
+            message = _ONE_SCENE.format(name=row.name)
             advice.append(Advice(Concern.ONE_SCENE, number, None, message))
         if (rival := rivals.get(after.places[row.id])) is not None:
             other = after.classes[rival].name

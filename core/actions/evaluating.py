@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import compress
 from pathlib import PurePath
 
 import numpy as np
@@ -20,13 +19,9 @@ from handful.core.images.finding import ClassFolder
 from handful.core.images.prints import Print, matches, unpacked
 from handful.core.jobs import Job
 from handful.core.learning.metrics import Tally, scene_weights
-from handful.core.storage.state import ImageRow, Role
+from handful.core.storage.state import Role
 
-# A copy matches its original, and lies within this share of the way to an unrelated picture.
-COPY_DISTANCE = 0.2
-CLOSE_COPY_DISTANCE = 0.005  # 1 less the cosine: a small thing moves a picture very little
 SAME_PICTURE = 0.99  # the match of two savings of one picture; still frames of a burst fall short
-NEAREST = 3  # that are checked for being the original
 
 _TAUGHT = "The project learned from it, so it can't test the project."
 
@@ -34,7 +29,7 @@ _TAUGHT = "The project learned from it, so it can't test the project."
 @quiet_blas
 def evaluation_of(store: Contents, lesson: Lesson, foreign: Sequence[str], job: Job) -> Evaluation:
     """Score the lesson's test images, but no copy of what was taught, and each scene once."""
-    head, state, sieve = taught_head(store), store.state, _Sieve(store, lesson)
+    head, state, sieve = taught_head(store), store.state, _Sieve(store)
     tests: list[Shot] = []
     labels: list[int] = []
     numbers: list[int] = []
@@ -83,14 +78,11 @@ def _class_scores(names: Sequence[str], truth: Ints, best: Ints) -> Iterator[Cla
 class _Sieve:
     """Takes copies out of a class's test images, and groups the rest into scenes."""
 
-    def __init__(self, store: Contents, lesson: Lesson) -> None:
+    def __init__(self, store: Contents) -> None:
         self.skipped: list[Skipped] = []
         self._state, self._fitter = store.state, Fitter.of(store)
         self._taught = grouping.pictured_by_class(store.state)
         self._print_of = grouping.printer(self._fitter)
-        sample = [[shot.print for shot in group.tests] for group in lesson.groups]
-        among_tests = grouping.bar_between(sample, lambda packed: unpacked([packed])[0])
-        self._bar = max(grouping.bar_for(self._fitter, store.state), among_tests)
 
     def fresh(self, class_id: int, tests: Sequence[Shot]) -> tuple[list[Shot], Ints]:
         taught = [row for row in self._taught.get(class_id, []) if row.role != Role.HELD_OUT]
@@ -104,72 +96,37 @@ class _Sieve:
         if not shots:
             return [], np.zeros(0, np.int64)
         embeddings = np.stack([shot.embedding[: sum(self._fitter.widths)] for shot in shots])
-        prints = unpacked([shot.print for shot in shots])
-        kept = self._without_copies(shots, unit(embeddings), prints, taught)
-        if not kept:
-            return [], np.zeros(0, np.int64)
-        moments = [grouping.in_seconds(shots[row].taken) for row in kept]
-        firsts = scenes.group_scenes(
-            lambda at: prints[kept[at]], embeddings[kept], self._bar, moments
-        )
-        return [shots[row] for row in kept], firsts
-
-    def _without_copies(
-        self, shots: list[Shot], directions: Floats, prints: list[Print], taught: list[ImageRow]
-    ) -> list[int]:
-        reaches = np.full(len(shots), CLOSE_COPY_DISTANCE)
-        if not self._fitter.close:
-            reaches = COPY_DISTANCE * (1 - directions @ unit(self._fitter.background).T).mean(
-                axis=1
-            )
-        originals = self._originals(directions, reaches, prints, taught)
-        rows, earlier, apart = _nearest(directions, directions, only_earlier=True)
-        rows, earlier = (side[apart < reaches[rows]] for side in (rows, earlier))
-        alike = matches([prints[row] for row in rows], [prints[row] for row in earlier])
-        twins = {rows[at]: earlier[at] for at in alike.argsort() if alike[at] > SAME_PICTURE}
-        for row, shot in enumerate(shots):
-            if row in originals:
-                self._skip_copy(shot, originals[row].source, "The project learned from that.")
+        prints, first = unpacked([shot.print for shot in shots]), len(taught)
+        groups = scenes.group_scenes(
+            lambda at: self._print_of(taught[at]) if at < first else prints[at - first],
+            np.vstack([self._fitter.embeddings(taught), embeddings]),
+            [None] * first + [grouping.in_seconds(shot.taken) for shot in shots],
+            np.array([row.scene for row in taught] + [0] * len(shots), np.int64),
+        )[first:]
+        kept, twins = [], _twins(unit(embeddings), prints, groups)
+        for row, (shot, group) in enumerate(zip(shots, groups.tolist(), strict=True)):
+            if group < first:
+                self._skip_copy(shot, taught[group].source, "The project learned from that.")
             elif row in twins:
                 self._skip_copy(shot, shots[twins[row]].source, "It counts once.")
-        return [row for row in range(len(shots)) if row not in originals and row not in twins]
-
-    def _originals(
-        self, directions: Floats, reaches: Floats, prints: list[Print], taught: list[ImageRow]
-    ) -> dict[int, ImageRow]:
-        """By row, the taught picture that it is a copy or another frame of."""
-        if not taught:
-            return {}
-        rows, places, apart = _nearest(directions, unit(self._fitter.embeddings(taught)))
-        theirs = {place: self._print_of(taught[place]) for place in set(places.tolist())}
-        ones, others = [prints[row] for row in rows], [theirs[place] for place in places]
-        # Turning moves an embedding far, so there the print alone decides.
-        same, near = scenes.are_copies(ones, others, self._bar), apart < reaches[rows]
-        same[near] |= scenes.are_frames(
-            [*compress(ones, near)], [*compress(others, near)], self._bar
-        )
-        return {int(rows[at]): taught[places[at]] for at in np.flatnonzero(same)[::-1]}
+            else:
+                kept.append(row)
+        return [shots[row] for row in kept], np.unique(groups[kept], return_inverse=True)[1]
 
     def _skip_copy(self, shot: Shot, original: str, consequence: str) -> None:
         reason = f"It is all but the same picture as {PurePath(original).name}. {consequence}"
         self.skipped.append(Skipped(shot.source, reason, False))
 
 
-def _nearest(
-    directions: Floats, others: Floats, *, only_earlier: bool = False
-) -> tuple[Ints, Ints, Floats]:
-    """Each row with its nearest few of the `others`, in that order, and their cosine distance."""
-    found = []
-    for block in blocks(len(directions), len(others)):
-        rows = np.arange(len(directions))[block]
-        distances = 1 - directions[rows] @ others.T
-        if only_earlier:
-            distances[rows[:, None] <= np.arange(len(others))] = np.inf
-        places = np.argsort(distances, axis=1)[:, :NEAREST]
-        apart = np.take_along_axis(distances, places, axis=1)
-        found.append((rows.repeat(places.shape[1]), places.ravel(), apart.ravel()))
-    rows, places, apart = map(np.concatenate, zip(*found, strict=True))
-    return rows, places, apart
+def _twins(directions: Floats, prints: list[Print], groups: Ints) -> dict[int, int]:
+    """By row, the earlier picture of its scene that it is another saving of."""
+    twins = {}
+    for row, group in enumerate(groups.tolist()):
+        if len(earlier := np.flatnonzero(groups[:row] == group)):
+            nearest = int(earlier[(directions[earlier] @ directions[row]).argmax()])
+            if matches([prints[row]], [prints[nearest]])[0] > SAME_PICTURE:
+                twins[row] = nearest
+    return twins
 
 
 def split_by_known(

@@ -1,12 +1,10 @@
 """Giving each picture of a project its scene."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from functools import lru_cache
-from itertools import combinations
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,14 +17,11 @@ from handful.core.images.prints import Print
 from handful.core.jobs import Job
 from handful.core.storage.state import ImageRow, State
 
-# While a project is this small, each new class says more about what its scenery has in common,
-# so every picture is grouped again. After that only new ones are.
-FEW_CLASSES, FEW_PICTURES = 4, 400
-SAMPLED_PICTURES = 28
+# In a class this small, each new picture says more of what they all share, so all are grouped again.
+FEW_PICTURES = 24
 # In a class of more pictures than this, a new one is matched with only the nearest scenes.
 WELL_STOCKED, NEAREST = 256, 48
 
-Item = TypeVar("Item")
 _print_of = lru_cache(1024)(prints.print_of)
 
 
@@ -36,24 +31,17 @@ def with_scenes(fitter: Fitter, state: State, job: Job) -> State:
     if all(image.scene for image in state.images):
         return state
     members = pictured_by_class(state)
-    grouped = sum(any(image.scene for image in images) for images in members.values())
-    pictures = sum(map(len, members.values()))
-    # A lone class is grouped by a bar that only a second class changes.
-    lone = grouped <= 1 and len(members) > grouped
-    afresh = lone or (grouped < FEW_CLASSES and pictures <= FEW_PICTURES)
-    print_of, seconds = printer(fitter), _seconds(fitter, state)
-    bar, found = bar_for(fitter, state, members), dict[int, int]()
-    ungrouped = {image.class_id for image in state.images if afresh or not image.scene}
+    print_of, seconds, found = printer(fitter), _seconds(fitter, state), dict[int, int]()
+    ungrouped = {image.class_id for image in state.images if not image.scene}
     for done, images in enumerate(classes := [members[it] for it in members if it in ungrouped]):
         job.step("Looking for bursts", done, len(classes))
-        known = np.array([0 if afresh else image.scene for image in images], np.int64)
+        known = np.array([image.scene for image in images], np.int64) * (len(images) > FEW_PICTURES)
         moments = np.array([seconds.get(image.digest) for image in images], np.float64)
         embeddings = fitter.embeddings(images)
         rows = _worth_matching(embeddings, known, moments)
         firsts = scenes.group_scenes(
             lambda at, images=images, rows=rows: print_of(images[rows[at]]),  # type: ignore[misc]
             embeddings[rows],
-            bar,
             [seconds.get(images[row].digest) for row in rows.tolist()],
             known[rows],
         )
@@ -106,38 +94,6 @@ def printer(fitter: Fitter) -> Callable[[ImageRow], Print]:
 def _thumbnail(fitter: Fitter, image: ImageRow) -> bytes:
     unsaved = fitter.unsaved.pictures.get(image.digest)
     return unsaved.thumbnail if unsaved else fitter.store.thumbnail(image.digest)
-
-
-def bar_for(
-    fitter: Fitter, state: State, members: dict[int, list[ImageRow]] | None = None
-) -> float:
-    """How well two pictures of a class must match to be one scene, in this project."""
-    if len(state.classes) == 1:  # nothing shows yet whether the camera is fixed
-        return scenes.HIGHEST_BAR
-    classes = _sample(list((members or pictured_by_class(state)).values()))
-    return bar_between(
-        [[_thumbnail(fitter, image) for image in some] for some in classes], _print_of
-    )
-
-
-def bar_between(classes: Sequence[Sequence[bytes]], print_of: Callable[[bytes], Print]) -> float:
-    """The bar for these classes' pictures, given as what `print_of` takes."""
-    sample = [(at, one, print_of(one)) for at, some in enumerate(_sample(classes)) for one in some]
-    pairs = [
-        (its_print, other_print)
-        for (its_class, one, its_print), (other_class, other, other_print) in combinations(
-            sample, 2
-        )
-        if its_class != other_class and one != other
-    ]
-    return scenes.bar_above(prints.matches([a for a, _ in pairs], [b for _, b in pairs]))
-
-
-def _sample(classes: Sequence[Sequence[Item]]) -> list[Sequence[Item]]:
-    """A few of each of the newest classes, which are the ones being grouped."""
-    newest = [some for some in classes if some][-SAMPLED_PICTURES // 2 :]
-    each = SAMPLED_PICTURES // max(len(newest), 1)
-    return [some[:: -(-len(some) // each)] for some in newest]
 
 
 def in_seconds(moment: datetime | None) -> float | None:

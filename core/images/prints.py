@@ -14,16 +14,20 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from handful.core.common.arrays import Floats, Ints
+from handful.core.common.arrays import TINY, Floats, Ints
 
 SIDE = 48
 MOST_SHIFT = 8
 # Things of one shape in other colours are other things. Strong colours may differ by more.
 MOST_TINT, TINT_SHARE = 0.05, 0.15
 WARPS = tuple(product((-4, 0, 4), (0.92, 1, 1.09)))  # degrees and zooms, as a hand gives
+FINE_WARPS = tuple(product((-4, -2, 0, 2, 4), (0.92, 0.96, 1, 1.045, 1.09)))
+EDGE = 6  # pixels that a shift or a tilt may have filled with something else
+BLANK = 0.3  # of the usual detail: where there is less, what differs is mostly noise
 _AT_ONCE = 32  # pairs, so that their variants stay in the processor's cache
 
 Spectra = NDArray[np.complex64]  # [..., SIDE, SIDE // 2 + 1]
+Warps = tuple[tuple[float, float], ...]
 Variants = Callable[[Spectra], Spectra]  # [N, ...] to [N, variants, ...]
 
 _PACKED = np.dtype(
@@ -75,9 +79,9 @@ def turned(spectra: Spectra) -> Spectra:
     return np.hstack([flipped(spectra), sideways[:, None], flipped(sideways)])
 
 
-def warped(spectra: Spectra) -> Spectra:
+def warped(spectra: Spectra, warps: Warps = WARPS) -> Spectra:
     """Slightly tilted, nearer or farther."""
-    places, shares = _warping()
+    places, shares = _warping(warps)
     flat = _pictures(spectra).reshape(len(spectra), -1)
     pictures = np.einsum("ncwyx,cwyx->nwyx", flat.take(places, axis=1), shares)
     lengths = np.sqrt(np.einsum("nwyx,nwyx->nw", pictures, pictures))
@@ -104,6 +108,30 @@ def matches(
         correlations = _pictures(others, shifts)
         found[pairs] = correlations.reshape(len(pairs), -1).max(axis=1)
     return found
+
+
+def mismatch(one: Print, other: Print) -> float:
+    """How far two pictures differ where they differ most, once they are laid over each other.
+
+    0 for one picture, and about 1 where they show other things, however much else they share.
+    """
+    spectra = other.spectrum[None]
+    (ways,) = np.hstack([warped(spectra, FINE_WARPS), turned(spectra)])
+    correlations = _pictures(ways * one.spectrum.conj())
+    way, row, column = np.unravel_index(correlations.argmax(), correlations.shape)
+    down, across = _peak(correlations[way, :, column], row), _peak(correlations[way, row], column)
+    turns = np.fft.fftfreq(SIDE)[:, None] * down + np.fft.rfftfreq(SIDE) * across
+    laid = (ways[way] * np.exp(2j * np.pi * turns)).astype(np.complex64)
+    first, second = _pictures(np.stack([one.spectrum, laid]))
+    energy, around = np.square(first) + np.square(second), _blur(2)[EDGE:-EDGE]
+    gaps = around @ np.square(first - second) @ around.T
+    return float((gaps / (around @ energy @ around.T + BLANK * energy.mean() + TINY)).max())
+
+
+def _peak(values: Floats, top: int | np.integer) -> float:
+    """Where the parabola through the greatest value and its neighbours is highest."""
+    before, at, after = values.take([top - 1, top, top + 1], mode="wrap")
+    return float(top + (after - before) / (2 * (2 * at - before - after) + TINY))
 
 
 def _detail(image: Image.Image) -> tuple[Floats, Floats]:
@@ -158,10 +186,10 @@ def _backward(places: tuple[int, ...]) -> tuple[Spectra, Floats]:
 
 
 @cache
-def _warping() -> tuple[Ints, Floats]:
+def _warping(warps: Warps) -> tuple[Ints, Floats]:
     """[4, warps, side, side]: the four pixels that each new one lies between, and their shares."""
     middle, steps = (SIDE - 1) / 2, np.arange(SIDE)
-    turns = np.array([np.exp(1j * np.radians(degrees)) / zoom for degrees, zoom in WARPS])
+    turns = np.array([np.exp(1j * np.radians(degrees)) / zoom for degrees, zoom in warps])
     places = np.multiply.outer(turns, (steps - middle) + 1j * (steps[:, None] - middle))
     x, y = (np.clip(part + middle, 0, SIDE - 1.001) for part in (places.real, places.imag))
     across = x.astype(np.int64) + np.array([0, 1, 0, 1])[:, None, None, None]

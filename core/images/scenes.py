@@ -1,4 +1,8 @@
-"""Which pictures show one scene: frames of a burst, exposures of one part, re-saved copies."""
+"""Which pictures show one scene: frames of a burst, exposures of one part, re-saved copies.
+
+A few pictures of a class that match each other, and not the rest, are one scene. Where many match,
+or most of the class, they share a ground or a fixture, and only copies among them are one.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -7,52 +11,31 @@ from itertools import compress, pairwise
 import numpy as np
 
 from handful.core.common.arrays import Bools, Floats, Ints, unit
-from handful.core.images.prints import Print, flipped, matches, turned, warped
+from handful.core.images.prints import Print, flipped, matches, mismatch, turned, warped
 
-LOWEST_BAR = 0.24  # fewer than one pair in 100 of unrelated photos matches this well
-HIGHEST_BAR = 0.9
-FEWEST_STRANGERS = 4
+LEAST_MATCH = 0.24  # fewer than one pair in 100 of unrelated photos matches this well
+COPY_MISMATCH = 0.25  # two parts off one line differ by more somewhere
+MOST_FRAMES, MOST_SHARE = 8, 2 / 3  # of a class's pictures, that may be one scene by a match alone
 BURST_SECONDS = 2.0
 TWIN = 0.5  # pictures within this share of the class's usual distance may be mirror images
 TURNED_COPY = 0.7  # so high that trying every turn adds no chance matches
-TURNED_PAIRS = 50  # the most that a round tries in every turn and warp; one a picture at most
+TURNED_PAIRS = 50  # the most that a round tries in every turn and warp; two a picture at most
 WARP_DISCOUNT = 0.85  # the best of so many tries is higher by chance
 NEIGHBOURS = 5  # that each picture is matched with in each round, at least
 PAIRS = 2000  # that a round can afford, so that in a small class every pair is matched
 ROUNDS = 4
 _AT_ONCE = 512
 
-
-def are_copies(first: Sequence[Print], second: Sequence[Print], bar: float) -> Bools:
-    """Whether each of `second` is its partner turned by quarters or mirrored."""
-    return matches(first, second, turned) > max(bar, TURNED_COPY)
+Pair = tuple[int, int]
 
 
-def are_frames(first: Sequence[Print], second: Sequence[Print], bar: float) -> Bools:
-    """Whether each of `second` passes the bar with its partner, as it is or slightly warped."""
-    frames = matches(first, second) > bar
-    doubted = np.flatnonzero(~frames).tolist()
-    ones, others = ([some[at] for at in doubted] for some in (first, second))
-    frames[doubted] = WARP_DISCOUNT * matches(ones, others, warped) > bar
-    return frames
-
-
-def bar_above(strangers: Floats) -> float:
-    """The match that makes one scene, given matches between pictures of different classes.
-
-    Before a fixed camera every picture shares its scenery, so sharing it means nothing.
-    """
-    strangers = strangers[strangers > 0]  # of other colours, which says nothing of the scenery
-    if len(strangers) < FEWEST_STRANGERS:
-        return LOWEST_BAR
-    middle, high = np.quantile(strangers, (0.5, 0.9))
-    return float(np.clip(2 * high - middle, LOWEST_BAR, HIGHEST_BAR))
+def are_copies(one: Print, other: Print) -> bool:
+    return mismatch(one, other) < COPY_MISMATCH
 
 
 def group_scenes(
     print_at: Callable[[int], Print],
     embeddings: Floats,
-    bar: float = LOWEST_BAR,
     seconds: Sequence[float | None] = (),
     known: Ints | None = None,
 ) -> Ints:
@@ -63,7 +46,7 @@ def group_scenes(
     """
     count, print_at = len(embeddings), cache(print_at)
     known = np.zeros(count, np.int64) if known is None else known
-    scenes = _Scenes(count)
+    scenes = _Scenes(np.arange(count))
     firsts: dict[int, int] = {}
     for row in np.flatnonzero(known).tolist():
         scenes.join(row, firsts.setdefault(int(known[row]), row))
@@ -72,38 +55,61 @@ def group_scenes(
         if later - earlier <= BURST_SECONDS:
             scenes.join(one, other)
 
-    def sides(pairs: Sequence[tuple[int, int]]) -> tuple[list[Print], list[Print]]:
+    alike = _Scenes(scenes.firsts())
+    links = _link(alike, print_at, unit(embeddings), np.flatnonzero(known == 0))
+    groups, distinct = alike.firsts(), np.unique(scenes.firsts())
+    sizes = np.bincount(groups[distinct], minlength=count)[groups]
+    grounded = (sizes > MOST_FRAMES) | (sizes > MOST_SHARE * len(distinct))
+    misses = np.zeros(count, np.int64)
+    for one, other in links:
+        if scenes.are_one(one, other) or misses[[one, other]].min() >= NEIGHBOURS:
+            continue
+        if not grounded[one] or are_copies(print_at(one), print_at(other)):
+            scenes.join(one, other)
+        else:
+            misses[[one, other]] += 1
+    return scenes.firsts()
+
+
+def _link(
+    alike: "_Scenes", print_at: Callable[[int], Print], directions: Floats, new: Ints
+) -> list[Pair]:
+    """Join the `new` pictures to those that they match. Returns those pairs, the nearest first."""
+
+    def sides(pairs: Sequence[Pair]) -> tuple[list[Print], list[Print]]:
         return [print_at(one) for one, _ in pairs], [print_at(other) for _, other in pairs]
 
-    directions, tried = unit(embeddings), set[tuple[int, int]]()
-    sample = directions[:: count // 256 + 1]
-    usual = np.median((1 - sample @ sample.T)[np.triu_indices(len(sample), 1)]) if count > 1 else 0
-    asking = np.flatnonzero(known == 0)
+    sample, distances, links = directions[:: len(directions) // 256 + 1], dict[Pair, float](), []
+    apart = (1 - sample @ sample.T)[np.triu_indices(len(sample), 1)]
+    usual, asking = np.median(apart) if len(apart) else 0, new
     # A long burst fills its own neighbourhood, so each round looks beyond the scenes so far.
     for _ in range(ROUNDS):
         if not len(asking):
             break
-        near = _nearest_strangers(directions, asking, scenes.firsts())
-        pairs = sorted(near.keys() - tried)
-        tried.update(pairs)
+        near = _nearest_strangers(directions, asking, alike.firsts())
+        pairs = sorted(near.keys() - distances.keys())
+        distances |= near
         twins = [pair for pair in pairs if near[pair] < TWIN * usual]
-        linked = [*compress(pairs, matches(*sides(pairs)) > bar)]
-        linked += compress(twins, matches(*sides(twins), flipped) > bar)
+        linked = [*compress(pairs, matches(*sides(pairs)) > LEAST_MATCH)]
+        linked += compress(twins, matches(*sides(twins), flipped) > LEAST_MATCH)
         nearest = sorted(set(pairs) - set(linked), key=near.__getitem__)
-        del nearest[min(len(asking), TURNED_PAIRS) :]
-        ones, others = sides(nearest)
-        linked += compress(nearest, are_copies(ones, others, bar) | are_frames(ones, others, bar))
+        del nearest[min(2 * len(asking), TURNED_PAIRS) :]
+        linked += compress(nearest, _match_when_moved(*sides(nearest)))
         for pair in linked:
-            scenes.join(*pair)
-        asking = np.intersect1d(np.flatnonzero(known == 0), np.array(linked, np.int64))
-    return scenes.firsts()
+            alike.join(*pair)
+        links += linked
+        asking = np.intersect1d(new, np.array(linked, np.int64))
+    return sorted(links, key=distances.__getitem__)
 
 
-def _nearest_strangers(
-    directions: Floats, asking: Ints, scenes: Ints
-) -> dict[tuple[int, int], float]:
+def _match_when_moved(first: Sequence[Print], second: Sequence[Print]) -> Bools:
+    is_turned = matches(first, second, turned) > TURNED_COPY
+    return is_turned | (WARP_DISCOUNT * matches(first, second, warped) > LEAST_MATCH)
+
+
+def _nearest_strangers(directions: Floats, asking: Ints, scenes: Ints) -> dict[Pair, float]:
     """Each asking row with its nearest few outside its scene, and their cosine distance."""
-    near: dict[tuple[int, int], float] = {}
+    near: dict[Pair, float] = {}
     for start in range(0, len(asking), _AT_ONCE):
         rows = asking[start : start + _AT_ONCE]
         distances = 1 - directions[rows] @ directions.T
@@ -120,8 +126,11 @@ def _nearest_strangers(
 class _Scenes:
     """Disjoint sets of rows, each known by its first."""
 
-    def __init__(self, count: int) -> None:
-        self._firsts = np.arange(count)
+    def __init__(self, firsts: Ints) -> None:
+        self._firsts = firsts
+
+    def are_one(self, one: int, other: int) -> bool:
+        return bool(self._firsts[one] == self._firsts[other])
 
     def join(self, one: int, other: int) -> None:
         first, later = sorted(self._firsts[[one, other]])

@@ -18,7 +18,8 @@ from handful.core.storage.review_table import Entry
 
 LONGEST_PAUSE = 10.0  # seconds; past `scenes.BURST_SECONDS` the frames must look alike too
 STRANGERS = 20  # pairs of far-apart pictures, which show how alike a fixed camera makes all
-MARGIN = 0.2  # above the bar for one scene: a false stack would get a wrong decision
+FEWEST_STRANGERS, HIGHEST_BAR = 4, 0.9
+MARGIN = 0.2  # above what they reach: a false stack would get a wrong decision
 TURN_SECONDS = 0.05
 
 
@@ -55,7 +56,7 @@ class Linker:
             if 0 < pause <= scenes.BURST_SECONDS:
                 return True
         match = self._match(before, entry)
-        return match > scenes.LOWEST_BAR and match > MARGIN + (1 - MARGIN) * self._bar(folder)
+        return match > scenes.LEAST_MATCH and match > MARGIN + (1 - MARGIN) * self._bar(folder)
 
     def _match(self, one: Entry, other: Entry) -> float:
         return float(matches([self._print(one)], [self._print(other)])[0])
@@ -75,7 +76,12 @@ class Linker:
 
     def _bar_among(self, rows: Ints) -> float:
         if (half := len(rows) // 2) < STRANGERS // 2:
-            return scenes.HIGHEST_BAR
+            return HIGHEST_BAR
         places = np.unique(np.linspace(0, half - 1, STRANGERS).astype(int)).tolist()
         pairs = ((self._entries[rows[at]], self._entries[rows[at + half]]) for at in places)
-        return scenes.bar_above(np.array([self._match(*pair) for pair in pairs], np.float32))
+        found = np.array([self._match(*pair) for pair in pairs])
+        found = found[found > 0]  # of other colours, which says nothing of the scenery
+        if len(found) < FEWEST_STRANGERS:
+            return scenes.LEAST_MATCH
+        middle, high = np.quantile(found, (0.5, 0.9))
+        return float(np.clip(2 * high - middle, scenes.LEAST_MATCH, HIGHEST_BAR))

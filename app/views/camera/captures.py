@@ -11,8 +11,8 @@ from handful.app.widgets.controls import button, icon_button
 from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.lists import ThumbnailGrid, Tile
 from handful.app.widgets.text import Label, counted, set_tone
-from handful.core.images.prints import Print, matches, print_of
-from handful.core.images.scenes import BURST_SECONDS, HIGHEST_BAR
+from handful.core.images.prints import Print, print_of
+from handful.core.images.scenes import BURST_SECONDS, are_copies
 from handful.core.images.sources import Source
 
 ENOUGH_VIEWS = 5
@@ -42,8 +42,8 @@ class Capture:
         """By the accuracy figure's rule: it is of one burst with the last, or looks like any."""
         if not earlier:
             return False
-        alike = matches([self.print] * len(earlier), [one.print for one in earlier])
-        return self.seconds - earlier[-1].seconds <= BURST_SECONDS or alike.max() > HIGHEST_BAR
+        timely = self.seconds - earlier[-1].seconds <= BURST_SECONDS
+        return timely or any(are_copies(one.print, self.print) for one in earlier)
 
 
 class Captures(Card):
