@@ -13,7 +13,7 @@ from handful.app.cli.console import terminal_job
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import resolve
 from handful.core.backbones.loading import load_backbone
-from handful.core.common.arrays import Floats, Ints
+from handful.core.common.arrays import Floats, Ints, rows_of
 from handful.core.learning.head import Head, Verdicts
 from handful.core.learning.metrics import calibration_error
 from handful.core.research.benchmark.contenders import contender_for
@@ -32,10 +32,6 @@ class Entrant(NamedTuple):
     backbone: str = "default"
     method: str = "default"  # as for `benchmark --method`
     names: str = "real"  # or "none", "numbers", or "misleading": each class has the next one's
-
-
-# Gives each image the class that the first release did, though not its confidence.
-FIRST_RELEASE = Entrant("quick", "default:centring=0,collapse_weight=0")
 
 
 class Embedded(NamedTuple):
@@ -101,6 +97,25 @@ class Bench:
             learner.learn(inputs[session.train.rows[shown]], session.train.labels[shown])
             tests = inputs[np.concatenate([seen.test.rows for seen in plan.sessions(draw)])]
             labels = np.concatenate([seen.test.labels for seen in plan.sessions(draw)])
+            head = learner.learner.head
+            yield Outcome(head, tests, labels, head.judge(tests))
+
+    def drawn(self, name: str, shots: Sequence[int], draws: int = 0) -> Iterator[Outcome]:
+        """Classes drawn at random get these `shots`, or all they have. The others' label is -1."""
+        data = embedded(self, name, Entrant().backbone)
+        classes, tests = data.dataset.classes, data.tests()
+        for draw in range(draws or self.draws):
+            chosen = np.random.default_rng(draw).permutation(len(classes))[: len(shots)]
+            taught = [
+                some(classes[at].train, n, draw, at) for at, n in zip(chosen, shots, strict=True)
+            ]
+            learner = _product(data.dataset, Entrant())
+            learner.introduce([classes[at].name for at in chosen])
+            rows = [data.rows[source.path] for sources in taught for source in sources]
+            learner.learn(data.embeddings[rows], np.repeat(range(len(shots)), [*map(len, taught)]))
+            labels = np.repeat(
+                rows_of(chosen, np.arange(len(classes))), [len(it.test) for it in classes]
+            )
             head = learner.learner.head
             yield Outcome(head, tests, labels, head.judge(tests))
 

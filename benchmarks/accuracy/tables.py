@@ -11,7 +11,6 @@ from sklearn.metrics import balanced_accuracy_score, roc_auc_score
 
 from benchmarks.accuracy.bench import (
     ALL,
-    FIRST_RELEASE,
     Bench,
     Entrant,
     Outcome,
@@ -19,8 +18,10 @@ from benchmarks.accuracy.bench import (
     embedded,
     founded,
 )
-from handful.core.learning.collapse import directions
-from handful.core.learning.spaces import parts_of
+from handful.core.learning.features import parts_of
+from handful.core.learning.metrics import calibration_error
+from handful.core.learning.scorer import Scorer
+from handful.core.learning.terms.examples import directions
 from handful.core.research.data.protocol import Protocol, make_plan
 
 Rows = Iterator[list[str]]
@@ -38,18 +39,17 @@ UNRELATED = {
     "trash": ("pets", "eurosat", "traps"),
     "eurosat": ("grocery", "pets", "trash"),
 }
-_PLAIN = "default:projection=none,part_doubt=0,name_weight=0,glance_doubt=0"
-_EVEN = "default:part_doubt=0,name_weight=0,glance_doubt=0"
+_EVEN = "default:part_doubt=0,name_weight=0,glance_doubt=0,example_weight=0"
 STAGES = {
     "Cosine": "cosine",
-    "Transform: whitening, and lifts": _PLAIN + ",episodes=0",
-    "Transform: episodes": _PLAIN,
-    "Projection: meta-training": _EVEN + ",collapse_weight=0,centring=0,tuning_steps=0",
-    "Projection: tuned on prototypes": _EVEN + ",collapse_weight=0",
-    "Projection: tuned on shots": _EVEN,
+    "Transform: whitening, and norm correction": _EVEN + ",projection=none,episodes=0",
+    "Transform: episodes": _EVEN + ",projection=none",
+    "Projection": _EVEN,
+    "Kernel ridge on the shots": "default:part_doubt=0,name_weight=0,glance_doubt=0",
     "Networks weighed": "default:name_weight=0,glance_doubt=0",
     "Names": "default:glance_doubt=0",
 }
+LOOK_ALIKES = (("grocery", 10), ("grocery", 40), ("pets", 10), ("trash", 3), ("eurosat", 5))
 
 
 @cache
@@ -74,7 +74,6 @@ def _shots(shots: int) -> str:
 
 def _no_base(bench: Bench, sets: tuple[str, ...], counts: tuple[int, ...]) -> Rows:
     entrants = {
-        "first release": FIRST_RELEASE,
         "`quick`": Entrant("quick"),
         "`default`": DEFAULT,
         "numbers for names": Entrant(names="numbers"),
@@ -100,7 +99,7 @@ def _kernel_ridge(bench: Bench, name: str) -> float:
     ((session,),) = plan.draws
     inputs = embeddings[[rows[source.path] for source in plan.sources]]
     centred = inputs - inputs[session.train.rows].mean(axis=0)
-    inputs = directions(centred, backbone_of(DEFAULT.backbone).spec.widths)
+    inputs = directions(parts_of(centred, backbone_of(DEFAULT.backbone).spec.widths))
     corners = np.eye(len(session.names))[session.train.labels]
     ridge = KernelRidge(alpha=0.05, kernel="rbf", gamma=0.5).fit(
         inputs[session.train.rows], corners
@@ -203,6 +202,47 @@ def untaught(bench: Bench) -> Rows:
         yield [title, *cells]
 
 
+def look_alikes(bench: Bench) -> Rows:
+    """Some classes are taught, and the set's others should be refused."""
+    yield ["Kept / refused", *(f"{name}, {count}" for name, count in LOOK_ALIKES), "Mean"]
+    for shots in (1, 2, 5):
+        shares = [
+            np.mean(
+                [
+                    (
+                        o.verdicts.known[o.labels >= 0].mean(),
+                        1 - o.verdicts.known[o.labels < 0].mean(),
+                    )
+                    for o in bench.drawn(name, [shots] * count)
+                ],
+                axis=0,
+            )
+            for name, count in LOOK_ALIKES
+        ]
+        cells = (100 * it for it in (*shares, np.mean(shares, axis=0)))
+        yield [_shots(shots), *("{:.1f} / {:.1f}".format(*it) for it in cells)]
+
+
+def unequal(bench: Bench) -> Rows:
+    """Accuracy, confidence and calibration error, over four times the draws together."""
+    sets = ("eurosat", "trash", "grocery")
+    yield ["Shots", *sets]
+    for shots in ([60, 1, 1, 1, 1], [20, 20, 2, 2, 2], [1, 2, 5, 10, 20]):
+        cells = []
+        for name in sets:
+            outcomes = list(bench.drawn(name, shots, 4 * bench.draws))
+            sure = np.concatenate([o.verdicts.confidence[o.labels >= 0] for o in outcomes])
+            right = np.concatenate([(o.verdicts.best == o.labels)[o.labels >= 0] for o in outcomes])
+            error = calibration_error(sure, right)
+            cells.append(f"{100 * right.mean():.1f} / {100 * sure.mean():.1f} / {error:.3f}")
+        yield [", ".join(map(str, shots)), *cells]
+
+
+def _without_exit(scorer: Scorer) -> Scorer:
+    families = (replace(one, scorer=_without_exit(one.scorer)) for one in scorer.families)
+    return replace(scorer, early=None, families=tuple(families))
+
+
 def glance(bench: Bench) -> Rows:
     """How many pictures one network settles, and what that costs."""
     cases = [(name, 5, False) for name in (*PHOTOS, *SMALL_SUBJECTS)]
@@ -211,9 +251,8 @@ def glance(bench: Bench) -> Rows:
     for name, shots, base in cases:
         figures = []
         for one in bench.outcomes(name, DEFAULT, shots, base=base):
-            head, fully = one.head, replace(one.head, glance=None)
-            assert head.glance
-            settled = head.settles(parts_of(one.tests, head.chain.widths)[head.glance.part])
+            head, fully = one.head, replace(one.head, scorer=_without_exit(one.head.scorer))
+            settled = head.settles(parts_of(one.tests, head.widths)[head.first_part or 0])
             both = one, one._replace(verdicts=fully.judge(one.tests))
             figures.append((100 * settled.mean(), *(it.accuracy(by_class=not base) for it in both)))
         title = "A base, and 5 shots" if base else _shots(shots)
@@ -229,6 +268,8 @@ TABLES: dict[str, Callable[[Bench], Rows]] = {
     "protocol": protocol,
     "untaught": untaught,
     "unknown": unknown,
+    "look-alikes": look_alikes,
+    "unequal": unequal,
     "stages": stages,
     "glance": glance,
     "accurate": accurate,

@@ -2,18 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import PurePath
 
 import numpy as np
 
-from handful.core.actions.refitting import Fitter, Refit
+from handful.core.actions.recent_heads import Outcome
+from handful.core.actions.refitting import Fitter
 from handful.core.common.names import name_key
 from handful.core.common.processor import quiet_blas
 from handful.core.common.results import Advice, Concern, Group, Lesson
 from handful.core.learning import concerns
-from handful.core.learning.close.head import CloseHead
-from handful.core.storage.state import ImageRow, State
+from handful.core.storage.state import ImageRow, Role, State
 
 _ONE_SCENE = (
     "All the pictures of '{name}' show one scene, so they count as one. "
@@ -22,15 +21,14 @@ _ONE_SCENE = (
 
 
 @quiet_blas
-def advise(lesson: Lesson, fitter: Fitter, after: State, refit: Refit) -> tuple[Advice, ...]:
-    if isinstance(refit.head, CloseHead):
-        refit = replace(refit, head=refit.head.plain)
-    assert refit.head is not None
+def advise(lesson: Lesson, fitter: Fitter, after: State, outcome: Outcome) -> tuple[Advice, ...]:
+    assert outcome.fit is not None
     taught = {after.by_key[name_key(group.name)].id for group in lesson.groups if group.shots}
     wanted = np.array([row.id in taught for row in after.classes], np.bool_)
-    shots, hearing = fitter.shots(after), refit.hearing(wanted)
-    strays = {(shots[row].class_id, shots[row].digest) for row in concerns.strays(hearing).tolist()}
-    rivals = concerns.rivals(refit.head, hearing, wanted)
+    rows = {it.id: it for it in after.images if it.class_id in taught and it.role != Role.HELD_OUT}
+    shots = outcome.fit.answers.only(np.isin(outcome.fit.answers.ids, list(rows)))
+    strays = {(rows[one].class_id, rows[one].digest) for one in concerns.strays(shots).tolist()}
+    rivals = concerns.rivals(outcome.fit.head, shots, wanted)
     homes: dict[bytes, list[int]] = defaultdict(list)
     older: dict[int, list[ImageRow]] = defaultdict(list)
     scenes: dict[int, list[int]] = defaultdict(list)

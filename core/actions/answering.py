@@ -13,7 +13,7 @@ from handful.core.actions.contents import Contents
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import Embedded, Shortcut, embed_sources
 from handful.core.common.answers import Match, Prediction
-from handful.core.common.arrays import Bools, Floats, Ints, blocks
+from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.common.boxes import Box
 from handful.core.errors import HandfulError
 from handful.core.images.sources import Source
@@ -88,6 +88,12 @@ def taught_head(store: Contents) -> Head:
     return head
 
 
+def shortcut_of(head: Head | None) -> Shortcut | None:
+    """The head's early exit, for whoever embeds pictures."""
+    first = None if head is None else head.first_part
+    return None if head is None or first is None else Shortcut(first, head.settles)
+
+
 def streamed(
     store: Contents,
     backbone: Backbone,
@@ -99,9 +105,7 @@ def streamed(
     glance: bool,
 ) -> Generator[list[Prediction], None, None]:
     """Answers in small batches, each by the project as it then stands."""
-    head = store.latest(taught_head)
-    first = head.first_part if glance else None
-    shortcut = None if first is None else Shortcut(first, head.settles)
+    shortcut = shortcut_of(store.latest(taught_head) if glance else None)
     embed = partial(embed_sources, backbone, thumbnails=thumbnails, cache=cache)
 
     def answers(images: Iterable[Embedded]) -> list[Prediction]:
@@ -147,10 +151,12 @@ def answered(store: Contents, predictions: Sequence[Prediction]) -> list[Predict
     if head is not None and vectors:
         embeddings = np.stack(list(vectors.values()))
         ranking = Ranking.blank(len(embeddings))
-        for rows in blocks(len(embeddings), head.classes):
-            ranking.put(rows, Ranking.of(head.judge(embeddings[rows], store.strictness)))
-        unanswerable = head.unanswerable(embeddings)
+        answerable = np.ones(len(embeddings), np.bool_)
+        for rows in head.runs(len(embeddings)):
+            verdicts = head.judge(embeddings[rows], store.strictness)
+            ranking.put(rows, Ranking.of(verdicts))
+            answerable[rows] = verdicts.answerable
         for row, place in enumerate(vectors):
-            if not unanswerable[row]:
+            if answerable[row]:
                 results[place] = replace(results[place], **ranking.answer(row, store.state.classes))
     return results

@@ -12,7 +12,6 @@ from handful.core.actions.refitting import Fitter
 from handful.core.common.results import Lesson, Loss, TeachReport
 from handful.core.errors import HandfulError
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.learning.large.head import LargeHead
 from handful.core.storage.database import Unwritable
 from handful.core.storage.state import State
 from handful.core.storage.store import Change
@@ -23,7 +22,7 @@ def learn(
 ) -> TeachReport:
     taught = teaching.rehearse(store, lesson, job, earlier, correcting=correcting)
     if taught.report.created or taught.report.extended:
-        _save(store, taught.change, taught.refit.outcome, job)
+        _save(store, taught.change, taught.outcome, job)
     return taught.report
 
 
@@ -56,9 +55,9 @@ def use_names(store: Contents, job: Job) -> None:
 def fit_in_full(store: Contents, job: Job) -> bool:
     """As a step that undo takes back. False if the head is a full fit already."""
     store.refuse_changes()
-    if not (isinstance(head := store.head(), LargeHead) and head.updates):
+    if not ((fit := store.fit()) and fit.budget and fit.budget.updates):
         return False
-    outcome = Fitter.of(store).refit(store.state, job).outcome
+    outcome = Fitter.of(store).refit(store.state, job)
     _save(store, Change("Refit", store.state), outcome, job)
     return True
 
@@ -71,26 +70,25 @@ def travel(store: Contents, step: int, job: Job) -> None:
     state = _completed(fitter, store.state_at(revision), job)
     outcome = large_heads.as_it_was(fitter, revision, state)
     if outcome is None and same_ingredients(store.spec, state, store.state):
-        outcome = store.head(), store.scorecard
-    outcome = outcome or store.recent_heads.find(state) or fitter.refit(state, job).outcome
+        outcome = Outcome(store.fit(), store.scorecard)
+    outcome = outcome or store.recent_heads.find(state) or fitter.refit(state, job)
     _save(store, Change(state=state, revision=revision), outcome, job)
 
 
 def finish_migration(store: Contents) -> None:
-    """Score a project whose figures a migration dropped. Its head, and so its answers, stay."""
-    if store.is_scored:
+    """Fit the head of a project whose migration dropped it."""
+    if store.is_fitted:
         return
     fitter = Fitter.of(store)
     state = _completed(fitter, store.state, UNWATCHED)
-    scorecard = fitter.refit(state, UNWATCHED).scorecard
-    change = Change(state=state, arrays={"scorecard": scorecard.packed()})
+    outcome = fitter.refit(state, UNWATCHED)
     try:
         with store.finishing_migration():
-            store.commit(change)
+            store.save(Change(state=state), outcome)
     except Unwritable as error:
         store.work_on_a_copy(str(error))
         with store.finishing_migration():
-            store.commit(change)
+            store.save(Change(state=state), outcome)
 
 
 def _completed(fitter: Fitter, state: State, job: Job) -> State:
@@ -102,9 +100,9 @@ def _refit_and_save(store: Contents, change: Change, job: Job) -> tuple[Loss, ..
     fitter = Fitter.of(store, change)
     read_names(fitter, change.state.classes, job, fetch=False)
     change.state = _completed(fitter, change.state, job)
-    refit = large_heads.after_edit(fitter, change.state, job)
-    lost = losses(store, change.state, refit.scorecard)
-    _save(store, change, refit.outcome, job)
+    outcome = large_heads.after_edit(fitter, change.state, job)
+    lost = losses(store, change.state, outcome.scorecard)
+    _save(store, change, outcome, job)
     return lost
 
 

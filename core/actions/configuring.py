@@ -36,7 +36,7 @@ def configure(
         move = moving.plan(store, spec, planned, job)
         move.change.settings |= settings
         job.step("Saving")
-        store.save(move.change, move.refit.outcome)
+        store.save(move.change, move.outcome)
     elif settings:
         store.commit(Change(state=store.state, settings=settings))
 
@@ -44,4 +44,4 @@ def configure(
 def accuracies(store: Contents, move: moving.Move) -> tuple[Accuracy | None, Accuracy | None]:
     """As the project is, and as it would be after `move`, on the same pictures."""
     every = np.ones(len(store.state.classes), np.bool_)
-    return store.scorecard.tally(every).accuracy(), move.refit.scorecard.tally(every).accuracy()
+    return store.scorecard.tally(every).accuracy(), move.outcome.scorecard.tally(every).accuracy()

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-import numpy as np
-
 from handful.core.actions.embeddings import words_key
 from handful.core.actions.looks import spec_in, through
 from handful.core.actions.networks import Networks
@@ -14,21 +12,17 @@ from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.jobs import Job
 from handful.core.learning import packing
-from handful.core.learning.close.head import CloseHead
+from handful.core.learning.base_layers import Base
 from handful.core.learning.close.lens import Lens
-from handful.core.learning.close.packing import pack_lens, with_lens
 from handful.core.learning.head import Head
-from handful.core.learning.large.head import LargeHead
-from handful.core.learning.large.packing import all_rows, new_rows, unpack_large_head
 from handful.core.learning.method import Method
+from handful.core.learning.out_of_fold import Fit
 from handful.core.learning.scorecard import Scorecard
-from handful.core.learning.spaces import Foundation
 from handful.core.storage import fit_rows
 from handful.core.storage.state import State
 from handful.core.storage.store import Change, Store
 from handful.core.storage.vectors import WORDS, VectorKey
 
-PACKED = "packed"  # the kind of the two rows that hold a head and its scorecard whole
 MOST_VECTORS = 20_000  # that are remembered
 
 
@@ -38,14 +32,14 @@ class Contents(Store):
     strictness: float
     credit: str
     scorecard: Scorecard
-    is_scored: bool  # False between a migration and the scoring that follows it
+    is_fitted: bool  # False between a migration and the fit that follows it
     recent_heads: RecentHeads
 
     def __init__(self, file: Path, networks: Networks, destination: Path | None = None) -> None:
         self.networks = networks
-        self._head: Head | None = None
+        self._fit: Fit | None = None
         self._lens = Lens()  # the last head's, for the threads that embed
-        self._foundation: Foundation | None = None
+        self._base: Base | None = None
         self._vectors: dict[VectorKey, bytes] = {}
         super().__init__(file, destination)
 
@@ -57,24 +51,27 @@ class Contents(Store):
             self.head()
         return through(backbone, lambda: self._lens)
 
-    def head(self) -> Head | None:
-        if self._head is None and self.state.classes:
+    def fit(self) -> Fit | None:
+        if self._fit is None and self.state.classes:
             with self._current():
                 if (data := self.array("head")) is not None:
-                    head = self._packed_head(data, self.state)
+                    self._fit = packing.unpack_fit(data, self.base(), len(self.state.classes))
+                elif (kept := self.kept_fit(self.revision, self.state)) is None:
+                    raise LookupError("The head is missing.")
                 else:
-                    head = self._large_head(self._fit_rows(self.revision), self.state)
-                close = isinstance(self.spec, CloseSpec)
-                self._head = with_lens(head, self.array("lens") or b"") if close else head
-        self._lens = self._head.lens if isinstance(self._head, CloseHead) else Lens()
-        return self._head
+                    self._fit = kept
+        self._lens = close.lens if (close := self._fit and self._fit.head.close) else Lens()
+        return self._fit
 
-    def foundation(self) -> Foundation:
-        if self._foundation is None:
+    def head(self) -> Head | None:
+        return fit.head if (fit := self.fit()) else None
+
+    def base(self) -> Base:
+        if self._base is None:
             with self._current():
                 data = self.array("foundation")
-                self._foundation = packing.unpack_foundation(data) if data else Foundation()
-        return self._foundation
+                self._base = packing.unpack_base(data) if data else ()
+        return self._base
 
     def vectors(self, keys: Iterable[VectorKey]) -> dict[VectorKey, bytes]:
         if len(self._vectors) > MOST_VECTORS:
@@ -83,15 +80,11 @@ class Contents(Store):
         self._vectors |= super().vectors(key for key in keys if key not in self._vectors)
         return {key: self._vectors[key] for key in keys if key in self._vectors}
 
-    def kept_head(self, revision: int, state: State) -> LargeHead | Outcome | None:
+    def kept_fit(self, revision: int, state: State) -> Fit | None:
         """What the file holds of the head at a revision, if the project was large then."""
-        with self._current():
-            if not (rows := self._fit_rows(revision)):
-                return None
-            if PACKED not in rows:
-                return self._large_head(rows, state)
-            head, scorecard = rows[PACKED]
-            return self._packed_head(head, state), Scorecard.unpacked(scorecard, len(state.classes))
+        with self._current() as database:
+            rows = fit_rows.read(database, revision)
+            return packing.fit_of_rows(rows, self.base(), len(state.classes)) if rows else None
 
     def outdated_by(self, change: Change) -> bool:
         """Whether it would give every revision another head, as names that were read late do."""
@@ -101,58 +94,38 @@ class Contents(Store):
 
     def save(self, change: Change, outcome: Outcome) -> None:
         """Commit `change` with the head and the scorecard of its state."""
-        (head, scorecard), outdates = outcome, self.outdated_by(change)
-        large = isinstance(head, LargeHead)
-        change.arrays["head"] = packing.pack_head(head) if head and not large else None
-        change.arrays["scorecard"] = scorecard.packed() if head else None
-        change.arrays["lens"] = pack_lens(head) if isinstance(head, CloseHead) else None
-        self._add_fit_rows(change, head, outdates)
-        self._head = head if self.commit(change) else None
+        (fit, scorecard), outdates = outcome, self.outdated_by(change)
+        change.arrays["head"] = packing.pack_fit(fit) if fit and not fit.budget else None
+        change.arrays["scorecard"] = scorecard.packed() if fit else None
+        change.fit = self._rewrite(change, fit, outdates)
+        self._fit = fit if self.commit(change) else None
         if outdates:
             self._forget()
 
     def commit(self, change: Change) -> bool:
-        head = None if "head" in change.arrays else self._head
-        if self._head is not None:
-            self.recent_heads.add(self.revision, self.state, (self._head, self.scorecard))
+        fit = None if "head" in change.arrays else self._fit
+        if self._fit is not None:
+            self.recent_heads.add(self.revision, self.state, Outcome(self._fit, self.scorecard))
         if change.label is not None:
             self.recent_heads.forget_after(self.revision)
         # What only redo needed is about to leave the file.
         drops = change.label is not None and self.redo_label is not None
         ours = super().commit(change)
-        self._head = head if ours else None
+        self._fit = fit if ours else None
         if drops:
             self._vectors = {}
         return ours
 
-    def _add_fit_rows(self, change: Change, head: Head | None, outdates: bool) -> None:
-        steps = change.label is not None or change.revision is not None
-        alone, old = outdates or not steps, self._head
+    def _rewrite(self, change: Change, fit: Fit | None, outdates: bool) -> fit_rows.Rewrite | None:
+        alone = outdates or (change.label is None and change.revision is None)
         with self._current() as database:
-            kept = change.revision is not None and fit_rows.exist(database, change.revision)
-            leaves_none = not fit_rows.exist(database, self.revision)
-        if not isinstance(head, LargeHead):
-            change.fit = None if kept else fit_rows.Rewrite(whole=True, alone=alone)
-            return
-        # A base's head, or an earlier format's, is not what fitting it again would give.
-        if leaves_none and not alone and (packed := self.array("head")):
-            rows = [(PACKED, 0, packed), (PACKED, 1, self.scorecard.packed())]
-            change.parting_fit = fit_rows.Rewrite(rows, whole=True)
-        if change.label and not alone and isinstance(old, LargeHead) and old.frame is head.frame:
-            change.fit = fit_rows.Rewrite(new_rows(old, head))
-        elif not kept:
-            change.fit = fit_rows.Rewrite(all_rows(head), whole=True, alone=alone)
-
-    def _fit_rows(self, revision: int) -> dict[str, list[bytes]]:
-        with self._current() as database:
-            return fit_rows.read(database, revision)
-
-    def _packed_head(self, data: bytes, state: State) -> Head:
-        return packing.unpack_head(data, self.method, self.foundation(), len(state.classes))
-
-    def _large_head(self, rows: dict[str, list[bytes]], state: State) -> LargeHead:
-        ids = np.array([row.id for row in state.classes], np.int64)
-        return unpack_large_head(rows, self.method, self.foundation(), ids)
+            if change.revision is not None and fit_rows.exist(database, change.revision):
+                return None
+        if not (fit and fit.budget):
+            return fit_rows.Rewrite(whole=True, alone=alone)
+        if change.label and not alone and fit.budget.updates:
+            return fit_rows.Rewrite(packing.rows_of_fit(fit, self.fit()))
+        return fit_rows.Rewrite(packing.rows_of_fit(fit), whole=True, alone=alone)
 
     def _decode(self, *, afresh: bool) -> None:
         self.spec = spec_in(self.settings)
@@ -160,11 +133,11 @@ class Contents(Store):
         self.strictness = float(self.settings["strictness"])
         self.credit = str(self.settings["credit"])
         classes, data = len(self.state.classes), self.array("scorecard")
-        self.is_scored = data is not None or not classes
+        self.is_fitted = data is not None or not classes
         self.scorecard = Scorecard.unpacked(data, classes) if data else Scorecard.blank(classes)
-        self._head = None
+        self._fit = None
         if afresh:
             self._forget()
 
     def _forget(self) -> None:
-        self._foundation, self._vectors, self.recent_heads = None, {}, RecentHeads(self.spec)
+        self._base, self._vectors, self.recent_heads = None, {}, RecentHeads(self.spec)

@@ -15,16 +15,15 @@ from handful.core.actions.contents import Contents
 from handful.core.actions.embeddings import picture_keys, words_key
 from handful.core.actions.looks import as_settings
 from handful.core.actions.networks import Networks
+from handful.core.actions.recent_heads import Outcome
 from handful.core.actions.refitting import CARRIED, Fitter
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.files import written_whole
 from handful.core.common.paths import reachable, refuse_device
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
-from handful.core.learning.head import DEFAULT_STRICTNESS
-from handful.core.learning.large.head import LargeHead
+from handful.core.learning.familiarity import DEFAULT_STRICTNESS
 from handful.core.learning.method import METHODS, Method
-from handful.core.learning.spaces import Foundation
 from handful.core.storage.bases import SUFFIX, is_base_model
 from handful.core.storage.database import plain_failures
 from handful.core.storage.state import ClassRow, ImageRow, State
@@ -120,21 +119,34 @@ def copy_as_base(
     keys += filter(None, (words_key(spec, row) for row in state.classes))
     change = Change(
         state=state,
-        settings={"strictness": source.strictness},
+        settings={"strictness": source.strictness, "older_bases": _older_bases(source, state)},
         arrays={name: source.array(name) for name in ("weights", "background")},
         embeddings=source.vectors(keys),
     )
     if method == source.method:
         change.arrays["foundation"] = source.array("foundation")
-        if isinstance(head := source.head(), LargeHead):
-            head = head.renumbered(np.array([row.id for row in state.classes], np.int64))
-        outcome = head, source.scorecard
+        fit = source.fit()
+        assert fit
+        recall, ids = fit.head.recall, [image.id for image in state.images]
+        recall = recall.relabelled(np.where(np.isin(recall.ids, ids), recall.labels, -1))
+        outcome = Outcome(replace(fit, head=replace(fit.head, recall=recall)), source.scorecard)
     else:
-        outcome = replace(fitter, method=method, foundation=Foundation()).refit(state, job).outcome
+        outcome = replace(fitter, method=method, base=()).refit(state, job)
     with new_file(
         path, source.networks, spec, method, source.credit, is_base_model=is_base_model
     ) as target:
         target.save(change, outcome)
+
+
+def _older_bases(source: Contents, state: State) -> list[list[int]]:
+    """By their new ids, the classes of its own base, and of that one's: each stays a family."""
+    pairs = list(zip(source.state.classes, state.classes, strict=True))
+    bases = [*source.settings.get("older_bases", ()), source.state.places]
+    older = (
+        [new.id for old, new in pairs if old.id in ids and not old.session]
+        for ids in map(set, bases)
+    )
+    return [ids for ids in older if 0 < len(ids) < len(pairs)]
 
 
 def _as_base(fitter: Fitter, covers: bool) -> State:
@@ -151,7 +163,7 @@ def _as_base(fitter: Fitter, covers: bool) -> State:
     # Within one session classes are in order of id, and the head's order must stay.
     ids = dict(zip(old.places, sorted(old.places), strict=True))
     founders, classes = set(fitter.founders(old)), []
-    for row, mean in zip(old.classes, fitter.knowledge(old).founder_means, strict=True):
+    for row, mean in zip(old.classes, fitter.support(old).base_means, strict=True):
         own = (image.digest for image in learned[row.id] if image in founders)
         digests = row.carried_digests + b"".join(own)
         classes.append(

@@ -1,6 +1,5 @@
 """Changes to a project's rows, as pure functions from one state to the next."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
@@ -11,8 +10,6 @@ from handful.core.common.results import Group, Shot
 from handful.core.errors import HandfulError
 from handful.core.storage.state import ClassRow, ImageRow, Role, State
 
-LARGE_CLASS = 15  # from this many scenes, a class can spare some for scoring
-MOST_SET_ASIDE = 25
 LONGEST_DESCRIPTION = 500
 
 
@@ -62,27 +59,6 @@ def with_groups(state: State, groups: Sequence[Group], session: int, *, correcti
         state, classes=tuple(classes.values()), images=tuple(sorted(kept)), next_id=next(ids)
     )
     return every_class_stocked(_without_taught_tests(state))
-
-
-def with_tests_set_aside(state: State, before: State) -> State:
-    """Hold out a fifth of the new scenes of each class that has many, and no test images yet."""
-    tested = {image.class_id for image in state.having(Role.HELD_OUT)}
-    needed = {row.scene for row in state.images if row.id < before.next_id or row.picked}
-    fresh: dict[int, dict[int, bytes]] = defaultdict(dict)
-    # Digests put them in an order that owes nothing to their names.
-    new = [row for row in state.images if row.scene not in needed and row.class_id not in tested]
-    for row in sorted(new, key=lambda row: row.digest):
-        fresh[row.class_id].setdefault(row.scene, row.digest)
-    spared = {
-        scene
-        for scenes in fresh.values()
-        if len(scenes) >= LARGE_CLASS
-        for scene in list(scenes)[: min(len(scenes) // 5, MOST_SET_ASIDE)]
-    }
-    rows = (
-        row._replace(role=Role.HELD_OUT) if row.scene in spared else row for row in state.images
-    )
-    return _without_taught_tests(replace(state, images=tuple(rows))) if spared else state
 
 
 def one_line(text: str, field: str, longest: int) -> str:

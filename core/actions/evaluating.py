@@ -96,16 +96,16 @@ class _Sieve:
         if not shots:
             return [], np.zeros(0, np.int64)
         embeddings = np.stack([shot.embedding[: sum(self._fitter.widths)] for shot in shots])
-        prints, first = unpacked([shot.print for shot in shots]), len(taught)
+        prints, start = unpacked([shot.print for shot in shots]), len(taught)
         groups = scenes.group_scenes(
-            lambda at: self._print_of(taught[at]) if at < first else prints[at - first],
+            lambda at: self._print_of(taught[at]) if at < start else prints[at - start],
             np.vstack([self._fitter.embeddings(taught), embeddings]),
-            [None] * first + [grouping.in_seconds(shot.taken) for shot in shots],
+            [None] * start + [grouping.in_seconds(shot.taken) for shot in shots],
             np.array([row.scene for row in taught] + [0] * len(shots), np.int64),
-        )[first:]
+        )[start:]
         kept, twins = [], _twins(unit(embeddings), prints, groups)
         for row, (shot, group) in enumerate(zip(shots, groups.tolist(), strict=True)):
-            if group < first:
+            if group < start:
                 self._skip_copy(shot, taught[group].source, "The project learned from that.")
             elif row in twins:
                 self._skip_copy(shot, shots[twins[row]].source, "It counts once.")

@@ -1,6 +1,6 @@
 """Making a folder of classes the base of a new project."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 
@@ -11,7 +11,8 @@ from handful.core.actions.contents import Contents
 from handful.core.actions.grouping import with_scenes
 from handful.core.actions.lessons import nothing_readable, packed_background
 from handful.core.actions.naming import read_names
-from handful.core.actions.refitting import Fitter, Refit
+from handful.core.actions.recent_heads import Outcome
+from handful.core.actions.refitting import Fitter
 from handful.core.actions.teaching import with_content
 from handful.core.backbones.backbone import Backbone
 from handful.core.common.arrays import Floats, unpack_vectors
@@ -19,12 +20,13 @@ from handful.core.common.child import run_in_child
 from handful.core.common.results import Lesson
 from handful.core.jobs import Job
 from handful.core.learning import packing
-from handful.core.learning.founding import fit_foundation
-from handful.core.learning.spaces import Foundation
+from handful.core.learning.base_layers import fit_base, untrained
 from handful.core.storage.state import Role, State
 from handful.core.storage.store import Change
 
-FEWEST_FOUNDERS = 8  # images in a class that the foundation learns from
+FEWEST_FOUNDERS = 8  # images in a class that the base layers learn from
+LARGE_CLASS = 15  # from this many scenes, a class can keep some from those layers
+MOST_SPARED = 25
 FEWEST_FOUNDING_CLASSES = 3
 
 
@@ -36,26 +38,34 @@ def found(store: Contents, lesson: Lesson, projection: Floats | None, job: Job) 
     change = with_content(Change(state=state), lesson, store)
     fitter = fresh_fitter(store, change, store.backbone(job), projection, job)
     read_names(fitter, state.classes, job, fetch=True)
-    state = edits.with_tests_set_aside(with_scenes(fitter, state, job), State())
-    refit = fit_afresh(fitter, state if fitter.close else _with_founders(state), projection, job)
+    state = with_scenes(fitter, state, job)
+    outcome = fit_afresh(fitter, state if fitter.close else _with_founders(state), projection, job)
     job.step("Saving")
-    store.save(change, refit.outcome)
+    store.save(change, outcome)
 
 
 def _with_founders(state: State) -> State:
-    """Only classes with held-out images may found: leaving a founder out would be no test."""
-    sizes = Counter(image.class_id for image in state.learned)
-    scored = {image.class_id for image in state.having(Role.HELD_OUT)}
-    founding = {class_id for class_id in scored if sizes[class_id] >= FEWEST_FOUNDERS}
+    """Leaving a base example out would be no test, since the base layers have seen it.
+
+    So in a class without test pictures a fifth of the scenes stay shots, and score it.
+    """
+    tested, founding = {image.class_id for image in state.having(Role.HELD_OUT)}, []
+    members = defaultdict(list)
+    # Digests put them in an order that owes nothing to their names.
+    for image in sorted(state.learned, key=lambda image: image.digest):
+        members[image.class_id].append(image)
+    for class_id, images in members.items():
+        scenes = list(dict.fromkeys(image.scene for image in images))
+        if class_id in tested and len(images) >= FEWEST_FOUNDERS:
+            founding.append(images)
+        elif len(scenes) >= LARGE_CLASS:
+            spared = scenes[: min(len(scenes) // 5, MOST_SPARED)]
+            founding.append([image for image in images if image.scene not in spared])
     if len(founding) < FEWEST_FOUNDING_CLASSES:
         return state
-    images = (
-        row._replace(role=Role.FOUNDER)
-        if row.role == Role.SHOT and row.class_id in founding
-        else row
-        for row in state.images
-    )
-    return replace(state, images=tuple(images))
+    ids = {image.id for images in founding for image in images}
+    rows = (row._replace(role=Role.FOUNDER) if row.id in ids else row for row in state.images)
+    return replace(state, images=tuple(rows))
 
 
 def fresh_fitter(
@@ -64,23 +74,22 @@ def fresh_fitter(
     """One for `backbone` that has learned nothing yet. Its background joins `change`."""
     change.arrays["background"] = packed = packed_background(backbone, job)
     background = unpack_vectors(packed, backbone.spec.width)
-    foundation = Foundation.untrained(projection)
-    return Fitter(store, backbone.spec, store.method, foundation, background, change)
+    return Fitter(store, backbone.spec, store.method, untrained(projection), background, change)
 
 
-def fit_afresh(fitter: Fitter, state: State, projection: Floats | None, job: Job) -> Refit:
-    """Fit the foundation, every session's figures and the head, into the fitter's change."""
+def fit_afresh(fitter: Fitter, state: State, projection: Floats | None, job: Job) -> Outcome:
+    """Fit the base layers, every session's figures and the head, into the fitter's change."""
     if founders := fitter.founders(state):
         embeddings, places = fitter.labelled(state, founders)
         labels = np.unique(places, return_inverse=True)[1]
         # Its large decompositions would hold the interpreter's lock, and could not be cancelled.
-        foundation = run_in_child(
-            partial(fit_foundation, widths=fitter.spec.widths),
+        base = run_in_child(
+            partial(fit_base, widths=fitter.spec.widths),
             *(fitter.method, embeddings, labels, 0, projection),
             stage="Learning the base",
             job=job,
         )
-        fitter = replace(fitter, foundation=foundation)
-    fitter.unsaved.arrays["foundation"] = packing.pack_foundation(fitter.foundation)
+        fitter = replace(fitter, base=base)
+    fitter.unsaved.arrays["foundation"] = packing.pack_base(fitter.base)
     fitter.unsaved.state = state = fitter.with_figures(replace(state, figures=()), job)
     return fitter.refit(state, job)

@@ -17,7 +17,7 @@ from handful.core.images.prints import Print
 from handful.core.jobs import Job
 from handful.core.storage.state import ImageRow, State
 
-# In a class this small, each new picture says more of what they all share, so all are grouped again.
+# In so small a class, each new picture says more of what they share, so all are grouped again.
 FEW_PICTURES = 24
 # In a class of more pictures than this, a new one is matched with only the nearest scenes.
 WELL_STOCKED, NEAREST = 256, 48

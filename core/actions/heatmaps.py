@@ -4,7 +4,7 @@ import numpy as np
 
 from handful.core.actions.contents import Contents
 from handful.core.actions.refitting import Fitter
-from handful.core.common.arrays import Floats, Ints, unit
+from handful.core.common.arrays import Floats, Ints
 from handful.core.common.processor import quiet_blas
 from handful.core.common.snapshots import HEATMAP_CLASSES, Heatmap, Stage
 from handful.core.errors import HandfulError
@@ -37,7 +37,7 @@ def heatmap_of(
         state = state.until(session)
         if not state.classes:
             raise HandfulError(f"No class is left from session {session}. Choose a later one.")
-        prototypes = unit(Fitter.of(store).prototypes(state, job)[list(Stage).index(stage)])
+        prototypes = Fitter.of(store).prototypes(state, stage, job)
     sessions = np.array([row.session for row in state.classes])
     shown = newest_and_nearest(prototypes, sessions, min(most or HEATMAP_CLASSES, HEATMAP_CLASSES))
     prototypes = prototypes[shown]

@@ -1,6 +1,5 @@
 """Looking for trouble among the examples: wrong labels, and classes that are really several."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -9,14 +8,14 @@ from handful.core.actions.answering import taught_head
 from handful.core.actions.contents import Contents
 from handful.core.actions.losses import described
 from handful.core.actions.refitting import Fitter
-from handful.core.common.arrays import TINY, Floats, Ints, blocks, unit
+from handful.core.common.arrays import TINY, Floats, Ints, rows_of, unit
 from handful.core.common.examples import Suspect
 from handful.core.common.processor import quiet_blas
 from handful.core.common.snapshots import ExampleInfo
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
-from handful.core.learning.close.head import CloseHead
-from handful.core.storage.state import ImageRow, Role, State
+from handful.core.learning.out_of_fold import OutOfFold, of_tests
+from handful.core.storage.state import Role
 
 ODDS = 8  # how many times likelier than its own another class must be
 MOST_GROUPS = 5
@@ -36,11 +35,13 @@ def suspects(store: Contents, job: Job) -> tuple[Suspect, ...]:
     # A name alone is weak evidence against a label: "apple" fits every kind of apple.
     pictured = {image.class_id for image in state.learned}
     seen = np.array([row.carried > 0 or row.id in pictured for row in state.classes])
-    best, (greatest, own) = np.zeros_like(labels), np.zeros((2, len(images)), np.float32)
-    for rows, classes, chances in _chances(fitter, state, images, job):
-        each, chances = np.arange(len(rows)), chances * seen[classes]
-        best[rows], greatest[rows] = classes[each, chances.argmax(axis=1)], chances.max(axis=1)
-        own[rows] = (chances * (classes == labels[rows, None])).sum(axis=1)
+    fit, ids = fitter.refit(state, job).fit, np.array([image.id for image in images])
+    assert fit is not None
+    rest = ~np.isin(ids, fit.answers.ids)
+    others = of_tests(fit.head, ids[rest], labels[rest], fitter.by_id(images, fit.head))
+    answers = OutOfFold.joined([fit.answers, *others])
+    answers = answers.only(rows_of(answers.ids, ids))
+    best, greatest, own = answers.rival, answers.rival_chance * seen[answers.rival], answers.chance
     holdings = {(image.class_id, image.digest) for image in images if image.boxes}
     return tuple(
         Suspect(
@@ -57,23 +58,6 @@ def suspects(store: Contents, job: Job) -> tuple[Suspect, ...]:
     )
 
 
-def _chances(
-    fitter: Fitter, state: State, images: list[ImageRow], job: Job
-) -> Iterator[tuple[Ints, Ints, Floats]]:
-    """For some rows of `images` at a time, classes [N, R] and the chance of each."""
-    refit, every = fitter.refit(state, job), np.arange(len(state.classes))
-    assert refit.head is not None
-    rows, shots = {image.id: row for row, image in enumerate(images)}, fitter.shots(state)
-    hearing = refit.hearing(every >= 0)
-    tried = np.array([rows.get(shots[shot].id, -1) for shot in hearing.rows], np.int64)
-    yield tried[tried >= 0], hearing.classes[tried >= 0], hearing.chances[tried >= 0]
-    untried = np.setdiff1d(np.arange(len(images)), tried)
-    for some in map(untried.__getitem__, blocks(len(untried), len(every))):
-        embeddings = fitter.as_seen_by(refit.head, [images[row] for row in some.tolist()])
-        chances = refit.head.judge(embeddings).probabilities
-        yield some, np.broadcast_to(every, chances.shape), chances
-
-
 @quiet_blas
 def proposed_groups(
     store: Contents, name: str, count: int | None
@@ -88,8 +72,8 @@ def proposed_groups(
         raise HandfulError(f"'{row.name}' has too few pictures to make {count or 2} groups of.")
     head = taught_head(store)
     embeddings = Fitter.of(store).as_seen_by(head, images)
-    parts = head.pools.parts(embeddings) if isinstance(head, CloseHead) else embeddings
-    vectors = _differences(parts, head.chain.widths)
+    parts = head.close.pooled(embeddings) if head.close else embeddings
+    vectors = _differences(parts, head.widths)
     linked = learned[:: -(-len(learned) // MOST_LINKED)]
     labels = cluster(vectors[linked], count)
     centres = unit(np.stack([vectors[linked[labels == at]].mean(0) for at in np.unique(labels)]))

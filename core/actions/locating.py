@@ -15,7 +15,6 @@ from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
 from handful.core.images.sources import ImageLike, UnreadableImage
 from handful.core.jobs import Job
-from handful.core.learning.close.head import CloseHead
 from handful.core.learning.close.lens import Lens
 from handful.core.learning.close.maps import box_around_peak
 
@@ -24,13 +23,13 @@ SEEN_BEFORE = 0.1  # the distance that a taught picture, or a copy of it, stays 
 
 def patch_map(store: Contents, image: ImageLike, job: Job) -> Floats | None:
     """[rows, columns], from 0 to 1: the map that the answer's box was drawn from."""
-    if not isinstance(head := store.head(), CloseHead):
+    if not ((head := store.head()) and (close := head.close)):
         return None
-    sheet = _sheet(store.backbone(job), image, job, patches_only=head.lens.patches_only)
-    rarity = head.lens.rarity(sheet)
-    verdicts = head.judge(head.lens.glimpse(sheet, rarity)[None], store.strictness)
-    _, subject, odd = head.lens.maps(sheet, rarity)
-    values = odd if head.differs(verdicts)[0] else subject
+    sheet = _sheet(store.backbone(job), image, job, patches_only=close.lens.patches_only)
+    rarity = close.lens.rarity(sheet)
+    verdicts = head.judge(close.lens.glimpse(sheet, rarity)[None], store.strictness)
+    _, subject, odd = close.lens.maps(sheet, rarity)
+    values = odd if close.differs(verdicts.best, verdicts.known)[0] else subject
     above = (values - values.mean()).clip(0)
     return (above / max(above.max(), np.float32(1e-6))).reshape(sheet.grid)
 
@@ -44,11 +43,11 @@ def proposed_box(store: Contents, image: ImageLike, job: Job) -> Box | None:
     else:
         backbone = store.networks.for_marks(store.spec, job)
     head = store.head()
-    lens = head.lens if isinstance(head, CloseHead) else Lens()
+    lens = head.close.lens if head and head.close else Lens()
     sheet = _sheet(backbone, image, job, patches_only=lens.patches_only)
-    if isinstance(head, CloseHead) and len(lens.banks) == 1 and not len(lens.probes):
+    if head and head.scorer.patches and len(lens.banks) == 1 and not len(lens.probes):
         # Nothing differs in one of the only class's own pictures.
-        farthest = head.tolerance.banks[0].distances(sheet.vectors()).max()
+        farthest = head.scorer.patches.banks[0].distances(sheet.vectors()).max()
         if farthest < SEEN_BEFORE * sheet.recipe.reach:
             lens, sheet = Lens(), _sheet(backbone, image, job)
     return box_around_peak(lens.maps(sheet, lens.rarity(sheet))[1], sheet.grid)

@@ -11,7 +11,7 @@ from handful.core.actions.lessons import read_lesson
 from handful.core.actions.looks import as_settings, look_of, through
 from handful.core.actions.naming import read_names
 from handful.core.actions.rebasing import rebased
-from handful.core.actions.refitting import Refit
+from handful.core.actions.recent_heads import Outcome
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.errors import HandfulError
 from handful.core.images.decoding import COPY_SIDE, decode
@@ -29,7 +29,7 @@ class Move:
 
     spec: BackboneSpec
     change: Change
-    refit: Refit
+    outcome: Outcome
     stamp: int  # of the project that it was worked out for
 
 
@@ -50,15 +50,15 @@ def plan(store: Contents, spec: BackboneSpec, earlier: Move | None, job: Job) ->
         arrays={"weights": None},
         networks=networks_of(spec),
     )
-    foundation = None
-    if store.lacks_pictures() and (foundation := rebased(store, spec, change)) is None:
+    base = None
+    if store.lacks_pictures() and (base := rebased(store, spec, change)) is None:
         refuse_other_backbone(store.spec)
     state = change.recast.applied(store.state) if change.recast else store.state
     if spec.words is None:
         state = _by_pictures_alone(store, state, spec)
     backbone = through(store.networks.backbone(spec, None, job))
     fitter = fresh_fitter(store, change, backbone, None, job)
-    fitter = replace(fitter, foundation=foundation or fitter.foundation)
+    fitter = replace(fitter, base=base or fitter.base)
     if spec.words is not None:
         read_names(fitter, store.every_class(), job, fetch=True)
 

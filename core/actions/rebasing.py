@@ -11,7 +11,7 @@ from handful.core.actions.embeddings import picture_keys, words_key
 from handful.core.actions.networks import Networks
 from handful.core.actions.reorganising import carried_by
 from handful.core.backbones.spec import BackboneSpec
-from handful.core.learning.spaces import Foundation
+from handful.core.learning.base_layers import Base
 from handful.core.storage.bases import BundledBase, bundled_bases
 from handful.core.storage.history import Recast
 from handful.core.storage.state import ClassRow, Role
@@ -26,7 +26,7 @@ def other_build(store: Contents, backbone: str) -> BundledBase | None:
     return next((one for one in alike if one.backbone == backbone), None)
 
 
-def rebased(store: Contents, spec: BackboneSpec, change: Change) -> Foundation | None:
+def rebased(store: Contents, spec: BackboneSpec, change: Change) -> Base | None:
     """Put the other build's classes and tests into `change`. None if it lacks some class."""
     if (listed := other_build(store, spec.name)) is None:
         return None
@@ -49,7 +49,7 @@ def rebased(store: Contents, spec: BackboneSpec, change: Change) -> Foundation |
         change.embeddings |= base.vectors(keys)
         classes = {row.carried_digests: carried_by(found) for row, found in twins.items()}
         change.recast = Recast(classes, tests)
-        return base.foundation()
+        return base.base()
 
 
 def _tests(

@@ -1,11 +1,12 @@
 """The last few heads that an open project had, so that undo and redo need not fit them again."""
 
 from collections import deque
+from typing import NamedTuple
 
 from handful.core.actions.embeddings import words_key
 from handful.core.backbones.spec import BackboneSpec
-from handful.core.learning.head import Head
-from handful.core.learning.large.head import LargeHead
+from handful.core.learning.out_of_fold import Fit
+from handful.core.learning.packing import size_of
 from handful.core.learning.scorecard import Scorecard
 from handful.core.storage.state import ClassRow, State, difference
 from handful.core.storage.vectors import VectorKey
@@ -13,7 +14,12 @@ from handful.core.storage.vectors import VectorKey
 KEPT = 4
 LARGE_BYTES = 150_000_000  # of large heads; the file has the rest
 
-Outcome = tuple[Head | None, Scorecard]  # what a project keeps of a fit
+
+class Outcome(NamedTuple):
+    """What a project keeps of a fit."""
+
+    fit: Fit | None  # None without classes
+    scorecard: Scorecard
 
 
 def ingredient(spec: BackboneSpec, row: ClassRow) -> tuple[int, int, bytes, VectorKey | None]:
@@ -38,9 +44,10 @@ class RecentHeads:
         self._large: list[tuple[int, Outcome]] = []
 
     def add(self, revision: int, state: State, outcome: Outcome) -> None:
-        if isinstance(head := outcome[0], LargeHead):
+        if outcome.fit and outcome.fit.budget:
             others = [one for one in self._large if one[0] != revision]
-            self._large = [(revision, outcome), *others][: min(KEPT, LARGE_BYTES // head.size)]
+            room = min(KEPT, LARGE_BYTES // size_of(outcome.fit))
+            self._large = [(revision, outcome), *others][:room]
         elif self.find(state) is None:
             self._kept.append((state, outcome))
 

@@ -17,49 +17,28 @@ from handful.core.common.processor import quiet_blas
 from handful.core.common.sheets import Sheet
 from handful.core.common.snapshots import Stage
 from handful.core.jobs import Job
+from handful.core.learning import out_of_fold
+from handful.core.learning.base_layers import Base
 from handful.core.learning.close.fitting import fit_close_head
-from handful.core.learning.close.head import CloseHead
 from handful.core.learning.close.stocking import Shots
-from handful.core.learning.concerns import Hearing
-from handful.core.learning.fitting import Fit, fit_head, fit_untried
+from handful.core.learning.features import parts_of
+from handful.core.learning.fitting import CHECKING, first_part, fit_head
 from handful.core.learning.head import Head
-from handful.core.learning.knowledge import Knowledge
-from handful.core.learning.large.fitting import fit_large_head
-from handful.core.learning.large.head import LargeHead, Roster, is_large
-from handful.core.learning.large.standings import hearing_from, scorecard_of
 from handful.core.learning.method import Method
-from handful.core.learning.scorecard import Candidates, Scorecard, score
-from handful.core.learning.spaces import Foundation
-from handful.core.learning.trials import Trials
+from handful.core.learning.out_of_fold import Fit, OutOfFold
+from handful.core.learning.prompts import is_catch_all
+from handful.core.learning.recall import Recall
+from handful.core.learning.scorecard import Candidates, Roster, Scorecard, scorecard_of
+from handful.core.learning.support import Support
+from handful.core.learning.terms.names import describing
+from handful.core.learning.updating import budget_of
 from handful.core.learning.whitening import class_sums
 from handful.core.storage.database import damaged
-from handful.core.storage.state import FiguresRow, ImageRow, Role, State
+from handful.core.storage.state import ClassRow, FiguresRow, ImageRow, Role, State
 from handful.core.storage.store import Change
 from handful.core.storage.vectors import VectorKey
 
 CARRIED = np.dtype("<f4")
-
-
-@dataclass(frozen=True)
-class Refit:
-    head: Head | None  # None without classes
-    scorecard: Scorecard
-    trials: Trials | Roster | None = None  # a large head holds its own, of this roster's shots
-
-    @classmethod
-    def of_large(cls, head: LargeHead, roster: Roster) -> "Refit":
-        return cls(head, scorecard_of(head, roster), roster)
-
-    def hearing(self, classes: Bools) -> Hearing:
-        """The trials of some classes."""
-        if isinstance(self.head, LargeHead) and isinstance(self.trials, Roster):
-            return hearing_from(self.head, self.trials, classes)
-        assert self.head and isinstance(self.trials, Trials)
-        return Hearing.of(self.head, self.trials.only(classes[self.trials.labels]))
-
-    @property
-    def outcome(self) -> Outcome:
-        return self.head, self.scorecard
 
 
 @dataclass(frozen=True)
@@ -69,7 +48,7 @@ class Fitter:
     store: Contents
     spec: BackboneSpec
     method: Method
-    foundation: Foundation
+    base: Base
     background: Floats  # [B, D]
     unsaved: Change = field(default_factory=Change)
 
@@ -78,7 +57,7 @@ class Fitter:
         unsaved = unsaved or Change()
         packed = unsaved.arrays.get("background") or store.array("background") or b""
         background = unpack_vectors(packed, store.spec.width)
-        return cls(store, store.spec, store.method, store.foundation(), background, unsaved)
+        return cls(store, store.spec, store.method, store.base(), background, unsaved)
 
     @property
     def close(self) -> CloseSpec | None:
@@ -90,7 +69,7 @@ class Fitter:
         return self.close.wholes if self.close else self.spec.widths
 
     def founders(self, state: State) -> list[ImageRow]:
-        """A close look has no foundation, so to it they are shots like any other."""
+        """A close look has no base layers, so to it they are shots like any other."""
         return [] if self.close else state.having(Role.FOUNDER)
 
     def shots(self, state: State) -> list[ImageRow]:
@@ -113,9 +92,9 @@ class Fitter:
 
     def as_seen_by(self, head: Head, images: Sequence[ImageRow]) -> Floats:
         """Embeddings for `head` to judge."""
-        if not (self.close and isinstance(head, CloseHead)):
+        if not (self.close and head.close):
             return self.embeddings(images)
-        lens = replace(head.lens, remembers=True)
+        lens = replace(head.close.lens, remembers=True)
         glimpses = [lens.glimpse(sheet) for sheet in self._sheets(self.close, images)]
         return np.array(glimpses, np.float32).reshape(len(images), self.spec.width)
 
@@ -131,7 +110,26 @@ class Fitter:
         found = self.vectors(keys)
         return self._table([found.get(key, bytes(2 * width)) for key in keys], len(keys), width)
 
-    def knowledge(self, state: State) -> Knowledge:
+    def classes(self, state: State) -> Support:
+        """Without any picture."""
+        older, numbers = self.store.settings.get("older_bases", ()), np.zeros(0, np.int64)
+        ids, width = _column(state.classes, "id"), sum(self.widths)
+        sessions = _column(state.classes, "session")
+        sessions -= (sessions == 0) * sum(np.isin(ids, some).astype(np.int64) for some in older)
+        return Support(
+            sessions,
+            np.broadcast_to(np.float32(0), (len(ids), width)),
+            0 * ids,
+            np.zeros((0, width), np.float32),
+            numbers,
+            self.background,
+            widths=self.widths,
+            text_part=self.spec.worded,
+            names=self.names(state),
+            catch_all=np.array([is_catch_all(row.name) for row in state.classes], np.bool_),
+        )
+
+    def support(self, state: State) -> Support:
         founders = self.labelled(state, self.founders(state))
         sums, counts = class_sums(*founders, len(state.classes))
         means = sums / np.maximum(counts, 1).astype(np.float32)[:, None]
@@ -142,58 +140,51 @@ class Fitter:
                     row.carried / int(counts[place] + row.carried)
                 )
                 counts[place] += row.carried
-        shots = self.shots(state)
-        return Knowledge(
-            np.array([row.session for row in state.classes], np.int64),
-            means,
-            counts,
-            *self.labelled(state, shots),
-            self.background,
-            scenes=_column(shots, "scene"),
-            picked=_picked(shots),
-            widths=self.widths,
-            worded=self.spec.worded,
-            names=self.names(state),
+        rows = self.shots(state)
+        shots, labels = self.labelled(state, rows)
+        return replace(
+            self.classes(state),
+            base_means=means,
+            base_counts=counts,
+            shots=shots,
+            labels=labels,
+            scenes=_column(rows, "scene"),
+            picked=_picked(_candidates(state, rows, self.founders(state))),
         )
 
     def roster(self, state: State) -> Roster:
-        rows = self.shots(state)
-        shots = _candidates(state, rows, self.founders(state))
+        shots = _candidates(state, self.shots(state), self.founders(state))
         tests = _candidates(state, state.having(Role.HELD_OUT), state.learned)
-        classes = np.array([row.id for row in state.classes], np.int64)
-        return Roster(classes, shots, tests, _picked(rows))
-
-    def is_large(self, state: State) -> bool:
-        """A close look sees every shot anew through each edit's lens, so is always fitted anew."""
-        tests, shots = len(state.images) - len(state.learned), len(self.shots(state))
-        return not self.close and is_large(self.method, len(state.classes), shots, tests)
+        only_shots = len(shots.ids) == len(state.learned)
+        learned = shots if only_shots else _candidates(state, state.learned, ())
+        return Roster(len(state.classes), learned, shots, _picked(shots), tests)
 
     @quiet_blas
-    def refit(self, state: State, job: Job, previous: Head | None = None) -> Refit:
+    def refit(self, state: State, job: Job, previous: Head | None = None) -> Outcome:
         """A full fit, which depends on `state` alone."""
         if not state.classes:
-            return Refit(None, Scorecard.blank())
-        roster, tests = self.roster(state), state.having(Role.HELD_OUT)
-        if self.is_large(state):
-            known, embeddings = self.knowledge(state), self.by_id(tests)
-            head = fit_large_head(self.method, self.foundation, known, roster, embeddings, job)
-            return Refit.of_large(head, roster)
-        fit = self._fit(state, job, previous)
-        scorecard = score(fit, roster.shots, roster.tests, self.as_seen_by(fit.head, tests))
-        return Refit(fit.head, scorecard, fit.trials)
+            return Outcome(None, Scorecard.blank())
+        roster, (head, support, distances) = self.roster(state), self._head(state, job, previous)
+        rows, tests, found = support.scored, roster.tests, []
+        shots = rows, roster.shots.ids[rows], np.ones(len(rows), np.bool_), describing(support)
+        for some in out_of_fold.of_shots(head, support, *shots, distances):
+            found.append(some)
+            job.step(CHECKING, sum(len(one.ids) for one in found), len(rows))
+        found += out_of_fold.of_tests(head, tests.ids, tests.labels, self.by_id(state.images, head))
+        answers = OutOfFold.joined(found)
+        # A close look sees every shot anew through each edit's lens, so is always fitted anew.
+        budget = None if self.close else budget_of(self.method, support, len(tests.ids))
+        fit = Fit(head, answers.only(np.argsort(answers.ids)), budget)
+        return Outcome(fit, scorecard_of(answers, roster))
 
-    def by_id(self, images: Iterable[ImageRow]) -> Callable[[Ints], Floats]:
-        """A way to get the embeddings of any of these."""
+    def by_id(self, images: Iterable[ImageRow], head: Head) -> Callable[[Ints], Floats]:
+        """A way to get any of these as `head` sees them."""
         rows = {image.id: image for image in images}
-        return lambda ids: self.embeddings([rows[number] for number in ids.tolist()])
+        return lambda ids: self.as_seen_by(head, [rows[number] for number in ids.tolist()])
 
-    def prototypes(self, state: State, job: Job) -> tuple[Floats, ...]:
-        """Unit prototypes at each stage."""
-        if self.close:
-            head = self._fit(state, job).head
-        else:
-            head = fit_untried(self.method, self.foundation, self.knowledge(state), job)
-        return tuple(map(head.prototypes_at, Stage))
+    def prototypes(self, state: State, stage: Stage, job: Job) -> Floats:
+        alone = replace(self, method=replace(self.method, families=False, recall_radius=0))
+        return alone._head(state, job)[0].prototypes_at(stage)
 
     def with_figures(self, state: State, job: Job) -> State:
         """Score each closed session that has no figure, as after a change of backbone."""
@@ -206,14 +197,22 @@ class Fitter:
             figures.append(figures_of(then, self.refit(then, quiet).scorecard, session))
         return replace(state, figures=tuple(sorted(figures))) if lacking else state
 
-    def _fit(self, state: State, job: Job, previous: Head | None = None) -> Fit:
-        known = self.knowledge(state)
-        if not self.close:
-            return fit_head(self.method, self.foundation, known, job, previous)
-        rows = self.shots(state)
-        sheets, marks = self._sheets(self.close, rows), [row.boxes for row in rows]
-        shots = Shots(sheets, known.pictured().labels, known.scenes, marks)
-        return fit_close_head(self.method, known, shots, self.close.depth, job)
+    def _head(
+        self, state: State, job: Job, previous: Head | None = None
+    ) -> tuple[Head, Support, Floats | None]:
+        """With its support set, and the distances of a close look's shots."""
+        support, rows = self.support(state), state.learned
+        ids = _column(rows, "id")
+        if self.close:
+            sheets, marks = self._sheets(self.close, rows), [row.boxes for row in rows]
+            shots = Shots(sheets, support.only(support.counts > 0).labels, support.scenes, marks)
+            return fit_close_head(self.method, support, shots, ids, self.close.depth, job)
+        recall = Recall.none(self.widths, first_part(support), self.method.recall_radius)
+        some = (self.embeddings(rows[run]) for run in blocks(len(rows), self.spec.width))
+        every = [support.shots] if len(rows) == len(support.shots) else some
+        sketches = np.vstack([recall.sketch(parts_of(it, self.widths)) for it in every])
+        recall = recall.plus(sketches, ids, _labels(state, rows), _column(rows, "scene"))
+        return fit_head(self.method, self.base, support, job, previous, recall), support, None
 
     def _packed(self, images: Sequence[ImageRow]) -> list[bytes]:
         keys = [key for image in images for key in picture_keys(self.spec, image.digest)]
@@ -237,7 +236,7 @@ def _labels(state: State, images: Sequence[ImageRow]) -> Ints:
     return np.array([places[image.class_id] for image in images], np.int64)
 
 
-def _column(images: Sequence[ImageRow], name: str) -> Ints:
+def _column(images: Sequence[ImageRow] | Sequence[ClassRow], name: str) -> Ints:
     return np.fromiter(map(attrgetter(name), images), np.int64, len(images))
 
 
@@ -251,10 +250,9 @@ def _candidates(
     return Candidates(_column(images, "id"), _labels(state, images), scenes, fair)
 
 
-def _picked(shots: Sequence[ImageRow]) -> Bools:
+def _picked(shots: Candidates) -> Bools:
     """A correction leaves with its scene, if a fair shot of that scene is to be left out."""
-    scenes = _column(shots, "scene")
-    return ~np.isin(scenes, scenes[_column(shots, "picked") == 0])
+    return ~np.isin(shots.scenes, shots.scenes[shots.fair])
 
 
 def figures_of(state: State, scorecard: Scorecard, session: int) -> FiguresRow:

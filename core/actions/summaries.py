@@ -83,13 +83,6 @@ class ClassInfos:
 
 def snapshot_of(store: Contents, infos: ClassInfos) -> Snapshot:
     spec, classes, sessions = store.spec, infos(store), _sessions(store)
-    reasons = Counter(map(attrgetter("no_figure"), classes)).most_common(1)
-    trade_offs = tuple(
-        TradeOff(strictness, *(None if math.isnan(share) else share for share in shares))
-        for strictness, shares in zip(
-            STRICTNESSES, store.scorecard.trade_offs.tolist(), strict=True
-        )
-    )
     return Snapshot(
         path=store.path,
         revision=store.stamp,
@@ -100,15 +93,22 @@ def snapshot_of(store: Contents, infos: ClassInfos) -> Snapshot:
         classes=classes,
         sessions=sessions,
         strictness=store.strictness,
-        trade_offs=trade_offs,
+        trade_offs=trade_offs_of(store.scorecard),
         undo=store.undo_label,
         redo=store.redo_label,
-        no_figure=reasons[0][0] if sessions and sessions[-1].all is None else None,
+        no_figure=_why_no_headline(classes) if sessions and sessions[-1].all is None else None,
         offered_backbone=_offer(store),
         words_missing=spec.words is not None and needs_download(spec.words),
         look=look_of(spec),
         offered_look=_why_look_closely(store, sessions[-1].all if sessions else None),
         look_note=_small_copies(store),
+    )
+
+
+def trade_offs_of(scorecard: Scorecard) -> tuple[TradeOff, ...]:
+    return tuple(
+        TradeOff(strictness, *(None if math.isnan(share) else share for share in shares))
+        for strictness, shares in zip(STRICTNESSES, scorecard.trade_offs.tolist(), strict=True)
     )
 
 
@@ -140,6 +140,13 @@ def _small_copies(store: Contents) -> str | None:
         f"For {which} the original is gone, and the project's copy is too small for a close look "
         "to see fine detail. Teach fresh pictures in their place."
     )
+
+
+def _why_no_headline(classes: Sequence[ClassInfo]) -> str:
+    reasons = Counter(one.no_figure for one in classes if one.no_figure)
+    ((commonest, _),), lacking = reasons.most_common(1), reasons.total()
+    some = f"{lacking:,} of the {len(classes):,} classes can't be scored. "
+    return some * (lacking < len(classes)) + commonest
 
 
 def _why_no_figure(row: ClassRow, examples: Sequence[ImageRow], classes: int) -> str:

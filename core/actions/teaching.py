@@ -10,8 +10,8 @@ from handful.core.actions.grouping import with_scenes
 from handful.core.actions.lessons import nothing_readable, packed_background
 from handful.core.actions.losses import losses
 from handful.core.actions.naming import read_names
-from handful.core.actions.recent_heads import same_ingredients
-from handful.core.actions.refitting import Fitter, Refit, figures_of
+from handful.core.actions.recent_heads import Outcome, same_ingredients
+from handful.core.actions.refitting import Fitter, figures_of
 from handful.core.common.names import name_key
 from handful.core.common.results import Group, Lesson, Skipped, TeachReport
 from handful.core.errors import HandfulError
@@ -24,7 +24,7 @@ from handful.core.storage.vectors import VectorKey
 @dataclass(frozen=True)
 class Taught:
     change: Change
-    refit: Refit
+    outcome: Outcome
     report: TeachReport
     stamp: int  # of the project that it was worked out for
 
@@ -85,7 +85,7 @@ def rehearse(
     if store.array("background") is None:  # so that making an empty project needs no backbone
         change.arrays["background"] = packed_background(store.backbone(job), job)
     fitter = Fitter.of(store, change)
-    change.state = after = edits.with_tests_set_aside(with_scenes(fitter, after, job), before)
+    change.state = after = with_scenes(fitter, after, job)
 
     gone, come = difference(before.images, after.images)
     marks = {image.id: image.boxes for image in gone}
@@ -100,18 +100,18 @@ def rehearse(
 
     only_adds_classes = not extended and all(image.role == Role.HELD_OUT for image in gone)
     previous = store.head() if fitter.method.cumulative and only_adds_classes else None
-    refit = earlier.refit if earlier and earlier.fits(change, store) else None
-    refit = refit or large_heads.after_edit(fitter, after, job, previous)
+    outcome = earlier.outcome if earlier and earlier.fits(change, store) else None
+    outcome = outcome or large_heads.after_edit(fitter, after, job, previous)
     report = TeachReport(
         session=session if added or created else last,
         created=created,
         extended=extended,
         examples=sum(image.role != Role.HELD_OUT for image in added),
-        losses=losses(store, after, refit.scorecard),
-        advice=advise(lesson, fitter, after, refit),
+        losses=losses(store, after, outcome.scorecard),
+        advice=advise(lesson, fitter, after, outcome),
         skipped=lesson.skipped + homeless_tests(lesson, after),
     )
-    return Taught(change, refit, report, store.stamp)
+    return Taught(change, outcome, report, store.stamp)
 
 
 def _under_its_class(group: Group, state: State) -> Group:

@@ -19,6 +19,15 @@ class Match:
 
 
 @dataclass(frozen=True)
+class Region:
+    """What was judged: the whole picture, or the thing that a close look found in it."""
+
+    box: Box
+    label: str | None  # None if unknown
+    confidence: float
+
+
+@dataclass(frozen=True)
 class Prediction:
     path: str
     label: str | None = None  # None if unknown or unreadable
@@ -33,6 +42,13 @@ class Prediction:
     embedding: "Floats | None" = field(default=None, repr=False, compare=False)
     thumbnail: bytes | None = field(default=None, repr=False)  # JPEG, if asked for
     backbone: str = field(default="", repr=False)  # the fingerprint of the one that embedded it
+
+    @property
+    def regions(self) -> tuple[Region, ...]:
+        """One for each thing that was judged; none if there is no answer."""
+        if self.confidence is None:
+            return ()
+        return (Region(self.box or Box(0, 0, 1, 1), self.label, self.confidence),)
 
     def row(self, columns: tuple[str, ...] = COLUMNS) -> dict[str, Any]:
         """As every table and the endpoint give it, in values that JSON has."""

@@ -15,18 +15,29 @@ CELLS_AT_ONCE = 1_000_000
 
 def unit(vectors: Floats) -> Floats:
     """Scale the last axis to length 1. A zero vector stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), TINY)
+    xp = vectors.__array_namespace__()
+    return vectors / xp.maximum(xp.sqrt(xp.sum(vectors * vectors, axis=-1, keepdims=True)), TINY)
 
 
 def softmax(logits: Floats) -> Floats:
-    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return weights / weights.sum(axis=-1, keepdims=True)
+    xp = logits.__array_namespace__()
+    weights = xp.exp(logits - xp.max(logits, axis=-1, keepdims=True))
+    return weights / xp.sum(weights, axis=-1, keepdims=True)
 
 
-def blocks(rows: int, columns: int) -> list[slice]:
+def blocks(rows: int, columns: int, most: int | None = None) -> list[slice]:
     """Runs of the rows, so that a table of images by classes need never be held whole."""
-    step = max(CELLS_AT_ONCE // max(columns, 1), 1)
+    step = max(min(CELLS_AT_ONCE // max(columns, 1), most or rows), 1)
     return [slice(start, start + step) for start in range(0, rows, step)]
+
+
+def rows_of(ids: Ints, wanted: Ints) -> Ints:
+    """Where each of `wanted` lies among `ids`; -1 if it doesn't."""
+    if not len(ids):
+        return np.full_like(wanted, -1)
+    order = np.argsort(ids, kind="stable")
+    rows = order[np.searchsorted(ids, wanted, sorter=order).clip(max=len(ids) - 1)]
+    return np.where(ids[rows] == wanted, rows, -1)
 
 
 def pack_vectors(embeddings: Floats) -> bytes:

@@ -10,11 +10,10 @@ import onnx
 from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.runtimes.graphs import FLOAT, INT64, UINT8, Graph, Port, unsigned
 from handful.core.backbones.spec import BackboneSpec
-from handful.core.export.close_graph import add_close_head, add_glimpse
-from handful.core.export.head_graph import add_head
+from handful.core.export.close_graph import add_glimpse
+from handful.core.export.head_graph import traced
 from handful.core.export.resizing import squashed
 from handful.core.export.sheet_graph import add_sheet
-from handful.core.learning.close.head import CloseHead
 from handful.core.learning.head import Head
 
 
@@ -36,15 +35,16 @@ def assemble(
         "label": (INT64, ["N"]),
         "familiarity": (FLOAT, ["N"]),
     }
-    if isinstance(spec, CloseSpec) and isinstance(head, CloseHead):
-        sheet = add_sheet(each, "picture", spec, networks)
-        add_close_head(g, _by_picture(g, each, add_glimpse(each, sheet, head)), head, strictness)
+    if isinstance(spec, CloseSpec) and head.close:
+        row = add_glimpse(each, add_sheet(each, "picture", spec, networks), head.close.lens)
         outputs["box"] = FLOAT, ["N", 4]
     else:
         pixels = each("Unsqueeze", squashed(each, "picture", spec.side), [0])
-        parts = [network(each, pixels)[0] for network in networks]
-        (embeddings,) = _by_picture(g, each, [each("Concat", *parts, axis=1)])
-        add_head(g, embeddings, head, strictness)
+        row = each("Concat", *(network(each, pixels)[0] for network in networks), axis=1)
+    g("Identity", _by_picture(g, each, row), name="embeddings")
+    scorer = _in_opset(traced(head, spec.width, strictness), opset)
+    g.nodes += scorer.node
+    g.constants += scorer.initializer
     model = g.model({"images": (UINT8, ["N", "H", "W", 3])}, outputs, opset)
     onnx.helper.set_model_props(
         model,
@@ -62,24 +62,27 @@ def _opset_of(model: onnx.ModelProto) -> int:
     return next(entry.version for entry in model.opset_import if not entry.domain)
 
 
+def _in_opset(model: onnx.ModelProto, opset: int) -> onnx.GraphProto:
+    same = _opset_of(model) == opset
+    return (model if same else onnx.version_converter.convert_version(model, opset)).graph
+
+
 def _add_network(
     model: onnx.ModelProto, opset: int, prefix: str, g: Graph, pixels: str
 ) -> list[str]:
     """Copy a prepared graph into `g`, and return its outputs."""
-    if _opset_of(model) != opset:
-        model = onnx.version_converter.convert_version(model, opset)
-    graph = onnx.compose.add_prefix_graph(model.graph, prefix, inplace=True)
+    graph = onnx.compose.add_prefix_graph(_in_opset(model, opset), prefix, inplace=True)
     g("Identity", pixels, name=f"{prefix}pixels")
     g.nodes += graph.node
     g.constants += map(unsigned, graph.initializer)
     return [output.name for output in graph.output]
 
 
-def _by_picture(g: Graph, each: Graph, rows: Sequence[str]) -> list[str]:
-    """The `rows` [1, D] that `each` makes of a picture, for the whole batch.
+def _by_picture(g: Graph, each: Graph, row: str) -> str:
+    """The `row` [1, D] that `each` makes of a picture, for the whole batch.
 
     It goes through picture by picture, as in the app, so that none affects another.
     """
-    outputs: dict[str, Port] = {each("Squeeze", row, [0]): (FLOAT, [f"{row}/D"]) for row in rows}
+    outputs: dict[str, Port] = {each("Squeeze", row, [0]): (FLOAT, ["D"])}
     body = each.body({"picture": (UINT8, ["H", "W", 3])}, outputs)
-    return g.several("Scan", len(rows), "images", body=body, num_scan_inputs=1)
+    return g("Scan", "images", body=body, num_scan_inputs=1)

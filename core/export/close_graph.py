@@ -1,4 +1,4 @@
-"""`Lens.glimpse` and `CloseHead.judge` as ONNX nodes: the twin of learning/close/."""
+"""`Lens.glimpse` as ONNX nodes: the twin of learning/close/lens.py and maps.py."""
 
 from collections.abc import Sequence
 
@@ -7,57 +7,30 @@ import numpy as np
 from handful.core.backbones.runtimes.graphs import FLOAT, Graph
 from handful.core.common.arrays import TINY
 from handful.core.common.sheets import ODD_PATCHES, PATCH_STEP
-from handful.core.export.head_graph import UNKNOWN, add_head
 from handful.core.export.sheet_graph import SheetNodes
 from handful.core.learning.close import lens as lenses
 from handful.core.learning.close.banks import FAR, Bank
-from handful.core.learning.close.head import STRENGTH_WEIGHT, CloseHead
 from handful.core.learning.close.lens import Lens
 from handful.core.learning.close.maps import BOX_BLUR, BOX_LEVEL, BOX_REACH, FOCUS
-from handful.core.learning.close.tolerance import (
-    MOST_WITHIN,
-    NEAREST,
-    ODD_WEIGHT,
-    ODDS_AT_EDGE,
-    PLAIN_WEIGHT,
-)
 
 
-def add_glimpse(g: Graph, sheet: SheetNodes, head: CloseHead) -> list[str]:
-    """One row each: the parts, the odd box, the subject's box, and any distances."""
-    pools, (rarity, oddity) = head.pools, _rarity(g, sheet, head.lens)
-    maps = _maps(g, sheet, rarity, head.lens)
+def add_glimpse(g: Graph, sheet: SheetNodes, lens: Lens) -> str:
+    """[1, D], in the columns of `Glimpses`."""
+    rarity, oddity = _rarity(g, sheet, lens)
+    maps = _maps(g, sheet, rarity, lens)
     oddness = oddity, _blurred(g, oddity, sheet.grid, lenses.ODD_BLUR)
-    counts = zip(oddness, (head.lens.sharpest, ODD_PATCHES - head.lens.sharpest), strict=True)
+    counts = zip(oddness, (lens.sharpest, ODD_PATCHES - lens.sharpest), strict=True)
     odd = g("Concat", *(g.several("TopK", 2, x, [n])[1] for x, n in counts if n), axis=0)
-    strength = g("Reshape", g("ReduceMean", g("Gather", rarity, odd)), [1, 1])
-    strength = g("Div", g("Sub", strength, float(pools.strength[0])), float(pools.strength[1]))
-    strength = g("Mul", g("Tanh", strength), STRENGTH_WEIGHT)
-    centre, whitening = (
-        g.constant(one.astype(np.float32)) for one in (pools.centre, pools.whitening)
-    )
-    rare, subject = (
-        g.unit(g("MatMul", g("Sub", g("MatMul", _focus(g, one), sheet.vectors), centre), whitening))
-        for one in maps
-    )
-    rows = [g("Concat", sheet.whole, rare, strength, subject, strength, axis=1)]
     boxed = _blurred(g, oddity, sheet.grid, lenses.POOL_BLUR), maps[1]
-    rows += [_box_around_peak(g, one, sheet.grid) for one in boxed]
-    if head.tolerance.banks:
-        patches = g("Gather", sheet.vectors, odd)
-        means = [g("ReduceMean", _distances(g, patches, [bank])) for bank in head.tolerance.banks]
-        rows.append(g("Log", g("Max", g("Concat", *means, axis=1), NEAREST)))
-    return rows
-
-
-def add_close_head(g: Graph, glimpses: Sequence[str], head: CloseHead, strictness: float) -> None:
-    """From the rows of `add_glimpse`, make what `add_head` does and "box" [N, 4]."""
-    parts, odd_box, subject_box, *distances = glimpses
-    from_patches = _judged(g, distances[0], head) if distances else ()
-    add_head(g, parts, head.plain, strictness, *from_patches)
-    unmarked = g("Gather", ~head.marked, g("ArgMax", "scores", axis=1))
-    differs = g("And", g("Unsqueeze", g("Equal", "label", UNKNOWN), [1]), unmarked)
-    g("Where", differs, odd_box, subject_box, name="box")
+    columns = [
+        sheet.whole,
+        *(g("MatMul", _focus(g, one), sheet.vectors) for one in maps),
+        g("Reshape", g("ReduceMean", g("Gather", rarity, odd)), [1, 1]),
+        *(_box_around_peak(g, one, sheet.grid) for one in boxed),
+        lens.stamp[None],
+        g("Reshape", g("Gather", sheet.vectors, odd), [1, -1]),
+    ]
+    return g("Concat", *columns, axis=1)
 
 
 def _distances(g: Graph, vectors: str, banks: Sequence[Bank]) -> str:
@@ -124,20 +97,3 @@ def _box_around_peak(g: Graph, values: str, grid: str) -> str:
     ends = [g("Add", g("ArgMax", line, select_last_index=1), 1) for line in lines]
     edges = g("Cast", g("Concat", *starts, *ends, axis=0), to=FLOAT)
     return g("Div", edges, g("Cast", g("Gather", grid, [[1, 0, 1, 0]]), to=FLOAT))
-
-
-def _judged(g: Graph, distances: str, head: CloseHead) -> tuple[str, str]:
-    """The familiarities [N, C], and the evidence [N, K]."""
-    tolerance, pictured = head.tolerance, head.scorer.pictured
-    slopes = (np.log(ODDS_AT_EDGE) / 2 / tolerance.rooms).astype(np.float32)
-    lead = g("Relu", g("Sub", g("ReduceMean", distances, [1]), distances))
-    beyond = g("Sub", distances, g("Mul", lead, tolerance.forgiveness))
-    beyond = g("Sub", beyond, tolerance.typicals.astype(np.float32))
-    behind = g("Sub", distances, g("ReduceMin", distances, [1]))
-    within = g("Sub", tolerance.typicals + tolerance.rooms, distances)
-    plain = g(
-        "Mul", g("Clip", within, -MOST_WITHIN, MOST_WITHIN), PLAIN_WEIGHT * tolerance.is_plainest
-    )
-    placing = np.eye(len(pictured), dtype=np.float32)[pictured]
-    evidence = g("MatMul", g("Sub", plain, g("Mul", behind, ODD_WEIGHT)), placing)
-    return g("Sub", 1.0, g("Tanh", g("Mul", beyond, slopes))), evidence

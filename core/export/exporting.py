@@ -19,12 +19,12 @@ from handful.core.common.processor import quiet_blas
 from handful.core.errors import HandfulError
 from handful.core.images.decoding import decode
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.learning.close.head import CloseHead
-from handful.core.learning.head import Head, Verdicts, least_familiarity
+from handful.core.learning.familiarity import least_familiarity
+from handful.core.learning.head import Head, Verdicts
 
 MOST_CHECKED = 24
 TOLERANCE = 0.05  # in a score or a familiarity; a GPU's float16 needs this much
-CLOSE_TIES = 0.1  # the share of pictures in which a near tie may send a lens to another patch
+TIES = 0.1  # the share of pictures in which a near tie may move a lens, or an early exit
 
 
 def export_onnx(
@@ -48,7 +48,7 @@ def export_onnx(
     ]
     side = decoded_side(backbone.spec.side)
     if isinstance(backbone, CloseBackbone):
-        short = isinstance(head, CloseHead) and head.lens.patches_only
+        short = head.close is not None and head.close.lens.patches_only
         graphs = [] if short else graphs
         graphs.append(prepared_close_graph(backbone.spec, job, patches_only=short))
         side = backbone.spec.decoded_side
@@ -102,7 +102,7 @@ def _check(
         app = head.judge(backbone.embed(pixels[None]), strictness)
         answer = [out[0] for out in session.run(None, {"images": picture[None]})]
         misses += not _agrees(answer, app, strictness)
-        if misses > close * CLOSE_TIES * len(pictures):
+        if misses > (close or bool(head.scorer.early)) * TIES * len(pictures):
             raise HandfulError(
                 "The exported model did not answer as the app does, so it was not saved. "
                 "Update onnxruntime, or set HANDFUL_DEVICE to cpu, and try again."

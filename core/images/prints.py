@@ -128,9 +128,9 @@ def mismatch(one: Print, other: Print) -> float:
     return float((gaps / (around @ energy @ around.T + BLANK * energy.mean() + TINY)).max())
 
 
-def _peak(values: Floats, top: int | np.integer) -> float:
+def _peak(values: Floats, top: np.integer) -> float:
     """Where the parabola through the greatest value and its neighbours is highest."""
-    before, at, after = values.take([top - 1, top, top + 1], mode="wrap")
+    before, at, after = values.take(top + np.arange(-1, 2), mode="wrap")
     return float(top + (after - before) / (2 * (2 * at - before - after) + TINY))
 
 

@@ -8,11 +8,10 @@ import numpy as np
 from handful.core.common.arrays import Floats, Ints
 from handful.core.jobs import Job
 from handful.core.learning.episodes import episode_gradient, sample_episodes
-from handful.core.learning.linear import IDENTITY, Linear
+from handful.core.learning.linear import Linear
 from handful.core.learning.method import Method
-from handful.core.learning.spaces import projection_input
+from handful.core.learning.projection import projection_input
 
-IDENTITY_RANK = 32  # a few dozen base classes can't pin down more, and it keeps sessions quick
 MOMENTUM = 0.9
 
 
@@ -31,12 +30,12 @@ def train_transform(
     else:
         weights = np.eye(width, dtype=np.float32)
 
-    def gradients(x: Floats, ways: int) -> list[Floats]:
-        return [x.T @ episode_gradient(x @ weights, ways, 1, method.temperature)]
+    def gradient(x: Floats, ways: int) -> Floats:
+        return x.T @ episode_gradient(x @ weights, ways, 1, method.temperature)
 
     episodes = sample_episodes(labels, method.ways, method.shots, method.queries, rng)
     for done in _descend(
-        [weights], gradients, vectors, episodes, method.episodes, method.transform_rate
+        weights, gradient, vectors, episodes, method.episodes, method.transform_rate
     ):
         job.step("Studying the base", done, method.episodes)
     return weights
@@ -47,33 +46,29 @@ def meta_train(
 ) -> Linear:
     """EPRC's projection, on `vectors` that have been through the transform's layers."""
     width = vectors.shape[1]
-    if method.projection == "gaussian":
-        weights = [gaussian_start(width, method.projection_width or width, rng)]
-    else:
-        rank = min(IDENTITY_RANK, width)
-        weights = [gaussian_start(width, rank, rng), np.zeros((rank, width), np.float32)]
+    weights = gaussian_start(width, method.projection_width or width, rng)
 
-    def gradients(x: Floats, ways: int) -> list[Floats]:
-        """Of Eq. 7 to 12: the episode's loss on tanh(x W), or on tanh(x + x down up)."""
+    def gradient(x: Floats, ways: int) -> Floats:
+        """Of Eq. 7 to 12: the episode's loss on tanh(x W)."""
         x = projection_input(method, x)
-        inner = x @ weights[0]
-        squashed = np.tanh(inner if len(weights) == 1 else x + inner @ weights[1])
-        back = episode_gradient(squashed, ways, method.zeta, method.alpha) * (1 - squashed**2)
-        return [x.T @ back] if len(weights) == 1 else [x.T @ (back @ weights[1].T), inner.T @ back]
+        squashed = np.tanh(x @ weights)
+        return x.T @ (
+            episode_gradient(squashed, ways, method.zeta, method.alpha) * (1 - squashed**2)
+        )
 
     episodes = sample_episodes(
         labels, method.meta_ways, method.meta_shots, method.meta_queries, rng
     )
     for done in _descend(
-        weights, gradients, vectors, episodes, method.meta_episodes, method.meta_rate
+        weights, gradient, vectors, episodes, method.meta_episodes, method.meta_rate
     ):
         job.step("Practising on the base", done, method.meta_episodes)
-    return Linear(weights[0]) if len(weights) == 1 else IDENTITY.plus(*weights)
+    return Linear(weights)
 
 
 def _descend(
-    weights: list[Floats],
-    gradients: Callable[[Floats, int], list[Floats]],
+    weights: Floats,
+    gradient: Callable[[Floats, int], Floats],
     vectors: Floats,
     episodes: Iterator[tuple[Ints, Ints]],
     count: int,
@@ -81,14 +76,13 @@ def _descend(
 ) -> Iterator[int]:
     """SGD with momentum, in place, halving the rate at each fifth. Yields the episodes done.
 
-    `gradients` takes an episode's prototypes followed by its queries, and the number of the first.
+    `gradient` takes an episode's prototypes followed by its queries, and the number of the first.
     """
-    speeds = [np.zeros_like(it) for it in weights]
+    speed = np.zeros_like(weights)
     for done, (support, queries) in zip(range(count), episodes, strict=False):
         yield done
         rows = np.concatenate([vectors[support].mean(axis=1), vectors[queries.ravel()]])
         step = rate / 2 ** (5 * done // count)
-        for it, speed, gradient in zip(weights, speeds, gradients(rows, len(support)), strict=True):
-            speed *= MOMENTUM
-            speed += gradient
-            it -= np.multiply(speed, step, out=gradient)
+        speed *= MOMENTUM
+        speed += (change := gradient(rows, len(support)))
+        weights -= np.multiply(speed, step, out=change)

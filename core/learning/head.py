@@ -1,129 +1,160 @@
-"""The head: embeddings in, scores and verdicts out. Predicting never changes it."""
+"""The head: embeddings in, verdicts out. Predicting never changes it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, Ints, unit
+from handful.core.common.arrays import Bools, Floats, Ints, blocks, softmax, unit
 from handful.core.common.snapshots import Stage
-from handful.core.learning.collapse import Collapse
-from handful.core.learning.glance import Glance
-from handful.core.learning.naming import Names
-from handful.core.learning.scoring import DEFAULT_STRICTNESS, Scorer, Verdicts, least_familiarity
-from handful.core.learning.spaces import Chain, parts_of
-from handful.core.learning.trials import Trials
+from handful.core.learning.base_layers import Base
+from handful.core.learning.close.look import CloseLook
+from handful.core.learning.familiarity import DEFAULT_STRICTNESS, least_familiarity
+from handful.core.learning.features import Features, parts_of
+from handful.core.learning.recall import Recall
+from handful.core.learning.scorer import Scorer, Scores
 
-__all__ = ["DEFAULT_STRICTNESS", "Head", "Verdicts", "least_familiarity"]
+CLOSE_AT_ONCE = 256  # each glimpse is compared with thousands of patches
+
+
+class Verdicts(NamedTuple):
+    probabilities: Floats  # [N, K]; what a row lacks of 1 is the chance of no class
+    best: Ints
+    confidence: Floats  # the chance that `best` is right
+    familiarity: Floats
+    known: Bools
+    answerable: Bools  # False where a part that the answer needs was not computed
+    boxes: Floats | None = None  # [N, 4]: where in each picture, after a close look
 
 
 @dataclass(frozen=True, eq=False)
 class Head:
-    chain: Chain
-    collapse: Collapse | None
-    names: Names
+    base: Base  # for each part
+    widths: tuple[int, ...]
+    text_part: int | None
+    means: Floats  # [C, D]: of the classes that have pictures, before any layer
+    recall: Recall
     scorer: Scorer
-    glance: Glance | None = field(default=None, kw_only=True)
+    close: CloseLook | None = None
+    # Between these familiarities confidence fades: a stranger is sure to be nearest to some class.
+    fading: tuple[float, float] = (0.1, 0.4)
+    faintest: float = 0.01
 
     @property
     def classes(self) -> int:
-        return len(self.scorer.pictured)
-
-    @property
-    def means(self) -> Floats:
-        """[K, D]: the stored prototypes, before any layer. Zeros for a class with no picture."""
-        means = np.zeros((self.classes, self.chain.means.shape[1]), np.float32)
-        means[self.scorer.pictured] = self.chain.means
-        return means
+        return self.scorer.counts.shape[0]
 
     def judge(self, embeddings: Floats, strictness: float = DEFAULT_STRICTNESS) -> Verdicts:
-        return self.verdicts(self.trials(embeddings), strictness)
+        found = [self.forward(embeddings[rows], strictness) for rows in self.runs(len(embeddings))]
+        if len(found) < 2:
+            return found[0] if found else self.forward(embeddings, strictness)
+        columns = zip(*found, strict=True)
+        return Verdicts._make(None if it[0] is None else np.concatenate(it) for it in columns)
 
-    def scores(self, embeddings: Floats) -> Floats:
-        """[N, K]: what the classes are ranked by, on the scale of a cosine."""
-        logits = self.scorer.logits(self.trials(embeddings), ruling_out=False)
-        return logits / self.scorer.sharpness
+    def runs(self, count: int) -> list[slice]:
+        """So that no table of images by classes, or by examples, is held whole."""
+        widest = max(self.classes, len(self.recall.ids) // 8, sum(self.widths))
+        return blocks(count, widest, CLOSE_AT_ONCE if self.close else None)
 
-    def trials(self, embeddings: Floats, labels: Ints | None = None) -> Trials:
-        """Images that the head has not learned from, compared with each class."""
-        chain, collapse = self.chain, self.collapse
-        return Trials.of(
-            chain.cosines(embeddings),
-            collapse(embeddings, chain.widths, len(chain.means)) if collapse else None,
-            self.names(embeddings),
-            np.zeros(len(embeddings), np.int64) if labels is None else labels,
+    def forward(self, embeddings: Floats, strictness: float) -> Verdicts:
+        """All the arithmetic of an answer. The export is traced from this."""
+        xp, parts = embeddings.__array_namespace__(), self.parts(embeddings)
+        scores = self.scorer(self.features_of(parts, embeddings))
+        probabilities, familiarity = self.chances(scores)
+        if self.recall.radius and self.recall.ids.shape[0]:
+            label, same = self.recall(parts)
+            taught = xp.astype(label == xp.arange(self.classes), xp.float32)
+            recalled = taught + self.faintest * (probabilities - taught)
+            probabilities = xp.where(same, recalled, probabilities)
+            familiarity = xp.where(same, xp.maximum(familiarity, 1.0), familiarity)
+        best, familiarity = xp.argmax(probabilities, axis=1), familiarity[:, 0]
+        known = familiarity >= least_familiarity(strictness)
+        answerable = xp.ones_like(familiarity) > 0
+        if len(parts) == 2 and not self.close:  # an early exit leaves the other part as zeros
+            there = [xp.max(xp.abs(part), axis=1) > 0 for part in parts]
+            answerable = there[0] & there[1]
+            if self.first_part is not None:
+                answerable = answerable | (scores.settled[:, 0] & there[self.first_part])
+        boxes = self.close.boxes(embeddings, best, known) if self.close else None
+        confidence = xp.max(probabilities, axis=1)
+        return Verdicts(probabilities, best, confidence, familiarity, known, answerable, boxes)
+
+    def chances(self, scores: Scores) -> tuple[Floats, Floats]:
+        """The probabilities [N, K], and the familiarity [N, 1] of the likeliest class."""
+        xp, (start, end) = scores.logits.__array_namespace__(), self.fading
+        best = xp.argmax(scores.logits, axis=1, keepdims=True)
+        familiarity = xp.take_along_axis(scores.familiarity, best, axis=1)
+        belonging = xp.minimum(
+            xp.maximum((familiarity - start) / (end - start), self.faintest), 1.0
         )
+        return softmax(scores.logits) * belonging, familiarity
 
-    def verdicts(
-        self, trials: Trials, strictness: float = DEFAULT_STRICTNESS, *, untaught: bool = False
-    ) -> Verdicts:
-        """`untaught` judges each image as if its own class were not there. That needs another."""
-        scorer, glance = self.scorer, self.glance
-        trials = scorer.untaught(trials) if untaught else trials
-        full = scorer.verdicts(trials, strictness)
-        if glance is None:
-            return full
-        return glance.mixed(glance.scorer.verdicts(glance.of(trials), strictness), full, strictness)
+    def parts(self, embeddings: Floats) -> list[Floats]:
+        return parts_of(self.close.pooled(embeddings) if self.close else embeddings, self.widths)
 
-    def glanced(self, part: Floats) -> Verdicts:
-        """The glance's own verdicts, from its part of the embeddings."""
-        assert self.glance
-        at, widths = self.glance.part, self.chain.widths
-        naming = self.names(np.pad(part, ((0, 0), (sum(widths[:at]), sum(widths[at + 1 :])))))
-        trials = Trials.of(self.chain.cosines(part, at), None, naming, np.zeros(len(part), int))
-        return self.glance.scorer.verdicts(trials, DEFAULT_STRICTNESS)
+    def features_of(self, parts: Sequence[Floats], embeddings: Floats | None = None) -> Features:
+        """A close look's patches count only with the `embeddings`."""
+        moved = [layers(part) for layers, part in zip(self.base, parts, strict=True)]
+        text = None if self.text_part is None else unit(parts[self.text_part])
+        features = Features(moved, text, parts)
+        if embeddings is not None and self.close and self.scorer.patches:
+            distances = self.scorer.patches.distances(self.close.split(embeddings).odd)
+            features = replace(features, patches=distances)
+        return features
 
     @property
     def first_part(self) -> int | None:
         """The part, of two, that may be all that `judge` needs of an image."""
-        if self.glance:
-            return self.glance.part
-        by_names_alone = len(self.chain.widths) == 2 and not self.scorer.pictured.any()
-        return int(self.names.start > 0) if by_names_alone else None
+        if self.scorer.early:
+            return self.scorer.early.stage.parts[0]
+        return self.text_part if len(self.widths) == 2 and not self.scorer.stage else None
 
     def settles(self, part: Floats) -> Bools:
         """For which images the `first_part` of the embedding is enough."""
-        return self.glance.say(self.glanced(part)) == 1 if self.glance else np.ones(len(part), bool)
+        parts = [np.zeros((len(part), width), np.float32) for width in self.widths]
+        parts[self.first_part or 0] = part
+        return self.scorer(self.features_of(parts)).settled[:, 0]
 
-    def unanswerable(self, embeddings: Floats) -> Bools:
-        """Which images lack a part, left as zeros after a glance, that this head needs."""
-        parts = parts_of(embeddings, self.chain.widths)
-        if len(parts) != 2:  # only a backbone of two networks is ever glanced with
-            return np.zeros(len(embeddings), np.bool_)
-        lacking = np.array([~part.any(axis=1) for part in parts]).sum(axis=0) > 0
-        if self.first_part is not None and lacking.any():
-            first = parts[self.first_part][lacking]
-            lacking[lacking] = ~(first.any(axis=1) & self.settles(first))
-        return lacking
-
-    def outdated(self, embeddings: Floats) -> Bools:
-        """Which images are worth embedding again: none, unless a head looks for itself."""
-        return np.zeros(len(embeddings), np.bool_)
+    def scores(self, embeddings: Floats) -> Floats:
+        """[N, K]: what all the parts say for each class, on the scale of a cosine."""
+        scorer, features = self.scorer, self.features_of(self.parts(embeddings))
+        if scorer.stage is None:
+            return scorer(features).logits
+        logits = replace(scorer, early=None, families=())(features).logits
+        return logits / np.float32(sum(scorer.stage.weights))
 
     def features(self, embeddings: Floats) -> Floats:
         """Unit vectors in the space where images are scored."""
-        features = self._joined([part[1] for part in self.chain.spaces(embeddings)])
-        if self.scorer.pictured.all():
-            return features
-        return np.pad(features, ((0, 0), (0, self.names.vectors.shape[1])))
+        parts = self.parts(embeddings)
+        if self.scorer.stage is None:
+            return unit(parts[self.text_part or 0])
+        pairs = zip(self.scorer.prototypes, self.features_of(parts).parts, strict=True)
+        return self._joined([prototypes.layers(part)[1] for prototypes, part in pairs])
 
     def prototypes_at(self, stage: Stage) -> Floats:
         """Unit vectors [K, d]. Classes with no picture lie apart, in columns for their names."""
-        chain, pictured = self.chain, self.scorer.pictured
+        scorer, pictured = self.scorer, self.scorer.counts > 0
         if stage == Stage.BACKBONE:
-            shown = self._joined([unit(part) for part in parts_of(chain.means, chain.widths)])
+            shown = [unit(part) for part in parts_of(self.means, self.widths)]
         else:
-            shown = self._joined([part[stage == Stage.PROJECTION] for part in chain.prototypes])
+            projected = stage == Stage.PROJECTION
+            shown = [
+                (it.projected if projected else it.transformed)[1:] for it in scorer.prototypes
+            ]
+        joined = self._joined(shown) if scorer.stage else self.means[:, :0]
         if pictured.all():
-            return shown
-        names, width = self.names.vectors[~pictured], shown.shape[1]
+            return joined
+        names = scorer.names.vectors[~pictured] if scorer.names else joined[:1, :0]
         if stage != Stage.BACKBONE:
             names = names - names.sum(axis=0) / np.float32(len(names) + 1)
+        width = joined.shape[1]
         prototypes = np.zeros((self.classes, width + names.shape[1]), np.float32)
-        prototypes[pictured, :width], prototypes[~pictured, width:] = shown, unit(names)
+        prototypes[pictured, :width], prototypes[~pictured, width:] = joined, unit(names)
         return prototypes
 
     def _joined(self, parts: Sequence[Floats]) -> Floats:
         """Side by side, so that a dot product weighs the parts as the scorer does."""
-        scales = np.sqrt(self.scorer.shares)
-        return np.hstack([scale * part for scale, part in zip(scales, parts, strict=True)])
+        assert self.scorer.stage
+        shares = self.scorer.stage.shares
+        return np.hstack([share**0.5 * part for share, part in zip(shares, parts, strict=True)])

@@ -12,6 +12,7 @@ _CHOICES: Mapping[str, tuple[object, ...]] = {
     "transform": ("none", "whitened", "gaussian"),
     "projection": ("none", "identity", "gaussian"),
     "zeta": (1, 2),
+    "tuned": ("offset", "weights"),
     "tuning_loss": ("cosines", "squares", "signs"),
 }
 _RANGES: Mapping[str, tuple[float, float]] = {
@@ -24,7 +25,7 @@ _RANGES: Mapping[str, tuple[float, float]] = {
     "meta_queries": (1, 10_000),
     "transform_width": (0, 16_384),
     "projection_width": (0, 16_384),
-    "centring": (0, 1),
+    "recall_radius": (0, 0.1),
     "norm_correction": (0, 2),
     "glance_doubt": (0, 0.3),
 }
@@ -48,8 +49,8 @@ class Method:
     temperature: float = 30.0
     session_whitening: float = 2.5  # how far each session's shots bend the transform
 
-    # The projection, meta-trained on the base classes
-    projection: str = "identity"  # how it starts
+    # The projection. One with a Gaussian start is meta-trained on the base classes
+    projection: str = "identity"
     projection_width: int = 0  # of a Gaussian start; 0 keeps the transform's
     meta_episodes: int = 100
     meta_ways: int = 60
@@ -60,20 +61,22 @@ class Method:
     alpha: float = 10.0
 
     # The projection, fine-tuned at every session
-    centring: float = 1.0  # how much of what all classes share is taken off, if no base did so
+    tuned: str = "offset"  # by Eq. 13; or its "weights", as published
     tuning_steps: int = 5
     tuning_rate: float = 0.5
     tuning_loss: str = "cosines"
     tunes_base: bool = False  # at session 0 too, which has no shots
     cumulative: bool = False  # go on from the last session, not from the meta-trained projection
-    collapse_weight: float = 4.0  # of the branch that is fitted to the shots, until trials tell
 
-    # Scoring
-    part_doubt: float = 0.5  # how far trials may move each part's weight, as a logarithm
-    name_weight: float = 100.0  # of names that the shots bear out, until trials tell
+    # Scoring. A weight is a prior, which the out-of-fold scores move
+    families: bool = True  # related classes, and a base's, are ranked by scorers of their own
+    example_weight: float = 4.0
+    name_weight: float = 100.0
+    recall_radius: float = 0.02  # the cosine distance within which a picture is a taught one
+    part_doubt: float = 0.5  # how far each part's weight may move, as a logarithm
     norm_correction: float = 1.25
     most_sharpness: float = 27.0  # shots are more like each other than like later pictures
-    glance_doubt: float = 0.1  # up to which one network answers alone; 0 is never
+    glance_doubt: float = 0.07  # up to which one network answers alone; 0 is never
     even_scores: bool = False  # rank by zeta 2 as in Eq. 14, so that opposites match
 
     @classmethod
@@ -98,8 +101,10 @@ _COSINE = Method(
     transform="none",
     session_whitening=0.0,
     projection="none",
-    centring=0.0,
-    collapse_weight=0.0,
+    tuned="weights",
+    families=False,
+    example_weight=0.0,
+    recall_radius=0.0,
     part_doubt=0.0,
     name_weight=0.0,
     norm_correction=0.0,

@@ -23,8 +23,8 @@ class Tally(NamedTuple):
     scenes: float = 0
     images: float = 0
     left_out: float = 0
-    unscored: float = 0  # classes that have pictures, but none that can test them
-    withheld: float = 0  # the sum of the log of each one's shots over those that its trials had
+    unscored: float = 0  # classes that have no picture to test them
+    withheld: float = 0  # the sum of the log of each one's shots over those that it was scored by
 
     @classmethod
     def of_one(cls, share: float, scenes: int, images: int, left_out: int = 0) -> "Tally":
@@ -35,8 +35,11 @@ class Tally(NamedTuple):
         return Tally(*map(operator.add, self, other))
 
     def accuracy(self) -> Accuracy | None:
-        """The mean over classes, with a 95% Wilson interval that counts scenes, not images."""
-        if not self.classes:
+        """The mean over classes, with a 95% Wilson interval that counts scenes, not images.
+
+        None unless most of the classes were scored.
+        """
+        if self.classes <= self.unscored:
             return None
         # Scored classes are only a sample if others could not be scored.
         unseen = self.unscored / (self.classes + self.unscored)
@@ -45,7 +48,7 @@ class Tally(NamedTuple):
         middle = (share + pull / 2) / (1 + pull)
         reach = math.sqrt(share * (1 - share) * pull + pull**2 / 4) / (1 + pull)
         low, high = min(max(0.0, middle - reach), share), max(min(1.0, middle + reach), share)
-        # Trials lack the scene that they score. The head itself has it, and does better.
+        # A left-out shot was scored without its scene. The head itself has it, and does better.
         least, most = (math.exp(slope * self.withheld / self.classes) for slope in LEARNING_SLOPES)
         low, high = min(_with_odds(low, least), share), _with_odds(high, most)
         return Accuracy(share, low, high, *map(round, (self.images, self.left_out, self.scenes)))

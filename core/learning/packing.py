@@ -1,10 +1,8 @@
-"""The head and its foundation as safetensors bytes.
+"""A head's records as plain arrays and a layout, to be stored or traced. Nothing is pickled."""
 
-The first part's arrays have bare names, and each further part's have its number before them.
-"""
-
-from collections.abc import Mapping
-from dataclasses import fields
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import fields, is_dataclass, replace
 from itertools import count, takewhile
 from typing import Any
 
@@ -12,133 +10,155 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
-from handful.core.common.arrays import Floats
-from handful.core.learning.collapse import Collapse
-from handful.core.learning.glance import Glance
+from handful.core.learning.base_layers import Base, BaseLayers, for_each_part
+from handful.core.learning.close.banks import Bank
+from handful.core.learning.close.lens import Lens
+from handful.core.learning.close.look import CloseLook
+from handful.core.learning.familiarity import Familiarity
 from handful.core.learning.head import Head
 from handful.core.learning.linear import Linear
-from handful.core.learning.method import Method
-from handful.core.learning.naming import Names
-from handful.core.learning.scoring import Scorer
-from handful.core.learning.spaces import Chain, Footing, Foundation, SessionLayers
+from handful.core.learning.out_of_fold import Budget, Fit, OutOfFold
+from handful.core.learning.recall import Recall
+from handful.core.learning.scorer import EarlyExit, Family, Scorer, Stage
+from handful.core.learning.terms.examples import Examples
+from handful.core.learning.terms.names import Names
+from handful.core.learning.terms.patches import Patches
+from handful.core.learning.terms.prototypes import Layers, Prototypes
 
-Arrays = Mapping[str, NDArray[Any]]
+Arrays = dict[str, NDArray[Any]]
+Row = tuple[
+    str, int, bytes | None
+]  # an array's name, a block's number, and its bytes if it is there
 
-_FACTORS = ("dense", "down", "up")
-_FOOTING_NUMBERS = ("images", "trials", "likeness", "sharpness")
-_SCORER_ARRAYS = ("pictured", "lifts", "weights", "floors", "typicals", "reaches")
-_GLANCE_VALUES = ("part", "wariness", "bars")
-
-
-def _pack(values: Mapping[str, Any]) -> bytes:
-    return save(
-        {key: np.array(value, order="C") for key, value in values.items() if value is not None}
+BLOCK = 1 << 15  # bytes
+_LAYOUT = "layout"
+_RECORDS = {
+    record.__name__: record
+    for record in (
+        *(Fit, OutOfFold, Budget, Head, BaseLayers, Linear, Recall, Scorer, Family, Stage),
+        *(
+            EarlyExit,
+            Familiarity,
+            Prototypes,
+            Layers,
+            Examples,
+            Names,
+            Patches,
+            CloseLook,
+            Lens,
+            Bank,
+        ),
     )
+}
 
 
-def _prefix(part: int) -> str:
-    return f"{part}." if part else ""
+def taken_apart(value: Any, arrays: Arrays, path: str = "") -> Any:
+    """The layout of `value` as JSON can hold it. Its arrays join `arrays`, under their paths."""
+    if isinstance(value, np.ndarray):
+        arrays[path] = value
+        return {"array": path, "type": value.dtype.newbyteorder("<").str, "shape": value.shape}
+    if is_dataclass(value):
+        parts = {it.name: getattr(value, it.name) for it in fields(value)}
+        inner = {name: taken_apart(it, arrays, f"{path}/{name}") for name, it in parts.items()}
+        return {"record": type(value).__name__, "fields": inner}
+    if isinstance(value, tuple | list):
+        return [taken_apart(it, arrays, f"{path}/{at}") for at, it in enumerate(value)]
+    return value.item() if isinstance(value, np.generic) else value
 
 
-def _factors(name: str, layer: Linear) -> dict[str, Floats | None]:
-    return {f"{name}.{factor}": getattr(layer, factor) for factor in _FACTORS}
+def put_together(layout: Any, array: Callable[[Mapping[str, Any]], Any]) -> Any:
+    """`array` gives what stands for an array's entry in the layout."""
+    if isinstance(layout, list):
+        return tuple(put_together(it, array) for it in layout)
+    if not isinstance(layout, dict):
+        return layout
+    if "array" in layout:
+        return array(layout)
+    inner = {name: put_together(it, array) for name, it in layout["fields"].items()}
+    return _RECORDS[layout["record"]](**inner)
 
 
-def _layer(name: str, arrays: Arrays) -> Linear:
-    return Linear(*(arrays.get(f"{name}.{factor}") for factor in _FACTORS))
+def pack_fit(fit: Fit) -> bytes:
+    return save({name: _bytes_of(array) for name, array in _arrays(fit).items()})
 
 
-def pack_foundation(foundation: Foundation) -> bytes:
-    values: dict[str, Any] = {}
-    for part, footing in enumerate(foundation.footings):
-        at = _prefix(part)
-        values |= {at + name: getattr(footing, name) for name in ("centre", *_FOOTING_NUMBERS)}
-        values |= _factors(f"{at}transform", footing.transform)
-        values |= _factors(f"{at}projection", footing.projection)
-    return _pack(values)
+def unpack_fit(data: bytes, base: Base, classes: int) -> Fit:
+    return _fit({name: array.data for name, array in load(data).items()}, base, classes)
 
 
-def unpack_foundation(data: bytes) -> Foundation:
-    arrays = load(data)
-    footings = (
-        Footing(
-            centre=arrays.get(f"{at}centre"),
-            transform=_layer(f"{at}transform", arrays),
-            projection=_layer(f"{at}projection", arrays),
-            **{name: arrays[at + name].item() for name in _FOOTING_NUMBERS},
-        )
-        for at in takewhile(lambda at: f"{at}images" in arrays, map(_prefix, count()))
-    )
-    return Foundation(tuple(footings))
+def size_of(fit: Fit) -> int:
+    return sum(array.nbytes for array in _arrays(fit).values())
 
 
-def pack_head(head: Head) -> bytes:
-    values: dict[str, Any] = {"means": head.chain.means, "widths": head.chain.widths}
-    values |= _scorer_values("", head.scorer)
-    if head.glance:
-        values |= _scorer_values("glance.", head.glance.scorer)
-        values |= {f"glance.{name}": getattr(head.glance, name) for name in _GLANCE_VALUES}
-    values |= {"names.start": head.names.start, "names.vectors": head.names.vectors}
-    if head.collapse:
-        values |= {f"collapse.{name}": value for name, value in vars(head.collapse).items()}
-    for part, layers in enumerate(head.chain.layers):
-        at = _prefix(part)
-        values[f"{at}centre"] = layers.centre
-        values |= _factors(f"{at}whitening", layers.whitening)
-        values |= _factors(f"{at}projection", layers.projection)
-    return _pack(values)
+def rows_of_fit(fit: Fit, old: Fit | None = None) -> Iterator[Row]:
+    """Every array in blocks: all of them, or those that differ from an `old` fit's."""
+    before, after = _arrays(old) if old else {}, _arrays(fit)
+    for name in before.keys() | after.keys():
+        if (was := before.get(name)) is not (now := after.get(name)):
+            one, other = (b"" if it is None else _bytes_of(it).data for it in (was, now))
+            for number, start in enumerate(range(0, max(len(one), len(other)), BLOCK)):
+                if (block := bytes(other[start : start + BLOCK])) != bytes(
+                    one[start : start + BLOCK]
+                ):
+                    yield name, number, block or None
 
 
-def unpack_head(data: bytes, method: Method, foundation: Foundation, classes: int) -> Head:
-    arrays = load(data)
-    if "sharpness" in arrays:
-        arrays |= _in_format_2(arrays)
-    scorer, glance = _scorer("", arrays, method), None
-    if len(scorer.pictured) != classes or len(arrays["means"]) != scorer.pictured.sum():
+def fit_of_rows(rows: Mapping[str, Sequence[bytes]], base: Base, classes: int) -> Fit:
+    return _fit({name: b"".join(blocks) for name, blocks in rows.items()}, base, classes)
+
+
+def _arrays(fit: Fit) -> Arrays:
+    """The base layers never change, so are stored once, by themselves."""
+    arrays: Arrays = {}
+    layout = taken_apart(replace(fit, head=replace(fit.head, base=())), arrays)
+    return arrays | {_LAYOUT: np.frombuffer(json.dumps(layout).encode(), np.uint8)}
+
+
+def _bytes_of(array: NDArray[Any]) -> NDArray[np.uint8]:
+    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+
+
+def _fit(data: Mapping[str, bytes | memoryview], base: Base, classes: int) -> Fit:
+    def array(entry: Mapping[str, Any]) -> NDArray[Any]:
+        return np.frombuffer(data.get(entry["array"], b""), entry["type"]).reshape(entry["shape"])
+
+    fit = put_together(json.loads(bytes(data[_LAYOUT])), array)
+    if not isinstance(fit, Fit) or fit.head.classes != classes:
         raise ValueError("The head is of other classes.")
-    widths = tuple(arrays["widths"].tolist())
-    layers = tuple(
-        SessionLayers(
-            method,
-            _layer(f"{at}whitening", arrays),
-            _layer(f"{at}projection", arrays),
+    return replace(fit, head=replace(fit.head, base=for_each_part(base, len(fit.head.widths))))
+
+
+# The first part's base layers have bare names, and each further part's have its number before them.
+_NUMBERS = {"images": "images", "likeness": "likeness", "sharpness": "inverse_temperature"}
+_LAYERS, _FACTORS = ("transform", "projection"), ("dense", "down", "up")
+
+
+def pack_base(base: Base) -> bytes:
+    values: dict[str, Any] = {}
+    for at, layers in zip(_prefixes(), base, strict=False):
+        values |= {at + key: getattr(layers, name) for key, name in _NUMBERS.items()}
+        values[f"{at}centre"] = layers.centre
+        for name in _LAYERS:
+            values |= {f"{at}{name}.{it}": getattr(getattr(layers, name), it) for it in _FACTORS}
+    return save({key: np.array(it, order="C") for key, it in values.items() if it is not None})
+
+
+def unpack_base(data: bytes) -> Base:
+    arrays = load(data)
+
+    def layer(name: str) -> Linear:
+        return Linear(*(arrays.get(f"{name}.{factor}") for factor in _FACTORS))
+
+    return tuple(
+        BaseLayers(
             arrays.get(f"{at}centre"),
+            layer(f"{at}transform"),
+            layer(f"{at}projection"),
+            **{name: arrays[at + key].item() for key, name in _NUMBERS.items()},
         )
-        for at in map(_prefix, range(len(widths)))
-    )
-    collapse, names = None, Names.none(~scorer.pictured)
-    if "collapse.units" in arrays:
-        collapse = Collapse(*(arrays[f"collapse.{field.name}"] for field in fields(Collapse)))
-    if "names.start" in arrays:
-        vectors = arrays["names.vectors"]
-        names = Names(arrays["names.start"].item(), vectors, names.blank & ~vectors.any(axis=1))
-    if "glance.part" in arrays:
-        part, wariness, bars = (arrays[f"glance.{name}"] for name in _GLANCE_VALUES)
-        glance = Glance(part.item(), _scorer("glance.", arrays, method), wariness, bars)
-    chain = Chain(foundation, widths, layers, arrays["means"])
-    return Head(chain, collapse, names, scorer, glance=glance)
-
-
-def _scorer_values(at: str, scorer: Scorer) -> dict[str, Any]:
-    return {at + name: getattr(scorer, name) for name in ("name_say", *_SCORER_ARRAYS)}
-
-
-def _scorer(at: str, arrays: Arrays, method: Method) -> Scorer:
-    return Scorer(
-        name_say=arrays[f"{at}name_say"].item(),
-        rules_out=bool(method.norm_correction),
-        **{name: arrays[at + name] for name in _SCORER_ARRAYS},
+        for at in takewhile(lambda at: f"{at}images" in arrays, _prefixes())
     )
 
 
-def _in_format_2(arrays: Arrays) -> Arrays:
-    """A head of format 1 has one part, and pictures of every class."""
-    classes, width = arrays["means"].shape
-    return {
-        "widths": np.array([width]),
-        "pictured": np.ones(classes, np.bool_),
-        "lifts": arrays["lifts"][None],
-        "reaches": np.zeros(classes, np.float32),
-        "name_say": np.zeros(()),
-        "weights": np.array([arrays["sharpness"].item(), 0, 0], np.float32),
-    }
+def _prefixes() -> Iterator[str]:
+    return (f"{part}." if part else "" for part in count())

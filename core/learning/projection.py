@@ -5,11 +5,34 @@ import numpy as np
 from handful.core.common.arrays import TINY, Floats, unit
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.linear import Linear
+from handful.core.learning.method import Method
 
 
 def project(layer: Linear, vectors: Floats) -> Floats:
     """tanh(Proj(x)) at unit length, so that a dot product is the similarity of Eq. 9."""
-    return unit(np.tanh(layer(vectors)))
+    return unit(vectors.__array_namespace__().tanh(layer(vectors)))
+
+
+def projection_input(method: Method, vectors: Floats) -> Floats:
+    """The transform ends in L2 normalisation; without one, the projection takes raw embeddings."""
+    return vectors if method.transform == "none" else unit(vectors)
+
+
+def tuned_offset(prototypes: Floats, steps: int) -> Floats:
+    """What to take off `prototypes` [K, d] so that Eq. 13, their mean cosine, is least.
+
+    It is least where their directions sum to nothing, at their geometric median, which these are
+    Weiszfeld's steps towards. They are smoothed, and the origin has half a vote, so that the offset
+    never settles on one prototype.
+    """
+    offset = prototypes.mean(axis=0)
+    for _ in range(steps):
+        squares = np.square(prototypes - offset).sum(axis=1)
+        votes = (squares + np.median(squares) + TINY) ** -0.5
+        offset = votes @ prototypes / (votes.sum() + votes.max() / 2)
+    # Few prototypes share something by chance alone, and that much stays (James and Stein).
+    chance = prototypes.var(axis=0).sum() / max(len(prototypes) - 1, 1)
+    return offset * max(0, 1 - chance / (np.square(prototypes.mean(axis=0)).sum() + TINY))
 
 
 def tuning_gradient(loss: str, outputs: Floats, start: Floats) -> Floats:

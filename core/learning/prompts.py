@@ -7,10 +7,27 @@ import numpy as np
 
 from handful.core.common.arrays import Floats, unit
 
+# The network reads "not a dog" as "a dog". "No. 5" and "non-stick pan" describe things.
+_CATCH_ALL = re.compile(
+    r"(not|no|without|neither|other) \D.*|non [^ ]+"
+    r"|(any|every|some|no)(thing|one|body) else|all (else|others?)|(the )?(rest|others?)"
+    r"|none( of .+)?|nothing|neither|misc\.?|miscellaneous|background|empty|negative",
+    re.IGNORECASE,
+)
+
+
+def is_catch_all(name: str) -> bool:
+    """Whether it says what its pictures are not, or means anything else."""
+    return bool(_CATCH_ALL.fullmatch(_words(name)))
+
+
+def _words(name: str) -> str:
+    """Folders are named with hyphens and underscores where captions have spaces."""
+    return " ".join(re.sub(r"[_-]", " ", name).split())
+
 
 def prompts(name: str, description: str = "") -> tuple[str, ...]:
-    # Folders are named with hyphens and underscores where captions have spaces.
-    words = " ".join(re.sub(r"[_-]", " ", name).split())
+    words = _words(name)
     if description := " ".join(description.split()):
         return f"a photo of a {words}, {description}", description
     return f"a photo of a {words}.", words

@@ -1,6 +1,5 @@
 """How well a head does on images that had no part in it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,11 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 from safetensors.numpy import load, save
 
-from handful.core.common.arrays import Bools, Floats, Ints
-from handful.core.learning.fitting import Fit
-from handful.core.learning.head import least_familiarity
+from handful.core.common.arrays import Bools, Floats, Ints, rows_of
+from handful.core.learning.familiarity import least_familiarity
 from handful.core.learning.metrics import Tally, scene_weights
-from handful.core.learning.trials import Trials
+from handful.core.learning.out_of_fold import OutOfFold
 
 STRICTNESSES = tuple(step / 20 for step in range(21))
 
@@ -24,6 +22,16 @@ class Candidates(NamedTuple):
     labels: Ints
     scenes: Ints
     fair: Bools  # False for one that would flatter the head, or do it down
+
+
+class Roster(NamedTuple):
+    """What a project holds, without its embeddings. Each kind of image is in order of id."""
+
+    classes: int
+    learned: Candidates  # the shots, and the base examples
+    shots: Candidates
+    picked: Bools  # of the shots, as in `Support`
+    tests: Candidates
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,62 +59,35 @@ class Scorecard:
         return scorecard
 
 
-class Answers(NamedTuple):
-    """What a head makes of N images."""
-
-    best: Ints
-    familiarity: Floats
-    untaught: Floats  # the familiarity, were its own class not there
-
-
-def score(fit: Fit, shots: Candidates, tests: Candidates, embeddings: Floats) -> Scorecard:
-    """Score each class on its `tests`, of these embeddings, or else on its left-out shots."""
-    head = fit.head
-    held = head.trials(embeddings, tests.labels).only(tests.fair)
-    left_out = fit.trials.only(counting(shots, tests)[fit.trials.rows])
-
-    def answers() -> Answers:
-        trials = Trials.joined([held, left_out])
-        verdicts = head.verdicts(trials)
-        untaught = head.verdicts(trials, untaught=True) if head.classes > 1 else verdicts
-        return Answers(verdicts.best, verdicts.familiarity, untaught.familiarity)
-
-    return tallied(head.classes, shots, tests, left_out.rows, answers)
-
-
-def counting(shots: Candidates, tests: Candidates) -> Bools:
-    """The shots whose trials count towards the figures."""
-    return shots.fair & ~np.isin(shots.labels, tests.labels[tests.fair])
-
-
-def tallied(
-    classes: int, shots: Candidates, tests: Candidates, tried: Ints, answers: Callable[[], Answers]
-) -> Scorecard:
-    """The `answers` are to the fair tests, and then to the shots that were `tried`."""
+def scorecard_of(answers: OutOfFold, roster: Roster) -> Scorecard:
+    """Each class is scored on its tests, or else on its left-out shots."""
+    classes, shots, tests = roster.classes, roster.shots, roster.tests
     card = Scorecard.blank(classes)
-    card.tallies[shots.labels] = Tally(unscored=1)
+    card.tallies[:] = Tally(unscored=1)
+    tried = shots.fair & ~np.isin(shots.labels, tests.labels[tests.fair])
+    tried &= np.isin(shots.ids, answers.ids)
     ids, labels, scenes, _ = (
         np.r_[held[tests.fair], left_out[tried]]
         for held, left_out in zip(tests, shots, strict=True)
     )
     if not len(labels):
         return card
-    weights, (best, familiarity, untaught) = scene_weights(labels, scenes), answers()
-    card.trade_offs[:, 0] = _answered(familiarity, weights)
+    weights, answers = scene_weights(labels, scenes), answers.only(rows_of(answers.ids, ids))
+    card.trade_offs[:, 0] = _answered(answers.familiarity, weights)
     if classes == 1:  # the only answer there is can't be wrong
         return card
-    card.trade_offs[:, 1] = 1 - _answered(untaught, weights)
+    card.trade_offs[:, 1] = 1 - _answered(answers.untaught, weights)
 
     right, seen, images = (
         np.bincount(labels, counted, classes).tolist()
-        for counted in (weights * (best == labels), weights, None)
+        for counted in (weights * (answers.best == labels), weights, None)
     )
     estimated, scored = np.bincount(shots.labels[tried], minlength=classes), np.flatnonzero(images)
     card.tallies[scored] = [
         Tally.of_one(right[label] / seen[label], round(seen[label]), images[label], left_out)
         for label, left_out in zip(scored.tolist(), estimated[scored].tolist(), strict=True)
     ]
-    return Scorecard(card.tallies, np.stack([ids, labels, best], 1), card.trade_offs)
+    return Scorecard(card.tallies, np.stack([ids, labels, answers.best], 1), card.trade_offs)
 
 
 def _answered(familiarity: Floats, weights: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from handful.core.common.arrays import TINY, Bools, Floats, Ints, blocks
+from handful.core.common.arrays import TINY, Floats, Ints
 from handful.core.learning.linear import IDENTITY, Linear
 
 
@@ -12,13 +12,11 @@ def class_sums(
     """Each class's sum, [K, d], and count, [K]."""
     counts = np.bincount(labels, minlength=classes)
     sums = np.zeros((classes, vectors.shape[1]), np.float32)
-    order = np.argsort(labels, kind="stable")
-    ends = np.cumsum(counts)
-    for label in np.flatnonzero(counts):
-        members = vectors[rows := order[ends[label] - counts[label] : ends[label]]]
-        if weights is not None:
-            members *= weights[rows, None]
-        sums[label] = members.sum(axis=0)
+    weighted = vectors if weights is None else vectors * weights[:, None]
+    order, ends = np.argsort(labels, kind="stable"), np.cumsum(counts)
+    sums[counts == 1] = weighted[order[ends[counts == 1] - 1]]
+    for label in np.flatnonzero(counts > 1):
+        sums[label] = weighted[order[ends[label] - counts[label] : ends[label]]].sum(axis=0)
     return sums, counts
 
 
@@ -41,37 +39,14 @@ def base_whitening(residuals: Floats, shrinkage: float) -> Floats:
     return (scales[:, None] * ((axes / np.sqrt(shrunk)) @ axes.T)).astype(np.float32)
 
 
-def fewest_residuals(
-    shots: Floats, labels: Ints, means: Floats, balanced: Bools, weights: Floats
-) -> Floats:
-    """Rows with the weighted R'R of `shots - means[labels]`. Whitening takes their number cubed.
-
-    A class is `balanced` if its mean is that of its shots. A Householder reflection then folds its
-    last row into the rest.
-    """
-    last = np.full(len(means), -1)
-    last[labels] = np.arange(len(labels))
-    totals = np.bincount(labels, weights, len(means)).astype(np.float32)
-    folded = np.flatnonzero(balanced & (last >= 0))
-    shares = 1 / (1 + np.sqrt(totals[folded] / weights[last[folded]]))
-    origins = means.copy()
-    origins[folded] += shares[:, None] * (shots[last[folded]] - means[folded])
-    kept = np.delete(np.arange(len(labels)), last[folded])
-    residuals = shots[kept]
-    for rows in blocks(*residuals.shape):
-        residuals[rows] -= origins[labels[kept[rows]]]
-    residuals *= np.sqrt(weights[kept, None])
-    return residuals
-
-
-def session_whitening(residuals: Floats, freedom: float, strength: float) -> Linear:
-    """(I + strength * R'R / v) ** -1/2, where v is the variance that one residual carries.
+def session_whitening(residuals: Floats, freedom: float, strength: float) -> tuple[Linear, float]:
+    """(I + gain R'R) ** -1/2 and the gain, which is `strength` over one residual's variance.
 
     Few shots bend a few directions and leave the rest alone; many approach full whitening.
     """
     energy = float(np.einsum("ij,ij->i", residuals, residuals).sum())
     if strength == 0 or freedom <= 0 or energy < TINY:
-        return IDENTITY
+        return IDENTITY, 0.0
     (count, width), gain = residuals.shape, strength * freedom / energy
     if count < width:
         scaled = residuals * np.float32(np.sqrt(gain))
@@ -82,4 +57,4 @@ def session_whitening(residuals: Floats, freedom: float, strength: float) -> Lin
         spreads, axes = np.linalg.eigh(residuals.T @ residuals * np.float32(gain))
         kept = spreads > 1e-3 * strength
         axes = axes[:, kept]
-    return IDENTITY.plus(axes, (axes * (1 / np.sqrt(1 + spreads[kept]) - 1)).T)
+    return IDENTITY.plus(axes, (axes * (1 / np.sqrt(1 + spreads[kept]) - 1)).T), gain

@@ -5,13 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.common.snapshots import Accuracy, ClassInfo
+from handful.core.common.arrays import Ints
+from handful.core.common.snapshots import Accuracy, Snapshot, TradeOff
 from handful.core.errors import HandfulError
 from handful.core.learning.metrics import accuracy
 from handful.core.review.results import Results, Status
 from handful.core.storage.review_decisions import Drawn
 
 OWN_WORD = 3  # the model's confidence counts as this many verified answers
+NEAR_MISS = 0.2  # of familiarity, under the strictness; what is further off is unrelated
+LEAST_NEAR_MISSES = 0.03, 0.2  # the shares of known pictures, and of untaught ones, that lie there
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,7 @@ class Outlook:
     checked: int  # answers as confident that a spot check verified
     faults: int  # among those
     founded: bool  # on a spot check, or on accuracy figures for the classes answered
+    strangers: int = 0  # of the wrong ones, those likely to be of classes that were never taught
 
     @property
     def estimate(self) -> str:
@@ -68,6 +72,11 @@ class Outlook:
             return (
                 "Their classes have no accuracy figure, so its confidence is untested. "
                 "A spot check tells."
+            )
+        if self.strangers:
+            return (
+                f"That counts about {self.strangers:,} of classes that were never taught, going by "
+                "how many pictures only just came out as unknown. A spot check tells."
             )
         return (
             "It doesn't hold for classes and views that were never taught, so there may be "
@@ -102,10 +111,11 @@ def spot_check_of(results: Results) -> SpotCheck | None:
     )
 
 
-def outlook_of(among: Results, least: float, classes: Sequence[ClassInfo]) -> Outlook:
+def outlook_of(among: Results, least: float, snapshot: Snapshot) -> Outlook:
     """A finished spot check of the same batches outweighs the model's word, if it is worse."""
     rows, check = among.confident(least), spot_check_of(among)
-    doubt = float((1 - among.confidence[rows].astype(np.float64)).mean()) if len(rows) else 0.0
+    strange = np.isin(rows, likely_strangers(among, snapshot.trade_offs, snapshot.strictness))
+    doubt = float((1 - among.confidence[rows] * ~strange).mean(dtype=float)) if len(rows) else 0.0
     batches = set(np.unique(among.batch[rows]).tolist()) if check and not check.left else set()
     checked = [
         _was_right(among, row)
@@ -115,11 +125,34 @@ def outlook_of(among: Results, least: float, classes: Sequence[ClassInfo]) -> Ou
     faults = checked.count(False)
     # Thirty answers can show that errors are common, but not that they are rarer than a few in 100.
     share = max(doubt, (faults + OWN_WORD * doubt) / (len(checked) + OWN_WORD))
-    measured = {one.id for one in classes if one.accuracy}
+    measured = {one.id for one in snapshot.classes if one.accuracy}
     tested = np.array([row.id in measured for row in among.classes], bool)[among.label[rows]]
     founded = bool(checked) or 2 * int(tested.sum()) >= len(rows)
     undecided = len(among.confident(0))
-    return Outlook(len(rows), undecided, share * len(rows), len(checked), faults, founded)
+    counts = len(checked), faults, founded, int(strange.sum())
+    return Outlook(len(rows), undecided, share * len(rows), *counts)
+
+
+def likely_strangers(among: Results, trade_offs: Sequence[TradeOff], strictness: float) -> Ints:
+    """The answered rows that are likeliest to be of untaught classes, as many as there seem to be.
+
+    Where such pictures get a label, others of their kind only just fail to. How many for each comes
+    from the project's own pictures, scored as if their classes had not been taught.
+    """
+    points = [one for one in trade_offs if one.unseen_refused is not None]
+    if not points:
+        return np.zeros(0, np.int64)
+    ends, steps = (
+        (strictness - NEAR_MISS, strictness),
+        [it.strictness for it in points],
+    )
+    kept = np.interp(ends, steps, [one.known_kept or 0 for one in points])
+    refused = np.interp(ends, steps, [one.unseen_refused or 0 for one in points])
+    usual, strange = np.maximum((kept[0] - kept[1], refused[1] - refused[0]), LEAST_NEAR_MISSES)
+    answered = among.rows(Status.PREDICTED)
+    misses = (among.familiarity[among.rows(Status.UNKNOWN)] >= ends[0]).sum()
+    count = max(misses - usual * len(answered), 0) * (1 - refused[1]) / strange
+    return answered[np.argsort(among.familiarity[answered], kind="stable")[: round(count)]]
 
 
 def _was_right(results: Results, row: int) -> bool:

@@ -11,7 +11,7 @@ from handful.core.jobs import UNWATCHED, Job
 from handful.core.review.host import Host
 from handful.core.review.results import Results, Status
 from handful.core.review.running import Runner
-from handful.core.review.searching import space_of, with_worded_part
+from handful.core.review.searching import completed, space_of, with_worded_part
 
 # Where the bar for joining lies, from near neighbours (0) to strangers (1). It errs towards
 # splitting: two groups can be given one name, while a mixed group must be picked apart.
@@ -36,7 +36,9 @@ def discover(host: Host, runner: Runner, results: Results, job: Job) -> tuple[Di
     head, doubted, space = host.head, doubted_rows(results), space_of(host)
 
     def features(places: Ints) -> Floats:
-        return space(runner.embeddings(results.ids[doubted[places]]))
+        rows = doubted[places]
+        stored = runner.embeddings(results.ids[rows])
+        return space(completed(host, stored, lambda at: results.source(int(rows[at])), job))
 
     def mean_of(rows: Ints) -> Floats:
         stored = runner.embeddings(results.ids[rows])

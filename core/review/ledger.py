@@ -51,7 +51,7 @@ class Ledger:
         self.ids = self.follows = self.state = self._batch = np.zeros(0, np.int64)
         self._on_disk: dict[int, str] = {}  # by row, the stamps that differ from the table's
         self._ranking = Ranking.blank(0)
-        self._judged = self._outdated = np.zeros(0, bool)
+        self._judged = self._outdated = self._partial = np.zeros(0, bool)
         self.extend(listing, pasted)
         if before is not None:
             self._inherit(before)
@@ -70,6 +70,7 @@ class Ledger:
         self.state = _longer(self.state, starmap(self._state_of, enumerate(new, start)))
         self._judged = np.pad(self._judged, (0, len(new)))
         self._outdated = np.pad(self._outdated, (0, len(new)))
+        self._partial = np.pad(self._partial, (0, len(new)))
         earlier, self._ranking = self._ranking, Ranking.blank(len(self.entries))
         self._ranking.put(np.arange(start), earlier)
 
@@ -133,10 +134,14 @@ class Ledger:
         return rows[:0] if self.judge.head is None else rows[~self._judged[rows]]
 
     def answer(self, rows: Ints, embeddings: Floats) -> None:
-        assert self.judge.head is not None
-        verdicts = self.judge.head.judge(embeddings, self.judge.strictness)
-        self._ranking.put(rows, Ranking.of(verdicts))
-        self._judged[rows], self._outdated[rows] = True, self.judge.head.outdated(embeddings)
+        """Where an early exit no longer does, the earlier answer stands in."""
+        head = self.judge.head
+        assert head is not None
+        verdicts = head.judge(embeddings, self.judge.strictness)
+        fresh = np.flatnonzero(verdicts.answerable | (self._ranking.nearest[rows, 0] < 0))
+        self._ranking.put(rows[fresh], Ranking.of(verdicts).take(fresh))
+        self._judged[rows], self._partial[rows] = True, ~verdicts.answerable
+        self._outdated[rows] = head.close.outdated(embeddings) if head.close else False
         self._results = None
 
     def results(self) -> Results:
@@ -167,9 +172,11 @@ class Ledger:
             [confidence, np.minimum(confidence, 0.5), 2 + confidence],
             default=20 - status,
         )
+        undecided = np.isin(status, (Status.UNKNOWN, Status.PREDICTED))
+        outdated = read & (self._partial | (self._outdated & undecided)) & (judge.head is not None)
         return Results(
             revision=judge.revision,
-            settled=not len(self.unjudged()),
+            settled=not (len(self.unjudged()) or outdated.any()),
             worded=judge.worded,
             classes=judge.classes,
             batches=self.batches,
@@ -185,7 +192,7 @@ class Ledger:
             label=label,
             order=np.argsort(certainty, kind="stable"),
             examples=judge.examples,
-            outdated=self._outdated & np.isin(status, (Status.UNKNOWN, Status.PREDICTED)),
+            outdated=outdated,
             drawn=self._drawn(),
             lost=self._lost(),
             included=status != Status.MISSING,
@@ -236,6 +243,7 @@ class Ledger:
         self._ranking.put(mine[same], before._ranking.take(theirs[same]))
         self._judged[mine[same]] = before._judged[theirs[same]]
         self._outdated[mine[same]] = before._outdated[theirs[same]]
+        self._partial[mine[same]] = before._partial[theirs[same]]
 
     def _read_states(self) -> None:
         """UNKNOWN stands for every image that has an embedding."""

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import TypeVar
 
 from handful.core.backbones.backbone import Backbone
-from handful.core.backbones.embedding import Embedded, embed_sources
+from handful.core.backbones.embedding import Embedded, Shortcut, embed_sources
 from handful.core.images.sources import Source
 from handful.core.jobs import Job
 from handful.core.review.agenda import Agenda
@@ -22,10 +22,13 @@ def read_round(
     sources: Sequence[Source],
     stamps: Mapping[str, str],
     agenda: Agenda,
+    shortcut: Shortcut | None,
     job: Job,
 ) -> Generator[list[Outcome], None, None]:
     """Yields what has been read, often nothing. Ends early if other pictures are wanted first."""
-    batches = embed_sources(backbone, sources, Job(cancel=job.cancel), prints=True)
+    batches = embed_sources(
+        backbone, sources, Job(cancel=job.cancel), prints=True, shortcut=shortcut
+    )
     with closing(batches), ThreadPoolExecutor(1, thread_name_prefix="reading") as waiter:
         left = len(sources)
         while left:

@@ -71,7 +71,7 @@ class Results:
     label: Ints  # -1 for none
     order: Ints  # of all rows, the least certain first
     examples: Mapping[bytes | None, ImageRow]  # what was taught, by digest
-    outdated: Bools  # a close look at it, taken for other classes, is worth taking again
+    outdated: Bools  # its answer only stands in, until it has been looked at again
     drawn: Mapping[int, Drawn]  # by row, for the spot check
     lost: Ints
     included: Bools  # `only` and `where` narrow this
@@ -196,7 +196,8 @@ class Results:
         """The undecided answers of at least this confidence."""
         if not 0 <= least <= 1:
             raise HandfulError("The confidence must lie from 0 to 1.")
-        return np.flatnonzero(self.included & (self.status == Status.PREDICTED) & self._sure(least))
+        open_to_it = self.included & (self.status == Status.PREDICTED) & ~self.outdated
+        return np.flatnonzero(open_to_it & self._sure(least))
 
     def missing(self) -> Ints:
         """Those whose file has gone, unless the same picture is listed elsewhere."""

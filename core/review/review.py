@@ -90,8 +90,13 @@ class Review:
         return results if paths is None else results.only(paths)
 
     def results(self, job: Job = UNWATCHED) -> Results:
-        """The present answers, from stored embeddings. No image is read: a changed one waits."""
+        """The present answers. A new or changed file waits, and is not read.
+
+        An image is read again only if what was stored of it no longer does for an answer.
+        """
         deque(self._runner.look_at_files(job), maxlen=0)
+        if self._standing(job).outdated.any():
+            deque(self._runner.read(_outdated, None, tuple, job), maxlen=0)
         return self._standing(job)
 
     def run(
@@ -209,7 +214,7 @@ class Review:
     ) -> checking.Outlook:
         """How many answers `accept` would take, and how many of them are likely to be wrong."""
         among = self.results(job) if among is None else among
-        return checking.outlook_of(among, least, self._host.snapshot().classes)
+        return checking.outlook_of(among, least, self._host.snapshot())
 
     def ignore(self, images: "Images | Results", job: Job = UNWATCHED) -> int:
         """Leave images out of the list, of exports and of Discover. Taught ones can't be."""

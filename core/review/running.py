@@ -6,6 +6,7 @@ from contextlib import closing
 
 import numpy as np
 
+from handful.core.actions.answering import shortcut_of
 from handful.core.actions.contents import Contents
 from handful.core.backbones.embedding import STAGE
 from handful.core.backbones.print_cache import PrintCache
@@ -140,7 +141,9 @@ class Runner:
         while len(agenda):
             pause, save_at = FIRST_SAVE_SECONDS, 0.0
             sources, stamps = self._opened(agenda)
-            with closing(read_round(backbone, sources, stamps, agenda, job)) as steps:
+            # Only a first reading may exit early: a second is for the sake of the other network.
+            shortcut = shortcut_of(self.ledger().judge.head if choose == self.waiting else None)
+            with closing(read_round(backbone, sources, stamps, agenda, shortcut, job)) as steps:
                 for outcomes in steps:
                     job.step(STAGE, before + agenda.done, before + agenda.done + len(agenda))
                     unsaved += outcomes

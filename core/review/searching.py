@@ -1,6 +1,6 @@
 """Ordering a review's images by how like a picture, or a few words, they are."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -15,6 +15,7 @@ from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
 from handful.core.images.sources import ImageLike, Source, UnreadableImage
 from handful.core.jobs import Job
+from handful.core.learning.features import parts_of
 from handful.core.learning.prompts import prompts
 from handful.core.review.host import Host
 from handful.core.review.results import Result, Results
@@ -42,7 +43,7 @@ def like_picture(host: Host, image: ImageLike, job: Job) -> Scorer:
         raise UnreadableImage(f"{read.source.path}: {read.error}")
     features = space_of(host)
     sought = features(read.embedding[None])[0]
-    return lambda embeddings, _: features(embeddings) @ sought
+    return lambda embeddings, source: features(completed(host, embeddings, source, job)) @ sought
 
 
 def like_words(host: Host, text: str, job: Job) -> Scorer:
@@ -58,24 +59,37 @@ def like_words(host: Host, text: str, job: Job) -> Scorer:
     return score
 
 
+def completed(host: Host, embeddings: Floats, source: SourceOf, job: Job) -> Floats:
+    """With the parts that an early exit left out. A close look needs no more to compare by."""
+    spec = host.store.spec
+    parts = () if isinstance(spec, CloseSpec) else range(len(spec.widths))
+    return _with_parts(host, embeddings, source, parts, job)
+
+
 def with_worded_part(host: Host, embeddings: Floats, source: SourceOf, job: Job) -> Floats:
-    """An answer may not have needed the network that knows words. Then it sees the file now."""
-    spec, filled = host.store.spec, embeddings.copy()
-    if spec.worded is None:
-        return embeddings
-    part = np.split(filled, np.cumsum(spec.widths), axis=1)[spec.worded]
-    if blank := np.flatnonzero(~part.any(axis=1)).tolist():
-        network = host.load_backbone(job).networks[spec.worded]
-        lone = Backbone(BackboneSpec.lone(network.spec), (network,))
-        batches = embed_sources(lone, list(map(source, blank)), replace(job, on_progress=None))
-        for row, read in zip(blank, chain.from_iterable(batches), strict=True):
-            part[row] = 0 if read.embedding is None else read.embedding
+    worded = host.store.spec.worded
+    return _with_parts(host, embeddings, source, () if worded is None else [worded], job)
+
+
+def _with_parts(
+    host: Host, embeddings: Floats, source: SourceOf, wanted: Iterable[int], job: Job
+) -> Floats:
+    """An answer may not have needed some network. Then it sees the file now."""
+    filled = embeddings.copy()
+    for index in wanted:
+        part = parts_of(filled, host.store.spec.widths)[index]
+        if blank := np.flatnonzero(~part.any(axis=1)).tolist():
+            network = host.load_backbone(job).networks[index]
+            lone = Backbone(BackboneSpec.lone(network.spec), (network,))
+            batches = embed_sources(lone, list(map(source, blank)), replace(job, on_progress=None))
+            for row, read in zip(blank, chain.from_iterable(batches), strict=True):
+                part[row] = 0 if read.embedding is None else read.embedding
     return filled
 
 
 def _parts(embeddings: Floats, widths: Sequence[int]) -> list[Floats]:
     """Each network's own, of unit length."""
-    return [unit(part) for part in np.split(embeddings, np.cumsum(widths), axis=1)[:-1]]
+    return [unit(part) for part in parts_of(embeddings, widths)]
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,13 +3,19 @@
 import hashlib
 import json
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable, Mapping
+from pathlib import PureWindowsPath
 
 from handful.core.storage import review_table, schema
 from handful.core.storage.vectors import WHOLE
 
 # Two of format 1's backbone names now stand for larger backbones.
 _RENAMED = {"default": "quick", "accurate": "dinov2-b"}
+
+# Format 3's settings that are no more, and its default method's values of those that have changed.
+_GONE = ("centring", "collapse_weight")
+_FORMER_DEFAULTS = {"glance_doubt": 0.1}
 
 
 def version_of(database: sqlite3.Connection) -> int:
@@ -52,6 +58,44 @@ def _from_2(database: sqlite3.Connection) -> None:
         database.execute(statement)
 
 
+def _from_3(database: sqlite3.Connection) -> None:
+    """The head is fitted again when the project opens, and the scenes are looked for again."""
+    database.execute("DELETE FROM arrays WHERE name IN ('head', 'lens', 'scorecard')")
+    database.execute("DELETE FROM fit_rows")
+    database.executemany("UPDATE images SET role = 'shot' WHERE id = ?", zip(_set_aside(database)))
+    database.execute(
+        """UPDATE images SET scene = 0 WHERE source != '' AND scene IN
+        (SELECT scene FROM images GROUP BY scene HAVING count(DISTINCT id) > 1)"""
+    )
+    (text,) = database.execute("SELECT value FROM settings WHERE key = 'method'").fetchone()
+    method = dict(json.loads(text))
+    former = _FORMER_DEFAULTS if method["name"] == "default" else {}
+    method = {key: it for key, it in method.items() if key not in _GONE and former.get(key) != it}
+    database.execute("UPDATE settings SET value = ? WHERE key = 'method'", [json.dumps(method)])
+
+
+def _set_aside(database: sqlite3.Connection) -> list[int]:
+    """The ids of the taught pictures that format 3 kept as tests.
+
+    They were numbered among their lesson's examples, and came from the same folders. The user's own
+    test pictures were numbered after those.
+    """
+    query = """SELECT id, class_id, session, role = 'held out', source, min(born) FROM images
+        WHERE source != '' AND NOT picked GROUP BY id ORDER BY id"""
+    lessons: dict[tuple[int, int], tuple[dict[int, str], ...]] = defaultdict(lambda: ({}, {}))
+    for number, class_id, session, held_out, source, _ in database.execute(query):
+        lessons[class_id, session][held_out][number] = str(PureWindowsPath(source).parent)
+    found = []
+    for learned, held in lessons.values():
+        if learned and held and min(held) < max(learned) and {*held.values()} & {*learned.values()}:
+            folders = {*learned.values(), *(held[it] for it in held if it < max(learned))}
+            run = max(learned)
+            while held.get(run + 1) in folders:
+                run += 1
+            found += [number for number in held if number <= run]
+    return found
+
+
 def _backbone_from_1(database: sqlite3.Connection) -> str:
     """Make the one network a list of one. Returns its fingerprint, as format 1 defined it."""
     (text,) = database.execute("SELECT value FROM settings WHERE key = 'backbone'").fetchone()
@@ -71,4 +115,4 @@ def _rebuild(database: sqlite3.Connection, table: str, columns: str, *values: st
     database.execute("DROP TABLE outgoing")
 
 
-_STEPS: Mapping[int, Callable[[sqlite3.Connection], None]] = {1: _from_1, 2: _from_2}
+_STEPS: Mapping[int, Callable[[sqlite3.Connection], None]] = {1: _from_1, 2: _from_2, 3: _from_3}

@@ -1,6 +1,6 @@
 """The project file's tables. docs/format.md describes them."""
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # A row counts from revision `born` until revision `died`.
 _LIFE = "born INTEGER NOT NULL, died INTEGER"

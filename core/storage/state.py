@@ -17,7 +17,7 @@ DIGEST_BYTES = 16
 
 class Role(StrEnum):
     SHOT = "shot"
-    FOUNDER = "founder"  # the foundation learned from it, so it can never be left out
+    FOUNDER = "founder"  # the base layers learned from it, so it can never be left out
     HELD_OUT = "held out"
 
 

@@ -56,9 +56,7 @@ class Change:
     # With a new backbone, its networks. Other embeddings go, and so does every earlier figure.
     networks: Collection[str] | None = None
     recast: history.Recast | None = None
-    # A large project's head, and the one that it leaves behind if that is not in rows yet.
-    fit: fit_rows.Rewrite | None = None
-    parting_fit: fit_rows.Rewrite | None = None
+    fit: fit_rows.Rewrite | None = None  # a large project's head
 
 
 def create_file(file: Path, settings: Mapping[str, Any]) -> None:
@@ -290,9 +288,8 @@ class Store:
             else:
                 row = [name, zlib.crc32(data), data]
                 database.execute("REPLACE INTO arrays VALUES (?, ?, ?)", row)
-        for at, rewrite in ((self.revision, change.parting_fit), (revision, change.fit)):
-            if rewrite is not None:
-                fit_rows.write(database, at, rewrite)
+        if change.fit is not None:
+            fit_rows.write(database, revision, change.fit)
         if forgot or change.recast is not None:
             history.drop_unused_content(database, None if change.recast else forgot)
         counters = {"revision": revision, "next_id": (change.state or self.state).next_id}

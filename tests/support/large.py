@@ -7,21 +7,19 @@ from PIL import Image
 from handful.core.actions import refitting
 from handful.core.common.results import Group, Lesson, Shot
 from handful.core.images.decoding import thumbnail
-from handful.core.learning.large import head
+from handful.core.learning import updating
 
 
 @pytest.fixture
 def large_above(monkeypatch):
-    return lambda shots: monkeypatch.setattr(head, "MOST_SHOTS", shots)
+    return lambda shots: monkeypatch.setattr(updating, "MOST_PICTURES", shots)
 
 
 @pytest.fixture
 def full_fits(monkeypatch):
     """Grows by one with each full fit, of a large project or a small one."""
-    counted = []
-    for name in ("fit_head", "fit_large_head"):
-        fit = getattr(refitting, name)
-        monkeypatch.setattr(refitting, name, lambda *a, fit=fit: counted.append(1) or fit(*a))
+    counted, fit = [], refitting.fit_head
+    monkeypatch.setattr(refitting, "fit_head", lambda *a: counted.append(1) or fit(*a))
     return counted
 
 

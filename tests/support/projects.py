@@ -1,5 +1,7 @@
 """Small projects of coloured pictures."""
 
+import json
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -46,6 +48,15 @@ def answers(project):
     # Judged in one batch, whose size could otherwise move the last digit.
     predictions = project.rejudge(project.classify([picture(colour, 999) for colour in COLOURS]))
     return [(one.label, one.matches) for one in predictions]
+
+
+def assert_no_worse(project, saved):
+    """Than the answers stored in that folder: a right one stays, and a wrong one may be unknown."""
+    for file, (label, best, _) in json.loads((saved / "answers.json").read_bytes()).items():
+        (answer,) = project.classify(saved.with_name("version_1") / file)
+        truth = {"yellow.png": "黄色"}.get(file, file.removesuffix(".png"))
+        assert answer.best == truth or best != truth, file
+        assert answer.label in {truth, label} | ({None} if label != truth else set()), file
 
 
 @pytest.fixture

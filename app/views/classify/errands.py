@@ -65,8 +65,8 @@ class Errands(QObject):
                 on_done=accepted,
             )
 
-        classes = self._controller.open_snapshot.classes
-        AcceptDialog(self._page, among, classes, accept, self.spot_check).open()
+        snapshot = self._controller.open_snapshot
+        AcceptDialog(self._page, among, snapshot, accept, self.spot_check).open()
 
     def spot_check(self) -> None:
         """Goes on with one that is unfinished."""

@@ -1,6 +1,6 @@
 """Accepting the confident answers at once, with a threshold that shows what it takes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QSlider, QWidget
@@ -9,7 +9,7 @@ from handful.app.widgets.controls import button
 from handful.app.widgets.dialogs import Dialog
 from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.text import Label, counted
-from handful.core.common.snapshots import ClassInfo
+from handful.core.common.snapshots import Snapshot
 from handful.core.review.checking import outlook_of
 from handful.core.review.filters import CONFIDENT
 from handful.core.review.results import Results
@@ -20,11 +20,11 @@ class AcceptDialog(Dialog):
         self,
         parent: QWidget,
         among: Results,
-        classes: Sequence[ClassInfo],
+        snapshot: Snapshot,
         on_accept: Callable[[float], object],
         on_check: Callable[[], object],
     ) -> None:
-        self._among, self._classes = among, classes
+        self._among, self._snapshot = among, snapshot
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setRange(50, 99)
         self.slider.setValue(round(100 * CONFIDENT))
@@ -59,7 +59,7 @@ class AcceptDialog(Dialog):
         self._show_effect()
 
     def _show_effect(self) -> None:
-        outlook = outlook_of(self._among, self.slider.value() / 100, self._classes)
+        outlook = outlook_of(self._among, self.slider.value() / 100, self._snapshot)
         undecided = counted(outlook.undecided, "undecided answer")
         self._least.setText(f"{self.slider.value()}% sure")
         self.taken.setText(f"Takes {outlook.taken:,} of {undecided}")

@@ -60,7 +60,8 @@ class Bank:
 
     @cached_property
     def vectors(self) -> Floats:
-        return self.patches * PATCH_STEP
+        xp = self.patches.__array_namespace__()
+        return xp.astype(self.patches, xp.float32) * float(PATCH_STEP)
 
     @cached_property
     def shots(self) -> frozenset[int]:

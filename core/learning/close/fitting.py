@@ -8,13 +8,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from handful.core.common.arrays import Floats
+from handful.core.common.arrays import Floats, Ints
 from handful.core.common.processor import cores, quiet_blas
 from handful.core.common.sheets import ODD_PATCHES, glimpse_widths
 from handful.core.jobs import Job
 from handful.core.learning.close.banks import FAR
-from handful.core.learning.close.head import CloseHead, CloseTrials, Pools
 from handful.core.learning.close.lens import Glimpses, Lens
+from handful.core.learning.close.look import CloseLook
 from handful.core.learning.close.marks import Contrasts, Scatter, trust_in
 from handful.core.learning.close.stocking import (
     FIRST_SHOTS,
@@ -24,23 +24,32 @@ from handful.core.learning.close.stocking import (
     Stock,
     stocks_of,
 )
-from handful.core.learning.close.tolerance import THINNING, Tolerance, fit_tolerance
-from handful.core.learning.fitting import Fit, fit_head
-from handful.core.learning.knowledge import Knowledge
+from handful.core.learning.features import parts_of
+from handful.core.learning.fitting import fit_head
+from handful.core.learning.head import Head
 from handful.core.learning.method import Method
-from handful.core.learning.spaces import Foundation
+from handful.core.learning.recall import Recall
+from handful.core.learning.support import Support
+from handful.core.learning.terms.patches import THINNING, fit_patches
 
 COMPARING = "Comparing patches"
 POOL_SHRINKAGE = 1.0
 LEAST_STRENGTH_SPREAD = 0.02
-PART_DOUBT = 2.0  # times the method's: which part tells the classes apart varies far more here
+PART_DEVIATION = 2.0  # times the method's: which part tells the classes apart varies far more here
 
 Result = TypeVar("Result")
 
 
 @quiet_blas
-def fit_close_head(method: Method, known: Knowledge, shots: Shots, depth: int, job: Job) -> Fit:
-    """`known` gives the classes, the shots' labels and the widths of a sheet's whole parts."""
+def fit_close_head(
+    method: Method, known: Support, shots: Shots, ids: Ints, depth: int, job: Job
+) -> tuple[Head, Support, Floats | None]:
+    """`known` gives the classes, the shots' labels and the widths of a sheet's whole parts.
+
+    Also returns the shots as they were seen out of fold, and their odd patches' distances.
+    """
+    marked, patches, distances = np.zeros(known.classes, np.bool_), None, None
+    marked[known.counts > 0] = shots.marked
     if len(shots.labels):
         alone = known.classes == 1 and not shots.marked.any()
         patches_only = alone and shots.sheets[0].recipe.ends_early
@@ -52,38 +61,41 @@ def fit_close_head(method: Method, known: Knowledge, shots: Shots, depth: int, j
             patches_only=patches_only,
             remembers=True,
         )
-        lens, glimpses = _lens_and_glimpses(lens, shots, scatter, apart, job)
+        lens, glimpses, taught = _lens_and_glimpses(lens, shots, scatter, apart, job)
         seen = Glimpses.of(glimpses, depth)
-        strength = seen.strength.mean(), max(seen.strength.std(), LEAST_STRENGTH_SPREAD)
-        whitening = scatter.power(-0.5, POOL_SHRINKAGE)
-        pools = Pools(scatter.centre, whitening, np.array(strength, np.float32))
-        banks = [stock.kept for stock in stocks]
+        spread = max(float(seen.strength.std()), LEAST_STRENGTH_SPREAD)
+        whitening, strength = scatter.power(-0.5, POOL_SHRINKAGE), float(seen.strength.mean())
+        look = CloseLook(lens, scatter.centre, whitening, (strength, spread), marked)
         plainest = -1 if shots.marked[lens.plainest] else lens.plainest
-        tolerance, distances = fit_tolerance(banks, shots, seen.odd, apart, known.picked, plainest)
+        patches, distances = fit_patches(
+            [stock.kept for stock in stocks], shots, seen.odd, apart, known, plainest
+        )
     else:
-        nothing, same = np.zeros(0, np.float32), np.eye(depth, dtype=np.float32)
-        lens, pools = Lens(), Pools(0 * same[0], same, np.ones(2, np.float32))
-        glimpses = nothing.reshape(0, sum((*known.widths, *glimpse_widths(depth))))
-        tolerance = Tolerance((), nothing, nothing)
-        distances = nothing.reshape(0, 0)
+        same = np.eye(depth, dtype=np.float32)
+        look = CloseLook(Lens(), 0 * same[0], same, (1.0, 1.0), marked)
+        taught = glimpses = np.zeros((0, sum((*known.widths, *glimpse_widths(depth)))), "f4")
 
-    parts = pools.parts(glimpses)
+    pooled, widths = look.pooled(glimpses), (*known.widths, depth + 1, depth + 1)
     # A picture in two classes is told apart by its marks, which a fresh one would not have.
-    shared = np.array([len(shots.copies(shot)) > 1 for shot in range(len(parts))], np.bool_)
+    shared = np.array([len(shots.copies(shot)) > 1 for shot in range(len(pooled))], np.bool_)
+    # By what is rare in it: a small flaw hardly moves the whole picture's parts.
+    recall = Recall.none(widths, len(known.widths), method.recall_radius)
+    sketches = recall.sketch(parts_of(look.pooled(taught), widths))
+    recall = recall.plus(
+        sketches[~shared], ids[~shared], known.labels[~shared], known.scenes[~shared]
+    )
     known = replace(
         known,
-        shots=parts,
-        founder_means=np.zeros((known.classes, parts.shape[1]), np.float32),
-        background=parts[:0],
-        widths=(*known.widths, depth + 1, depth + 1),
+        shots=pooled,
+        base_means=np.zeros((known.classes, pooled.shape[1]), np.float32),
+        background=pooled[:0],
+        widths=widths,
         picked=known.picked | shared,
     )
-    method = replace(method, part_doubt=PART_DOUBT * method.part_doubt)
-    fit = fit_head(method, Foundation(), known, job)
-    marked = np.zeros(known.classes, np.bool_)
-    marked[known.counts > 0] = shots.marked
-    head = CloseHead(**vars(fit.head), lens=lens, pools=pools, tolerance=tolerance, marked=marked)
-    return Fit(head, CloseTrials.around(fit.trials, distances[fit.trials.rows]))
+    # The lens has seen every class, so no family could be kept apart from the others.
+    method = replace(method, part_doubt=PART_DEVIATION * method.part_doubt, families=False)
+    head = fit_head(method, (), known, job, recall=recall)
+    return replace(head, scorer=replace(head.scorer, patches=patches), close=look), known, distances
 
 
 def _apart(shots: Shots, shot: int, stocks: Sequence[Stock]) -> frozenset[int]:
@@ -94,8 +106,8 @@ def _apart(shots: Shots, shot: int, stocks: Sequence[Stock]) -> frozenset[int]:
 
 def _lens_and_glimpses(
     lens: Lens, shots: Shots, scatter: Scatter, apart: Sequence[frozenset[int]], job: Job
-) -> tuple[Lens, Floats]:
-    """`lens` has its banks, and gains the rest."""
+) -> tuple[Lens, Floats, Floats]:
+    """`lens` has its banks, and gains the rest. Each shot is seen without its scene, and with."""
 
     def each(work: Callable[[int], Result]) -> list[Result]:
         results, pool = [], ThreadPoolExecutor(cores(), "patches")
@@ -136,7 +148,9 @@ def _lens_and_glimpses(
         left_out = replace(lens, probes=contrasts.probes(apart[shot]))
         return left_out.glimpse(shots.sheets[shot], rarities[shot], within)
 
-    return replace(lens, probes=contrasts.probes(), remembers=False), np.stack(each(glimpse))
+    whole = replace(lens, probes=contrasts.probes())
+    taught = each(lambda shot: whole.glimpse(shots.sheets[shot]))
+    return replace(whole, remembers=False), np.stack(each(glimpse)), np.stack(taught)
 
 
 def _stamp(shots: Shots, lens: Lens) -> Floats:

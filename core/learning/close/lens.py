@@ -14,6 +14,7 @@ from handful.core.common.arrays import Floats
 from handful.core.common.sheets import ODD_PATCHES, Sheet, glimpse_widths
 from handful.core.learning.close.banks import FAR, Bank
 from handful.core.learning.close.maps import blurred, box_around_peak, focus
+from handful.core.learning.features import parts_of
 
 RIVALS = 3  # a patch is rare if it is far from this many classes after its nearest
 POOL_BLUR, ODD_BLUR = 0.15, 1.0
@@ -35,12 +36,11 @@ class Glimpses(NamedTuple):
 
     @classmethod
     def of(cls, glimpses: Floats, depth: int) -> "Glimpses":
-        widths = glimpse_widths(depth)
-        starts = glimpses.shape[1] - np.cumsum(widths[::-1])[::-1]
-        whole, rare, subject, numbers, odd = np.split(glimpses, starts, axis=1)
-        strength, odd_box, subject_box, stamp = np.split(numbers, [1, 5, 9], axis=1)
-        odd = odd.reshape(len(odd), ODD_PATCHES, depth)
-        return cls(whole, rare, subject, strength, odd_box, subject_box, stamp, odd)
+        *pools, _, odd = glimpse_widths(depth)
+        widths = glimpses.shape[1] - sum(glimpse_widths(depth)), *pools, 1, 4, 4, 2, odd
+        *columns, patches = parts_of(glimpses, widths)
+        shaped = glimpses.__array_namespace__().reshape(patches, (-1, ODD_PATCHES, depth))
+        return cls._make([*columns, shaped])
 
 
 class Rarity(NamedTuple):

@@ -53,6 +53,8 @@ class SessionFigures:
     cosine_after: Figure | None = None
     cosine_spread_before: Figure | None = None
     cosine_spread_after: Figure | None = None
+    # Per cent of the earlier test images whose answer this session moved between earlier classes
+    changed: Figure | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -230,9 +232,9 @@ def as_table(
 ) -> str:
     parts = [f"{report.dataset}, {report.backbone} on {report.device}\n{report.summary}"]
     for curve in report.curves:
-        rows = [["Session", "Classes", "All", "Base", "New", "Harmonic"]]
+        rows = [["Session", "Classes", "All", "Base", "New", "Harmonic", "Changed"]]
         for it in curve.sessions:
-            figures = map(_text, (it.all, it.base, it.new, it.harmonic))
+            figures = map(_text, (it.all, it.base, it.new, it.harmonic, it.changed))
             rows.append([str(it.number), str(it.classes), *figures])
         parts.append(f"{curve.method}\n{_aligned(rows)}")
     summary = [*map(summary_row, report.curves), *map(published_row, published)]

@@ -17,8 +17,9 @@ from handful.core.common.names import name_key
 from handful.core.common.torch_presence import require_torch
 from handful.core.errors import HandfulError
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.learning.collapse import directions
+from handful.core.learning.features import parts_of
 from handful.core.learning.prompts import name_vector
+from handful.core.learning.terms.examples import directions
 from handful.core.learning.whitening import class_means
 from handful.core.research.benchmark.contenders import USUAL, Contender, contender_for, needs_torch
 from handful.core.research.benchmark.differences import draw_digests
@@ -80,7 +81,9 @@ def run_benchmark(
 
     def rival_curve(label: str, rival: Rival) -> Curve:
         # A rival knows nothing of parts, and would hear only the one with the longest vectors.
-        even = directions(embeddings, outlook.widths) if outlook.widths[1:] else embeddings
+        even = (
+            directions(parts_of(embeddings, outlook.widths)) if outlook.widths[1:] else embeddings
+        )
         return score(label, rival, plan, even, job)
 
     def curve_of(contender: Contender) -> Curve:

@@ -10,10 +10,12 @@ import numpy as np
 from handful.core.common.arrays import Floats, Ints
 from handful.core.common.snapshots import Stage
 from handful.core.jobs import UNWATCHED, Job
+from handful.core.learning.features import parts_of
 from handful.core.learning.head import Head
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import Method
 from handful.core.learning.metrics import calibration_error, centred_cosines, harmonic_mean
+from handful.core.learning.terms.prototypes import Prototypes
 from handful.core.research.benchmark.report import Curve, Figure, SessionFigures, StageHeatmap
 from handful.core.research.data.protocol import Plan, Session
 from handful.core.research.rivals import Answers, Rival
@@ -64,22 +66,25 @@ class Product(Rival):
 
 def score(label: str, learner: Rival, plan: Plan, inputs: Any, job: Job = UNWATCHED) -> Curve:
     """`inputs` has a row for each of the plan's sources. All draws share one fit of the base."""
-    start = []
+    start, answered = [], np.zeros(0, np.int64)
     if plan.base:
         job.step(f"{label}: base session")
         learner.introduce(plan.base.names)
         learner.learn_base(inputs[plan.base.train.rows], plan.base.train.labels, job)
-        start = [_measure(learner, plan, [plan.base], inputs)]
+        first, answered = _measure(learner, plan, [plan.base], inputs, answered)
+        start = [first]
     steps = _steps(job, f"{label}: sessions", sum(map(len, plan.draws)))
     draws: list[list[Measures]] = []
     stages: tuple[StageHeatmap, ...] = ()
     for draw in range(len(plan.draws)):
         fork, sessions, measures = learner.fork(), plan.sessions(draw), list(start)
+        earlier = answered
         for place in range(len(start), len(sessions)):
             shots = sessions[place].train
             fork.introduce(sessions[place].names)
             fork.learn(inputs[shots.rows], shots.labels, next(steps))
-            measures.append(_measure(fork, plan, sessions[: place + 1], inputs))
+            measured, earlier = _measure(fork, plan, sessions[: place + 1], inputs, earlier)
+            measures.append(measured)
         draws.append(measures)
         if draw == 0 and isinstance(fork, Product):
             stages = _stages(fork.learner.head, fork.method, plan)
@@ -101,7 +106,10 @@ def _steps(job: Job, stage: str, total: int) -> Iterator[Job]:
         yield Job(cancel=job.cancel)
 
 
-def _measure(learner: Rival, plan: Plan, seen: Sequence[Session], inputs: Any) -> Measures:
+def _measure(
+    learner: Rival, plan: Plan, seen: Sequence[Session], inputs: Any, earlier: Ints
+) -> tuple[Measures, Ints]:
+    """`earlier` are the answers of the session before. Also returns this one's."""
     labels = np.concatenate([session.test.labels for session in seen])
     answers = learner.answer(inputs[np.concatenate([session.test.rows for session in seen])])
     correct, new = answers.best == labels, labels >= (len(plan.base.names) if plan.base else 0)
@@ -111,6 +119,9 @@ def _measure(learner: Rival, plan: Plan, seen: Sequence[Session], inputs: Any) -
     for name, images in (("base", ~new), ("new", new)):
         if images.any():
             measures[name] = 100 * float(np.average(correct[images], weights=weights[images]))
+    if len(earlier):
+        now, old = answers.best[: len(earlier)], sum(len(session.names) for session in seen[:-1])
+        measures["changed"] = 100 * float(np.mean((now != earlier) & (now < old)))
     if "base" in measures and "new" in measures:
         measures["harmonic"] = harmonic_mean(measures["base"], measures["new"])
     if (confidence := answers.confidence) is not None:
@@ -121,7 +132,7 @@ def _measure(learner: Rival, plan: Plan, seen: Sequence[Session], inputs: Any) -
         for when, stage in (("before", Stage.BACKBONE), ("after", Stage.PROJECTION)):
             mean, spread = centred_cosines(learner.learner.head.prototypes_at(stage))
             measures |= {f"cosine_{when}": mean, f"cosine_spread_{when}": spread}
-    return measures
+    return measures, answers.best
 
 
 def _figures(plan: Plan, draws: list[list[Measures]]) -> Iterator[SessionFigures]:
@@ -145,13 +156,12 @@ def _stages(head: Head, method: Method, plan: Plan) -> tuple[StageHeatmap, ...]:
     if method.transform != "none":
         stages["After the transform"] = head.prototypes_at(Stage.TRANSFORM)
     if method.projection != "none" and plan.base:
-        layers = tuple(
-            replace(layers, projection=footing.projection)
-            for layers, footing in zip(
-                head.chain.layers, head.chain.foundation.footings, strict=True
-            )
-        )
-        untuned = replace(head, chain=replace(head.chain, layers=layers))
+        shown, prototypes = head.scorer.counts, []
+        means = head.features_of(parts_of(head.means, head.widths)).parts
+        for tuned, base, part in zip(head.scorer.prototypes, head.base, means, strict=True):
+            layers = replace(tuned.layers, projection=base.projection, offset=None)
+            prototypes.append(Prototypes.of(layers, part, shown, tuned.even))
+        untuned = replace(head, scorer=replace(head.scorer, prototypes=tuple(prototypes)))
         stages["After meta-training"] = untuned.prototypes_at(Stage.PROJECTION)
     if method.projection != "none" and method.tuning_steps:
         stages["After incremental training"] = head.prototypes_at(Stage.PROJECTION)

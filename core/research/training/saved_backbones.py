@@ -81,8 +81,6 @@ def from_base_model(path: Path) -> Trained:
             project.backbone_spec,
             weights,
             store.method,
-            store.foundation().footing(0).projection.dense
-            if projects_embeddings(store.method)
-            else None,
+            store.base()[0].projection.dense if projects_embeddings(store.method) else None,
             tuple(it.name for it in project.snapshot().classes if it.session == 0),
         )

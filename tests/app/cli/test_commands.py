@@ -94,7 +94,7 @@ def test_edits_and_their_history(handful, shop):
 def test_refit_does_what_a_large_project_put_off(handful, shop, large_above, monkeypatch):
     assert "already" in handful("refit", shop).err
     large_above(1)
-    monkeypatch.setattr("handful.core.learning.large.fitting.CHANGE_DUE", 1)
+    monkeypatch.setattr("handful.core.learning.updating.CHANGE_DUE", 1)
     for _ in range(2):
         handful("remove", shop, handful("examples", shop).out.splitlines()[1].split()[0])
     assert "Fitted in full" in handful("refit", shop).err

@@ -57,5 +57,5 @@ def test_marked_classes_and_a_name_answer_alike(close_project, tmp_path):
     for example in close_project.examples("rust"):
         close_project.mark(example.id, [(0.2, 0.2, 0.6, 0.6)])
     close_project.teach_names(["green thing"])
-    assert len(close_project.head.lens.probes)
+    assert len(close_project.head.close.lens.probes)
     assert len(assert_exported_alike(close_project, tmp_path / "m.onnx")) > 1

@@ -57,24 +57,15 @@ def test_the_transform_is_trained_as_torch_would(name):
     np.testing.assert_allclose(found, expected, atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["default", "eprc"])
-def test_the_projection_is_trained_as_torch_would(name):
-    method = replace(METHODS[name], meta_episodes=STEPS, meta_rate=0.3)
-    rng = np.random.default_rng(1)
-    if name == "eprc":
-        starts = [gaussian_start(WIDTH, 512, rng)]
-    else:
-        starts = [gaussian_start(WIDTH, 32, rng), np.zeros((32, WIDTH), np.float32)]
+def test_the_projection_is_trained_as_torch_would():
+    method = replace(METHODS["eprc"], meta_episodes=STEPS, meta_rate=0.3)
+    start = gaussian_start(WIDTH, 512, rng := np.random.default_rng(1))
 
-    def layer(x, first, second=None):
-        return x @ first if second is None else x + x @ first @ second
-
-    def loss(support, queries, *weights):
-        scaled = torch.nn.Identity() if name == "eprc" else torch.nn.functional.normalize
-        return projection_loss(support, queries, lambda x: layer(scaled(x), *weights), 2, 10)
+    def loss(support, queries, weights):
+        return projection_loss(support, queries, lambda x: x @ weights, 2, 10)
 
     shape = method.meta_ways, method.meta_shots, method.meta_queries
-    expected = layer(EVERY_INPUT, *descended(starts, loss, shape, method.meta_rate, rng))
+    (expected,) = descended([start], loss, shape, method.meta_rate, rng)
     found = meta_train(method, VECTORS, LABELS, np.random.default_rng(1), UNWATCHED)
-    assert np.abs(expected - layer(EVERY_INPUT, *starts)).max() > 0.01
-    np.testing.assert_allclose(found(EVERY_INPUT), expected, atol=1e-5)
+    assert np.abs(expected - start).max() > 0.01
+    np.testing.assert_allclose(found.dense, expected, atol=1e-5)

@@ -12,11 +12,10 @@ from handful.core.learning.episodes import sample_episodes
 from handful.core.learning.learner import Learner
 from handful.core.learning.linear import IDENTITY, Linear
 from handful.core.learning.method import METHODS
-from handful.core.learning.projection import fine_tune, project
+from handful.core.learning.projection import fine_tune, project, tuned_offset
 from handful.core.learning.whitening import (
     base_whitening,
     class_means,
-    fewest_residuals,
     session_whitening,
 )
 from handful.core.research.training.episode_losses import episode_loss, log_zeta, projection_loss
@@ -94,6 +93,12 @@ def test_only_the_published_method_matches_opposites():  # Eq. 14
     assert best == {"eprc": 0, "default": 1}
 
 
+def test_the_tuned_offset_brings_the_mean_cosine_near_its_least():  # Eq. 13
+    prototypes = normal(20, 64) * np.linspace(0.5, 2, 20, dtype=np.float32)[:, None] + 2
+    directions = project(IDENTITY, (prototypes - tuned_offset(prototypes, 5)) / 100)
+    assert (directions @ directions.T)[np.triu_indices(20, 1)].mean() < -0.7 / 19
+
+
 def test_the_gaussian_start_has_variance_one_over_d():
     weights = gaussian_start(512, 256, np.random.default_rng(0))
     assert (weights.mean(), weights.var() * 512) == pytest.approx((0, 1), abs=0.02)
@@ -118,21 +123,10 @@ def test_base_whitening_makes_the_covariance_the_identity():
 @pytest.mark.parametrize("count", [3, 40])
 def test_session_whitening_is_the_inverse_square_root(count):
     residuals = normal(count, 12)
-    layer = session_whitening(residuals, count, 2.5)(np.eye(12, dtype=np.float32))
+    layer = session_whitening(residuals, count, 2.5)[0](np.eye(12, dtype=np.float32))
     covariance = np.eye(12) + 2.5 * count * residuals.T @ residuals / np.square(residuals).sum()
     np.testing.assert_allclose(layer @ covariance @ layer, np.eye(12), atol=1e-3)
 
 
-def test_dropping_redundant_rows_keeps_the_scatter():
-    labels = np.array([0, 1, 0, 2, 1, 0, 3, 3, 1, 0])
-    shots, means = normal(10, 6), np.ones((5, 6), np.float32)
-    weights = np.float32([1, 0.5, 0.5, 1, 1, 1, 1, 1, 0.5, 0.5])
-    means[:3] = [np.average(shots, 0, weights * (labels == label)) for label in range(3)]
-    residuals = (shots - means[labels]) * np.sqrt(weights[:, None])
-    fewer = fewest_residuals(shots, labels, means, np.arange(5) < 3, weights)
-    assert len(fewer) == 7
-    np.testing.assert_allclose(fewer.T @ fewer, residuals.T @ residuals, atol=1e-5)
-
-
 def test_identical_shots_bend_nothing():
-    assert session_whitening(np.zeros((4, 6), np.float32), 3, 2.5) is IDENTITY
+    assert session_whitening(np.zeros((4, 6), np.float32), 3, 2.5) == (IDENTITY, 0)

@@ -1,15 +1,13 @@
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 
 from handful.core.errors import HandfulError
-from handful.core.learning.fitting import fit_head
-from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import METHODS, Method
 from handful.core.learning.metrics import calibration_error
-from handful.core.learning.spaces import Foundation
 
 WIDTH = 96
 CENTRES = np.random.default_rng(1).standard_normal((40, WIDTH), np.float32)
@@ -50,11 +48,11 @@ def test_the_default_beats_cosine_on_new_classes_and_keeps_the_base():
 
 @pytest.mark.parametrize("shots", [1, 2, 5, 50])
 def test_an_empty_start_is_no_worse_than_cosine(shots):
-    results = {}
-    for name in ("default", "cosine"):
+    results = dict.fromkeys(("default", "cosine"), 0)
+    for name, seed in product(results, range(1, 11)):
         learner = Learner(METHODS[name])
-        learner.learn(*draw(range(10), shots, 1, noise=0.7))
-        results[name] = share_right(learner, range(10), noise=0.7)
+        learner.learn(*draw(range(10), shots, seed, noise=0.7))
+        results[name] += share_right(learner, range(10), noise=0.7) / 10
     assert results["default"] >= results["cosine"] - 0.005
 
 
@@ -78,18 +76,6 @@ def test_the_head_does_not_depend_on_how_classes_were_split_into_sessions():
     np.testing.assert_allclose(
         at_once.head.scores(embeddings), one_by_one.head.scores(embeddings), atol=1e-5
     )
-
-
-def test_leaving_out_is_honest_on_classes_that_do_not_differ():
-    """Any leak through the whitening, projection or prototypes would lift this above chance."""
-    shots = np.random.default_rng(0).standard_normal((200, 400), np.float32)
-    labels = np.repeat(np.arange(20), 10)
-    none = np.zeros(20, np.int64)
-    knowledge = Knowledge(none + 1, shots[:20] * 0, none, shots, labels, shots[:0])
-    fit = fit_head(METHODS["default"], Foundation(), knowledge)
-    assert (fit.head.judge(shots).best == labels).mean() > 0.95
-    assert sorted(fit.trials.rows) == list(range(200))
-    assert (fit.head.verdicts(fit.trials).best == fit.trials.labels).mean() < 0.11
 
 
 def test_confidence_matches_accuracy():
@@ -129,17 +115,6 @@ def test_degenerate_shots_give_finite_answers(name):
 def test_a_senseless_setting_is_named(setting):
     with pytest.raises(HandfulError, match=next(iter(setting))):
         Method(**setting)
-
-
-def test_a_lifted_class_cannot_take_an_image_that_is_strange_to_it():
-    learner = Learner(replace(METHODS["default"], projection="none"))
-    learner.learn(np.eye(2, dtype=np.float32), np.arange(2))
-    ones = np.ones(2, np.float32)
-    scorer = replace(learner.head.scorer, lifts=np.float32([[1, 6]]), typicals=ones)
-    head = replace(learner.head, scorer=scorer)
-    images = np.float32([[1, 0.2], [1, 0.7]])
-    assert head.scores(images).argmax(axis=1).tolist() == [1, 1]
-    assert head.judge(images).best.tolist() == [0, 1]
 
 
 def test_a_base_class_far_from_the_rest_is_not_more_familiar_than_they():

@@ -3,17 +3,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from handful.core.backbones.runtimes.graphs import FLOAT, Graph
 from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.common.arrays import unit
 from handful.core.common.snapshots import Stage
-from handful.core.export.head_graph import add_head
+from handful.core.export.head_graph import traced
 from handful.core.learning import packing
-from handful.core.learning.collapse import fit_collapse
-from handful.core.learning.knowledge import Knowledge
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import METHODS
-from handful.core.learning.prompts import name_vector, prompts
+from handful.core.learning.out_of_fold import Fit, OutOfFold
+from handful.core.learning.prompts import is_catch_all, name_vector, prompts
 from tests.support.two_parts import (
     CENTRES,
     CLASSES,
@@ -34,7 +32,7 @@ def share_right(head, classes=range(CLASSES), noise=(2.0, 2.0)):
 def test_a_part_that_is_only_noise_loses_its_say():
     noise = (2.5, 50.0)
     head, even = (taught(6, None, noise=noise, part_doubt=doubt) for doubt in (0.5, 0))
-    assert head.scorer.shares[0] > 0.75
+    assert head.scorer.stage.shares[0] > 0.75
     assert share_right(head, noise=noise) > share_right(even, noise=noise) + 0.03
 
 
@@ -76,7 +74,7 @@ def test_a_class_of_ones_own_wins_its_pictures_from_a_vocabulary_that_names_them
     assert share_right(head, [0], noise=(1.5, 1.5)) > 0.9
     others, labels = draw(range(1, 30), 5, 3)
     assert (head.judge(others).best == labels + 1).mean() > 0.9
-    assert head.prototypes_at(Stage.PROJECTION).shape == (31, head.features(others).shape[1])
+    assert len(head.prototypes_at(Stage.PROJECTION)) == 31
 
 
 def test_a_class_whose_name_could_not_be_read_takes_nothing():
@@ -93,24 +91,12 @@ def test_many_shots_teach_classes_that_no_prototype_can_tell_apart():
         return embeddings - CENTRES[looks] * SEEN + corners[looks], looks // 2
 
     shares = []
-    for settings in ({}, {"collapse_weight": 0}):
+    for settings in ({}, {"example_weight": 0}):
         learner = Learner(replace(METHODS["default"], **settings), widths=WIDTHS)
         learner.learn(*two_looks(30, 1))
         embeddings, labels = two_looks(50, 2)
         shares.append((learner.head.judge(embeddings).best == labels).mean())
     assert shares[0] > 0.9 > 0.65 > shares[1]
-
-
-def test_shots_that_are_left_out_leave_no_trace_in_the_collapse():
-    shots, labels = draw(range(3), 10, 1)
-    none, left_out = np.zeros(3, np.int64), np.arange(30) % 10 == 0
-    fit = fit_collapse(Knowledge(none, 0 * shots[:3], none, shots, labels, shots[:0]))
-    kernel = fit.collapse.answers(fit.collapse.units)[~left_out][:, ~left_out]
-    corners = np.eye(3)[labels[~left_out]] - 1 / 3
-    ridge = np.linalg.inv(fit.inverse)[0, 0] - 1
-    pulls = fit.without(left_out).pulls
-    np.testing.assert_allclose(pulls[left_out], 0, atol=1e-4)
-    np.testing.assert_allclose((kernel + ridge * np.eye(27)) @ pulls[~left_out], corners, atol=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -123,20 +109,31 @@ def test_shots_that_are_left_out_leave_no_trace_in_the_collapse():
     ],
     ids=["names alone", "mixed", "no names", "both"],
 )
-def test_a_head_answers_the_same_when_stored_and_when_exported(shots, names, pictured, tmp_path):
+def test_a_head_answers_the_same_when_stored_and_when_exported(shots, names, pictured):
     head, embeddings = taught(shots, names, pictured), draw(range(9), 4, 3)[0]
     verdicts = head.judge(embeddings)
-    data = packing.pack_head(head)
-    stored = packing.unpack_head(data, METHODS["default"], head.chain.foundation, 6)
+    stored = packing.unpack_fit(packing.pack_fit(Fit(head, OutOfFold.joined([]))), (), 6).head
     np.testing.assert_array_equal(stored.judge(embeddings).probabilities, verdicts.probabilities)
 
-    graph, path = Graph(), tmp_path / "head.onnx"
-    add_head(graph, "x", head, 0.5)
-    outputs = {"scores": (FLOAT, ["N", 6]), "familiarity": (FLOAT, ["N"])}
-    path.write_bytes(graph.model({"x": (FLOAT, ["N", 300])}, outputs).SerializeToString())
-    scores, familiarity = open_session(path).run(list(outputs), {"x": embeddings})
+    session = open_session(traced(head, 300, 0.5).SerializeToString())
+    scores, familiarity = session.run(["scores", "familiarity"], {"embeddings": embeddings})
     np.testing.assert_allclose(scores, verdicts.probabilities, atol=1e-4)
     np.testing.assert_allclose(familiarity, verdicts.familiarity, atol=1e-4)
+
+
+def test_a_name_that_negates_or_means_the_rest_is_told_from_one_that_describes():
+    for name in (
+        "not a dog",
+        "No_dog",
+        "non-dog",
+        "without mask",
+        "Other",
+        "anything else",
+        "none",
+    ):
+        assert is_catch_all(name), name
+    for name in ("No 5", "notebook", "non-stick pan", "otter", "empty shelves", "Nothing Phone"):
+        assert not is_catch_all(name), name
 
 
 def test_a_name_is_read_as_a_caption_and_a_description_joins_it():

@@ -47,7 +47,7 @@ def test_session_0_is_tuned_only_if_asked(tunes_base):
     learner = Learner(replace(METHODS["eprc"], tuning_steps=20, tunes_base=tunes_base))
     projection, embeddings = normal(6, 4, seed=1), normal(30, 6) + 1
     learner.fit_base(embeddings, np.arange(30) % 3, projection=projection)
-    tuned = learner.head.chain.layers[0].projection(embeddings)
+    tuned = learner.head.scorer.prototypes[0].layers.projection(embeddings)
     assert np.allclose(tuned, embeddings @ projection) != tunes_base
 
 

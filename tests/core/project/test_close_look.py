@@ -72,7 +72,7 @@ def test_a_taught_defect_is_named_and_the_next_new_one_still_caught(inspection):
         "good",
     ]
     assert inspection.rejudge(before)[0].label == "rust"
-    assert inspection.head.outdated(before[0].embedding[None]).all()
+    assert inspection.head.close.outdated(before[0].embedding[None]).all()
 
 
 def test_a_false_alarm_stops_once_it_is_corrected(inspection):
@@ -81,7 +81,7 @@ def test_a_false_alarm_stops_once_it_is_corrected(inspection):
     assert earlier[0].label is None
     inspection.correct(stamped[:2], "good")
     assert labels(inspection, [stamped[2], part(23, "rust")]) == ["good", None]
-    assert not inspection.head.outdated(earlier[0].embedding[None]).any()
+    assert not inspection.head.close.outdated(earlier[0].embedding[None]).any()
 
 
 def test_undo_reopening_and_a_base_model_give_the_same_answers(inspection, tmp_path):
@@ -214,13 +214,3 @@ def test_a_project_with_a_learned_base_can_look_closely(based_project, tmp_path)
         follower.teach(pictures("yellow", 3), "yellow")
         assert [one.best for one in follower.classify(asked)] == ["red", "blue", "pink"]
         assert follower.snapshot().sessions[0].all.value > 0.9
-
-
-def test_a_class_with_a_background_of_its_own_is_pointed_out(empty_project):
-    def before(scenery, seed):
-        return part(scenery, "rust", box=Box(seed / 8, 0, seed / 8 + 0.1, 0.1))
-
-    empty_project.teach([before(seed, seed) for seed in range(1, 5)], "anywhere")
-    report = empty_project.teach([before(9, seed) for seed in range(1, 5)], "one place")
-    (advice,) = [one for one in report.advice if one.concern == Concern.ONE_SCENE]
-    assert "a background that no other class has" in advice.message

@@ -9,8 +9,7 @@ import pytest
 
 from handful.core.common.boxes import Box
 from handful.core.errors import HandfulError
-from handful.core.learning import collapse
-from handful.core.learning.large import fitting
+from handful.core.learning import updating
 from handful.core.project import Project
 from tests.support.projects import COLOURS, answers, picture
 
@@ -247,7 +246,7 @@ def test_so_does_any_sequence_of_updates(
     tmp_path, tiny_backbone, tiny_worded_backbone, large_above, monkeypatch
 ):
     large_above(3)
-    monkeypatch.setattr(fitting, "CHANGE_DUE", 3)
-    monkeypatch.setattr(collapse, "FEWEST_SHOTS", 2)
+    monkeypatch.setattr(updating, "CHANGE_DUE", 3)
+    monkeypatch.setattr("handful.core.learning.terms.examples.FEWEST_SCENES", 2)
     for seed, backbone in enumerate([tiny_backbone, tiny_worded_backbone]):
         play(tmp_path / f"{seed}.handful", backbone, seed, Counter())

@@ -97,13 +97,24 @@ def test_frames_add_nothing_to_the_interval(empty_project, tiny_backbone, tmp_pa
     assert many.low == pytest.approx(few.low)
 
 
-def test_whole_scenes_are_set_aside(taught_project):
-    bursts = [burst(photo("blue", seed), 3) for seed in range(15)]
-    lesson = taught_project.prepare([one for frames in bursts for one in frames], "blue")
-    taught_project.teach(lesson)
-    held = {one.source for one in taught_project.examples("blue") if one.held_out}
-    sides = [shot.source in held for shot in lesson.groups[0].shots]
-    assert sorted(sum(sides[at : at + 3]) for at in range(0, 45, 3)) == [0] * 12 + [3] * 3
+def test_every_taught_picture_is_learned_from(taught_project):
+    taught_project.teach([one for n in range(15) for one in burst(photo("blue", n), 3)], "blue")
+    blue = classes(taught_project)["blue"]
+    assert (blue.examples, blue.test_images, blue.accuracy.scenes) == (45, 0, 15)
+
+
+def test_a_project_that_is_mostly_unscored_has_no_headline(empty_project):
+    empty_project.teach({"red": pictures("red", 20), "blue": pictures("blue", 1)})
+    snapshot = empty_project.snapshot()
+    assert snapshot.classes[0].accuracy and snapshot.sessions[-1].all is None
+    assert snapshot.no_figure.startswith("1 of the 2 classes can't be scored. One picture only.")
+
+
+def test_parts_in_one_fixture_are_distinct_beside_an_unrelated_class(empty_project):
+    parts = [photo("grey", n, scenery=1) for n in range(40)]
+    empty_project.teach({"good": parts[:20], "red": [photo("red", n) for n in range(5)]})
+    result = empty_project.evaluate({"good": parts[20:]})
+    assert (classes(empty_project)["good"].scenes, result.accuracy.scenes) == (20, 20)
 
 
 def test_a_later_frame_of_a_held_out_scene_disqualifies_it(taught_project):

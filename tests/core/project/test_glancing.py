@@ -45,6 +45,17 @@ def test_every_way_of_asking_agrees_though_classify_spares_a_network(project, in
     assert_alike(first, [reviewed[one.path] for one in first])
 
 
+def test_a_review_spares_it_too_and_reads_again_what_an_edit_unsettles(project, inbox):
+    results = project.review.sort(inbox)
+    assert not project.review._runner.embeddings(results.ids)[:, :8].any(axis=1).all()
+    project.teach_names("pink")
+    stale = next(filter(None, project.review.run(look=False)))
+    assert not stale.settled and not stale.outdated[stale.confident(0)].any()
+    results = project.review.results()
+    assert results.settled
+    assert_alike(results, project.classify(list(results.paths)))
+
+
 def test_a_second_pass_decodes_nothing(project, inbox, monkeypatch):
     first = project.classify(inbox)
     monkeypatch.delattr(reading.decoding, "decode")
@@ -56,7 +67,7 @@ def test_an_edit_between_batches_sends_glanced_pictures_back(project, inbox, mon
     batches = project.stream(inbox)
     earlier = next(batches)
     project.teach_names("pink")
-    assert project.head.glance is None
+    assert project.head.first_part is None
     later = [one for batch in batches for one in batch]
     assert_alike(later, project.classify(inbox)[len(earlier) :])
 

@@ -47,7 +47,7 @@ def test_anything_more_brings_the_whole_sheet_back(line, edit):
         line.teach_names(["rust"])
     else:
         line.mark(line.examples("good")[0].id, [spot_of(0)])
-    assert line.head.outdated(before.embedding[None]).all()
+    assert line.head.close.outdated(before.embedding[None]).all()
     (after,) = line.classify([part(70, "rust")])
     assert not before.embedding[:wholes].any() and after.embedding[:wholes].all()
     line.undo()
@@ -97,7 +97,7 @@ def test_a_project_keeps_the_recipe_of_its_sheets(tmp_path, tiny_worded_backbone
         project.teach(parts(), "good")
         project.export_base(base)
         answers = verdicts(project)
-        assert not project.head.lens.patches_only
+        assert not project.head.close.lens.patches_only
     with Project.create(
         tmp_path / "next.handful", base=base, backbone=tiny_worded_backbone
     ) as follower:
@@ -107,7 +107,7 @@ def test_a_project_keeps_the_recipe_of_its_sheets(tmp_path, tiny_worded_backbone
         assert (project.store.spec, verdicts(project)) == (first, answers)
         project.configure(look="whole")
         project.configure(look="close")
-        assert project.head.lens.patches_only
+        assert project.head.close.lens.patches_only
         assert labels(project, [part(50), part(51, "rust")]) == ["good", None]
 
 

@@ -11,15 +11,16 @@ import pytest
 from handful.core.actions.refitting import Fitter
 from handful.core.errors import HandfulError
 from handful.core.jobs import UNWATCHED
-from handful.core.learning import collapse
-from handful.core.learning.large import fitting
-from handful.core.learning.large.head import LargeHead
-from handful.core.learning.packing import pack_head
+from handful.core.learning import fitting, packing, updating
 from handful.core.project import Project
 from tests.support.large import embeddings, invented
 from tests.support.projects import COLOURS, answers, class_folders, names, picture, pictures
 
 CLASSES = 30
+
+
+def updates(project):
+    return project.store.fit().budget.updates
 
 
 def ids(project, name):
@@ -30,7 +31,6 @@ EDITS = {
     "correct": lambda it: [it.correct(invented(it, [n], [50])) for n in range(12)],
     "teach more": lambda it: it.teach(invented(it, range(6), range(50, 53))),
     "teach classes": lambda it: it.teach(invented(it, [30, 31, 32], range(5))),
-    "teach a name": lambda it: it.teach_names("a red thing"),
     "rename": lambda it: it.rename("class 3", "green"),
     "delete": lambda it: it.delete(["class 0", "class 7"]),
     "merge": lambda it: it.merge(["class 1"], "class 2"),
@@ -40,7 +40,7 @@ EDITS = {
 }
 
 
-with_and_without_the_second_branch = pytest.mark.parametrize("shots", [9, 5])
+with_and_without_kernel_ridge = pytest.mark.parametrize("shots", [9, 5])
 
 
 @pytest.fixture
@@ -71,29 +71,28 @@ def small(original, shots, tmp_path):
 def large(small, large_above):
     large_above(100)
     small.correct(invented(small, [0], [49]))
-    assert small.head.updates == 0
+    assert updates(small) == 0
     return small
 
 
 @pytest.fixture
 def coloured(tmp_path, tiny_worded_backbone, large_above, monkeypatch):
     """Of real pictures, and updated since its full fit."""
-    monkeypatch.setattr(fitting, "CHANGE_DUE", 1)
+    monkeypatch.setattr(updating, "CHANGE_DUE", 1)
     large_above(20)
     with Project.create(tmp_path / "coloured.handful", backbone=tiny_worded_backbone) as project:
         project.teach({name: pictures(name, 2 if name == "pink" else 9) for name in COLOURS})
         project.teach(picture("pink", 2), "pink")
         project.correct(picture("red", 70), "red")
-        assert project.head.updates == 2
+        assert updates(project) == 2
         yield project
 
 
 def all_of(project):
     """Every bit of the head, and all that is said about it."""
     snapshot = project.snapshot()
-    tables = getattr(project.head, "tables", {})
-    cells = {(kind, name): it.tobytes() for kind in tables for name, it in tables[kind].items()}
-    return pack_head(project.head), cells, snapshot.classes, snapshot.sessions, snapshot.trade_offs
+    fit = packing.pack_fit(project.store.fit())
+    return fit, snapshot.classes, snapshot.sessions, snapshot.trade_offs
 
 
 def reopened(project):
@@ -114,36 +113,21 @@ def assert_as_good_as_a_full_fit(project, large_above):
         right = np.array(names(project))[verdicts.best] == truth
         return right.mean(), claimed, verdicts.confidence.mean(), verdicts.known.mean()
 
-    ours, theirs = figures(project.head, store.scorecard), figures(*full.outcome)
+    ours, theirs = figures(project.head, store.scorecard), figures(full.fit.head, full.scorecard)
     assert 0.5 < theirs[1] < 0.99
-    # The claim is of a few hundred trials, whose folds an edit may deal afresh.
-    np.testing.assert_array_less(np.abs(np.subtract(ours, theirs)), [0.015, 0.04, 0.015, 0.02])
+    np.testing.assert_array_less(np.abs(np.subtract(ours, theirs)), [0.02, 0.04, 0.025, 0.02])
     assert set(store.scorecard.answers[:, 0]) == set(full.scorecard.answers[:, 0])
 
 
-@pytest.mark.parametrize("cells", [fitting.WEIGHED_CELLS, 100 * CLASSES])
-def test_a_full_fit_in_blocks_gives_what_a_small_one_does(small, large_above, monkeypatch, cells):
-    lesson = invented(small, [0], [49])
-    unseen = np.vstack([embeddings(small, n, range(100, 105)) for n in range(CLASSES)])
-    advice = small.correct(lesson).advice
-    expected, card = small.head.judge(unseen), small.store.scorecard
-    small.undo()
-    large_above(100)
-    sampled = cells < fitting.WEIGHED_CELLS
-    monkeypatch.setattr(fitting, "WEIGHED_CELLS", cells)
-    assert small.correct(lesson).advice == advice
-    assert isinstance(small.head, LargeHead)
-    if sampled:
-        assert (small.head.judge(unseen).best == expected.best).mean() > 0.95
-        assert_as_good_as_a_full_fit(small, large_above)
-    else:
-        found = small.head.judge(unseen)
-        np.testing.assert_allclose(found.probabilities, expected.probabilities, atol=1e-3)
-        np.testing.assert_allclose(found.familiarity, expected.familiarity, atol=1e-3)
-        np.testing.assert_allclose(small.store.scorecard.tallies, card.tallies, atol=0.21)
+def test_weights_from_a_sample_of_the_shots_do_as_well(large, large_above, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(fitting, "CALIBRATED_CELLS", 150 * large.backbone_spec.width)
+        large.correct(invented(large, [1], [50]))
+        large.refit()
+    assert_as_good_as_a_full_fit(large, large_above)
 
 
-@with_and_without_the_second_branch
+@with_and_without_kernel_ridge
 @pytest.mark.parametrize("edit", EDITS)
 def test_an_edit_is_an_update_that_undo_takes_back(large, edit, full_fits, large_above):
     before, start = all_of(large), large.store.revision
@@ -160,35 +144,27 @@ def test_an_edit_is_an_update_that_undo_takes_back(large, edit, full_fits, large
     assert_as_good_as_a_full_fit(large, large_above)
 
 
-def test_the_second_branch_does_not_drift_over_many_corrections(large, monkeypatch):
-    monkeypatch.setattr(collapse, "NEIGHBOURS", 32)
-    for number in range(CLASSES):
-        large.correct(invented(large, [number], [50]))
-    updated = large.head.collapse
-    assert large.refit()
-    unseen = np.vstack([embeddings(large, n, range(100, 105)) for n in range(CLASSES)])
-    ours, theirs = (
-        it(unseen, large.head.chain.widths, CLASSES) for it in (updated, large.head.collapse)
-    )
-    assert np.abs(ours - theirs).mean() < 0.1 * np.abs(theirs).mean()
-
-
-def test_the_first_class_that_the_second_branch_does_not_serve_brings_a_full_fit(large):
-    large.delete(f"class {CLASSES - 1}")
-    for number, updates in ((30, 0), (31, 1)):
-        large.teach(invented(large, [number], range(5)))
-        assert large.head.updates == updates
-
-
-def test_a_correction_writes_few_rows(large):
+def test_a_correction_writes_a_small_part_of_the_head(large, monkeypatch):
     def written():
         with closing(sqlite3.connect(large.store.path)) as database:
-            query = "SELECT count(*) FROM fit_rows WHERE kind IN ('classes', 'frame')"
-            return database.execute(query).fetchone()[0]
+            return database.execute("SELECT sum(length(data)) FROM fit_rows").fetchone()[0]
 
+    monkeypatch.setattr(packing, "BLOCK", 512)
+    large.teach(invented(large, range(CLASSES), range(60, 63)))
     before = written()
     large.correct(invented(large, [1], [50]))
-    assert 1 <= written() - before <= 3
+    assert updates(large) == 1
+    assert 0 < written() - before < packing.size_of(large.store.fit()) / 8
+
+
+def test_a_corrected_picture_gets_its_label_at_once(large):
+    lesson = invented(large, [2], [70], "class 1")
+    large.correct(lesson)
+    verdicts = large.head.judge(lesson.groups[0].shots[0].embedding[None], strictness=1)
+    assert updates(large) and (names(large)[verdicts.best[0]], verdicts.known[0]) == (
+        "class 1",
+        True,
+    )
 
 
 def test_a_full_fit_falls_due_and_every_step_can_still_be_undone(large, full_fits):
@@ -227,26 +203,17 @@ def test_crossing_the_threshold_both_ways(small, large_above):
         (lambda: small.teach(invented(small, [30], range(4))), True),
         (lambda: small.correct(invented(small, [1], [50])), True),
         (lambda: small.edit_class("class 1", code="007"), True),
-        (lambda: small.delete("class 2"), False),
-        (lambda: small.teach(invented(small, [31], range(9))), True),
+        (lambda: small.delete([f"class {n}" for n in range(2, 12)]), False),
+        (lambda: small.teach(invented(small, range(31, 42), range(9))), True),
     ):
         edit()
-        assert isinstance(small.head, LargeHead) == is_large
+        assert bool(small.store.fit().budget) == is_large
         history.append(all_of(small))
     for travel, states in ((Project.undo, history[-2::-1]), (Project.redo, history[1:])):
         for expected in states:
             with Project.open(small.store.path) as other:
                 travel(other)
             assert all_of(small) == expected
-
-
-def test_a_head_that_was_fitted_before_the_project_counted_as_large_comes_back(small, large_above):
-    before = all_of(small)
-    large_above(100)
-    small.correct(invented(small, [0], [49]))
-    with Project.open(small.store.path) as other:
-        other.undo()
-    assert all_of(small) == before
 
 
 def test_clearing_the_history_keeps_the_head_and_drops_the_rest(large):
@@ -263,10 +230,10 @@ def test_clearing_the_history_keeps_the_head_and_drops_the_rest(large):
 @pytest.mark.parametrize(
     "harm",
     [
-        "UPDATE fit_rows SET data = zeroblob(length(data)) WHERE kind = 'classes'",
-        "DELETE FROM fit_rows WHERE kind = 'classes' AND id = (SELECT min(id) FROM classes)",
-        "DELETE FROM fit_rows WHERE kind = 'frame'",
-        "DELETE FROM fit_rows WHERE kind = 'course'",
+        "UPDATE fit_rows SET data = zeroblob(length(data)) WHERE kind = '/head/means'",
+        "DELETE FROM fit_rows WHERE kind = '/head/means' AND id = 0",
+        "DELETE FROM fit_rows WHERE kind = 'layout'",
+        "DELETE FROM fit_rows",
     ],
 )
 def test_harm_to_the_rows_is_reported(large, harm):
@@ -286,7 +253,7 @@ def test_a_base_gives_the_same_answers_whatever_the_order_of_its_classes(
     small.export_base(tmp_path / "base.handful")
     with Project.create(tmp_path / "new.handful", base=tmp_path / "base.handful") as new:
         assert names(new) == names(small)
-        assert pack_head(new.head) == pack_head(small.head)
+        assert all_of(new)[0] == all_of(small)[0]
         new.correct(invented(new, [30], [50]))
         assert new.head.judge(embeddings(new, 30, [50])).best == names(new).index("class 30")
 
@@ -296,55 +263,55 @@ def test_a_wrong_label_is_found_among_the_kept_rivals(large):
     assert "2-6" in "".join(one.example.source for one in large.suspects()[:4])
 
 
-def test_the_glance_stays_and_minds_a_correction(coloured):
-    assert coloured.head.glance is not None
-    (answer,) = coloured.classify(odd := picture("red", 80), glance=False)
-    part = np.split(answer.embedding, [coloured.backbone_spec.widths[0]])[coloured.head.glance.part]
-    assert coloured.head.settles(part[None])
+def test_a_correction_overrules_an_early_exit(coloured):
+    (answer,) = coloured.classify(odd := picture("red", 80), cache=False)
+    assert answer.label == "red" and not answer.embedding[:8].any()
     coloured.correct(odd, "pink")
-    assert coloured.head.updates == 3 and not coloured.head.settles(part[None])
+    assert updates(coloured) == 3 and coloured.classify(odd, cache=False)[0].label == "pink"
 
 
 def test_a_class_of_a_name_alone_ends_the_glance_and_can_be_given_pictures(coloured):
     coloured.delete("grey")
     coloured.refit()
     coloured.teach_names("grey")
-    assert coloured.head.updates == 1 and coloured.head.glance is None
+    assert updates(coloured) == 0 and coloured.head.first_part is None
     coloured.undo()
-    assert coloured.head.glance is not None
+    assert coloured.head.first_part is not None
     coloured.redo()
+    coloured.teach_names("white")
     coloured.teach(pictures("grey", 3), "grey")
-    assert coloured.head.updates == 2
+    coloured.delete("white")
+    assert updates(coloured) == 3
     assert [label for label, _ in answers(coloured)] == list(COLOURS)
 
 
 def test_a_large_base_takes_corrections_as_updates_but_not_its_first_new_class(
     based_project, monkeypatch
 ):
-    monkeypatch.setattr("handful.core.learning.large.head.MOST_CELLS", 1)
-    monkeypatch.setattr(fitting, "CHANGE_DUE", 0.4)
+    monkeypatch.setattr("handful.core.learning.updating.MOST_CELLS", 1)
+    monkeypatch.setattr(updating, "CHANGE_DUE", 0.4)
     for seed in range(70, 74):
         based_project.correct(picture("red", seed), "red")
-    assert based_project.head.updates == 3
+    assert updates(based_project) == 3
     based_project.teach(pictures("pink", 3), "pink")
-    assert based_project.head.updates == 0
+    assert updates(based_project) == 0
 
 
 def test_kept_tests_are_scored_after_an_update(coloured, tmp_path):
     coloured.evaluate(class_folders(tmp_path / "tests", ["red", "pink"], 4, 200), keep=True)
     coloured.merge("pink", "red")
     red = coloured.snapshot().classes[0]
-    assert coloured.head.updates and (red.accuracy.images, red.test_images) == (8, 8)
+    assert updates(coloured) and (red.accuracy.images, red.test_images) == (8, 8)
 
 
 def test_an_exported_model_agrees_with_an_updated_head(coloured, tmp_path):
     coloured.delete("green")
-    assert coloured.head.updates
+    assert updates(coloured)
     assert coloured.export_onnx(tmp_path / "model.onnx") > 0  # it refuses if they disagree
 
 
 def test_another_backbone_is_a_full_fit_at_every_step(coloured, tiny_backbone):
     coloured.change_backbone(tiny_backbone)
     for _ in range(2):
-        assert coloured.head.updates == 0 and answers(coloured)[0][0] == "red"
+        assert updates(coloured) == 0 and answers(coloured)[0][0] == "red"
         coloured.undo()

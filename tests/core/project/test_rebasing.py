@@ -14,13 +14,16 @@ BASE = ("red", "green", "blue")
 
 
 @pytest.fixture
-def builds(based_project, tmp_path, monkeypatch):
-    """The base of `based_project`, and a listed build of it from fewer pictures."""
-    based_project.export_base(old := tmp_path / "old base.handful")
+def builds(tmp_path, tiny_backbone, based_project, monkeypatch):
+    """A base with test images, and a listed build of it from fewer pictures."""
     other = str(save_tiny_dinov2(tmp_path / "other", width=32, seed=1))
-    folder = class_folders(tmp_path / "fewer", BASE, 16)
-    with Project.create(tmp_path / "build.handful", folder=folder, backbone=other) as build:
-        build.export_base(new := tmp_path / "new base.handful")
+    old, new = tmp_path / "old base.handful", tmp_path / "new base.handful"
+    for path, backbone, count in ((old, tiny_backbone, 16), (new, other, 13)):
+        folder = tmp_path / str(count)
+        class_folders(folder / "train", BASE, count)
+        class_folders(folder / "test", BASE, count // 4, 100)
+        with Project.create(folder / "build.handful", folder=folder, backbone=backbone) as build:
+            build.export_base(path)
     listed = SimpleNamespace(credit="", backbone="other", path=new)
     monkeypatch.setattr(rebasing, "bundled_bases", lambda: [listed])
     return old, new, other

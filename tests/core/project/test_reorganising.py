@@ -55,7 +55,7 @@ def test_merged_base_classes_have_the_mean_of_all_their_pictures(tmp_path, tiny_
                 examples = sum(info(project, name).examples for name in ("red", "pink"))
                 project.merge(["pink"], "red")
                 assert info(project, "red").examples == examples
-                means.append(Fitter.of(project.store).knowledge(project.store.state).founder_means)
+                means.append(Fitter.of(project.store).support(project.store.state).base_means)
             np.testing.assert_allclose(*means, atol=1e-4)
             assert label(carried, "pink") == "red"
 
@@ -151,6 +151,7 @@ def test_a_mislabelled_example_is_pointed_out_until_it_is_moved(taught_project, 
 
 
 def test_a_mislabelled_founder_or_test_image_is_pointed_out(based_project):
+    based_project.evaluate({"green": pictures("green", 2, 500)}, keep=True)
     examples = based_project.examples("green")
     strays = [next(one.id for one in examples if one.held_out == held) for held in (False, True)]
     based_project.move_examples({"red": strays})

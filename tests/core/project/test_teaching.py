@@ -49,13 +49,6 @@ def test_an_unknown_image_still_shows_its_nearest_class(taught_project):
     assert taught_project.rejudge([answer])[0].label == answer.best
 
 
-def test_few_shots_get_a_marked_estimate_and_large_classes_a_held_out_figure(taught_project):
-    taught_project.teach(pictures("blue", 20), "blue")
-    red, _, blue = taught_project.snapshot().classes
-    assert (red.examples, red.accuracy.images, red.accuracy.estimated) == (5, 5, True)
-    assert (blue.examples, blue.accuracy.images, blue.accuracy.estimated) == (16, 4, False)
-
-
 def test_sessions_chart_base_and_new_classes(based_project):
     based_project.teach(pictures("yellow", 5), "yellow")
     base, later = based_project.snapshot().sessions
@@ -185,10 +178,10 @@ def test_a_base_model_gives_the_same_answers_without_pictures_or_paths(based_pro
     with Project.create(tmp_path / "theirs.handful", base=base) as theirs:
         assert answers(theirs) == answers(based_project)
         assert [one.number for one in theirs.snapshot().sessions] == [0]
-        for project in (theirs, based_project):
-            project.teach(pictures("pink", 3), "pink")
-        assert answers(theirs) == answers(based_project)
-        assert theirs.evaluate(tmp_path / "base").accuracy.images == 12
+        before = answers(theirs)
+        theirs.teach(pictures("pink", 3), "pink")
+        assert [label for label, _ in answers(theirs)[:4]] == [label for label, _ in before[:4]]
+        assert theirs.evaluate(tmp_path / "base").accuracy is None  # it learned from them all
         with pytest.raises(HandfulError, match="no pictures for another backbone"):
             theirs.change_backbone("fast")
     with Project.open(base) as frozen, pytest.raises(HandfulError, match="never changes"):

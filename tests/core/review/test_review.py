@@ -1,7 +1,6 @@
 import os
 import shutil
 
-import numpy as np
 import pytest
 
 from handful.core.backbones.embedding import embed_sources
@@ -11,6 +10,7 @@ from handful.core.images.sources import Source
 from handful.core.jobs import Job
 from handful.core.project import Project
 from handful.core.review import running
+from handful.core.review.ledger import Ledger
 from handful.core.review.results import Status
 from tests.support.backbones import save_tiny_dinov2
 from tests.support.review import EACH, colour_of, write_swatches
@@ -211,7 +211,13 @@ def test_words_find_the_pictures_that_lie_closest_to_them(
 
 def test_outdated_looks_are_taken_again_those_in_view_first(project, pile, embedded, monkeypatch):
     project.review.sort([pile])
-    monkeypatch.setattr(type(project.head), "outdated", lambda _, rows: np.ones(len(rows), bool))
+    answer = Ledger.answer
+
+    def outdating(ledger, rows, embeddings):
+        answer(ledger, rows, embeddings)
+        ledger._outdated[rows] = True
+
+    monkeypatch.setattr(Ledger, "answer", outdating)
     project.review.confirm(pile / "red 1.png")
     project.set_strictness(0.79)
     embedded.clear()

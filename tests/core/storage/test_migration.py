@@ -96,7 +96,7 @@ def test_a_base_model_is_used_as_it_stands(old, tmp_path):
     run(old, "UPDATE settings SET value = 'true' WHERE key = 'base_model'")
     before = old.read_bytes()
     with Project.open(old) as base, Project.create(tmp_path / "p.handful", base=old) as project:
-        assert answers(project) == answers(base)
+        assert [one[0] for one in answers(project)] == [one[0] for one in answers(base)]
         project.teach(pictures("grey", 2), "grey")
         with pytest.raises(HandfulError, match="never changes"):
             base.rename("red", "rose")

@@ -1,16 +1,18 @@
-"""The unknown rule of a close look: a picture with a patch that its class has nothing like.
+"""The distance of a close look's odd patches to each class's own, which also says what is unknown.
 
 How far is too far comes from the class's own shots, each compared with the others.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats
+from handful.core.common.arrays import Floats, Ints
 from handful.core.learning.close.banks import Bank
 from handful.core.learning.close.stocking import Shots
+from handful.core.learning.support import Support
 
 NEAREST = 0.02  # distances under this are rounding
 USUAL_DISTANCE = 0.25  # until two shots of a class say otherwise
@@ -21,68 +23,67 @@ POOL_PRIOR = 0.25  # how many shots the other classes count for
 THINNING = 0.2  # a distance grows as this power of the share of a bank that is left out
 ROOM = 1.5  # from a typical distance to the edge, where familiarity is a half, in deviations
 FORGIVENESS = 3.0  # of a distance, for each unit by which it is under the other classes' mean
-ODD_WEIGHT, PLAIN_WEIGHT = 3.0, 4.0  # logits for a unit of distance
-MOST_WITHIN = 0.4
-ODDS_AT_EDGE = 3.0
 CHUNK = 256
 
 
 @dataclass(frozen=True, eq=False)
-class Tolerance:
+class Patches:
     """For the C classes that have pictures. Distances are logarithms."""
 
     banks: Sequence[Bank]
     typicals: Floats  # [C]
     rooms: Floats  # [C]: from there to the edge
-    plainest: int = -1  # the class of good parts, or of an empty view; -1 if all are marked
+    plainest: Floats  # [C]: 1 for the class of good parts, or of an empty view
+    rows: Ints  # [K]: where each class lies among them
+    forgiveness: float  # for a lead over the mean of all classes
+    weights: tuple[float, float] = (3.0, 4.0)  # logits for a unit of distance: any, the plainest's
+    most_within: float = 0.4
+    slope: float = math.log(3) / 2  # which makes familiarity a half at the edge
+    nearest: float = NEAREST
 
     def distances(self, odd: Floats) -> Floats:
         """[N, C], for odd patches [N, M, D]."""
-        means = np.zeros((len(odd), len(self.banks)), np.float32)
-        for start in range(0, len(odd), CHUNK):
-            some = odd[start : start + CHUNK]
-            for label, bank in enumerate(self.banks):
-                each = bank.distances(some.reshape(-1, odd.shape[2])).reshape(len(some), -1)
-                means[start : start + CHUNK, label] = each.mean(axis=1)
-        return np.log(np.maximum(means, NEAREST))
+        xp, (_, count, depth) = odd.__array_namespace__(), odd.shape
+        flat = xp.reshape(odd, (-1, depth))
+        cosines = [
+            xp.max(flat @ bank.vectors.T, axis=1) if bank.patches.shape[0] else 0 * flat[:, 0]
+            for bank in self.banks
+        ]
+        each = xp.reshape(xp.maximum(xp.stack(cosines, axis=1), 0.0), (-1, count, len(cosines)))
+        return xp.log(xp.maximum(1 - xp.sum(each, axis=1) / count, self.nearest))
 
-    def familiarities(self, distances: Floats) -> Floats:
-        """1 at a typical distance, a half at the edge, and never quite 0 or 2.
+    def familiarity(self, distances: Floats) -> Floats:
+        """[N, K]: 1 at a typical distance, a half at the edge, and never quite 0 or 2.
 
         A clear view of a thing is far from any five shots of it, but farther from all else.
+        A part that is passed as good is forgiven nothing.
         """
-        lead = (distances.sum(axis=1, keepdims=True) / max(len(self.banks), 1) - distances).clip(0)
+        xp = distances.__array_namespace__()
+        mean = xp.sum(distances, axis=1, keepdims=True) / len(self.banks)
+        lead = xp.maximum(mean - distances, 0.0) * (1 - self.plainest)
         beyond = distances - self.forgiveness * lead - self.typicals
-        return 1 - np.tanh(np.log(ODDS_AT_EDGE) / 2 * beyond / self.rooms)
+        return xp.take(1 - xp.tanh(self.slope * beyond / self.rooms), self.rows, axis=1)
 
     def evidence(self, distances: Floats) -> Floats:
-        """Logits [N, C]: for the nearest class, and for the plainest if nothing is very odd."""
-        behind = distances - distances.min(axis=1, keepdims=True, initial=np.inf)
-        within = (self.typicals + self.rooms - distances).clip(-MOST_WITHIN, MOST_WITHIN)
-        return PLAIN_WEIGHT * self.is_plainest * within - ODD_WEIGHT * behind
-
-    @property
-    def is_plainest(self) -> Floats:
-        return (np.arange(len(self.banks)) == self.plainest).astype(np.float32)
-
-    @property
-    def forgiveness(self) -> Floats:
-        """[C], for a lead over the mean of all classes. A part passed as good gets none."""
-        count = len(self.banks)
-        return FORGIVENESS * count / max(count - 1, 1) * (1 - self.is_plainest)
+        """Logits [N, K]: for the nearest class, and for the plainest if nothing is very odd."""
+        xp, most = distances.__array_namespace__(), self.most_within
+        behind = distances - xp.min(distances, axis=1, keepdims=True)
+        within = xp.minimum(xp.maximum(self.typicals + self.rooms - distances, -most), most)
+        logits = self.weights[1] * self.plainest * within - self.weights[0] * behind
+        return xp.take(logits, self.rows, axis=1)
 
 
-def fit_tolerance(
+def fit_patches(
     banks: Sequence[Bank],
     shots: Shots,
     odd: Floats,
     apart: Sequence[frozenset[int]],
-    picked: Bools,
+    support: Support,
     plainest: int,
-) -> tuple[Tolerance, Floats]:
+) -> tuple[Patches, Floats]:
     """The rule, and the shots' distances [N, C] to banks without what is `apart` from each."""
     distances = np.zeros((len(odd), len(banks)), np.float32)
-    tried = np.zeros(len(odd), np.bool_)
+    tried, picked = np.zeros(len(odd), np.bool_), support.picked
     for label, bank in enumerate(banks):
         for start in range(0, len(odd), CHUNK):
             some = odd[start : start + CHUNK]
@@ -111,4 +112,9 @@ def fit_tolerance(
     spreads = np.sqrt((squares + SPREAD_PRIOR * USUAL_SPREAD**2 / reach) / freedom)
     rooms = (ROOM * spreads).astype(np.float32)
     typicals = np.maximum(typicals, np.log(reach * LEAST_TYPICAL)).astype(np.float32)
-    return Tolerance(banks, typicals, rooms, plainest), distances
+    is_plainest = (np.arange(len(banks)) == plainest).astype(np.float32)
+    rows, forgiveness = (
+        (np.cumsum(support.counts > 0) - 1).clip(0),
+        FORGIVENESS / max(1 - 1 / len(banks), 0.5),
+    )
+    return Patches(banks, typicals, rooms, is_plainest, rows, forgiveness), distances
