@@ -75,7 +75,6 @@ def embed_sources(
         prints=prints,
         cache=cache_file() if cache else None,
         runtimes=tuple(network.runtime for network in backbone.networks),
-        on_gpu=backbone.on_gpu,
     )
     # A GPU outruns what threads can decode under one interpreter lock.
     reader = Reader(order, backbone.on_gpu and total >= WORTH_PROCESSES, shortcut)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -17,17 +17,11 @@ from handful.core.common.arrays import Bools, Floats, Pixels
 from handful.core.common.child import Child
 from handful.core.images import decoding
 from handful.core.images.capture import capture_time
-from handful.core.images.plain_jpegs import PlainJpeg, plain_jpeg
 from handful.core.images.sources import Source, UnreadableImage, digest
 from handful.core.jobs import Job
 
-if TYPE_CHECKING:
-    from handful.core.backbones.runtimes.gpu_decoding import GpuDecoder
-
 DECODER = 2  # raise this whenever the same file would give other pixels
 UNUSABLE = "The backbone gave no usable answer for it. Try another backbone."
-
-Row = Pixels | PlainJpeg  # what a network is to see
 
 
 @dataclass(frozen=True)
@@ -40,7 +34,6 @@ class Order:
     prints: bool = False
     cache: Path | None = None
     runtimes: tuple[str, ...] = ()  # one for each network
-    on_gpu: bool = False  # then the GPU decodes the JPEGs that it can
 
     def key(self, digest: bytes, network: int) -> bytes:
         return key_of(digest, f"whole {DECODER}", self.runtimes[network])
@@ -105,23 +98,13 @@ class Reader:
 
     def read(self, sources: Sequence[Source]) -> tuple[list[Found], Pixels]:
         """What each source gave, and the pixels of those that still need a network."""
-        decoder = _gpu_decoder() if self._order.on_gpu else None
-        if self._in_processes:
-            thread = threading.get_ident()
-            if thread not in self._children:
-                self._children[thread] = Child(OPENBLAS_NUM_THREADS="1")
-            portable = [_portable(source) for source in sources]
-            child = self._children[thread]
-            found, rows = child.call(_read_in_child, self._order, portable, bool(decoder))
-        else:
-            found, rows = self.rows(sources, bool(decoder))
-        if decoder:
-            self._decode_jpegs(decoder, found, rows)
-        return found, np.array(rows, np.uint8)
-
-    def rows(self, sources: Sequence[Source], keep_jpegs: bool) -> tuple[list[Found], list[Row]]:
-        rows: list[Row] = []
-        return [self._read_one(source, rows, keep_jpegs) for source in sources], rows
+        if not self._in_processes:
+            rows: list[Pixels] = []
+            return [self._read_one(source, rows) for source in sources], np.array(rows, np.uint8)
+        thread = threading.get_ident()
+        if thread not in self._children:
+            self._children[thread] = Child(OPENBLAS_NUM_THREADS="1")
+        return self._children[thread].call(_read_in_child, self._order, [*map(_portable, sources)])
 
     def remember(self, network: int, embeddings: Mapping[bytes, Floats]) -> None:
         """Keep one network's embeddings, given by their files' digests."""
@@ -136,7 +119,7 @@ class Reader:
         if self._cache:
             self._cache.close()
 
-    def _read_one(self, source: Source, rows: list[Row], keep_jpegs: bool) -> Found:
+    def _read_one(self, source: Source, rows: list[Pixels]) -> Found:
         order, found, side = self._order, Found(), decoded_side(self._order.side)
         try:
             content = found.read(source)
@@ -144,35 +127,18 @@ class Reader:
             found.parts = self._remembered(found.digest)
             whole = 0 < len(found.parts) == len(order.runtimes)
             whole = whole or bool(self.shortcut and self.shortcut.taken(found.parts))
-            copied = order.pictures or order.thumbnails
-            if whole and not copied:
+            if whole and not (order.pictures or order.thumbnails):
                 return found
-            # Even a picture that is decoded here for its copies: asking for them changes no answer.
-            row: Row | None = plain_jpeg(content, side) if keep_jpegs and not whole else None
-            if row is None or copied or order.prints:
-                image = decoding.decode(content, side)
-                if order.prints and self._cache:
-                    keep_print(self._cache, found.digest, image)
-                found.keep_copies(image, order)
+            image = decoding.decode(content, side)
+            if order.prints and self._cache:
+                keep_print(self._cache, found.digest, image)
+            found.keep_copies(image, order)
         except UnreadableImage as error:
             return Found(found.digest, error=str(error))
         if not whole:
             found.row = len(rows)
-            rows.append(pixels_of(image, order.side) if row is None else row)
+            rows.append(pixels_of(image, order.side))
         return found
-
-    def _decode_jpegs(self, decoder: "GpuDecoder", found: list[Found], rows: list[Row]) -> None:
-        """Put pixels in their place. What the GPU fails on is decoded here."""
-        side, owners = self._order.side, {item.row: item for item in found}
-        jpegs = {index: row for index, row in enumerate(rows) if isinstance(row, PlainJpeg)}
-        for index, pixels in zip(jpegs, decoder.pixels([*jpegs.values()], side), strict=True):
-            try:
-                if pixels is None:
-                    image = decoding.decode(jpegs[index].content, decoded_side(side))
-                    pixels = pixels_of(image, side)
-            except UnreadableImage as error:
-                owners[index].error, pixels = str(error), np.zeros((side, side, 3), np.uint8)
-            rows[index] = pixels
 
     def _remembered(self, digest: bytes) -> dict[int, Floats]:
         if not self._cache:
@@ -195,13 +161,5 @@ def _portable(source: Source) -> Source:
 _reader_for = functools.cache(Reader)
 
 
-def _read_in_child(
-    order: Order, sources: list[Source], keep_jpegs: bool, job: Job
-) -> tuple[list[Found], list[Row]]:
-    return _reader_for(order).rows(sources, keep_jpegs)
-
-
-def _gpu_decoder() -> "GpuDecoder | None":
-    from handful.core.backbones.runtimes.gpu_decoding import decoder_of_this_gpu  # imports torch
-
-    return decoder_of_this_gpu()
+def _read_in_child(order: Order, sources: list[Source], job: Job) -> tuple[list[Found], Pixels]:
+    return _reader_for(order).read(sources)

@@ -25,10 +25,6 @@ def _transform_to_srgb(profile: bytes, mode: str) -> "ImageCmsTransform | None":
         return None  # viewers, too, ignore a profile that is damaged or meant for another mode
 
 
-def needs_converting(profile: object, mode: str) -> bool:
-    return isinstance(profile, bytes) and _transform_to_srgb(profile, mode) is not None
-
-
 def in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     """An "L", "LA", "RGB", "RGBA" or "CMYK" image as opaque sRGB."""
     alpha = None

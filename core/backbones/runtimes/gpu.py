@@ -10,7 +10,6 @@ from torch import Tensor
 
 from handful.core.backbones.backbone import Network
 from handful.core.backbones.downloads.weights import misfit
-from handful.core.backbones.runtimes.gpu_decoding import decoder_of_this_gpu
 from handful.core.backbones.runtimes.preparing import RECIPE
 from handful.core.backbones.runtimes.torch_modules import blank, build_module
 from handful.core.backbones.spec import NetworkSpec
@@ -53,8 +52,6 @@ class GpuNetwork(Network):
         self._lock = threading.Lock()
         if self.embed(blank(spec, 1).numpy()).shape[1] != spec.width:
             raise misfit(spec)
-        if self.on_gpu:
-            decoder_of_this_gpu()  # it is tried once, and that belongs to loading
 
     def embed(self, pixels: Pixels, *, alone: bool = True) -> Floats:
         pictures = torch.from_numpy(np.require(pixels, requirements=["C", "W"]))

@@ -1,14 +1,12 @@
-import io
 import os
 import threading
 import zipfile
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from handful.core.backbones import embedding, reading
+from handful.core.backbones import embedding
 from handful.core.backbones.catalogue import resolve
 from handful.core.backbones.embedding import embed_sources
 from handful.core.backbones.loading import load_backbone
@@ -85,17 +83,6 @@ def test_decoding_in_processes_gives_the_same(backbone, sources, tmp_path, monke
     monkeypatch.setattr(backbone.networks[0], "on_gpu", True)
     for ours, theirs in zip(everything(backbone, sources), in_threads, strict=True):
         assert ours.error == theirs.error and np.array_equal(ours.embedding, theirs.embedding)
-
-
-@pytest.mark.parametrize("on_gpu", [False, True])
-def test_jpegs_are_decoded_where_the_networks_run(backbone, on_gpu, monkeypatch):
-    white = np.full((56, 56, 3), 255, np.uint8)
-    decoder = SimpleNamespace(pixels=lambda jpegs, side: [white] * len(jpegs))
-    monkeypatch.setattr(reading, "_gpu_decoder", lambda: decoder)
-    monkeypatch.setattr(backbone.networks[0], "on_gpu", on_gpu)
-    Image.fromarray(blotches(1, 200)[0]).save(file := io.BytesIO(), "JPEG")
-    (read,) = everything(backbone, [Source("photo.jpg", file.getvalue())], cache=False)
-    assert np.array_equal(read.embedding, backbone.embed(white[None])[0]) == on_gpu
 
 
 class Fatal:
