@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 REVISION = "a" * 40
+HANG_UP = -1
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -14,8 +15,11 @@ class Handler(BaseHTTPRequestHandler):
         content = hub.files.get(self.path.rpartition("/")[2])
         if hub.token and self.headers["Authorization"] != f"Bearer {hub.token}":
             return self.begin(401, 0, {"X-Error-Code": "GatedRepo"})
-        if hub.refusal or content is None:
-            return self.begin(hub.refusal or 404, 0, {})
+        mishap = hub.mishaps.pop(0) if hub.mishaps else hub.refusal
+        if mishap == HANG_UP:
+            return None
+        if mishap or content is None:
+            return self.begin(mishap or 404, 0, {"Retry-After": 0})
         status, headers = 200, {"X-Repo-Commit": REVISION}
         if self.command == "HEAD":
             return self.begin(status, len(content), headers)
@@ -49,6 +53,7 @@ def serving(folder, scratch, monkeypatch):
     hub.files = {file.name: file.read_bytes() for file in folder.iterdir()}
     hub.requests, hub.sent = [], 0
     hub.token, hub.refusal, hub.ranges = "", 0, True
+    hub.mishaps = []  # for the next requests: a status, HANG_UP, or 0 for none
     hub.cut, hub.flowing = None, threading.Event()  # an answer ends, or stalls, after `cut` bytes
     hub.flowing.set()
     hub.address = f"http://127.0.0.1:{hub.server_port}"

@@ -6,8 +6,10 @@ cannot fetch a part of a file, and keeps a second copy.
 
 import math
 import re
+import time
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,8 @@ from handful.core.common.files import move
 from handful.core.jobs import Job
 
 CHUNK = 1 << 18
+RETRIES = 5  # in a row that bring nothing new, as in the hub's downloader
+PAUSE_SECONDS = 1
 DOWNLOADING = "Downloading"  # how its stages begin; they count megabytes
 
 
@@ -85,13 +89,15 @@ class _Remote:
     def __init__(self, file: ModelFile) -> None:
         self._file = file
         self._token: str | bool = False
+        self._reached = False
 
     def pinned(self) -> ModelFile:
         """The file at one revision, so that a resumed download cannot mix two."""
         from huggingface_hub import get_hf_file_metadata
 
         if not self._file.revision:
-            found = self._allowed(lambda: get_hf_file_metadata(self._url(), token=self._token))
+            ask = partial(get_hf_file_metadata, self._url(), retry_on_errors=True)
+            found = self._allowed(lambda: ask(token=self._token))
             if not (re.fullmatch("[0-9a-f]{40}", found.commit_hash or "") and found.size):
                 raise ConnectionError("what answered is not the model hub")
             self._file = self._file._replace(revision=found.commit_hash, size=found.size)
@@ -101,16 +107,35 @@ class _Remote:
         return b"".join(self.chunks(start, end))
 
     def chunks(self, start: int, end: int) -> Iterator[bytes]:
-        if start >= end:
-            return
-        with closing(self._allowed(lambda: self._opened(start, end))) as answer:
+        """A dropped connection is opened again, where it stopped."""
+        from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
+        failures = 0
+        while start < end:
+            try:
+                for chunk in filter(None, self._one_answer(start, end)):
+                    start, failures = start + len(chunk), 0
+                    yield chunk
+            except (httpx.NetworkError, httpx.TimeoutException, httpx.RemoteProtocolError) as error:
+                # With no network at all, teaching goes on without names, and must not wait for it.
+                self._reached |= not isinstance(error, httpx.ConnectError | httpx.ConnectTimeout)
+                if not self._reached or (failures := failures + 1) > RETRIES:
+                    raise
+                time.sleep(PAUSE_SECONDS)
+
+    def _one_answer(self, start: int, end: int) -> Iterator[bytes]:
+        from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
+        with ExitStack() as stack:
+            answer = self._allowed(lambda: self._opened(start, end, stack))
+            self._reached = True
             place = start if answer.status_code == 206 else 0  # a proxy may ignore the range
             for chunk in answer.iter_bytes(CHUNK):
                 yield chunk[max(start - place, 0) : end - place]
                 place += len(chunk)
                 if place >= end:
                     return
-        raise ConnectionError("the answer ended early")
+        raise httpx.ReadError("the answer ended early")
 
     def _allowed(self, ask: Callable[[], Any]) -> Any:
         """The user's token goes along only once the hub has said that the repository is gated."""
@@ -124,19 +149,26 @@ class _Remote:
         self._token = token
         return ask()
 
-    def _opened(self, start: int, end: int) -> Any:
-        from huggingface_hub import constants, get_session
+    def _opened(self, start: int, end: int, stack: ExitStack) -> Any:
+        """The client waits and asks again if the hub is busy, for as long as the hub says."""
+        from huggingface_hub import constants
         from huggingface_hub.utils import (  # type: ignore[attr-defined]
             build_hf_headers,
             hf_raise_for_status,
+            http_stream_backoff,
         )
 
         headers = build_hf_headers(token=self._token)
         headers |= {"Range": f"bytes={start}-{end - 1}", "Accept-Encoding": "identity"}
-        session, timeout = get_session(), constants.HF_HUB_DOWNLOAD_TIMEOUT
-        request = session.build_request("GET", self._url(), headers=headers, timeout=timeout)
-        answer = session.send(request, stream=True, follow_redirects=True)
-        hf_raise_for_status(answer)
+        asking = http_stream_backoff(
+            "GET",
+            self._url(),
+            headers=headers,
+            timeout=constants.HF_HUB_DOWNLOAD_TIMEOUT,
+            follow_redirects=True,
+            retry_on_exceptions=(),
+        )
+        hf_raise_for_status(answer := stack.enter_context(asking))
         return answer
 
     def _url(self) -> str:

@@ -1,6 +1,7 @@
 """Getting and keeping weights, from a stand-in for the model hub."""
 
 import shutil
+import socket
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 
 from handful.core.backbones import uncatalogued
 from handful.core.backbones.catalogue import missing_bytes, needs_download, resolve
+from handful.core.backbones.downloads import hub as client
 from handful.core.backbones.downloads.weights import WrongWeights, fetch, obtain
 from handful.core.backbones.loading import NeedsDownload, load_backbone
 from handful.core.backbones.spec import BackboneSpec
@@ -16,7 +18,7 @@ from handful.core.backbones.words import load_words
 from handful.core.errors import Cancelled, HandfulError
 from handful.core.jobs import UNWATCHED, Job
 from tests.support.backbones import blotches, save_tiny_dinov2, save_tiny_siglip
-from tests.support.hub import REVISION, serving
+from tests.support.hub import HANG_UP, REVISION, serving
 
 CUT = 300_000
 
@@ -66,10 +68,32 @@ def test_each_half_is_fetched_alone_only_when_allowed_and_only_once(hub, monkeyp
     assert not list(hub.folder.parent.glob("hub/**/blobs/*"))
 
 
+def test_a_busy_hub_and_dropped_connections_are_tried_again(hub):
+    hub.mishaps, hub.cut = [HANG_UP, 429, 0, 0, 503], CUT
+    assert hub.file.size > (client.RETRIES + 1) * client.CHUNK  # so progress must reset the count
+    fetch(hub.spec, UNWATCHED)
+    assert obtain(hub.file, UNWATCHED, None, False) == hub.file.kept
+    assert not hub.mishaps and hub.sent < 1.3 * hub.file.size
+
+
+def test_no_network_at_all_is_not_waited_for(hub, monkeypatch):
+    pauses = []
+    monkeypatch.setattr("time.sleep", pauses.append)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        monkeypatch.setattr(client._Remote, "_url", lambda _: address)
+        hub.file.kept.parent.mkdir(parents=True)
+        with pytest.raises(HandfulError, match="out of reach"):
+            client._download(hub.file, UNWATCHED)
+    assert not pauses
+
+
 def test_a_broken_download_goes_on_where_it_stopped(hub):
-    hub.cut = CUT
+    hub.cut, hub.mishaps = CUT, [0, 0, 0] + [HANG_UP] * client.RETRIES
     with pytest.raises(HandfulError, match="out of reach"):
         fetch(hub.spec, UNWATCHED)
+    assert not hub.mishaps
     left = missing_bytes(hub.spec)
     assert hub.file.size - CUT <= left < hub.file.size - CUT / 2
     hub.cut, hub.sent = None, 0
@@ -142,6 +166,7 @@ def test_a_timm_name_is_downloaded_only_when_allowed_and_then_remembered(tmp_pat
         with pytest.raises(NeedsDownload, match="timm/tiny") as need:
             resolve("tiny_dinov2", may_download=False)
         assert not hub.requests
+        hub.mishaps = [429]
         fetch(need.value.spec, UNWATCHED)  # as the window does
         hub.requests.clear()
         (file,) = resolve("tiny_dinov2", may_download=False).files
