@@ -105,7 +105,11 @@ def serve(app: App) -> None:
     with app.started(app.built / "handful", "serve", _PROJECT, "--port=0") as server:
         assert server.stdout
         address = server.stdout.readline().strip()
-        request = Request(f"{address}/classify", (app.folder / "inbox" / "blue.png").read_bytes())
+        # As a form, which needs a library that the server imports only if it finds it.
+        part = b'--edge\r\nContent-Disposition: form-data; name="file"; filename="a"\r\n\r\n'
+        form = part + (app.folder / "inbox" / "blue.png").read_bytes() + b"\r\n--edge--\r\n"
+        kind = {"Content-Type": "multipart/form-data; boundary=edge"}
+        request = Request(f"{address}/classify", form, kind)
         with build_opener(ProxyHandler({})).open(request, timeout=_PATIENCE) as answer:
             assert json.load(answer)["best"] == "blue"
 

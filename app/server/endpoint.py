@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from dataclasses import replace
 from typing import TYPE_CHECKING, Self
 
 import uvicorn
@@ -13,7 +14,8 @@ from starlette.routing import Route
 
 from handful.app.server.address import HOST, listen, new_secret
 from handful.app.server.answering import Answerer
-from handful.app.server.guards import HOW_TO_ASK, Gate, Refusal, picture_in
+from handful.app.server.bodies import HOW_TO_ASK, IS_TEXT, is_text, picture_in
+from handful.app.server.guards import Gate, Refusal
 from handful.core.errors import HandfulError
 
 if TYPE_CHECKING:
@@ -30,6 +32,8 @@ def _routes(answerer: Answerer) -> Starlette:
             answer = await asyncio.wrap_future(answerer.ask(content))
         except HandfulError as error:
             return JSONResponse({"error": str(error)}, 503)
+        if answer.error and is_text(content):
+            answer = replace(answer, error=IS_TEXT)
         return JSONResponse(answer.row(), 422 if answer.error else 200)
 
     async def refuse(request: Request, error: Exception) -> Response:

@@ -1,22 +1,16 @@
-"""Who may ask, and how much they may send."""
+"""Who may ask."""
 
 import asyncio
 import secrets
 from contextlib import suppress
 
 from starlette.datastructures import Headers
-from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from handful.app.server.address import HOST
 
-LARGEST_BODY = 50_000_000
-SILENCE_SECONDS = 2.0  # on loopback, a body that pauses this long has broken off
 LINGER_SECONDS = 5.0
-
-HOW_TO_ASK = "POST the image itself as the body to <address>/classify, as curl --data-binary does."
 
 
 class Refusal(JSONResponse):
@@ -63,23 +57,3 @@ class Gate:
         if not secrets.compare_digest(given, self._secret):
             return Refusal(404, "That is not the endpoint's address. It includes a secret.")
         return None
-
-
-async def picture_in(request: Request) -> bytes:
-    """The body. It is only ever decoded as an image: nothing in a request is a path or a link."""
-    too_large = HTTPException(413, f"The limit is {LARGEST_BODY // 10**6} MB. Send a smaller copy.")
-    if int(request.headers.get("content-length", 0)) > LARGEST_BODY:
-        raise too_large
-    if request.headers.get("content-type", "").lower().startswith("multipart/"):
-        raise HTTPException(415, f"That is a form. {HOW_TO_ASK}")
-    chunks, size, stream = [], 0, request.stream()
-    try:
-        while chunk := await asyncio.wait_for(anext(stream), SILENCE_SECONDS):
-            if (size := size + len(chunk)) > LARGEST_BODY:
-                raise too_large
-            chunks.append(chunk)
-    except (TimeoutError, ClientDisconnect) as error:
-        raise HTTPException(408, "The body broke off before its end.") from error
-    if not size:
-        raise HTTPException(400, f"The body is empty. {HOW_TO_ASK}")
-    return b"".join(chunks)

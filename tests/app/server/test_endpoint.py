@@ -1,4 +1,7 @@
+import base64
+import gzip
 import http.client
+import io
 import json
 import signal
 import socket
@@ -9,9 +12,11 @@ from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import numpy as np
 import pytest
+from PIL import Image
 
-from handful.app.server import guards
+from handful.app.server import bodies
 from handful.app.server.address import kept_secret, listen
 from handful.app.server.endpoint import Endpoint
 from handful.core.errors import HandfulError
@@ -19,6 +24,19 @@ from handful.core.project import Project
 from tests.support.review import colour_of
 
 MAIN = Path(__file__).parents[3] / "main.py"
+FORM = {"Content-Type": "multipart/form-data; boundary=edge"}
+
+
+def form(**fields):
+    """Bytes are sent as files."""
+    body = b""
+    for name, value in fields.items():
+        file, content = (
+            ('; filename="a.png"', value) if type(value) is bytes else ("", value.encode())
+        )
+        body += f'--edge\r\nContent-Disposition: form-data; name="{name}"{file}\r\n\r\n'.encode()
+        body += content + b"\r\n"
+    return body + b"--edge--\r\n"
 
 
 def ask(address, body, headers=None, ending="/classify", method="POST"):
@@ -81,11 +99,40 @@ def test_a_path_or_link_in_a_request_is_not_followed(address, pile):
     assert ask(address, b"", ending=f"/classify?path={picture.as_uri()}")[0] == 400
 
 
+def test_a_forms_file_is_answered_as_a_body_is_and_stays_off_the_disk(address, red, monkeypatch):
+    monkeypatch.setattr("tempfile.TemporaryFile", None)
+    noise = np.random.default_rng(0).integers(0, 256, (900, 900, 3), np.uint8)
+    Image.fromarray(noise).save(large := io.BytesIO(), "BMP")
+    for picture in (red, large.getvalue()):
+        status, row = ask(address, form(till="3", any_name=picture), FORM)
+        assert (status, row) == (200, ask(address, picture)[1])
+
+
+def test_a_form_without_just_one_file_is_refused_with_its_cause(address, red):
+    for body, cause in (
+        (form(file="photo.jpg"), "holds 0 files"),
+        (form(one=red, two=red), "holds 2 files"),
+        (form(file=b""), "empty"),
+        (red, "can't be read"),
+    ):
+        status, answer = ask(address, body, FORM)
+        assert status == 400 and cause in answer["error"]
+
+
+def test_base64_is_named_as_the_cause(address, red):
+    text = base64.b64encode(red).decode()
+    for body in (text, f"data:image/png;base64,{text}", json.dumps({"image": text})):
+        status, row = ask(address, body)
+        assert status == 422 and "base64" in row["error"]
+    assert "base64" not in ask(address, red[: len(red) // 2])[1]["error"]
+
+
 def test_a_bad_body_is_refused_with_its_cause(address, red, monkeypatch):
-    monkeypatch.setattr(guards, "LARGEST_BODY", 1_000_000)
-    monkeypatch.setattr(guards, "SILENCE_SECONDS", 0.5)
+    monkeypatch.setattr(bodies, "LARGEST_BODY", 1_000_000)
+    monkeypatch.setattr(bodies, "SILENCE_SECONDS", 0.5)
     assert ask(address, red[: len(red) // 2])[0] == 422
-    assert ask(address, red, {"Content-Type": "multipart/form-data; boundary=x"})[0] == 415
+    assert ask(address, gzip.compress(red), {"Content-Encoding": "gzip"})[0] == 415
+    assert ask(address, iter([form(file=bytes(2_000_000))]), FORM)[0] == 413
     assert ask(address, red, {"Content-Length": str(len(red) + 1)})[0] == 408
     assert ask(address, b"", {"Content-Length": str(10**12)})[0] == 413
     assert ask(address, bytes(20_000_000), {"Connection": "close"})[0] == 413
