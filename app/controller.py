@@ -19,6 +19,7 @@ from handful.core.errors import HandfulError
 from handful.core.jobs import Job, Progress
 
 if TYPE_CHECKING:
+    from handful.core.backbones.backbone import Backbone
     from handful.core.images.sources import ImageLike
     from handful.core.project import Project
 
@@ -41,7 +42,7 @@ class Controller(QObject):
     project_closed = Signal()
     project_changed = Signal()  # another project, or none, is open
     snapshot_changed = Signal(object)
-    device_changed = Signal(str)
+    backbone_loaded = Signal(object)  # None while it is being loaded
     notice = Signal(str, str, object)  # text, tone, offer
     recovered = Signal()  # something that was asked for since the last notice has succeeded
     page_requested = Signal(str, object)  # key, images or None
@@ -184,19 +185,19 @@ class Controller(QObject):
 
     def load_backbone(self, *, ask: bool = False) -> None:
         """Ahead of need, so that the first drop is quick. A download waits for the user's word."""
-        self.device_changed.emit("")
+        self.backbone_loaded.emit(None)
 
-        def work(project: "Project", job: Job) -> str | NeedsDownload:
+        def work(project: "Project", job: Job) -> "Backbone | NeedsDownload":
             try:
-                return project.load_backbone(job).device
+                return project.load_backbone(job)
             except NeedsDownload as need:
                 if ask:
                     raise
                 return need
 
-        def loaded(result: str | NeedsDownload) -> None:
-            if isinstance(result, str):
-                self.device_changed.emit(result)
+        def loaded(result: "Backbone | NeedsDownload") -> None:
+            if not isinstance(result, NeedsDownload):
+                self.backbone_loaded.emit(result)
             else:
                 self.notify(
                     f"This project's network, {result.spec.title}, is not on this computer yet. "

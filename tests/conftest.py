@@ -9,6 +9,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 pytest_plugins = [
     "tests.support.backbones",
     "tests.support.data",
+    "tests.support.gpu",
     "tests.support.large",
     "tests.support.projects",
     "tests.support.review",

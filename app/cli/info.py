@@ -15,7 +15,7 @@ from handful.app.cli.console import (
     project_command,
     say,
 )
-from handful.core.common.processor import why_gpu_is_idle
+from handful.core.common.gpu.checks import when_gpu_is_used, why_gpu_is_idle
 from handful.core.common.snapshots import ClassInfo
 
 NAMES_UNUSED = (
@@ -31,9 +31,11 @@ def register(commands: Commands) -> None:
 
 def _info(options: argparse.Namespace) -> int:
     with opened(options) as project:
-        snapshot = project.snapshot()
-    if idle := why_gpu_is_idle():
+        snapshot, networks = project.snapshot(), project.backbone_spec.networks
+    if idle := why_gpu_is_idle(networks):
         say(idle)
+    if snapshot.look == "whole" and (used := when_gpu_is_used(networks)):
+        say(used)
     if options.format == "json":
         record = asdict(snapshot)
         names = {one.id: one.name for one in snapshot.classes}

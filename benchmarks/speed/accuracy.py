@@ -19,6 +19,7 @@ from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.runtimes.cpu import CpuNetwork
 from handful.core.backbones.runtimes.onnx_runtime import open_session, products_overflow
 from handful.core.backbones.runtimes.preparing import Arithmetic, prepared_graph
+from handful.core.backbones.runtimes.routing import routed
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.arrays import Floats
 from handful.core.common.results import Lesson
@@ -50,7 +51,7 @@ def across_runtimes(folder: str) -> dict[str, float]:
     Without a GPU, its weights are run on the CPU in float32.
     """
     spec, plan = CATALOGUE["quick"], make_plan(read_dataset(Path(folder)), PROTOCOL)
-    best = load_backbone(spec, may_download=False)
+    best = routed(load_backbone(spec, may_download=False), count=10**9, at_once=10**9)
     backbones = {"float32": _on_cpu(spec, "float32"), "int8": _on_cpu(spec, "signed")}
     backbones["GPU"] = best if best.on_gpu else _on_cpu(spec, "rounded")
     embedded = {

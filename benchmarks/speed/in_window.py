@@ -144,7 +144,7 @@ def review(path: str, folder: str) -> dict[str, float]:
 
 
 def torch_import() -> float:
-    """What loading a backbone starts with on a machine that has a GPU."""
+    """What the first job on a GPU starts with."""
 
     def scenario(window: Any) -> float:
         pause(1)

@@ -2,11 +2,16 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from handful.core.backbones.spec import BackboneSpec, NetworkSpec
 from handful.core.common.arrays import Floats, Pixels
+from handful.core.common.gpu.presence import is_given_up
+
+if TYPE_CHECKING:
+    from handful.core.backbones.runtimes.routing import GpuTwin
 
 
 class Network(ABC):
@@ -15,11 +20,16 @@ class Network(ABC):
     spec: NetworkSpec
     device: str  # for people: "CPU (int8)", "NVIDIA H100"
     runtime: str  # differs between two networks, or ways of running, that give different numbers
-    on_gpu: bool
+    on_gpu = False
+    twin: "GpuTwin | None" = None  # for the jobs that a GPU does sooner
 
     @abstractmethod
     def embed(self, pixels: Pixels, *, alone: bool = True) -> Floats:
         """[N, side, side, 3] to [N, width]. A call that is `alone` may use every core."""
+
+    def embed_with_runtime(self, pixels: Pixels, *, alone: bool) -> tuple[Floats, str]:
+        """And the runtime that they came from, which is another's after a fallback."""
+        return self.embed(pixels, alone=alone), self.runtime
 
 
 @dataclass(eq=False)
@@ -29,7 +39,8 @@ class Backbone:
 
     @property
     def device(self) -> str:
-        return " and ".join(dict.fromkeys(network.device for network in self.networks))
+        twins = [] if is_given_up() else [one.twin.device for one in self.networks if one.twin]
+        return " and ".join(dict.fromkeys([*(one.device for one in self.networks), *twins]))
 
     @property
     def on_gpu(self) -> bool:

@@ -1,5 +1,6 @@
 """From files to embeddings: reading, the cache, decoding and the network, overlapped."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Generator, Sequence
@@ -16,6 +17,8 @@ from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.close.backbone import CloseBackbone
 from handful.core.backbones.embedding_cache import cache_file
 from handful.core.backbones.reading import UNUSABLE, Found, Order, Reader, Shortcut, pixels_of
+from handful.core.backbones.runtimes.cpu import MOST_STREAMS
+from handful.core.backbones.runtimes.routing import routed
 from handful.core.common.arrays import Floats
 from handful.core.common.processor import cores, quiet_blas
 from handful.core.images.sources import Source
@@ -29,7 +32,6 @@ LARGEST_BATCH = 512
 CHUNK_SECONDS = 0.12  # on a CPU: a first answer, and a stop, wait for a whole chunk
 CPU_CHUNK = 8
 GPU_CHUNK = 32
-MOST_STREAMS = 16  # each holds a decoded picture, and past this the interpreter lock is the limit
 WORTH_PROCESSES = 1000
 
 
@@ -67,7 +69,11 @@ def embed_sources(
     total = len(sources)
     job.step(STAGE, 0, total)
     streams = min(cores(), MOST_STREAMS)
-    most = max(1, min(GPU_CHUNK if backbone.on_gpu else CPU_CHUNK, total // (4 * streams)))
+    # A close look, or a network that stays on the CPU, hands over one picture from each stream.
+    in_chunks = not isinstance(backbone, CloseBackbone) and all(n.twin for n in backbone.networks)
+    backbone = routed(backbone, total, streams * (GPU_CHUNK if in_chunks else 1))
+    gpu_chunk = min(GPU_CHUNK, math.ceil(total / streams))
+    most = max(1, min(CPU_CHUNK, total // (4 * streams)))
     order = Order(
         side=backbone.spec.side,
         pictures=pictures,
@@ -83,14 +89,13 @@ def embed_sources(
         embed, most = partial(_look_closely, backbone, order), 1
     else:
         embed = partial(_embed, backbone, reader)
-    size = most if backbone.on_gpu else 1
+    size = gpu_chunk if backbone.on_gpu else 1
 
     def timed(chunk: Sequence[Source]) -> list[Embedded]:
         nonlocal size
         start, embedded = time.perf_counter(), embed(chunk, total == 1)
-        if not backbone.on_gpu:
-            each = (time.perf_counter() - start) / len(chunk)
-            size = int(np.clip(CHUNK_SECONDS / max(each, 1e-6), 1, most))
+        each = max((time.perf_counter() - start) / len(chunk), 1e-6)
+        size = gpu_chunk if backbone.on_gpu else int(np.clip(CHUNK_SECONDS / each, 1, most))
         return embedded
 
     left = iter(sources)
@@ -133,7 +138,8 @@ def _embed(
             fresh = list(compress(fresh, ~settled))
         if not fresh:
             continue
-        embeddings = network.embed(pixels[[item.row for item in fresh]], alone=alone)
+        rows = pixels[[item.row for item in fresh]]
+        embeddings, runtime = network.embed_with_runtime(rows, alone=alone)
         for item, embedding in zip(fresh, embeddings, strict=True):
             if np.isfinite(embedding).all():
                 item.parts[index] = embedding
@@ -142,7 +148,7 @@ def _embed(
         usable = {
             item.digest: item.parts[index] for item in fresh if item.digest and not item.error
         }
-        reader.remember(index, usable)
+        reader.remember(runtime, usable)
     for item, (index, width) in product(found, enumerate(backbone.spec.widths)):
         item.parts.setdefault(index, np.zeros(width, np.float32))
     return [_joined(source, item) for source, item in zip(sources, found, strict=True)]

@@ -1,20 +1,20 @@
-"""Getting a backbone ready on the best device that this machine has."""
+"""Getting a backbone ready on the CPU, and finding out whether a GPU can help."""
 
-from collections.abc import Callable
+import logging
 from functools import partial
-from pathlib import Path
-from textwrap import shorten
 
 from handful.core.backbones.backbone import Backbone, Network
 from handful.core.backbones.close.backbone import CloseBackbone, prepared_close_graph
 from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.downloads.weights import NeedsDownload, check, obtain
 from handful.core.backbones.runtimes.cpu import CpuNetwork
+from handful.core.backbones.runtimes.gpu_check import check_gpu
 from handful.core.backbones.runtimes.preparing import prepared_graph
+from handful.core.backbones.runtimes.routing import GpuTwin
 from handful.core.backbones.spec import BackboneSpec, NetworkSpec
-from handful.core.common.processor import give_up_gpu, may_have_gpu
+from handful.core.common.gpu.checks import SLOWER, remembered, why_gpu_is_idle
+from handful.core.common.gpu.presence import may_have_gpu, wanted_gpu
 from handful.core.common.sheets import RECIPES
-from handful.core.errors import Cancelled, HandfulError
 from handful.core.jobs import UNWATCHED, Job
 
 __all__ = ["Backbone", "NeedsDownload", "load_backbone", "load_network"]
@@ -39,25 +39,16 @@ def load_network(
 ) -> Network:
     if weights is not None:
         check(spec.weights, weights)
-    if may_have_gpu():
-        source = obtain(spec.weights, job, weights, may_download)
-        if network := _on_gpu(spec, source, lambda: _on_cpu(spec, UNWATCHED, weights, False)):
-            return network
-    return _on_cpu(spec, job, weights, may_download)
-
-
-def _on_gpu(spec: NetworkSpec, weights: Path, stand_in: Callable[[], Network]) -> Network | None:
-    try:
-        from handful.core.backbones.runtimes.gpu import GpuNetwork, find_gpu
-
-        if (gpu := find_gpu()) is not None:
-            return GpuNetwork(spec, weights, gpu, stand_in)
-        give_up_gpu("PyTorch does not find it")
-    except (Cancelled, HandfulError):
-        raise
-    except Exception as error:  # a broken install fails with any kind of error
-        give_up_gpu(f"PyTorch could not be started ({shorten(str(error), 200)})")
-    return None
+    network = CpuNetwork(spec, prepared_graph(spec, job, weights, may_download))
+    if (gpu := wanted_gpu()) and may_have_gpu():
+        file = partial(obtain, spec.weights, content=weights)
+        found = remembered(spec) or check_gpu(network, file(job, may_download=may_download), job)
+        if not found.fault:
+            later = partial(file, UNWATCHED, may_download=False)
+            network.twin = GpuTwin(spec, later, found, gpu.name)
+        elif found.fault != SLOWER:
+            logging.getLogger(__name__).warning("%s", why_gpu_is_idle([spec]))
+    return network
 
 
 def _load_close(spec: CloseSpec, job: Job, may_download: bool) -> CloseBackbone:
@@ -67,7 +58,3 @@ def _load_close(spec: CloseSpec, job: Job, may_download: bool) -> CloseBackbone:
     if RECIPES[spec.recipe].ends_early:
         short = CpuNetwork(spec.patch_network, graph(patches_only=True))
     return CloseBackbone(spec, tuple(networks), whole, short)
-
-
-def _on_cpu(spec: NetworkSpec, job: Job, weights: bytes | None, may_download: bool) -> Network:
-    return CpuNetwork(spec, prepared_graph(spec, job, weights, may_download))

@@ -35,8 +35,9 @@ class Order:
     cache: Path | None = None
     runtimes: tuple[str, ...] = ()  # one for each network
 
-    def key(self, digest: bytes, network: int) -> bytes:
-        return key_of(digest, f"whole {DECODER}", self.runtimes[network])
+
+def _key(digest: bytes, runtime: str) -> bytes:
+    return key_of(digest, f"whole {DECODER}", runtime)
 
 
 class Shortcut(NamedTuple):
@@ -106,10 +107,10 @@ class Reader:
             self._children[thread] = Child(OPENBLAS_NUM_THREADS="1")
         return self._children[thread].call(_read_in_child, self._order, [*map(_portable, sources)])
 
-    def remember(self, network: int, embeddings: Mapping[bytes, Floats]) -> None:
+    def remember(self, runtime: str, embeddings: Mapping[bytes, Floats]) -> None:
         """Keep one network's embeddings, given by their files' digests."""
         if self._cache:
-            self._cache.add({self._order.key(d, network): one for d, one in embeddings.items()})
+            self._cache.add({_key(d, runtime): one for d, one in embeddings.items()})
 
     def close(self) -> None:
         for child in self._children.values():
@@ -143,9 +144,8 @@ class Reader:
     def _remembered(self, digest: bytes) -> dict[int, Floats]:
         if not self._cache:
             return {}
-        networks = range(len(self._order.runtimes))
-        found = {index: self._cache.find(self._order.key(digest, index)) for index in networks}
-        return {index: part for index, part in found.items() if part is not None}
+        found = (self._cache.find(_key(digest, runtime)) for runtime in self._order.runtimes)
+        return {index: part for index, part in enumerate(found) if part is not None}
 
 
 def _portable(source: Source) -> Source:

@@ -23,8 +23,8 @@ from handful.core.learning.familiarity import least_familiarity
 from handful.core.learning.head import Head, Verdicts
 
 MOST_CHECKED = 24
-TOLERANCE = 0.05  # in a score or a familiarity; a GPU's float16 needs this much
 TIES = 0.1  # the share of pictures in which a near tie may move a lens, or an early exit
+TOLERANCE = 0.05  # in a score or a familiarity
 
 
 def export_onnx(
@@ -41,11 +41,7 @@ def export_onnx(
 
     `pictures` are image files' contents, such as a project's copies of its examples.
     """
-    # The export carries the arithmetic nearest to the app's own, so that close calls go alike.
-    graphs = [
-        prepared_graph(network.spec, job, arithmetic="rounded" if network.on_gpu else None)
-        for network in backbone.networks
-    ]
+    graphs = [prepared_graph(network.spec, job) for network in backbone.networks]
     side = decoded_side(backbone.spec.side)
     if isinstance(backbone, CloseBackbone):
         short = head.close is not None and head.close.lens.patches_only
@@ -105,7 +101,7 @@ def _check(
         if misses > (close or bool(head.scorer.early)) * TIES * len(pictures):
             raise HandfulError(
                 "The exported model did not answer as the app does, so it was not saved. "
-                "Update onnxruntime, or set HANDFUL_DEVICE to cpu, and try again."
+                "Update onnxruntime and try again."
             )
     return len(pictures) - misses
 

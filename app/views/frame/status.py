@@ -1,5 +1,7 @@
 """The status bar: the work in hand with its progress, and what the project runs on."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
@@ -9,13 +11,17 @@ from handful.app.widgets.layout import STRETCH, holding, row
 from handful.app.widgets.progress import SETTLE_MILLISECONDS, show_progress, stage_in_words
 from handful.app.widgets.text import ElidedLabel, Label, tooltip
 from handful.app.worker import Task
-from handful.core.common.processor import why_gpu_is_idle
+from handful.core.common.gpu.checks import when_gpu_is_used, why_gpu_is_idle
+
+if TYPE_CHECKING:
+    from handful.core.backbones.backbone import Backbone
 
 
 class StatusBar(QStatusBar):
     def __init__(self, controller: Controller, *signs: QWidget) -> None:
         super().__init__()
         self._controller = controller
+        self._backbone: Backbone | None = None
         self._device = self._gpu_note = ""
         self._shown: Task | None = None
         self.setSizeGripEnabled(False)
@@ -48,7 +54,8 @@ class StatusBar(QStatusBar):
             controller.project_changed,
         ):
             signal.connect(self._schedule)
-        controller.device_changed.connect(self._set_device)
+        controller.backbone_loaded.connect(self._set_backbone)
+        controller.project_closed.connect(self._set_backbone)
         self._refresh()
 
     def cancel(self) -> None:
@@ -56,12 +63,17 @@ class StatusBar(QStatusBar):
             self._shown.cancel()
             self._refresh()
 
-    def _set_device(self, device: str) -> None:
-        self._device = device
-        # Once there is a device the worker has asked the driver, which can take a second.
-        self._gpu_note = why_gpu_is_idle() if device else ""
-        self.gpu_button.setToolTip(tooltip(self._gpu_note))
+    def _set_backbone(self, backbone: "Backbone | None" = None) -> None:
+        self._backbone, self._device, self._gpu_note = backbone, "", ""
+        self.engine.setToolTip("")
         self._refresh()
+
+    def _describe(self, backbone: "Backbone") -> None:
+        """By now the worker has asked the driver, which can take a second."""
+        networks = [network.spec for network in backbone.networks]
+        self._device, self._gpu_note = backbone.device, why_gpu_is_idle(networks)
+        self.gpu_button.setToolTip(tooltip(self._gpu_note))
+        self.engine.setToolTip(tooltip(when_gpu_is_used(networks)))
 
     def _explain_gpu(self) -> None:
         self._controller.notify(self._gpu_note, "accent")
@@ -71,6 +83,8 @@ class StatusBar(QStatusBar):
             self._refresh_soon.start()
 
     def _refresh(self) -> None:
+        if self._backbone and self._backbone.device != self._device:  # new, or its GPU has failed
+            self._describe(self._backbone)
         controller, snapshot = self._controller, self._controller.snapshot
         everything = controller.worker.tasks + controller.side_worker.tasks
         tasks = [task for task in everything if task.title and not task.abandoned]

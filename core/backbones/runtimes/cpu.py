@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from handful.core.backbones.runtimes.onnx_runtime import Session
 
 MOST_THREADS = 4  # for one picture; more cost as much in waiting as they gain
+MOST_STREAMS = 16  # each holds a decoded picture, and past this the interpreter lock is the limit
 
 
 def lone_session(graph: Path) -> "Session":
@@ -35,13 +36,11 @@ class CpuNetwork(Network):
     and an answer cannot depend on other pictures. Callers fill the cores with a thread each.
     """
 
-    on_gpu = False
-
     def __init__(self, spec: NetworkSpec, graph: Path) -> None:
         self.spec = spec
         self.device = "CPU (int8)" if spec.kind.transformer else "CPU"
         self.runtime = graph.name.partition(".")[0]
-        self._graph = graph
+        self.graph = graph
         self._one_core = _session(graph, 1)
         self._many_cores: Future[Session] | None = None
         self._lone_calls = 0
@@ -64,7 +63,7 @@ class CpuNetwork(Network):
             return self._one_core
         if self._many_cores is None:
             opener = ThreadPoolExecutor(1)
-            self._many_cores = opener.submit(lone_session, self._graph)
+            self._many_cores = opener.submit(lone_session, self.graph)
             opener.shutdown(wait=False)
         ready = self._many_cores.done() and self._many_cores.exception() is None
         return self._many_cores.result() if ready else self._one_core

@@ -1,6 +1,5 @@
-"""A network on a CUDA or Apple GPU."""
+"""A network's batches on a CUDA or Apple GPU. The caller must have its turn there."""
 
-import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -8,9 +7,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from handful.core.backbones.backbone import Network
-from handful.core.backbones.downloads.weights import misfit
-from handful.core.backbones.runtimes.preparing import RECIPE
 from handful.core.backbones.runtimes.torch_modules import blank, build_module
 from handful.core.backbones.spec import NetworkSpec
 from handful.core.common.arrays import Floats, Pixels
@@ -19,65 +15,53 @@ CUDA_BATCH = 32
 APPLE_BATCH = 8
 
 
-def find_gpu() -> torch.device | None:
+def find_gpu() -> torch.device:
     if torch.cuda.is_available():
         return torch.device("cuda")
-    return torch.device("mps") if torch.backends.mps.is_available() else None
+    if torch.backends.mps.is_available():
+        return torch.device("mps")
+    raise RuntimeError("it finds no GPU")
 
 
-class GpuNetwork(Network):
+def on_cpu(spec: NetworkSpec, weights: Path, pixels: Pixels) -> Floats:
+    """What a GPU should give. The noise of the CPU's 8-bit products would hide a small fault."""
+    return build_module(spec, weights, rounded=True)(torch.tensor(pixels)).numpy()
+
+
+class Batches:
     """Fills every batch to one size, so the same kernels run and an answer never depends on it.
 
-    Out of memory, it halves the batch. If one picture will not fit, or the GPU fails in another
-    way, it carries on with `on_cpu()`.
+    Out of memory, it halves the batch, down to one picture.
     """
 
-    on_gpu = True
-
-    def __init__(
-        self, spec: NetworkSpec, weights: Path, gpu: torch.device, on_cpu: Callable[[], Network]
-    ) -> None:
-        cuda = gpu.type == "cuda"
-        self.spec = spec
-        self.device = torch.cuda.get_device_name(gpu) if cuda else "Apple GPU"
-        self.runtime = f"{spec.fingerprint}-{RECIPE}-{self.device}"
-        self._gpu = gpu
-        self._on_cpu = on_cpu
-        self._stand_in: Network | None = None
-        self._batch = CUDA_BATCH if cuda else APPLE_BATCH
-        # Other networks may overflow float16, or do things that a CUDA graph cannot record.
-        self._tuned = cuda and spec.kind.transformer
-        self._module = build_module(spec, weights, rounded=True)
+    def __init__(self, spec: NetworkSpec, weights: Path, gpu: torch.device, *, half: bool) -> None:
+        self.size = CUDA_BATCH if gpu.type == "cuda" else APPLE_BATCH
+        self._spec, self._gpu = spec, gpu
+        precision = torch.float16 if half else torch.float32
+        self._module = build_module(spec, weights, rounded=True).to(gpu, precision)
         self._step: Callable[[Tensor], Tensor] | None = None
-        self._lock = threading.Lock()
-        if self.embed(blank(spec, 1).numpy()).shape[1] != spec.width:
-            raise misfit(spec)
 
-    def embed(self, pixels: Pixels, *, alone: bool = True) -> Floats:
+    def embed(self, pixels: Pixels) -> Floats:
         pictures = torch.from_numpy(np.require(pixels, requirements=["C", "W"]))
-        with self._lock:
-            while self._stand_in is None:
-                try:
-                    return self._run_on_gpu(pictures)
-                except RuntimeError as error:
-                    short_of_memory = "out of memory" in str(error).lower()
-                self._step = None
-                if short_of_memory and self._batch > 1:
-                    self._batch //= 2
-                else:
-                    self._give_way()
-        return self._stand_in.embed(pixels, alone=alone)
+        while True:
+            try:
+                return self._run(pictures)
+            except RuntimeError as error:
+                if self.size == 1 or "out of memory" not in str(error).lower():
+                    raise
+            self._step, self.size = None, self.size // 2
 
     @torch.inference_mode()
-    def _run_on_gpu(self, pictures: Tensor) -> Floats:
+    def _run(self, pictures: Tensor) -> Floats:
         self._step = self._step or self._make_step()
-        results = [self._step(part)[: len(part)].cpu() for part in pictures.split(self._batch)]
+        results = [self._step(part)[: len(part)].cpu() for part in pictures.split(self.size)]
         return np.concatenate([result.numpy() for result in results], dtype=np.float32)
 
     def _make_step(self) -> Callable[[Tensor], Tensor]:
-        module = self._module.to(self._gpu, torch.float16 if self._tuned else torch.float32)
-        slots = blank(self.spec, self._batch).to(self._gpu)
-        forward = _recorded(lambda: module(slots)) if self._tuned else lambda: module(slots)
+        module, slots = self._module, blank(self._spec, self.size).to(self._gpu)
+        # Other networks may do things that a CUDA graph cannot record.
+        graphed = self._gpu.type == "cuda" and self._spec.kind.transformer
+        forward = _recorded(lambda: module(slots)) if graphed else lambda: module(slots)
 
         def step(pictures: Tensor) -> Tensor:
             slots[: len(pictures)].copy_(pictures)
@@ -85,18 +69,14 @@ class GpuNetwork(Network):
 
         return step
 
-    def _give_way(self) -> None:
-        self._stand_in = cpu = self._on_cpu()
-        self.device = f"{cpu.device}, as the GPU could not be used"
-        self.runtime, self.on_gpu = cpu.runtime, False
-        del self._module
-
 
 def _recorded(forward: Callable[[], Tensor]) -> Callable[[], Tensor]:
     """`forward` as one CUDA graph: launching its kernels from Python takes longer than they run."""
     forward()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph, capture_error_mode="thread_local"):
+    # Freeing a graph can break others of its stream. torch deals its streams out in turn, from a
+    # pool for each priority, so training's many graphs never come round to this one's.
+    graph, stream = torch.cuda.CUDAGraph(), torch.cuda.Stream(priority=-1)
+    with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
         embeddings = forward()
 
     def replay() -> Tensor:

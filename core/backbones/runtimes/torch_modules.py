@@ -1,9 +1,13 @@
 """Every network as a torch module, from uint8 pixels [N, side, side, 3] to [N, width]."""
 
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from safetensors.numpy import save
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -14,11 +18,15 @@ from handful.core.backbones.families.transformer import (
     Encoder,
     Linear,
     Pooling,
+    Tensors,
     VisionTransformer,
 )
+from handful.core.backbones.runtimes.graph_cache import cached
+from handful.core.backbones.runtimes.preparing import RECIPE
 from handful.core.backbones.runtimes.rounding import Rotations
 from handful.core.backbones.spec import NetworkSpec
 from handful.core.common.arrays import Floats
+from handful.core.errors import HandfulError
 
 # Pixels are brought near -2..2, exactly, so that the patch layer's weights suit float16.
 PIXEL_MIDDLE, PIXEL_SPREAD = 128, 64
@@ -33,6 +41,8 @@ def build_module(spec: NetworkSpec, weights: Path, *, rounded: bool = False) -> 
             module = _Transformer(spec, family.read_transformer(spec, weights), rounded)
         else:
             module = _Normalising(spec, family.build_module(spec, weights))
+    except HandfulError:  # the cache could not be written
+        raise
     except Exception as error:  # a record and weights that disagree can fail in any way
         raise misfit(spec) from error
     return module.eval().requires_grad_(False)
@@ -40,6 +50,27 @@ def build_module(spec: NetworkSpec, weights: Path, *, rounded: bool = False) -> 
 
 def blank(spec: NetworkSpec, count: int) -> Tensor:
     return torch.zeros(count, spec.side, spec.side, 3, dtype=torch.uint8)
+
+
+def _rounded(spec: NetworkSpec, encoder: Encoder) -> Iterator[Block]:
+    """Rounding takes seconds, so the cache keeps its result."""
+
+    def make() -> bytes:
+        tensors = {}
+        for index, block in enumerate(map(Rotations(encoder).rounded, encoder.blocks)):
+            for name, layer in _layers(block).items():
+                tensors[f"{index}.{name}.weight"] = np.ascontiguousarray(layer.weight.T)
+                tensors[f"{index}.{name}.bias"] = np.ascontiguousarray(layer.bias)
+        return save(tensors)
+
+    kept = Tensors(cached(f"{spec.fingerprint}-{RECIPE}-rounded", ".safetensors", make))
+    for index, block in enumerate(encoder.blocks):
+        layers: dict[str, Any] = {name: kept.linear(f"{index}.{name}") for name in _layers(block)}
+        yield replace(block, **layers)
+
+
+def _layers(block: Block) -> dict[str, Linear]:
+    return {name: layer for name, layer in vars(block).items() if isinstance(layer, Linear)}
 
 
 class _Normalising(nn.Module):
@@ -57,7 +88,7 @@ class _Transformer(nn.Module):
     def __init__(self, spec: NetworkSpec, net: VisionTransformer, rounded: bool) -> None:
         super().__init__()
         encoder, ones = net.encoder, np.ones(len(net.patches.weight), np.float32)
-        blocks = map(Rotations(encoder).rounded, encoder.blocks) if rounded else encoder.blocks
+        blocks = _rounded(spec, encoder) if rounded else encoder.blocks
         self.taps, self.patch_side = spec.taps, net.patch_side
         self.patches = _Dense(net.patches.after(PIXEL_SPREAD * ones, PIXEL_MIDDLE * ones))
         self.positions, self.prefix = _buffer(net.positions), _buffer(net.prefix)

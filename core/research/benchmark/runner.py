@@ -13,6 +13,7 @@ from handful.core.backbones.catalogue import CATALOGUE, resolve
 from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.words import load_words
 from handful.core.common.arrays import unit
+from handful.core.common.gpu.turns import gpu_reserved
 from handful.core.common.names import name_key
 from handful.core.common.torch_presence import require_torch
 from handful.core.errors import HandfulError
@@ -184,9 +185,10 @@ def _forgetting(contender: Contender, trained: Trained, plan: Plan, job: Job) ->
     from handful.core.research.training.forgetting import FORGETTERS
 
     make: Callable[..., Rival] = FORGETTERS[contender.name]
-    learner = make(trained.network(), plan.protocol.seed)
     pixels, _ = read_pixels(plan.sources, trained.spec.side, job)
-    return score(contender.label, learner, plan, pixels, job)
+    with gpu_reserved():
+        learner = make(trained.network(), plan.protocol.seed)
+        return score(contender.label, learner, plan, pixels, job)
 
 
 def _pretraining_stage(pretrained: Trained, plan: Plan, job: Job) -> StageHeatmap:

@@ -65,7 +65,7 @@ class Trainer:
     ) -> None:
         hardware = self.hardware
         images = phase.steps * phase.batches(0).shape[1]
-        compiled = hardware.can_compile and images >= COMPILE_FROM_IMAGES
+        compiled = images >= COMPILE_FROM_IMAGES and hardware.can_compile
         stepper = Stepper(
             phase.objective,
             self.pixels,

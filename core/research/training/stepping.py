@@ -91,7 +91,7 @@ class Stepper:
 
     def _captured(self, slot: Tensor) -> Callable[[Tensor], Tensor]:
         graph = torch.cuda.CUDAGraph()
-        # Another thread of the window may be classifying on the same GPU.
+        # Another thread of the window may free a closed project's memory meanwhile.
         with torch.cuda.graph(graph, stream=self._stream, capture_error_mode="thread_local"):
             loss = self._step(slot)
 

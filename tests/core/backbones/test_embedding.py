@@ -1,4 +1,3 @@
-import os
 import threading
 import zipfile
 
@@ -16,6 +15,7 @@ from handful.core.images.finding import find_images
 from handful.core.images.sources import Source
 from handful.core.jobs import UNWATCHED, Job
 from tests.support.backbones import blotches
+from tests.support.gpu import Fatal
 
 
 @pytest.fixture
@@ -83,13 +83,6 @@ def test_decoding_in_processes_gives_the_same(backbone, sources, tmp_path, monke
     monkeypatch.setattr(backbone.networks[0], "on_gpu", True)
     for ours, theirs in zip(everything(backbone, sources), in_threads, strict=True):
         assert ours.error == theirs.error and np.array_equal(ours.embedding, theirs.embedding)
-
-
-class Fatal:
-    """Ends the process that unpickles it, as a lack of memory would."""
-
-    def __reduce__(self):
-        return os._exit, (1,)
 
 
 def test_a_child_that_dies_gets_a_message():

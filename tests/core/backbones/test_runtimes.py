@@ -19,13 +19,11 @@ from handful.core.backbones.runtimes.cpu import CpuNetwork
 from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.backbones.runtimes.preparing import prepared_graph
 from handful.core.backbones.runtimes.rounding import spreading_rotation
-from handful.core.backbones.runtimes.torch_modules import _Transformer, build_module
+from handful.core.backbones.runtimes.torch_modules import build_module
 from handful.core.backbones.spec import Tap
 from handful.core.common.arrays import unit
 from handful.core.jobs import UNWATCHED
 from tests.support.backbones import blotches, save_tiny_dinov2
-
-needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 
 
 def on_cpu(spec, arithmetic=None):
@@ -37,7 +35,7 @@ def weights_of(spec):
 
 
 def assert_matches_torch(network, pixels, cosine):
-    module = build_module(network.spec, weights_of(network.spec), rounded=network.on_gpu)
+    module = build_module(network.spec, weights_of(network.spec))
     found, plain = network.embed(pixels), module(torch.tensor(pixels)).numpy()
     assert found.shape == plain.shape and found.dtype == np.float32
     assert (unit(found) * unit(plain)).sum(axis=1).min() > cosine
@@ -101,7 +99,7 @@ def test_a_gpu_shares_the_shift_that_rounding_gives_the_cpu(quick_backbone):
     (spec,), pixels = quick_backbone.spec.networks, blotches(24, 224)
     weights, int8 = weights_of(spec), on_cpu(spec).embed(pixels)
     exact = build_module(spec, weights)(torch.tensor(pixels)).numpy()
-    like_a_gpu = gpu.GpuNetwork(spec, weights, torch.device("cpu"), None).embed(pixels)
+    like_a_gpu = gpu.Batches(spec, weights, torch.device("cpu"), half=False).embed(pixels)
 
     def shift(other):
         """In the early class token, whose faint signal the transform magnifies most."""
@@ -139,50 +137,6 @@ def test_any_timm_model_runs_from_a_folder(tmp_path):
     assert_matches_torch(
         load_backbone(spec, may_download=False).networks[0], blotches(2, spec.side), 0.9999
     )
-
-
-@pytest.mark.parametrize(("room", "stays"), [(2, True), (0, False)])
-def test_out_of_gpu_memory_halves_the_batch_then_uses_the_cpu(
-    tiny_backbone, monkeypatch, room, stays
-):
-    spec, pixels, forward = (
-        resolve(tiny_backbone).networks[0],
-        blotches(5, 56),
-        _Transformer.forward,
-    )
-
-    def cramped(self, batch):
-        if len(batch) > room:
-            raise torch.OutOfMemoryError("CUDA out of memory.")
-        return forward(self, batch)
-
-    monkeypatch.setattr(_Transformer, "forward", cramped)
-    stand_in = torch.device("cpu")
-    backbone = gpu.GpuNetwork(spec, weights_of(spec), stand_in, lambda: on_cpu(spec))
-    np.testing.assert_allclose(backbone.embed(pixels), on_cpu(spec).embed(pixels), atol=0.1)
-    assert backbone.on_gpu == stays != backbone.device.startswith("CPU")
-
-
-@needs_cuda
-def test_cuda_matches_torch_whatever_the_batch(tiny_backbone):
-    backbone = load_backbone(resolve(tiny_backbone), may_download=False)
-    pixels = blotches(70, 56)
-    assert_matches_torch(backbone.networks[0], pixels, 0.9999)
-    assert np.array_equal(backbone.embed(pixels)[45], backbone.embed(pixels[45:46])[0])
-    assert backbone.on_gpu and backbone.device == torch.cuda.get_device_name()
-
-
-@needs_cuda
-def test_a_full_cuda_gpu_is_survived(tmp_path):
-    spec = resolve(str(save_tiny_dinov2(tmp_path, width=512)))
-    torch.cuda.empty_cache()
-    torch.cuda.set_per_process_memory_fraction(1e-6)
-    try:
-        backbone = load_backbone(spec, may_download=False)
-    finally:
-        torch.cuda.set_per_process_memory_fraction(1.0)
-    assert not backbone.on_gpu
-    assert_matches_torch(backbone.networks[0], blotches(2, 56), 0.999)
 
 
 def test_a_zeroed_block_in_a_cached_graph_changes_no_answer(tiny_backbone):

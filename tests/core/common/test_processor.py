@@ -4,7 +4,8 @@ from importlib import import_module
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from handful.core.common.processor import QuietBlas, may_have_gpu
+from handful.core.common.gpu.presence import may_have_gpu
+from handful.core.common.processor import QuietBlas
 from handful.core.errors import HandfulError
 
 

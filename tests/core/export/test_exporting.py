@@ -8,7 +8,6 @@ import numpy as np
 import onnx
 import pytest
 
-from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import resolve
 from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.runtimes.onnx_runtime import open_session
@@ -47,25 +46,6 @@ def learned_head(backbone, method, base):
         learner.fit_base(embeddings[old], labels[old])
     learner.learn(embeddings[~old], labels[~old])
     return learner.head
-
-
-def test_an_export_from_a_gpu_has_its_arithmetic(backbone, tmp_path):
-    import torch
-
-    from handful.core.backbones.runtimes.gpu import GpuNetwork
-
-    spec, path, pixels = backbone.spec, tmp_path / "model.onnx", blotches(8, 56)
-    like_a_gpu = Backbone(
-        spec,
-        tuple(
-            GpuNetwork(one, one.weights.kept, torch.device("cpu"), None) for one in spec.networks
-        ),
-    )
-    head = learned_head(like_a_gpu, "default", 0)
-    export_onnx(path, like_a_gpu, head, NAMES, 0.5, [])
-    (familiarity,) = open_session(path).run(["familiarity"], {"images": pixels})
-    expected = head.judge(like_a_gpu.embed(pixels)).familiarity
-    np.testing.assert_allclose(familiarity, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(

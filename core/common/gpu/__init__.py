@@ -1,0 +1,1 @@
+"""What is known of this machine's GPU without importing torch, and whose turn on it it is."""
