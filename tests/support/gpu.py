@@ -24,7 +24,7 @@ def gpu(card, monkeypatch):
     import torch
 
     from handful.core.backbones.runtimes import gpu as runtime
-    from handful.core.backbones.runtimes import gpu_check
+    from handful.core.backbones.runtimes import gpu_check, routing
 
     state = SimpleNamespace(spoil=lambda out: out, batches=[], checks=0, batch_seconds=2.0)
     make_step = runtime.Batches._make_step
@@ -49,6 +49,7 @@ def gpu(card, monkeypatch):
     monkeypatch.setattr(gpu_check, "run_in_child", here)
     monkeypatch.setattr(gpu_check, "_seconds_on_cpu", lambda *_: 1.0)
     monkeypatch.setattr(gpu_check, "_least_seconds", lambda _: state.batch_seconds)
+    routing._gpu_thread.submit(int).result()  # it lasts, and must not be taken for a leak
     return state
 
 
