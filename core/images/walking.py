@@ -23,6 +23,9 @@ from handful.core.images.sources import (
 from handful.core.jobs import Job
 
 ORDER_FILE = "class_order.txt"
+DEEPEST = 100  # folders within folders; Python could not follow a tree of a thousand
+
+_TOO_DEEP = f"It lies more than {DEEPEST} folders deep. Move it higher up, or give it by itself."
 
 # What programs keep for themselves: previews, old versions and deleted files.
 _SYSTEM_FOLDER = re.compile(
@@ -147,6 +150,7 @@ class _Walk:
         self._job = job
         self._seen = 0
         self._trees = [_real(root)]
+        self._deepest = len(Path(root).parts) + DEEPEST
 
     def _count(self) -> None:
         if self._seen % 256 == 0:
@@ -210,6 +214,8 @@ class _Walk:
         self, folder: Folder, entry: os.DirEntry[str], source: Source, descend: _Descend
     ) -> None:
         if entry.is_dir():
+            if len(Path(ordinary(entry.path)).parts) > self._deepest:
+                raise UnreadableImage(_TOO_DEEP)
             descend(entry)
         elif not entry.is_file():
             entry.stat()  # raises for a broken link
@@ -234,7 +240,9 @@ class _Walk:
             *parents, name = (part for part in member.split("/") if part not in ("", "."))
             if "manifest.json" in archive.members and _TEACHABLE_SAMPLE.fullmatch(member):
                 parents = []  # a slash is part of the class's name
-            if not any(map(_SYSTEM_FOLDER.fullmatch, parents)):
+            if len(parents) > DEEPEST:
+                root.sources.append(Source(f"{root.path}/{member}", problem=_TOO_DEEP))
+            elif not any(map(_SYSTEM_FOLDER.fullmatch, parents)):
                 for depth, parent in enumerate(parents, 1):
                     path = "/".join([root.path, *parents[:depth]])
                     folders.setdefault(tuple(parents[:depth]), Folder(parent, path))

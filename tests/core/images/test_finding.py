@@ -105,3 +105,22 @@ def test_a_member_of_a_zip_is_found_under_either_separator(tmp_path):
     turned = f"{tmp_path / 'a.zip'}\\cats\\1.jpg"
     for source in (source_at(turned), *find_images([turned])):
         assert (source.path, source.read()) == (listed.path, JPEG)
+
+
+@posix
+def test_a_folder_too_deep_to_search_is_called_that(tmp_path):
+    tree(tmp_path / "p", "1.jpg")
+    chain = [tmp_path / "p" / ("d/" * depth) for depth in range(1, 1201)]
+    for folder in chain:
+        folder.mkdir()
+    with zipfile.ZipFile(tmp_path / "p.zip", "w") as archive:
+        archive.writestr("1.jpg", JPEG)
+        archive.writestr("d/" * 1200 + "2.jpg", JPEG)
+    try:
+        for given in (tmp_path / "p", tmp_path / "p.zip"):
+            for near, deep in (find_images([given]), find_classes([given])[0].train):
+                assert near.read() == JPEG
+                assert "more than 100 folders deep" in deep.problem
+    finally:  # pytest's own clearing up could not go so deep
+        for folder in reversed(chain):
+            folder.rmdir()
