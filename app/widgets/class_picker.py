@@ -7,7 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from handful.app.widgets.dialogs import Dialog
-from handful.core.common.names import name_key
+from handful.core.common.names import ByName, loose_key
 
 
 class ClassPicker(Dialog):
@@ -20,7 +20,7 @@ class ClassPicker(Dialog):
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         super().__init__(parent, title, "Move", self.field, self.list)
-        self._names = {name_key(name): name for name in names}
+        self._names = ByName((name, name) for name in names)
         self._offered: list[str] = []
         self.field.textChanged.connect(self._search)
         self.list.itemDoubleClicked.connect(self.accept)
@@ -35,14 +35,14 @@ class ClassPicker(Dialog):
             self.list.setCurrentRow((self.list.currentRow() + step) % len(self._offered))
 
     def _search(self, text: str) -> None:
-        wanted = name_key(text)
-        keys = [key for key in self._names if wanted in key]
+        wanted, same = loose_key(text), self._names.key(text)
+        keys = [key for key in self._names if wanted in loose_key(key)]
         if wanted:
-            keys.sort(key=lambda key: (key != wanted, not key.startswith(wanted)))
+            keys.sort(key=lambda key: (key != same, not loose_key(key).startswith(wanted)))
         self._offered = [self._names[key] for key in keys]
         self.list.clear()
         self.list.addItems(self._offered)
-        if wanted and wanted not in self._names:
+        if wanted and same not in self._names:
             self._offered.append(text)
             self.list.addItem(f"New class “{text.strip()}”")
         self.list.setCurrentRow(0)

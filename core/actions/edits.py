@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import count
 
 from handful.core.common.boxes import Box, checked
-from handful.core.common.names import clean_name, name_key, tidy
+from handful.core.common.names import ByName, clean_name, name_key, tidy
 from handful.core.common.results import Group, Shot
 from handful.core.errors import HandfulError
 from handful.core.storage.state import ClassRow, ImageRow, Role, State
@@ -19,7 +19,7 @@ def with_groups(state: State, groups: Sequence[Group], session: int, *, correcti
     A correction learns from every image, and takes it away from any other class.
     """
     ids = count(state.next_id)
-    classes = dict(state.by_key)
+    classes = ByName(state.by_key.items())
     digests = {shot.digest for group in groups for shot in group.shots + group.tests}
     images = {(row.class_id, row.digest): row for row in state.images if row.digest in digests}
     corrected: dict[bytes, int] = {}

@@ -9,7 +9,7 @@ from operator import is_not
 from typing import NamedTuple, TypeVar
 
 from handful.core.common.boxes import Box
-from handful.core.common.names import name_key
+from handful.core.common.names import ByName, name_key
 from handful.core.errors import HandfulError
 
 DIGEST_BYTES = 16
@@ -88,8 +88,8 @@ class State:
         return {row.id: place for place, row in enumerate(self.classes)}
 
     @cached_property
-    def by_key(self) -> dict[str, ClassRow]:
-        return {name_key(row.name): row for row in self.classes}
+    def by_key(self) -> ByName[ClassRow]:
+        return ByName((row.name, row) for row in self.classes)
 
     @cached_property
     def learned(self) -> tuple[ImageRow, ...]:

@@ -1,14 +1,13 @@
 """Checking a typed name while its dialog is still open, so that a refusal loses nothing."""
 
-from handful.core.common.names import clean_name, name_key
+from handful.core.common.names import ByName, clean_name
 from handful.core.common.snapshots import ClassInfo, Snapshot
 from handful.core.errors import HandfulError
 
 
 def class_called(snapshot: Snapshot | None, name: str) -> ClassInfo | None:
-    key = name_key(name)
     classes = snapshot.classes if snapshot else ()
-    return next((info for info in classes if name_key(info.name) == key), None)
+    return ByName((info.name, info) for info in classes).get(name)
 
 
 def name_problem(snapshot: Snapshot | None, name: str) -> str:

@@ -16,7 +16,7 @@ from handful.app.widgets.lists import ItemView, ThumbnailGrid, Tile
 from handful.app.widgets.notices import Banner, Offer
 from handful.app.widgets.painting import paint_highlight, paint_thumbnail
 from handful.app.widgets.text import Label, counted, paint_text, set_tone, tooltip
-from handful.core.common.names import LONGEST_NAME, name_key
+from handful.core.common.names import LONGEST_NAME, ByName
 from handful.core.common.results import Group, Shot
 from handful.core.common.snapshots import ClassInfo, Snapshot
 
@@ -57,7 +57,7 @@ class LessonEditor(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.known: dict[str, ClassInfo] = {}  # by name key
+        self.known = ByName[ClassInfo]()
         self.current = Draft("")
         self.list = DraftList()
         self.name = Field("Name this class")
@@ -105,7 +105,7 @@ class LessonEditor(QWidget):
         return self.list.items
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        self.known = {name_key(info.name): info for info in snapshot.classes}
+        self.known = ByName((info.name, info) for info in snapshot.classes)
         self.list.known = self.known
         self._names.setStringList([info.name for info in snapshot.classes])
         self._show_fate()
@@ -114,9 +114,9 @@ class LessonEditor(QWidget):
         """Where dropped images of that name belong. A pasted one joins the class in view."""
         if not name and self.drafts:
             return self.current
-        key = name_key(name)
+        key = self.known.key
         return next(
-            (one for one in self.drafts if name_key(one.name) == key), Draft(name, backbone)
+            (one for one in self.drafts if key(one.name) == key(name)), Draft(name, backbone)
         )
 
     def add(self, draft: Draft, group: Group) -> None:
@@ -235,7 +235,7 @@ class LessonEditor(QWidget):
 
     def _show_fate(self) -> None:
         draft = self.current
-        existing = self.known.get(name_key(draft.name))
+        existing = self.known.get(draft.name)
         images = counted(len(draft.shots), "example")
         if draft.tests:
             images += f" and {counted(len(draft.tests), 'test image')}"

@@ -21,7 +21,6 @@ from handful.app.widgets.layout import column, holding, row
 from handful.app.widgets.notices import Banner
 from handful.app.widgets.text import ElidedLabel, counted
 from handful.app.worker import Task
-from handful.core.common.names import name_key
 from handful.core.common.results import Advice, Shot, Skipped, TeachReport
 from handful.core.common.snapshots import Snapshot
 from handful.core.images.sources import ImageLike
@@ -159,8 +158,8 @@ class TeachPage(Page):
 
     def _show_footer(self) -> None:
         drafts, known = self.editor.drafts, self.editor.known
-        keys = {name_key(draft.name) for draft in drafts}
-        if keys <= known.keys():
+        keys = {known.key(draft.name) for draft in drafts}
+        if all(key in known for key in keys):
             self.teach_button.setText("Add to class" if len(keys) == 1 else "Add to classes")
         else:
             self.teach_button.setText("Teach" if len(keys) == 1 else f"Teach {len(keys):,} classes")

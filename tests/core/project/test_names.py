@@ -4,6 +4,7 @@ import pytest
 
 from handful.core.actions import networks
 from handful.core.common.boxes import Box
+from handful.core.common.names import name_key
 from handful.core.errors import HandfulError
 from handful.core.project import Project
 from tests.support.backbones import save_tiny_dinov2
@@ -133,3 +134,26 @@ def test_marks_are_kept_checked_and_undone(taught_project):
         assert reopened.examples("red")[0].boxes == (box,)
     taught_project.undo()
     assert taught_project.examples("red")[0] == first
+
+
+def test_a_name_and_a_folder_that_joins_its_words_otherwise_are_one_class(worded):
+    worded.teach_names(["Granny Smith", "granny_smith", "A", "A-", "1-2", "1 2"])
+    assert worded.teach(pictures("green", 2), "Granny-Smith").extended == ("Granny Smith",)
+    assert names(worded) == ["Granny Smith", "A", "A-", "1-2", "1 2"]
+    with pytest.raises(HandfulError, match="'Granny Smith' already"):
+        worded.rename("A", "Granny_Smith")
+    worded.rename("granny_smith", "Granny-Smith")
+    assert names(worded)[0] == "Granny-Smith"
+
+
+def test_a_project_that_holds_both_spellings_keeps_both(worded, monkeypatch):
+    both = ["Granny Smith", "Granny-Smith"]
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("handful.core.common.names.loose_key", name_key)
+        worded.teach({both[0]: pictures("green", 2), both[1]: pictures("red", 3)})
+    with Project.open(worded.snapshot().path) as project:
+        project.teach({both[0]: pictures("green", 1, 9), both[1]: pictures("red", 2, 9)})
+        assert names(project) == both
+        assert [len(project.examples(name)) for name in both] == [3, 5]
+        project.merge(both[1], into=both[0])
+        assert (names(project), len(project.examples(both[1]))) == (both[:1], 8)
