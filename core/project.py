@@ -47,7 +47,8 @@ from handful.core.common.results import (
 from handful.core.common.snapshots import Accuracy, ExampleInfo, Heatmap, Snapshot, Stage
 from handful.core.errors import HandfulError
 from handful.core.images.finding import find_images
-from handful.core.images.labelling import Images, Labelled, classes_in, listed
+from handful.core.images.labelling import Images, Labelled, classes_in, listed, names_lesson
+from handful.core.images.labels.name_files import list_of_names
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.head import Head
@@ -247,6 +248,8 @@ class Project:
 
         `layout` settles how ambiguous folders are read, and `boxes` is a table of marks.
         """
+        if name is None and layout is None and (text := list_of_names(images, job)):
+            return names_lesson(text)
         classes = classes_in(images, name, job, layout, boxes, self._class_names())
         return lessons.read_lesson(self.load_backbone(job), classes, job)
 

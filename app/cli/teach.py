@@ -19,8 +19,8 @@ from handful.app.cli.console import (
     terminal_job,
 )
 from handful.app.cli.info import NAMES_UNUSED
-from handful.core.common.layouts import Layout
-from handful.core.common.name_lists import listed_names
+from handful.core.common.layouts import Layout, meaning_of, of_column, parted
+from handful.core.errors import HandfulError
 
 if TYPE_CHECKING:
     from handful.core.common.results import Lesson, Loss, Skipped, TeachReport
@@ -36,8 +36,8 @@ def register(commands: Commands) -> None:
         "paths",
         metavar="PATH",
         nargs="+",
-        help="a folder of images, a folder of those, images, a table of labels, "
-        "or a Teachable Machine project",
+        help="a folder of images, a folder of those, images, a table of labels, a product list, "
+        "a YOLO, COCO, VOC or labelme export, or a Teachable Machine project",
     )
     paths.required = False  # with nargs="*", a path could not follow an option
     naming = teach.add_mutually_exclusive_group()
@@ -49,7 +49,8 @@ def register(commands: Commands) -> None:
     naming.add_argument(
         "--names",
         metavar="FILE",
-        help="classes from names alone, one a line as NAME or NAME: WORDS; - is standard input",
+        help="classes from names alone, one a line as NAME or NAME: WORDS, or a table of name, "
+        "code and description; - is standard input",
     )
     add_layout_option(naming)
     teach.add_argument("--describe", metavar="WORDS", help="what the class of --name looks like")
@@ -59,13 +60,21 @@ def register(commands: Commands) -> None:
 
 
 def add_layout_option(parser: "argparse._ActionsContainer") -> None:
-    meanings = "; ".join(f"{layout}: {layout.meaning.lower()}" for layout in Layout)
+    meanings = "; ".join(f"{one}: {meaning_of(one).lower()}" for one in (*Layout, of_column("X")))
     parser.add_argument(
         "--layout",
-        choices=[layout.value for layout in Layout],
+        type=_layout,
         metavar="HOW",
         help=f"how to read the classes, where that is not plain ({meanings})",
     )
+
+
+def _layout(typed: str) -> str:
+    try:
+        parted(typed)
+    except HandfulError as error:
+        raise argparse.ArgumentTypeError(str(error)) from error
+    return typed
 
 
 def _misuse(options: argparse.Namespace) -> str | None:
@@ -79,6 +88,8 @@ def _misuse(options: argparse.Namespace) -> str | None:
 
 
 def _teach(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
+    from handful.core.common.results import Group, Lesson
+
     if misuse := _misuse(options):
         parser.error(misuse)
     job = terminal_job()
@@ -90,35 +101,34 @@ def _teach(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
             if options.describe:
                 described = (replace(one, description=options.describe) for one in lesson.groups)
                 lesson = replace(lesson, groups=tuple(described))
-            report = project.teach(lesson, job=job)
-            _say_advice(report, lesson)
+        elif options.names is None:
+            lesson = Lesson((Group(options.name, (), (), options.describe or "", by_name=True),))
         else:
-            report = project.teach_names(_names(options), job)
-            _say_advice(report, None)
+            lesson = _listed(options.names)
+        report = project.teach(lesson, job=job)
+        _say_advice(report, lesson)
         snapshot = project.snapshot()
     status = report_skipped(_without_repeats(report.skipped))
     if report.created or report.extended:
         _print_session(report, snapshot)
     else:
-        things = "images" if options.paths else "classes"
+        things = "classes" if lesson.groups[0].by_name else "images"
         say(f"The project has all of those {things} already, so nothing changed.")
     return status
 
 
-def _names(options: argparse.Namespace) -> dict[str, str]:
-    from handful.core.images.layouts.text_files import text_of
+def _listed(file: str) -> "Lesson":
+    from handful.core.images.labelling import names_lesson
+    from handful.core.images.labels.text_files import text_of
     from handful.core.images.sources import Source
 
-    if options.names is None:
-        return {options.name: options.describe or ""}
-    piped = options.names == "-"
-    source = Source("standard input", sys.stdin.buffer.read()) if piped else Source(options.names)
-    return listed_names(text_of(source))
+    source = Source("standard input", sys.stdin.buffer.read()) if file == "-" else Source(file)
+    return names_lesson(text_of(source))
 
 
-def _say_advice(report: "TeachReport", lesson: "Lesson | None") -> None:
+def _say_advice(report: "TeachReport", lesson: "Lesson") -> None:
     for advice in report.advice:
-        if lesson is None or advice.shot is None:
+        if advice.shot is None:
             say(advice.message)
         else:
             say(f"{lesson.groups[advice.group].shots[advice.shot].source}: {advice.message}")

@@ -11,6 +11,7 @@ from handful.core.errors import HandfulError
 from handful.core.storage.state import ClassRow, ImageRow, Role, State
 
 LONGEST_DESCRIPTION = 500
+LONGEST_CODE = 100
 
 
 def with_groups(state: State, groups: Sequence[Group], session: int, *, correcting: bool) -> State:
@@ -42,6 +43,8 @@ def with_groups(state: State, groups: Sequence[Group], session: int, *, correcti
             continue
         if description := one_line(group.description, "description", LONGEST_DESCRIPTION):
             classes[key] = row._replace(description=description)
+        if code := one_line(group.code, "code", LONGEST_CODE):
+            classes[key] = classes[key]._replace(code=code)
         if correcting:
             corrected |= dict.fromkeys((shot.digest for shot in group.shots), row.id)
         add(row, group.shots, Role.SHOT)

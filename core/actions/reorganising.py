@@ -5,13 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from handful.core.actions.edits import LONGEST_DESCRIPTION, every_class_stocked, one_line
+from handful.core.actions.edits import (
+    LONGEST_CODE,
+    LONGEST_DESCRIPTION,
+    every_class_stocked,
+    one_line,
+)
 from handful.core.actions.refitting import CARRIED
 from handful.core.common.names import clean_name, name_key
 from handful.core.errors import HandfulError
 from handful.core.storage.state import ClassRow, ImageRow, Role, State
-
-LONGEST_CODE = 100
 
 
 def edited(

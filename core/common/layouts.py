@@ -1,6 +1,7 @@
 """The ways of reading classes from what the user brought."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 
 from handful.core.errors import HandfulError
@@ -14,10 +15,6 @@ class Layout(StrEnum):
     TABLE = "table"
     LIKELIEST = "likeliest"
 
-    @property
-    def meaning(self) -> str:
-        return _MEANINGS[self]
-
 
 _MEANINGS = {
     Layout.FOLDERS: "Each folder given is one class",
@@ -29,13 +26,34 @@ _MEANINGS = {
 }
 
 
+def of_column(title: str) -> str:
+    """The layout that takes a table's labels from that column."""
+    return f"{Layout.TABLE}:{title}"
+
+
+def parted(layout: str) -> tuple[Layout, str]:
+    """A layout as the user gives it, into its kind and any column."""
+    way, _, column = layout.partition(":")
+    if way not in list(Layout) or (column and way != Layout.TABLE):
+        known = ", ".join([*Layout, of_column("COLUMN")])
+        raise HandfulError(f"There is no layout '{layout}'. Choose from {known}.")
+    return Layout(way), column
+
+
+def meaning_of(layout: str) -> str:
+    way, column = parted(layout)
+    return f"The column '{column}' gives the classes" if column else _MEANINGS[way]
+
+
 class AmbiguousLayout(HandfulError):
     """`choices` gives the class names that each layout would make, the likeliest first."""
 
-    def __init__(self, doubt: str, choices: Mapping[Layout, tuple[str, ...]]) -> None:
+    def __init__(self, doubt: str, choices: Mapping[str, tuple[str, ...]]) -> None:
         self.doubt, self.choices = doubt, dict(choices)
+        typed = {one: f'"{one}"' if re.search(r"[^\w:]", one) else one for one in choices}
+        width = max(map(len, typed.values()), default=0)
         lines = (
-            f"\n  --layout {layout:<10}  {layout.meaning}: {some_of(names)}"
+            f"\n  --layout {typed[layout]:<{width}}  {meaning_of(layout)}: {some_of(names)}"
             for layout, names in choices.items()
         )
         super().__init__(f"{doubt} Nothing was changed. Choose a layout:{''.join(lines)}")
@@ -44,3 +62,7 @@ class AmbiguousLayout(HandfulError):
 def some_of(names: tuple[str, ...], most: int = 4) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def quoted(names: Iterable[str]) -> str:
+    return some_of(tuple(f"'{name}'" for name in names), most=3)

@@ -40,6 +40,7 @@ class Group:
     tests: tuple[Shot, ...] = ()  # from a `test/` half: scored, never learned from
     description: str = ""
     by_name: bool = False  # make the class even if it has no shots
+    code: str = ""  # the user's own, such as a product number
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from handful.core.common.layouts import Layout
 from handful.core.common.names import means_unknown, name_key
-from handful.core.errors import HandfulError
 from handful.core.images.file_names import UNKNOWN_FOLDER, class_of_folder
 from handful.core.images.layouts.classes import ClassFolder as ClassFolder
 from handful.core.images.layouts.classes import refused
@@ -38,15 +36,14 @@ def find_classes(
     job: Job = UNWATCHED,
     layout: str | None = None,
     known: Collection[str] = (),
+    every_object: bool = False,
 ) -> list[ClassFolder]:
     """A folder of images is a class, a folder of such folders is several, and so is a table.
 
     An image in memory has the name "". What belongs to no class travels with the first, as
     unreadable sources, so that it is reported. `known` names the project's classes.
     """
-    if layout is not None and layout not in list(Layout):
-        raise HandfulError(f"There is no layout '{layout}'. Choose from {', '.join(Layout)}.")
-    sorting = Readings(items, job, known).read(Layout(layout) if layout else None)
+    sorting = Readings(items, job, known, every_object).read(layout)
     allowed = {name_key(name) for name in known}
     classes, left_out = [], sorting.left_out
     for one in sorting.classes:
@@ -55,7 +52,8 @@ def find_classes(
                 f"Its folder is called '{one.name}', which is the answer for a picture of no "
                 "class. To teach it, give it another name, such as 'Other'."
             )
-            left_out += refused(one.train + one.test, reason, on_purpose=one.name == UNKNOWN_FOLDER)
+            exported = one.name == UNKNOWN_FOLDER
+            left_out += refused(one.train + one.test, reason, on_purpose=exported).left_out
         else:
             classes.append(replace(one, name=class_of_folder(one.name, known)))
     if not left_out:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -9,13 +10,17 @@ from typing import TypeAlias
 from PIL.Image import Image
 
 from handful.core.common.layouts import Layout
+from handful.core.common.name_lists import listed_names
 from handful.core.common.names import printable
+from handful.core.common.results import Group, Lesson
 from handful.core.errors import HandfulError
-from handful.core.images.finding import ClassFolder, find_classes, find_images
-from handful.core.images.formats import is_table
+from handful.core.images.finding import ClassFolder, find_classes
+from handful.core.images.labels.exports import exports_among
+from handful.core.images.labels.gathering import marks_in
+from handful.core.images.layouts.brought import brought
 from handful.core.images.layouts.by_tables import marked
-from handful.core.images.layouts.classes import Sorting, joined, refused
-from handful.core.images.layouts.tables import read_table
+from handful.core.images.layouts.classes import Example, Sorting, refused
+from handful.core.images.layouts.copies import without_copies
 from handful.core.images.sources import ImageLike, Source
 from handful.core.jobs import Job
 
@@ -27,6 +32,13 @@ def listed(images: Images) -> list[ImageLike]:
     return [images] if isinstance(images, str | os.PathLike | Source | Image) else list(images)
 
 
+def names_lesson(text: str) -> Lesson:
+    """Classes with no pictures, from a list of their names."""
+    if not (entries := listed_names(text)):
+        raise HandfulError("Give at least one name.")
+    return Lesson(tuple(Group(name, (), (), words, True, code) for name, words, code in entries))
+
+
 def classes_in(
     images: Labelled,
     name: str | None,
@@ -34,10 +46,12 @@ def classes_in(
     layout: str | None = None,
     boxes: str | os.PathLike[str] | None = None,
     known: Collection[str] = (),
+    every_object: bool = False,
 ) -> list[ClassFolder]:
     """With a `name` everything is that class. Otherwise folders, tables or keys name the classes.
 
     `boxes` is a table of marks. `known` names the project's classes, which can settle a layout.
+    With `every_object`, an export's picture may be an example of several classes.
     """
     if layout is not None and (name is not None or isinstance(images, Mapping)):
         raise HandfulError("Give either a class's name or a layout, not both.")
@@ -48,29 +62,35 @@ def classes_in(
         classes = [item for item in items if isinstance(item, ClassFolder)]
         others = [item for item in items if not isinstance(item, ClassFolder)]
         if name is None:
-            classes += find_classes(others, job, layout, known) if others else []
+            classes += find_classes(others, job, layout, known, every_object) if others else []
         else:
-            given = [Sorting((replace(one, name=name, test=()),)) for one in classes]
-            classes = [*joined([Sorting((one_class(name, others, job),)), *given]).classes]
+            given = [replace(one, test=()) for one in classes]
+            classes = [_all_as(name, [one_class(name, others, job), *given])]
     if not any(one.train or one.test for one in classes):
         raise HandfulError("No images were found there. Choose image files, or folders of them.")
     if boxes is None:
         return classes
-    return marked(classes, read_table(Source(printable(str(Path(boxes).expanduser().absolute())))))
+    sorting = Sorting(tuple(example for one in classes for example in one.examples()))
+    table = Source(printable(str(Path(boxes).expanduser().absolute())))
+    return [*marked(sorting, [marks_in(table, [one.source for one in sorting.examples])]).classes]
 
 
 def one_class(name: str, items: Sequence[ImageLike], job: Job) -> ClassFolder:
     """All that was brought, under one name. A table brings the pictures that it lists."""
-    tables = [item for item in items if _is_table(item)]
-    pictures = find_images([item for item in items if not _is_table(item)], job)
-    if not tables or pictures:  # as in `folder/*`, where a table only happens to lie
-        reason = "Pictures came with it under one name, so its rows were not used."
-        unused = refused(find_images(tables, job), reason, on_purpose=True)
-        return ClassFolder(name, (*pictures, *unused))
-    listed_classes = find_classes(tables, job, Layout.LIKELIEST)
-    parts = (replace(one, name=name, train=one.train + one.test, test=()) for one in listed_classes)
-    return joined([Sorting((ClassFolder(name, ()), *parts))]).classes[0]
+    found = brought(items, job)
+    pictures = found.pictures()
+    if found.tables and not pictures:
+        return _all_as(name, find_classes(items, job, Layout.LIKELIEST))
+    sorting = Sorting(tuple(Example(name, source) for source in pictures))
+    with suppress(HandfulError):  # naming the class is the way round an export that can't be read
+        sorting = marked(sorting, exports_among(found.notes, pictures, job))
+    sorting = found.with_masks(without_copies(sorting) if found.folders else sorting)
+    reason = "Pictures came with it under one name, so its rows were not used."
+    sorting += refused(found.tables, reason, on_purpose=True)  # as in `folder/*`
+    unused = ClassFolder(name, (*found.unreadable, *sorting.left_out))
+    return _all_as(name, [*sorting.classes, unused])
 
 
-def _is_table(item: ImageLike) -> bool:
-    return isinstance(item, str | os.PathLike) and is_table(os.fspath(item))
+def _all_as(name: str, classes: Iterable[ClassFolder]) -> ClassFolder:
+    examples = (e._replace(name=name, held_out=False) for one in classes for e in one.examples())
+    return next(iter(Sorting(tuple(examples)).classes), ClassFolder(name, ()))

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -38,6 +38,7 @@ _SYSTEM_FOLDER = re.compile(
 _TEACHABLE_SAMPLE = re.compile(r"(.+)-!-\d+\.\w+")
 _TEACHABLE_ZIP = re.compile(r"-samples(?: ?\(\d+\))?$")
 _TEACHABLE_MODELS = {"keras_model.h5", "model_unquant.tflite", "model.tflite", "weights.bin"}
+_NOTE_SUFFIXES = {".json", ".labels", ".names", ".txt", ".xml", ".yaml", ".yml"}
 _NUMBERS = re.compile(r"([0-9]{1,18})")
 _JUNCTION = 0xA0000003
 
@@ -51,7 +52,7 @@ class Folder:
     sources: list[Source] = field(default_factory=list)
     folders: list["Folder"] = field(default_factory=list)  # none of them is empty
     order: Source | None = None
-    tables: list[Source] = field(default_factory=list)
+    notes: list[Source] = field(default_factory=list)  # files that may hold labels
 
     def in_depth(self) -> Iterator[Source]:
         yield from self.sources
@@ -67,7 +68,14 @@ class Folder:
         if folder.sources or folder.folders:
             self.folders.append(folder)
         else:
-            self.tables += folder.tables
+            self.notes += folder.notes
+
+    def without(self, gone: Container[Source]) -> "Folder":
+        kept = replace(self, sources=[one for one in self.sources if one not in gone], folders=[])
+        kept.notes = [*self.notes]
+        for folder in self.folders:
+            kept.adopt(folder.without(gone))
+        return kept
 
     def part_teachable_samples(self) -> None:
         """Give each class of a Teachable Machine project a folder."""
@@ -121,6 +129,11 @@ def _screened(source: Source) -> Source:
     return source
 
 
+def is_note(name: str) -> bool:
+    """Whether a labelling tool may have written it."""
+    return formats.suffix_of(name) in _NOTE_SUFFIXES and not name.startswith("._")
+
+
 def _add_file(folder: Folder, name: str, source: Source, header: Callable[[], bytes]) -> None:
     """Keep a file if its name or its first bytes suggest a picture, or if we can't tell."""
     if name.lower() == ORDER_FILE:
@@ -132,7 +145,7 @@ def _add_file(folder: Folder, name: str, source: Source, header: Callable[[], by
             folder.sources.append(source)
             return
         if formats.is_table(name):
-            folder.tables.append(source)
+            folder.notes.append(source)
             return
     if formats.suffix_of(name) in formats.OTHER_SUFFIXES:
         return
@@ -141,6 +154,8 @@ def _add_file(folder: Folder, name: str, source: Source, header: Callable[[], by
             # Sound files begin as clips do, and two bytes are too few to tell a JPEG XL by.
             if formats.format_of(header()) not in (None, formats.CLIP, formats.JPEG_XL):
                 folder.sources.append(source)
+            elif is_note(name):
+                folder.notes.append(source)
     except UnreadableImage as error:
         folder.sources.append(replace(source, problem=str(error)))
 

@@ -21,7 +21,7 @@ from handful.app.widgets.lists import ThumbnailGrid, Tile
 from handful.app.widgets.notices import Banner
 from handful.app.widgets.text import Label, counted, percent, tooltip
 from handful.app.worker import Task
-from handful.core.common.layouts import AmbiguousLayout, Layout
+from handful.core.common.layouts import AmbiguousLayout
 from handful.core.common.results import ClassScore, Evaluation
 from handful.core.common.snapshots import Snapshot
 from handful.core.errors import HandfulError
@@ -37,7 +37,7 @@ class EvaluationPart(QualityPart):
         super().__init__(controller)
         self.evaluation: Evaluation | None = None
         self._folders: list[ImageLike] = []
-        self._read_as: Layout | None = None
+        self._read_as: str | None = None
         self._revision: int | None = None
         self._task: Task | None = None
         self._classes: list[ClassScore] = []  # those that have images or were given as an answer
@@ -107,7 +107,7 @@ class EvaluationPart(QualityPart):
             for true, one in enumerate(classes)
         )
 
-    def _evaluate(self, folders: "list[ImageLike]", layout: Layout | None = None) -> None:
+    def _evaluate(self, folders: "list[ImageLike]", layout: str | None = None) -> None:
         def show(evaluation: Evaluation) -> None:
             self._folders, self._read_as = folders, layout
             self._show(evaluation)

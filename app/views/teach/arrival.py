@@ -11,6 +11,7 @@ from handful.core.common.layouts import Layout
 from handful.core.common.results import Lesson, Skipped
 from handful.core.errors import HandfulError
 from handful.core.images.labelling import one_class
+from handful.core.images.labels.name_files import list_of_names
 from handful.core.images.layouts.classes import ClassFolder, Sorting
 from handful.core.images.layouts.readings import Readings
 from handful.core.images.sources import ImageLike
@@ -23,7 +24,7 @@ CHUNK = 16  # images between chances for other work
 class Choice(NamedTuple):
     """The class names that each way of reading a drop gives, the likeliest first."""
 
-    options: dict[Layout, tuple[str, ...]]
+    options: dict[str, tuple[str, ...]]
     doubt: str = ""
 
 
@@ -31,7 +32,7 @@ class Choice(NamedTuple):
 class Arrival:
     images: Sequence[ImageLike]
     name: str | None  # of the class that it was dropped on
-    layout: Layout | None = None  # once the user has chosen one
+    layout: str | None = None  # once the user has chosen one
     choice: Choice = field(default_factory=lambda: Choice({}))
     drafts: dict[str, Draft] = field(default_factory=dict)  # by the name that they arrived with
     paths: set[str] = field(default_factory=set)
@@ -40,15 +41,21 @@ class Arrival:
 
 
 def read_in_chunks(
-    project: Project, images: Sequence[ImageLike], name: str | None, layout: Layout | None, job: Job
-) -> Iterator[Choice | Lesson]:
-    """Embed dropped images a few at a time, so that their thumbnails arrive as they are read."""
+    project: Project, images: Sequence[ImageLike], name: str | None, layout: str | None, job: Job
+) -> Iterator[Choice | Lesson | str]:
+    """Embed dropped images a few at a time, so that their thumbnails arrive as they are read.
+
+    A list of names gives its text instead.
+    """
+    if name is None and (text := list_of_names(images, job)):
+        yield text
+        return
     if name is None:
         readings = Readings(images, job, [info.name for info in project.snapshot().classes])
         sorting = readings.read(layout or Layout.LIKELIEST)
         yield Choice(readings.choices, readings.doubt)
     else:
-        sorting = Sorting((one_class(name, images, job),))
+        sorting = Sorting(tuple(one_class(name, images, job).examples()))
     total, done = sum(len(one.train) + len(one.test) for one in sorting.classes), 0
     if not total and not sorting.left_out:
         raise HandfulError(NO_PICTURES)

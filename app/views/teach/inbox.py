@@ -9,13 +9,13 @@ from handful.app.views.teach.arrival import Arrival, Choice, read_in_chunks
 from handful.app.views.teach.editor import LessonEditor
 from handful.app.views.teach.layout_choice import LayoutBar
 from handful.app.views.teach.skipped import SkippedFiles
-from handful.core.common.layouts import Layout
 from handful.core.common.results import Lesson
 from handful.core.images.sources import ImageLike
 
 
 class Inbox(QObject):
     changed = Signal()  # reading has begun or ended
+    names_dropped = Signal(str)
 
     def __init__(
         self, controller: Controller, editor: LessonEditor, bar: LayoutBar, skipped: SkippedFiles
@@ -61,7 +61,10 @@ class Inbox(QObject):
         self._arrivals.append(arrival)
         self.changed.emit()
 
-    def _take(self, arrival: Arrival, item: Choice | Lesson) -> None:
+    def _take(self, arrival: Arrival, item: Choice | Lesson | str) -> None:
+        if isinstance(item, str):
+            self.names_dropped.emit(item)
+            return
         if isinstance(item, Choice):
             arrival.choice = item
             return
@@ -92,7 +95,7 @@ class Inbox(QObject):
         doubt = "" if arrival.layout else arrival.choice.doubt
         self._bar.show_choice(arrival.choice.options, arrival.layout, doubt)
 
-    def _read_again(self, layout: Layout) -> None:
+    def _read_again(self, layout: str) -> None:
         if (old := self._in_view()) is None:
             return
         if layout == (old.layout or next(iter(old.choice.options))):

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QComboBox, QFrame, QSizePolicy, QWidget
 from handful.app.widgets.dialogs import Dialog
 from handful.app.widgets.layout import column, row
 from handful.app.widgets.text import Label, counted, set_tone, tooltip
-from handful.core.common.layouts import AmbiguousLayout, Layout, some_of
+from handful.core.common.layouts import AmbiguousLayout, meaning_of, some_of
 
-Options = Mapping[Layout, tuple[str, ...]]
+Options = Mapping[str, tuple[str, ...]]
 
 LONGEST_LIST = 36  # characters of class names in one option
 
@@ -22,18 +22,18 @@ class LayoutBox(QComboBox):
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     @property
-    def current(self) -> Layout:
-        return Layout(self.currentData())
+    def current(self) -> str:
+        return self.currentData()
 
-    def show_options(self, options: Options, current: Layout | None = None) -> None:
+    def show_options(self, options: Options, current: str | None = None) -> None:
         self.clear()
         for place, (layout, names) in enumerate(options.items()):
             listed = some_of(names, most=3)
             if len(listed) > LONGEST_LIST:
                 listed = counted(len(names), "class")
-            self.addItem(f"{layout.meaning}: {listed}", layout.value)
+            self.addItem(f"{meaning_of(layout)}: {listed}", str(layout))
             self.setItemData(place, tooltip(some_of(names, most=20)), Qt.ItemDataRole.ToolTipRole)
-        self.setCurrentIndex(max(0, self.findData(current and current.value)))
+        self.setCurrentIndex(max(0, self.findData(current and str(current))))
 
 
 class LayoutBar(QFrame):
@@ -50,7 +50,7 @@ class LayoutBar(QFrame):
         self._shown: object = None
         self.hide()
 
-    def show_choice(self, options: Options, current: Layout | None, doubt: str) -> None:
+    def show_choice(self, options: Options, current: str | None, doubt: str) -> None:
         self.setVisible(len(options) > 1)
         if self._shown == (options, current, doubt):  # or an open list would close
             return
@@ -63,7 +63,7 @@ class LayoutBar(QFrame):
         set_tone(self, "warning")
 
 
-def ask_layout(parent: QWidget, doubt: AmbiguousLayout, then: Callable[[Layout], object]) -> Dialog:
+def ask_layout(parent: QWidget, doubt: AmbiguousLayout, then: Callable[[str], object]) -> Dialog:
     """For where pictures are used at once, with no drafts to look over."""
     box = LayoutBox()
     box.show_options(doubt.choices)

@@ -14,11 +14,14 @@ from handful.app.views.teach.words import with_words
 from handful.app.widgets.dialogs import Dialog
 from handful.app.widgets.text import Label, counted, set_tone
 from handful.core.common.name_lists import listed_names
-from handful.core.common.names import name_key
+from handful.core.common.names import ByName
 from handful.core.common.results import TeachReport
+from handful.core.errors import HandfulError
+from handful.core.images.labelling import names_lesson
 
 _HOW = (
     "Type or paste one name a line. After a colon you can say what it looks like. "
+    "A table with a header, such as name, code and description, works too. "
     "Handful answers with these classes at once, and pictures that you add later improve them."
 )
 _NO_WORDS = "This project's network knows pictures only. Names need one that reads words too."
@@ -44,12 +47,12 @@ class NamesLesson:
             change = partial(change_network, self._parent, self._controller)
             self._controller.notify(_NO_WORDS, "accent", ("Change the network…", change))
             return
-        known = {name_key(info.name) for info in self._controller.open_snapshot.classes}
+        known = ByName((info.name, info) for info in self._controller.open_snapshot.classes)
         dialog = NamesDialog(self._parent, known, self._typed)
 
         def finished(accepted: int) -> None:
             self._typed = dialog.field.toPlainText()
-            teach = partial(self._teach, dialog.names)
+            teach = partial(self._teach, self._typed)
             if accepted and self._controller.open_snapshot.words_missing:
                 with_words(self._parent, self._controller, teach)
             elif accepted:
@@ -58,14 +61,14 @@ class NamesLesson:
         dialog.finished.connect(finished)
         dialog.open()
 
-    def _teach(self, names: dict[str, str]) -> None:
+    def _teach(self, text: str) -> None:
         def taught(report: TeachReport) -> None:
             self._typed = ""
             self._on_taught(report)
 
         self._controller.submit(
             "Teaching",
-            lambda project, job: project.teach_names(names, job),
+            lambda project, job: project.teach(names_lesson(text), job=job),
             saves=True,
             on_done=taught,
         )
@@ -73,7 +76,6 @@ class NamesLesson:
 
 class NamesDialog(Dialog):
     def __init__(self, parent: QWidget, known: Collection[str], text: str) -> None:
-        """`known` holds the keys of the project's classes."""
         self.field = QPlainTextEdit(placeholderText="Mango\nKiwi: a small, brown, furry fruit")
         self.field.setAccessibleName("Names of classes")
         self.field.setTabChangesFocus(True)
@@ -91,18 +93,20 @@ class NamesDialog(Dialog):
         self._check()
         self.field.setFocus()
 
-    @property
-    def names(self) -> dict[str, str]:
-        return listed_names(self.field.toPlainText())
-
     def _check(self) -> None:
-        names = self.names
-        problems = (Draft(name).name_problem(self._known) for name in names)
-        problem = next(filter(None, problems), "")
-        new = [name for name in names if name_key(name) not in self._known]
-        old = [name for name in names if name_key(name) in self._known]
+        try:
+            entries = listed_names(self.field.toPlainText())
+            problems = (Draft(one.name).name_problem(self._known) for one in entries)
+            problem = next(filter(None, problems), "")
+        except HandfulError as error:
+            entries, problem = [], str(error)
+        new = [one.name for one in entries if one.name not in self._known]
+        old = [one.name for one in entries if one.name in self._known]
+        codes = sum(bool(one.code) for one in entries)
         reading = [f"{counted(len(new), 'new class')}: {quoted(new)}."] if new else []
         reading += [f"The project has {quoted(old)} already."] if old else []
+        reading += [f"{counted(codes, 'code')} will be kept."] if codes else []
         self.reading.setText(problem or " ".join(reading))
         set_tone(self.reading, "danger" if problem else "")
-        self.action_button.setEnabled(not problem and bool(new or any(names.values())))
+        described = any(one.description for one in entries)
+        self.action_button.setEnabled(not problem and bool(new or codes or described))

@@ -69,6 +69,7 @@ class TeachPage(Page):
         self._advise_soon.timeout.connect(self._advise)
         self.editor.edited.connect(self._follow_edit)
         self._inbox.changed.connect(self._follow_edit)
+        self._inbox.names_dropped.connect(self.names.ask)
         self.editor.mark_requested.connect(self._mark)
         self.editor.name.returnPressed.connect(self._accept_name)
 
@@ -77,7 +78,7 @@ class TeachPage(Page):
             "teach",
             INVITATION,
             "About five pictures of one kind of thing make a class. Drop files, folders, a table "
-            "of labels or a Teachable Machine project, or paste an image.",
+            "of labels, a product list or another tool's export, or paste an image.",
         )
         self._more = DropZone("teach", INVITATION, "Or paste an image.", compact=True)
         self._news = holding(column(self.learned, self.lost, spacing=8))

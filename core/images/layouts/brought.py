@@ -1,14 +1,16 @@
 """The paths that the user gave, as folders to read classes from."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
 from handful.core.images import formats
-from handful.core.images.layouts.folder_names import Kind, kinds_of
-from handful.core.images.layouts.lots import halves_among, lot_of
+from handful.core.images.labels.masks import masks_among
+from handful.core.images.labels.rows import Table
+from handful.core.images.layouts.by_tables import marked
+from handful.core.images.layouts.classes import Sorting, refused
 from handful.core.images.sources import ImageLike, Source, UnreadableImage
-from handful.core.images.walking import ORDER_FILE, Folder, is_passed_over, opened
+from handful.core.images.walking import ORDER_FILE, Folder, is_note, is_passed_over, opened
 from handful.core.jobs import Job
 
 
@@ -17,36 +19,54 @@ class Brought:
     folders: list[Folder] = field(default_factory=list)
     files: list[Source] = field(default_factory=list)
     tables: list[Source] = field(default_factory=list)  # those given by name
+    notes: list[Source] = field(default_factory=list)  # all else that may hold labels
     orders: list[Source] = field(default_factory=list)
     unreadable: list[Source] = field(default_factory=list)
+    masks: Sequence[Source] = ()
+    mask_marks: Sequence[Table] = ()
 
     def pictures(self) -> list[Source]:
         return [*self.files, *(source for one in self.folders for source in one.in_depth())]
 
-    def every_folder(self) -> Iterator[Folder]:
-        for folder in self.folders:
-            yield from folder.with_subfolders()
+    def with_masks(self, sorting: Sorting) -> Sorting:
+        reason = "It is a mask, so it gives marks and is no example."
+        return marked(sorting, self.mask_marks) + refused(self.masks, reason, on_purpose=True)
 
 
 def brought(items: Iterable[ImageLike], job: Job) -> Brought:
     found = [opened(item, job) for item in items]
+    alone = formats.suffix_of(found[0].path) if len(found) == 1 else ""
+    if alone in (".yaml", ".yml") and isinstance(found[0], Source) and found[0].stamp():
+        found = [opened(PurePath(found[0].path).parent, job)]  # it stands for its export
     # `shop/*` names whatever lies there, so among folders it is screened as `shop` would be.
     screening = len(found) > 1 and any(isinstance(one, Folder) for one in found)
-    lone_text = len(found) == 1 and formats.suffix_of(found[0].path) == ".txt"
     result = Brought()
     for one in found:
         if isinstance(one, Folder):
             if not (screening and is_passed_over(one)):
                 result.folders.append(one)
-        elif one.content is None and (formats.is_table(one.path) or lone_text):
+        elif one.content is None and (formats.is_table(one.path) or alone in (".txt", ".json")):
             result.tables.append(one)
         elif one.content is None and PurePath(one.path).name.lower() == ORDER_FILE:
             result.orders.append(one)
         elif problem := _known_problem(one):  # a mistyped folder must not pass for a picture
             result.unreadable.append(replace(one, problem=problem))
+        elif is_note(PurePath(one.path).name) and is_passed_over(one):
+            result.notes.append(one)
         elif not (screening and is_passed_over(one)):
             result.files.append(one)
-    return result
+    for folder in (folder for top in result.folders for folder in top.with_subfolders()):
+        result.notes += folder.notes
+        result.orders += [folder.order] if folder.order else []
+    marks, masks = masks_among(result.pictures(), job)
+    kept = [folder.without(masks) for folder in result.folders]
+    return replace(
+        result,
+        folders=[folder for folder in kept if folder.sources or folder.folders],
+        files=[source for source in result.files if source not in masks],
+        masks=[source for source in result.pictures() if source in masks],
+        mask_marks=[marks],
+    )
 
 
 def _known_problem(source: Source) -> str | None:
@@ -56,37 +76,3 @@ def _known_problem(source: Source) -> str | None:
         except UnreadableImage as error:
             return str(error)
     return source.problem
-
-
-def as_given(folders: Sequence[Folder], files: Sequence[Source]) -> list[Folder]:
-    """Loose files make up the folder that they are in. One in memory is in no folder."""
-    parents: dict[str, Folder] = {}
-    for source in files:
-        path = "" if source.content is not None else str(PurePath(source.path).parent)
-        parents.setdefault(path, Folder(PurePath(path).name, path)).sources.append(source)
-    return [*parents.values(), *folders]
-
-
-def gathered(folders: Sequence[Folder], files: Sequence[Source]) -> list[Folder]:
-    """As given, but for neighbours that make sense only as their folder, such as two halves."""
-    tops = as_given([], files)
-    with_files = {top.path: top for top in tops}
-    neighbours: dict[str, list[Folder]] = {}
-    for folder in folders:
-        neighbours.setdefault(str(PurePath(folder.path).parent), []).append(folder)
-    parents: dict[str, Folder] = {}
-    for path, level in neighbours.items():
-        if path in with_files:
-            with_files[path].folders += level
-        elif len(level) > 1 and _belong_together(level):
-            parents[path] = Folder(PurePath(path).name, path, folders=level)
-    for folder in folders:
-        path = str(PurePath(folder.path).parent)
-        if path not in with_files and (path not in parents or folder is neighbours[path][0]):
-            tops.append(parents.get(path, folder))
-    return tops
-
-
-def _belong_together(level: Sequence[Folder]) -> bool:
-    kinds = set(kinds_of([folder.name for folder in level]))
-    return {Kind.NEVER, Kind.NAME} <= kinds or bool(halves_among([*map(lot_of, level)]))

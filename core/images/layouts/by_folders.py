@@ -6,18 +6,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from handful.core.common.layouts import some_of
+from handful.core.common.layouts import Layout, quoted
 from handful.core.common.names import name_key
 from handful.core.images import formats
-from handful.core.images.layouts.classes import Sorting, joined, refused
+from handful.core.images.layouts.classes import Example, Sorting, joined, refused
 from handful.core.images.layouts.folder_names import (
     Kind,
     half_of,
     held_out_among,
+    is_a_view,
     kinds_of,
     nearest_name,
 )
-from handful.core.images.layouts.lots import Lot, class_of, lot_of
+from handful.core.images.layouts.lots import Lot, halves_among, lot_of
 from handful.core.images.sources import Source
 from handful.core.images.walking import Folder
 
@@ -27,6 +28,56 @@ _STRAY = (
 )
 _NUMBERED_FILE = re.compile(r"(.*?[^\W\d_])[\W_]*\d+\)?")
 _CAMERA_PREFIX = re.compile(r"_?(?:img|dsc[fn]?|pict?|pxl|vid|mov|mvi|gopr|dji|p|frame)", re.I)
+
+
+def read(layout: Layout, folders: Sequence[Folder], files: Sequence[Source]) -> Sorting:
+    if layout == Layout.FOLDERS:
+        return joined(map(_whole, _lots([*_parents_of(files), *folders])))
+    tops = _gathered(folders, files)
+    if layout == Layout.SUBFOLDERS:
+        unwrapped = map(_unwrapped, _lots(tops, literal=True))
+        return joined((_inner(lot) if lot.lots else _whole(lot)) + rest for lot, rest in unwrapped)
+    if layout == Layout.INNERMOST:
+        return joined(map(_innermost, _lots(tops)))
+    if layout == Layout.FILENAMES:
+        return _by_file_names(tops)
+    sorting = _likeliest(tops)
+    # Folders that were given beside loose files are not sunk in them without a word.
+    keys = {name_key(one.name) for one in sorting.classes}
+    for top in tops:
+        if top not in folders and top.sources and top.folders and name_key(top.name) in keys:
+            sorting += Sorting(
+                doubt=f"Loose pictures came with the folder '{top.folders[0].name}'."
+            )
+    return sorting
+
+
+def _parents_of(files: Sequence[Source]) -> list[Folder]:
+    """Loose files make up the folder that they are in. One in memory is in no folder."""
+    parents: dict[str, Folder] = {}
+    for source in files:
+        path = "" if source.content is not None else str(PurePath(source.path).parent)
+        parents.setdefault(path, Folder(PurePath(path).name, path)).sources.append(source)
+    return [*parents.values()]
+
+
+def _gathered(folders: Sequence[Folder], files: Sequence[Source]) -> list[Folder]:
+    """As given, but for neighbours that make sense only as their folder, such as two halves."""
+    parents = {top.path: top for top in _parents_of(files)}
+    tops = [*parents.values()]
+    neighbours: dict[str, list[Folder]] = {}
+    for folder in folders:
+        neighbours.setdefault(str(PurePath(folder.path).parent), []).append(folder)
+    for path, level in neighbours.items():
+        if path in parents or (len(level) > 1 and _belong_together(level)):
+            parents.setdefault(path, Folder(PurePath(path).name, path)).folders += level
+    tops += [parents.get(str(PurePath(folder.path).parent), folder) for folder in folders]
+    return [*dict.fromkeys(tops)]
+
+
+def _belong_together(level: Sequence[Folder]) -> bool:
+    kinds = set(kinds_of([folder.name for folder in level]))
+    return {Kind.NEVER, Kind.NAME} <= kinds or bool(halves_among([*map(lot_of, level)]))
 
 
 def _lots(tops: Sequence[Folder], *, literal: bool = False) -> list[Lot]:
@@ -45,13 +96,12 @@ def _lots(tops: Sequence[Folder], *, literal: bool = False) -> list[Lot]:
     return lots
 
 
-def _whole(lot: Lot, name: str | None = None) -> Sorting:
-    pictures = list(lot.in_depth())
-    return Sorting((class_of(lot.name if name is None else name, pictures),) if pictures else ())
+def _whole(lot: Lot) -> Sorting:
+    return Sorting(tuple(Example(lot.name, *picture) for picture in lot.in_depth()))
 
 
 def _strays(pictures: Iterable[tuple[Source, bool]]) -> Sorting:
-    return Sorting(left_out=refused((source for source, _ in pictures), _STRAY))
+    return refused((source for source, _ in pictures), _STRAY)
 
 
 def _inner(lot: Lot) -> Sorting:
@@ -67,25 +117,13 @@ def _unwrapped(lot: Lot) -> tuple[Lot, Sorting]:
     return lot, passed
 
 
-def by_given_folders(tops: Sequence[Folder]) -> Sorting:
-    return joined(map(_whole, _lots(tops)))
+def _innermost(lot: Lot) -> Sorting:
+    if not lot.lots:
+        return _whole(lot)
+    return joined([*map(_innermost, lot.lots.values()), _strays(lot.pictures + lot.strays)])
 
 
-def by_subfolders(tops: Sequence[Folder]) -> Sorting:
-    unwrapped = map(_unwrapped, _lots(tops, literal=True))
-    return joined((_inner(lot) if lot.lots else _whole(lot)) + passed for lot, passed in unwrapped)
-
-
-def by_innermost_folders(tops: Sequence[Folder]) -> Sorting:
-    def innermost(lot: Lot) -> Sorting:
-        if not lot.lots:
-            return _whole(lot)
-        return joined([*map(innermost, lot.lots.values()), _strays(lot.pictures + lot.strays)])
-
-    return joined(map(innermost, _lots(tops)))
-
-
-def by_file_names(tops: Sequence[Folder]) -> Sorting:
+def _by_file_names(tops: Sequence[Folder]) -> Sorting:
     """cat.0.jpg, cat.1.jpg, dog.0.jpg. Nothing, unless most files share their word with others."""
     named: dict[str, list[tuple[Source, bool]]] = {}
     for picture in (picture for lot in _lots(tops) for picture in lot.in_depth()):
@@ -96,11 +134,11 @@ def by_file_names(tops: Sequence[Folder]) -> Sorting:
     nameless = [source for source, _ in named.pop("", [])]
     if sum(len(some) > 1 for some in named.values()) < max(2, len(named) / 2):
         return Sorting()
-    classes = (Sorting((class_of(word, some),)) for word, some in named.items())
-    return joined([*classes, Sorting(left_out=refused(nameless, "Its name gives no class."))])
+    examples = tuple(Example(word, *picture) for word, some in named.items() for picture in some)
+    return Sorting(examples) + refused(nameless, "Its name gives no class.")
 
 
-def likeliest(tops: Sequence[Folder]) -> Sorting:
+def _likeliest(tops: Sequence[Folder]) -> Sorting:
     """What the user most probably meant, with a `doubt` where another reading is near."""
     lots = _lots(tops)
     for lot, kind in zip(lots, kinds_of([lot.name for lot in lots]), strict=True):
@@ -121,7 +159,7 @@ def likeliest(tops: Sequence[Folder]) -> Sorting:
         return joined([Sorting(doubt=doubt), *map(_within, lots)])
     sorting = joined(map(_within, lots))
     if len(sorting.classes) == 1 and _says_nothing(sorting.classes[0].name):
-        by_name = by_file_names(tops)
+        by_name = _by_file_names(tops)
         if by_name.classes and not by_name.left_out:
             doubt = f"The files in '{lots[0].name}' seem to be named after their classes."
             return replace(by_name, doubt=doubt)
@@ -163,7 +201,7 @@ def _side_by_side(named: Sequence[Lot]) -> tuple[bool, str]:
     for key, names in holders.items():
         if len(names) > 1:
             inner = next(lot.lots[key] for lot in nested if key in lot.lots)
-            return False, f"{_quoted(sorted(names))} each hold a folder '{inner.name}'."
+            return False, f"{quoted(sorted(names))} each hold a folder '{inner.name}'."
     for lot in nested:
         usual = (lot.size - lot.loose) / len(lot.lots)
         if len(lot.lots) > 1 and lot.loose > 1 and 2 * lot.loose >= usual:
@@ -197,21 +235,19 @@ def _within(top: Lot) -> Sorting:
 
 def _mixed(lot: Lot, inner: Sequence[Lot]) -> str:
     pictures = "a picture" if lot.loose == 1 else f"{lot.loose:,} pictures"
-    return f"'{lot.name}' holds {pictures} of its own beside {_quoted(o.name for o in inner)}."
+    return f"'{lot.name}' holds {pictures} of its own beside {quoted(o.name for o in inner)}."
 
 
 def _doubt_about(classes: Sequence[Lot]) -> str:
     if all(one.kind != Kind.NAME for one in classes):
-        return f"{_quoted(one.name for one in classes)} could be classes, or batches of one class."
+        return f"{quoted(one.name for one in classes)} could be classes, or batches of one class."
     for one in classes:
         if len(one.lots) > 1 and _says_nothing(one.name):
             return f"'{one.name}' could be a class, or hold the class folders."
-    # Two people's folders of the same five species, rather than two species in five views.
-    named = [{key for key, lot in one.lots.items() if lot.kind == Kind.NAME} for one in classes]
-    if len(set.intersection(*named)) > len(classes) > 1 and not any(one.loose for one in classes):
-        return f"{_quoted(one.name for one in classes)} hold folders of the same names."
+    # Stations that each saw some of the species, or species that each come in some states.
+    parted = [one for one in classes if 2 * one.loose < one.size]
+    inner = [[lot for lot in one.lots.values() if lot.kind == Kind.NAME] for one in parted]
+    seen = Counter(name_key(lot.name) for lots in inner for lot in lots if not is_a_view(lot.name))
+    if len(seen) > 1 and max(seen.values()) > 1 and 2 * sum(map(bool, inner)) > len(classes):
+        return f"{quoted(one.name for one in parted)} hold folders of the same names."
     return ""
-
-
-def _quoted(names: Iterable[str]) -> str:
-    return some_of(tuple(f"'{name}'" for name in names), most=3)

@@ -2,10 +2,21 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
 from handful.core.common.boxes import Box
 from handful.core.common.names import name_key
 from handful.core.images.sources import Source
+
+
+class Example(NamedTuple):
+    """A picture with several marks is several of these."""
+
+    name: str
+    source: Source
+    held_out: bool = False
+    box: Box | None = None
 
 
 @dataclass(frozen=True)
@@ -15,55 +26,61 @@ class ClassFolder:
     test: tuple[Source, ...] = ()
     boxes: Mapping[str, tuple[Box, ...]] = field(default_factory=dict, hash=False)  # by path
 
+    def examples(self) -> Iterable[Example]:
+        for held_out, half in ((False, self.train), (True, self.test)):
+            for source in half:
+                for box in self.boxes.get(source.path) or (None,):
+                    yield Example(self.name, source, held_out, box)
+
 
 @dataclass(frozen=True)
 class Sorting:
-    """Classes, and what fell into none of them."""
+    """Examples, and what fell into no class."""
 
-    classes: tuple[ClassFolder, ...] = ()
+    examples: tuple[Example, ...] = ()
     left_out: tuple[Source, ...] = ()  # each with its `problem`
     doubt: str = ""  # why this may not be what the user meant, as a sentence
 
     def __add__(self, other: "Sorting") -> "Sorting":
         return joined((self, other))
 
-    def labels(self) -> dict[str, set[str]]:
-        """The paths of each class's pictures, by its name's key."""
-        return {name_key(one.name): {s.path for s in one.train + one.test} for one in self.classes}
+    @cached_property
+    def classes(self) -> tuple[ClassFolder, ...]:
+        """Names that are equal make one class. A file counts once in each."""
+        alike: dict[str, list[Example]] = {}
+        for one in dict.fromkeys(self.examples):
+            alike.setdefault(name_key(one.name), []).append(one)
+        return tuple(map(_class_of, alike.values()))
+
+    def labels(self) -> set[tuple[str, str]]:
+        """Each picture's path with the key of its class."""
+        return {(one.source.path, name_key(one.name)) for one in self.examples}
+
+
+def _class_of(examples: list[Example]) -> ClassFolder:
+    boxes: dict[str, tuple[Box, ...]] = {}
+    for one in examples:
+        if one.box:
+            boxes[one.source.path] = (*boxes.get(one.source.path, ()), one.box)
+    train = dict.fromkeys(one.source for one in examples if not one.held_out)
+    test = dict.fromkeys(one.source for one in examples if one.held_out)
+    return ClassFolder(examples[0].name, tuple(train), tuple(test), boxes)
 
 
 def joined(sortings: Iterable[Sorting]) -> Sorting:
-    """Classes whose names are equal become one. A file counts once in each."""
     parts = list(sortings)
-    alike: dict[str, list[ClassFolder]] = {}
-    for one in (one for part in parts for one in part.classes):
-        alike.setdefault(name_key(one.name), []).append(one)
-    classes = tuple(
-        ClassFolder(
-            same[0].name,
-            tuple(dict.fromkeys(source for one in same for source in one.train)),
-            tuple(dict.fromkeys(source for one in same for source in one.test)),
-            _all_boxes(same),
-        )
-        for same in alike.values()
+    return Sorting(
+        tuple(one for part in parts for one in part.examples),
+        tuple(dict.fromkeys(source for part in parts for source in part.left_out)),
+        next((part.doubt for part in parts if part.doubt), ""),
     )
-    left_out = tuple(dict.fromkeys(source for part in parts for source in part.left_out))
-    return Sorting(classes, left_out, next((part.doubt for part in parts if part.doubt), ""))
 
 
-def _all_boxes(same: Iterable[ClassFolder]) -> dict[str, tuple[Box, ...]]:
-    boxes: dict[str, tuple[Box, ...]] = {}
-    for one in same:
-        for path, marks in one.boxes.items():
-            boxes[path] = tuple(dict.fromkeys(boxes.get(path, ()) + marks))
-    return boxes
-
-
-def refused(
-    sources: Iterable[Source], reason: str, *, on_purpose: bool = False
-) -> tuple[Source, ...]:
+def refused(sources: Iterable[Source], reason: str, *, on_purpose: bool = False) -> Sorting:
     """A file that is unreadable anyway keeps its own cause."""
-    return tuple(
-        source if source.problem else replace(source, problem=reason, on_purpose=on_purpose)
-        for source in sources
+    return Sorting(
+        left_out=tuple(
+            source if source.problem else replace(source, problem=reason, on_purpose=on_purpose)
+            for source in dict.fromkeys(sources)
+        )
     )

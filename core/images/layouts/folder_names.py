@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import lru_cache
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -69,6 +70,8 @@ _LOT = re.compile(
     rf"{_YEAR}|{_MONTH}|{_WEEKDAY}|morning|afternoon|evening"
     rf"|(?:sd )?(?:{_LOTS}|{_PLACES})(?: ?\d+| [a-z]\d*)"
 )
+_VIEW = re.compile(r"(?:front|back|rear|side|top|bottom|left|right|close ?up)s?(?: view)?(?: ?\d)?")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d_])(?=\d)")
 
 _SET = r"(?:set|data|daten|images|imgs)?"
 _TRAIN = re.compile(rf"train(?:ings?|val)?{_SET}|trn")
@@ -98,7 +101,12 @@ def kind_of(name: str, above: Sequence[str] = ()) -> Kind:
         return Kind.LOT
     if _PLAIN.fullmatch(words):
         return Kind.PLAIN
-    return Kind.LOT if _LOT.fullmatch(words) or _DATED.fullmatch(words) else Kind.NAME
+    lot = _LOT.fullmatch(words) or _LOT.fullmatch(_words(_HUMP.sub(" ", name)))  # "StationA"
+    return Kind.LOT if lot or _DATED.fullmatch(words) else Kind.NAME
+
+
+def is_a_view(name: str) -> bool:
+    return bool(_VIEW.fullmatch(_words(name)))
 
 
 def is_unsorted(name: str) -> bool:
@@ -128,9 +136,10 @@ class Half(NamedTuple):
     rest: str  # the name's other words: "seg" of "seg_train"
 
 
+@lru_cache(1 << 12)
 def half_of(name: str) -> Half | None:
     """Only a hint: alone, "train" is a vehicle and "valid" a verdict."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\W\d_])(?=\d)", " ", name)
+    spaced = _HUMP.sub(" ", name)
     words = re.findall(r"[^\W_]+", re.sub(r"(?i)(h[eo]ld)[\W_](out)", r"\1\2", spaced))
     trains = [word for word in words if _TRAIN.fullmatch(word.lower())]
     tests = [word for word in words if _TEST.fullmatch(word.lower())]

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from handful.core.common.names import name_key
-from handful.core.images.layouts.classes import ClassFolder
 from handful.core.images.layouts.folder_names import Half, Kind, half_of, is_unsorted, kinds_of
 from handful.core.images.sources import Source
 from handful.core.images.walking import Folder
@@ -47,11 +46,6 @@ class Lot:
         self.pictures = [(source, True) for source, _ in self.pictures]
         for lot in self.lots.values():
             lot.hold_out()
-
-
-def class_of(name: str, pictures: Sequence[tuple[Source, bool]]) -> ClassFolder:
-    train = tuple(source for source, held_out in pictures if not held_out)
-    return ClassFolder(name, train, tuple(source for source, held_out in pictures if held_out))
 
 
 def lot_of(folder: Folder, *, literal: bool = False, above: Sequence[str] = ()) -> Lot:

@@ -67,3 +67,24 @@ def test_a_table_gives_labels_and_marks_and_its_blank_rows_are_no_failure(projec
     boxes.write_text(f"path,left,top,right,bottom\n{first.name},0,0.25,0.5,1\n")
     assert "Skipped 7 files" in teach(table, "--boxes", boxes).err
     assert [project.examples(name)[0].boxes for name in "ab"] == [((0, 0.25, 0.5, 1),), ()]
+
+
+@pytest.mark.parametrize("option", [(), ("--names",)])
+@pytest.mark.parametrize("third", ["price", "category"])
+def test_a_product_list_gives_names_and_codes(project, teach, tmp_path, option, third):
+    file = tmp_path / "products.csv"
+    file.write_text(f"name,code,{third}\nGranny Smith,0412,2\nKiwi,77,3\n", "utf-8-sig")
+    teach(*option, file)
+    write_swatches(tmp_path / "Granny-Smith", "green", 2, 1)
+    assert "Added to: Granny Smith" in teach(tmp_path / "Granny-Smith").out
+    found = [(one.name, one.code, one.examples) for one in project.snapshot().classes]
+    assert found == [("Granny Smith", "0412", 2), ("Kiwi", "77", 0)]
+
+
+def test_a_column_of_labels_is_chosen_as_a_layout(project, teach, tmp_path):
+    first, second = write_swatches(tmp_path, "red", 2, 1)
+    table = tmp_path / "shelf.csv"
+    table.write_text(f"filename,category,product\n{first.name},fruit,fig\n{second.name},fruit,plum")
+    assert "--layout table:product" in teach(table, status=1).err
+    teach(table, "--layout", "table:product")
+    assert classes(project) == [("fig", 1, ""), ("plum", 1, "")]

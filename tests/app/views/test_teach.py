@@ -191,6 +191,26 @@ def test_a_doubtful_folder_shows_how_it_was_read_and_can_be_read_again(window, p
     assert class_names(window) == ["a", "b", "earlier", "green", "red"]
 
 
+def test_the_column_of_labels_can_be_chosen(window, page, blue):
+    rows = "".join(f"{one.name},<b>toy</b>,{'ab'[n % 2]}\n" for n, one in enumerate(blue))
+    (table := blue[0].with_name("shelf.csv")).write_text(f"filename,category,product\n{rows}")
+    drop(window, table)
+    settle(window)
+    assert drafted(page) == {"<b>toy</b>": 5}
+    assert "'category' gives the classes" in page.layout_bar.box.currentText()
+    assert "'category', 'product'" in page.layout_bar.doubt.text()
+    choose_layout(window, page, "table:product")
+    assert drafted(page) == {"a": 3, "b": 2}
+
+
+def test_folders_that_join_a_names_words_otherwise_make_one_draft(window, page, tmp_path):
+    for seed, name in enumerate(("sky blue", "sky_blue")):
+        write_swatches(tmp_path / "shop" / name, "blue", 2, seed)
+    drop(window, tmp_path / "shop")
+    settle(window)
+    assert drafted(page) == {"sky blue": 4}
+
+
 def test_a_folder_called_unknown_needs_another_name(window, page, tmp_path):
     drop(window, write_swatches(tmp_path / "Unknown", "blue", 2, 5)[0].parent)
     settle(window)
@@ -256,6 +276,18 @@ def test_charts_with_nothing_to_show_never_crowd_the_pictures(window, worded, bl
     assert shown == {height == 900}
     assert worded.editor.grid.height() >= worded.editor.grid.gridSize().height()
     assert clipped(window) == []
+
+
+def test_a_dropped_product_list_is_shown_and_then_taught(window, worded, tmp_path):
+    (file := tmp_path / "products.csv").write_text("name;code;price\nMango;0412;1,20\n")
+    drop(window, file)
+    settle(window)
+    dialog = dialog_of(window)
+    assert dialog.reading.text() == "1 new class: “Mango”. 1 code will be kept."
+    click(dialog.action_button)
+    settle(window)
+    (mango,) = window.controller.snapshot.classes
+    assert (mango.name, mango.code) == ("Mango", "0412")
 
 
 def test_typed_names_outlive_a_closed_dialog(window, worded):

@@ -97,6 +97,8 @@ def test_a_test_half_is_held_out_however_it_is_named_and_given(tmp_path, halves)
         ("{2024-05-01,2024-05-02}/{a,b}/*1", "a:2 b:2"),
         ("{cam1,cam2}/{a,b}/*1", "a:2 b:2"),
         ("{site_A,site_B}/{a,b}/*1", "a:2 b:2"),
+        ("{StationA,StationB}/{a,b}/*1", "a:2 b:2"),
+        ("{StationA,StationB}/a/*1", "a:2"),
         ("{Monday,Tuesday}/{a,b}/*1", "a:2 b:2"),
         ("{a,b}/*2 test/{a,b}/*1", "a:2+1 b:2+1"),
         ("{a,b}/*2 {a,b}/test/*1", "a:2+1 b:2+1"),
@@ -116,6 +118,8 @@ def test_a_test_half_is_held_out_however_it_is_named_and_given(tmp_path, halves)
         ("{0,1,.22}/*1", "0:1 1:1 .22:1"),
         ("{100_kiwi,101_apple,102_fuji}/*1", "100_kiwi:1 101_apple:1 102_fuji:1"),
         ("{glass,trash}/*1", "glass:1 trash:1"),
+        ("{mask,plain}/*2", "mask:2 plain:2"),
+        ("train/{a,b}/1_jpg.rf.{0f,1e}.jpg valid/a/{1,2}_jpg.rf.2d.jpg", "a:1+1 b:1 -3"),
         # Pictures in no class.
         ("{a,b}/*1 cover.jpg", "a:1 b:1 -1"),
         ("{a,b}/*2 DCIM/100CANON/*1", "a:2 b:2 -1"),
@@ -172,6 +176,15 @@ def test_everything_in_a_folder_given_one_by_one(tmp_path, files, expected):
             "{x,y}/{a,b,c}/*1",
             ".",
             {"subfolders": "x:3 y:3", "folders": "shop:6", "innermost": "a:2 b:2 c:2"},
+        ),
+        (
+            "ford/{a,b}/*1 ridge/b/*1 pond/{a,b}/*1 pond/0.jpg",
+            ".",
+            {
+                "subfolders": "ford:2 pond:3 ridge:1",
+                "folders": "shop:6",
+                "innermost": "a:2 b:3 -1",
+            },
         ),
         ("{x,y}/*3 x/{a,b}/*3", "x y", {"folders": "x:9 y:3", "subfolders": "a:3 b:3 y:3 -3"}),
         ("x/a/*1 y/b/*1", "x y", {"folders": "x:1 y:1", "subfolders": "a:1 b:1"}),

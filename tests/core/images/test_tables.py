@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+from PIL import ExifTags, Image
 
 from handful.core.common.boxes import Box
 from handful.core.common.layouts import AmbiguousLayout
@@ -80,14 +81,123 @@ def test_among_ranks_the_species_is_the_label(root):
     assert labels(read(table(root, text))) == {"fox": ["1.jpg"], "rat": ["2.jpg"]}
 
 
-@pytest.mark.parametrize("cells", [("Art", "Fuchs", "Reh"), ("fox,elk", "1,0", "0,1")])
+@pytest.mark.parametrize("cells", [("Art", "Fuchs", "Reh"), ("fox,elk", "1,1", "0,1")])
 def test_labels_under_unknown_titles_are_not_passed_over(root, cells):
-    rows = "".join(f"{n}.jpg,{cells[1 + n % 2]}\n" for n in range(4))
-    table(root, f"Datei,{cells[0]}\n{rows}", "Sheet1.csv")
-    with pytest.raises(HandfulError, match="'label' or 'class'"):
+    rows = "".join(f"{n}.jpg,{cells[1 + n % 2]}\n" for n in range(1, 5))
+    table(root, f"Datei,{cells[0]}\n{rows}", "a.csv")
+    with pytest.raises(AmbiguousLayout, match="'label' or 'class'"):
         read(root)
-    table(root, "Datei,Gramm\n0.jpg,5\n1.jpg,5\n2.jpg,7\n3.jpg,7\n", "Sheet1.csv")
+    table(root, "Datei,Gramm\n1.jpg,5\n2.jpg,7\n3.jpg,7\n", "a.csv")
     assert list(labels(read(root))) == ["flat"]
+    assert labels(read(root, layout="table:gramm")) == {"5": ["1.jpg"], "7": ["2.jpg", "3.jpg"]}
+
+
+@pytest.mark.parametrize("title", ["img_name", "Datei", ""])
+@pytest.mark.parametrize("first", [0, 1])
+def test_the_column_of_file_names_counts_whatever_its_title(root, title, first):
+    rows = ["3.jpg,café", "1.jpg,café", '2.jpg,"kiwi, gold"']
+    text = f"id,{title},label\n" + "".join(f"{n},{row}\n" for n, row in enumerate(rows, first))
+    expected = {"café": ["3.jpg", "1.jpg"], "kiwi, gold": ["2.jpg"]}
+    assert labels(read(table(root, text))) == labels(read(root)) == expected
+
+
+@pytest.mark.parametrize("title", ["img_name", "name"])
+def test_row_numbers_are_no_file_names_where_those_lack_extensions(root, title):
+    table(root, f"id,{title},label\n1,3,a\n2,1,b\n3,2,c\n")
+    assert labels(read(root)) == {"a": ["3.jpg"], "b": ["1.jpg"], "c": ["2.jpg"]}
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["/data/upload/7/9f8e7d6c-my_{}.jpg", "/data/local-files/?d=photos/my%20{}.jpg"],
+)
+def test_label_studios_table_finds_the_files_that_were_uploaded(tmp_path, written):
+    root = tree(tmp_path / "photos", "my 1.jpg", "my 2.jpg", "my 3.jpg")
+    choices = ["a", "b", '"{""choices"": [""a"", ""b""]}"']
+    rows = (f"{n},1,{one},{4 - n},{written.format(n)}\n" for n, one in enumerate(choices, 1))
+    file = table(root, "annotation_id,annotator,choice,id,image\n" + "".join(rows), "project.csv")
+    for classes in (read(root), read(file)):
+        assert labels(classes) == {"a": ["my 1.jpg"], "b": ["my 2.jpg"]}
+        assert "several classes" in left_out(classes)[0].problem
+
+
+def test_a_table_that_matches_no_file_is_never_dropped_in_silence(root, tmp_path):
+    text = "path,label\n7.jpg,a\n8.jpg,b\n"
+    for given in (table(root, text, "sheet.csv"), root):
+        with pytest.raises(HandfulError, match=r"sheet.csv matches none .* '7.jpg'"):
+            read(given)
+    shop = tree(tmp_path / "shop", "a/1.jpg", "b/2.jpg")
+    table(shop, "name,category,price\na,fruit,2\nb,fruit,3\n", "products.csv")
+    assert list(labels(read(shop))) == list(labels(read(*sorted(shop.iterdir())))) == ["a", "b"]
+    table(shop, text)
+    with pytest.raises(AmbiguousLayout, match="matches none"):
+        read(shop)
+
+
+def test_a_halfs_table_means_that_halfs_namesakes(tmp_path):
+    root = tree(tmp_path / "set", "train/1.jpg", "val/1.jpg")
+    table(root, "path,label\n1.jpg,a\n", "train.csv")
+    table(root, "path,label\n1.jpg,a\n", "val.csv")
+    (one,) = read(root)
+    assert [s.path for s in one.train + one.test] == [str(p) for p in sorted(root.glob("*/1.jpg"))]
+    assert summary([one]) == [("a", 1, 1)]
+
+
+@pytest.mark.parametrize("name", ["_classes.csv", "sheet.csv"])
+def test_a_column_for_each_class(root, name):
+    table(
+        root,
+        "filename, defect, good, Unlabeled\n1.jpg, 1, 0, 0\n2.jpg, 0, 1, 0\n3.jpg, 0, 0, 1",
+        name,
+    )
+    assert labels(classes := read(root)) == {"defect": ["1.jpg"], "good": ["2.jpg"]}
+    assert names(left_out(classes)) == ["3.jpg"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "filename,width,height,class,xmin,ymin,xmax,ymax\n1.jpg,200,100,a,50,0,100,50\n",
+        "image,label,x1,y1,x2,y2\n1.jpg,a,50,0,100,50\n",
+        "image_name,label_name,bbox_x,bbox_y,bbox_width,bbox_height\n1.jpg,a,50,0,50,50\n",
+        "1.jpg,50,0,100,50,a\n",
+        'image,label\n1.jpg,"[{""x"":25,""y"":0,""width"":25,""height"":50,'
+        '""rectanglelabels"":[""a""]}]"',
+    ],
+)
+@pytest.mark.parametrize("turned", [False, True])
+def test_boxes_in_pixels_are_of_the_upright_picture(tmp_path, text, turned):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6 if turned else 1
+    Image.new("RGB", (100, 200) if turned else (200, 100)).save(tmp_path / "1.jpg", exif=exif)
+    (one,) = read(table(tmp_path, text))
+    assert (one.name, *one.boxes.values()) == ("a", (Box(0.25, 0, 0.5, 0.5),))
+
+
+def test_the_user_chooses_among_columns_that_could_hold_the_labels(root):
+    text = "filename,category,Product name\n1.jpg,fruit,kiwi\n2.jpg,fruit,fig\n3.jpg,veg,leek\n"
+    products = {"kiwi": ["1.jpg"], "fig": ["2.jpg"], "leek": ["3.jpg"]}
+    for given in (table(root, text), root):
+        for layout in (None, "table"):
+            with pytest.raises(AmbiguousLayout, match='--layout "table:Product name"') as stop:
+                read(given, layout=layout)
+            assert stop.value.choices["table:category"] == ("fruit", "veg")
+        assert labels(read(given, layout="table:Product name")) == products
+        assert labels(read(given, known=["Kiwi"])) == products
+        with pytest.raises(HandfulError, match="column 'price'"):
+            read(given, layout="table:price")
+    assert list(labels(read(table(root, text.replace("category", "label"))))) == ["fruit", "veg"]
+
+
+@pytest.mark.parametrize("none", ["N/A", "n/a", "NA", "?", "NaN", "nan", "null", "-"])
+def test_words_for_no_label_make_no_class(root, none):
+    classes = read(table(root, f"path,label\n1.jpg,None\n2.jpg,{none}\n3.jpg,Na\n"))
+    assert labels(classes) == {"None": ["1.jpg"], "Na": ["3.jpg"]}
+    assert [source.on_purpose for source in left_out(classes)] == [True]
+
+
+def test_minus_is_a_class_beside_plus(root):
+    assert list(labels(read(table(root, "path,label\n1.jpg,+\n2.jpg,-\n")))) == ["+", "-"]
 
 
 @folder_or_zip
@@ -171,7 +281,7 @@ def test_a_table_of_marks_serves_folders_and_copies_of_them(tmp_path):
     assert read(boxes, name="x")[0].boxes == alone.boxes
     tree(root, "train/good/2.jpg")
     assert read(root / "train/good", name="good", boxes=boxes)[0].boxes == {}
-    with pytest.raises(HandfulError, match="none of those pictures"):
+    with pytest.raises(HandfulError, match="none of the pictures"):
         read(tree(tmp_path / "other", "9.jpg"), boxes=boxes)
 
 
@@ -180,12 +290,13 @@ def test_a_table_of_marks_serves_folders_and_copies_of_them(tmp_path):
     [
         ("Bild,Art\n1.jpg,a\n", "no header"),
         ("path,label\n1.jpg,café\n", "Line 2 .* not UTF-8"),
-        ("path,label\n1.jpg,a\n1.jpg,b\n", "'a' on line 2 .* 'b' on line 3"),
+        ("path,label\n1.jpg,a\n1.jpg,b\n", "'a' .Line 2 .* 'b' .Line 3"),
         ("path,label\n1.jpg,kiwi, gold\n", "Line 2 .* more cells"),
         ('path,label\n1.jpg,"a\n2.jpg,b\n', "quotation mark"),
         ("path,label\n1.jpg,#N/A\n", "spreadsheet error"),
         ("path,label,left,top,right\n1.jpg,a,0,0,1\n", "no column 'bottom'"),
-        ("path,label,left,top,right,bottom\n1.jpg,a,10,10,90,90\n", "Line 2 .* not pixels"),
+        ("path,label,left,top,right,bottom\n1.jpg,a,10,10,90,90\n", "Line 2 .* outside"),
+        ("path,label,left,top,right,bottom\n1.jpg,a,0,0,.5,1.5\n", "Line 2 .* per cent"),
         ("path,label,left,top,right,bottom\n1.jpg,a,.6,0,.2,1\n", "Line 2 .* empty mark"),
     ],
 )
