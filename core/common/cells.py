@@ -9,6 +9,8 @@ from handful.core.errors import HandfulError
 
 DELIMITERS = ",;\t|"
 LINES_ABOVE_HEADER = 20
+# Not "None" or "Na": one is a kind of defect, and the other an element.
+NO_VALUE = re.compile(r"(?i:n/a|n\.a\.|unlabell?ed)|<?NA>?|NaN|nan|NULL|null|[?\s]*|[-–—]+")
 
 Record = tuple[int, list[str]]  # with the number of its line
 

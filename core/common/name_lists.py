@@ -37,7 +37,7 @@ def listed_names(text: str) -> list[Entry]:
                 f"'{name}' is listed with two codes, {code} and {entry.code}. "
                 "Give each its own name, or keep one."
             )
-        if name:
+        if name and not name.startswith("```"):  # a chat's code fence
             entries[name_key(name)] = Entry(name, words or entry.description, code or entry.code)
     return [*entries.values()]
 
@@ -66,7 +66,8 @@ def table_of_names(text: str) -> list[Entry] | None:
         if line > -above and _places(cells) != places:  # joined tables repeat their header
             found = {role: tidy(cells[at]) for role, at in places.items() if at < len(cells)}
             rows.append(Entry(*(found.get(role, "") for role in Entry._fields)))
-    return rows
+    sums = rows and not rows[-1].code and title_key(rows[-1].name) in ("total", "grandtotal")
+    return rows[:-1] if sums else rows
 
 
 def _is_a_title(cells: list[str], place: int, delimiter: str) -> bool:

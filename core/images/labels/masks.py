@@ -1,8 +1,10 @@
 """Masks: pictures that only say where the thing is in another picture."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +19,28 @@ from handful.core.jobs import Job
 Values = NDArray[np.int64]
 
 _WORDS = r"masks?|gt|ground[ _-]?truths?|labels?|annotations?|seg|segmentations?|trimaps?"
-_FOLDER = re.compile(rf"(?:.*[ _-])?(?:{_WORDS})(?:[ _-].*|class\w*|object\w*)?|.*masks", re.I)
+_OVERLAYS = re.compile(r"visuali[sz]ations?$", re.IGNORECASE)  # the labels, drawn on the photos
+_FOLDER = re.compile(
+    rf"(?:.*[ _-])?(?:{_WORDS})(?:[ _-].*|class\w*|object\w*)?|.*masks|.*{_OVERLAYS.pattern}",
+    re.IGNORECASE,
+)
 _AFFIX = re.compile(rf"[ _.-](?:{_WORDS})$|^(?:{_WORDS})[ _.-]", re.IGNORECASE)
-_LIKELIER = {".bmp": 1, ".tif": 1, ".tiff": 1, ".gif": 2, ".png": 2}  # to be the mask, of two
+_LIKELIER = {"bmp": 1, "tif": 1, "tiff": 1, "gif": 2, "png": 2}  # to be the mask, of two
 _SIDE = 1024
 _FEW_VALUES, _MOST_PIXELS = 16, 0.95
 _SPECK = 0.01  # of the largest region's box
+
+
+class _File(NamedTuple):
+    folder: str
+    stem: str
+    rank: int
+
+    @classmethod
+    def at(cls, path: str) -> "_File":
+        folder, name = os.path.split(path)  # pathlib would take a second for a large data set
+        stem, _, extension = name.lower().rpartition(".")
+        return cls(folder, stem or extension, _LIKELIER.get(extension, 0))
 
 
 def masks_among(pictures: Sequence[Source], job: Job) -> tuple[Table, set[Source]]:
@@ -30,46 +48,41 @@ def masks_among(pictures: Sequence[Source], job: Job) -> tuple[Table, set[Source
 
     A name only raises the question, since "mask" can be a class and 1.png can be a photo.
     """
-    files = {one: PurePath(one.path) for one in pictures if not (one.content or one.problem)}
-    hinted = _hinted(files)
-    others = {path.stem.lower(): one for one, path in files.items() if one not in hinted}
-    suspected = {path.parent for path in hinted.values() if path.name.lower() in others}
-    regions, proven = {}, set()
-    for done, (source, path) in enumerate(hinted.items()):
-        job.step("Reading masks", done, len(hinted))
-        if path.parent in suspected and (values := _if_flat(source)) is not None:
-            regions[source] = _regions(values)
-            photo = others.get(path.name.lower())
-            if photo and path.parent not in proven and not _is_alike(photo, values):
-                proven.add(path.parent)
-    masks = {one: boxes for one, boxes in regions.items() if hinted[one].parent in proven}
+    files = {one: _File.at(one.path) for one in pictures if not (one.content or one.problem)}
+    if not (hinted := _hinted(files)):
+        return Table(Source("Masks"), (), has_labels=False), set()
     photos = [one for one in files if one not in hinted]
-    found = twins({one.path: str(hinted[one]) for one in masks}, photos)
+    by_stem = {files[one].stem: one for one in photos}
+    namesakes = {one: by_stem.get(file.stem) for one, file in hinted.items()}
+    suspected = {file.folder for one, file in hinted.items() if namesakes[one]}
+    regions, proven = {}, set()
+    for done, (source, file) in enumerate(hinted.items()):
+        job.step("Reading masks", done, len(hinted))
+        if (photo := namesakes[source]) and _OVERLAYS.search(file.folder):
+            regions[source] = list[Box]()
+            proven.add(file.folder)
+        elif file.folder in suspected and (values := _if_flat(source)) is not None:
+            regions[source] = _regions(values)
+            if photo and file.folder not in proven and not _is_alike(photo, values):
+                proven.add(file.folder)
+    masks = {one: boxes for one, boxes in regions.items() if hinted[one].folder in proven}
+    stems = {one.path: f"{hinted[one].folder}/{hinted[one].stem}" for one in masks if masks[one]}
     rows = tuple(Row(one.path, one.path, box=box) for one, boxes in masks.items() for box in boxes)
-    return Table(Source("Masks"), rows, has_labels=False, found=found), set(masks)
+    return Table(Source("Masks"), rows, has_labels=False, found=twins(stems, photos)), set(masks)
 
 
-def _hinted(files: dict[Source, PurePath]) -> dict[Source, PurePath]:
-    """Those named as masks, in a folder that is, or beside a photo of the same name.
-
-    Each has its path without the extension, and without the word for a mask.
-    """
-    folders = {path.parent for path in files.values()}
-    shared = set.intersection(*({*one.parents, one} for one in folders)) if folders else set()
+def _hinted(files: dict[Source, _File]) -> dict[Source, _File]:
+    """Those named as masks, in a folder that is, or beside a photo of the same name."""
+    above = {f: {PurePath(f), *PurePath(f).parents} for f in {one.folder for one in files.values()}}
+    shared = set.intersection(*above.values()) if above else set()
     of_masks = {
-        folder
-        for folder in folders
-        if any(_FOLDER.fullmatch(one.name) for one in {folder, *folder.parents} - shared)
+        f for f, route in above.items() if any(_FOLDER.fullmatch(p.name) for p in route - shared)
     }
-    stems = {source: (path.parent, path.stem) for source, path in files.items()}
-    ranks = {source: _LIKELIER.get(path.suffix.lower(), 0) for source, path in files.items()}
-    lowest = {stems[one]: ranks[one] for one in sorted(files, key=lambda one: -ranks[one])}
+    lowest = {file[:2]: file.rank for file in sorted(files.values(), key=lambda file: -file.rank)}
     return {
-        source: path.parent / _AFFIX.sub("", path.stem)
-        for source, path in files.items()
-        if path.parent in of_masks
-        or _AFFIX.search(path.stem)
-        or ranks[source] > lowest[stems[source]]
+        source: file._replace(stem=_AFFIX.sub("", file.stem))
+        for source, file in files.items()
+        if file.folder in of_masks or _AFFIX.search(file.stem) or file.rank > lowest[file[:2]]
     }
 
 
@@ -80,7 +93,7 @@ def _is_alike(photo: Source, values: Values) -> bool:
 
 
 def _ground(values: Values) -> int:
-    """Black, unless a mask is drawn dark on light. Either way a thing may cover part of the edge."""
+    """Black, unless a mask is drawn dark on light. A thing may cover part of the edge."""
     edge = np.concatenate([values[0], values[-1], values[:, 0], values[:, -1]])
     return int(np.quantile(edge, 0.2, method="lower"))
 

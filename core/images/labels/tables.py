@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import islice, takewhile
 
 from handful.core.common.boxes import Box
-from handful.core.common.cells import DELIMITERS, LINES_ABOVE_HEADER, Record, records
+from handful.core.common.cells import DELIMITERS, LINES_ABOVE_HEADER, NO_VALUE, Record, records
 from handful.core.errors import HandfulError
 from handful.core.images import formats
 from handful.core.images.labels.columns import (
@@ -144,7 +144,8 @@ def _boxes(sides: Sequence[Column], wheres: Sequence[str]) -> tuple[list[Box | N
     boxes: list[Box | None] = []
     build = Box if titled("right", sides) else from_corner
     for where, *cells in zip(wheres, *(one.cells for one in sides), strict=True):
-        box = build(*(_number(cell, where) for cell in cells)) if any(cells) else None
+        blank = all(map(NO_VALUE.fullmatch, cells))
+        box = None if blank else build(*(_number(cell, where) for cell in cells))
         if box and not (box.left < box.right and box.top < box.bottom):
             raise HandfulError(
                 f"{where} has an empty mark: left must be less than right, and top than bottom."
@@ -164,6 +165,6 @@ def _boxes(sides: Sequence[Column], wheres: Sequence[str]) -> tuple[list[Box | N
 
 def _number(cell: str, where: str) -> float:
     written = unicodedata.normalize("NFKC", cell).replace(",", ".")
-    if not (found := re.fullmatch(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE]-?\d+)?) *(%?)", written)):
+    if not (found := re.fullmatch(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) *(%?)", written)):
         raise HandfulError(f"{where} has '{cell}' for a side of its mark. Give a number.")
     return float(found[1]) / (100 if found[2] else 1)

@@ -54,6 +54,9 @@ class Reader:
             for source in sorted(lists, key=lambda one: (one.path.endswith(".txt"), one.path)):
                 if classes := _classes_in(source):
                     return classes
+        aside = [*filter(None, map(_classes_in, self._notes))]  # as in `configs/`
+        if aside and all(one.names == aside[0].names for one in aside):
+            return aside[0]
         raise HandfulError(
             f"{folder} holds YOLO labels, but no data.yaml or classes.txt names their classes. "
             "Add a classes.txt with one name a line, in the order of their numbers."

@@ -29,7 +29,7 @@ class Brought:
         return [*self.files, *(source for one in self.folders for source in one.in_depth())]
 
     def with_masks(self, sorting: Sorting) -> Sorting:
-        reason = "It is a mask, so it gives marks and is no example."
+        reason = "It is a mask of another picture, so it gives marks and is no example."
         return marked(sorting, self.mask_marks) + refused(self.masks, reason, on_purpose=True)
 
 
@@ -59,6 +59,8 @@ def brought(items: Iterable[ImageLike], job: Job) -> Brought:
         result.notes += folder.notes
         result.orders += [folder.order] if folder.order else []
     marks, masks = masks_among(result.pictures(), job)
+    if not masks:
+        return result
     kept = [folder.without(masks) for folder in result.folders]
     return replace(
         result,

@@ -1,11 +1,11 @@
 """Classes and marks from tables, be they typed or exported."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
+from handful.core.common.cells import NO_VALUE
 from handful.core.common.names import loose_key, means_unknown, name_key
 from handful.core.errors import HandfulError
 from handful.core.images.labels import matching
@@ -14,8 +14,6 @@ from handful.core.images.layouts.classes import Example, Sorting, joined, refuse
 from handful.core.images.layouts.folder_names import half_of, held_out_among
 from handful.core.images.sources import Source
 
-# Not "None" or "Na": one is a kind of defect, and the other an element.
-_NO_LABEL = re.compile(r"(?i:n/a|n\.a\.|unlabell?ed)|<?NA>?|NaN|nan|NULL|null|[?\s]*|[-–—]+")
 _SEVERAL = "It shows several classes, and a picture gets one label in this project."
 
 Match = tuple[Table, Row, Source]
@@ -48,7 +46,7 @@ def _labelled(tables: Sequence[Table], every_object: bool) -> tuple[list[Match],
     of_picture: dict[Source, list[Match]] = defaultdict(list)
     for table in tables:
         for row, source in table.matches():
-            none = _NO_LABEL.fullmatch(row.label) and not (signs and row.label == "-")
+            none = NO_VALUE.fullmatch(row.label) and not (signs and row.label == "-")
             if not (none or means_unknown(row.label)):
                 of_picture[source].append((table, row, source))
     rows, mixed = [], []

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 from handful.core.common.cells import title_key
 from handful.core.common.layouts import AmbiguousLayout, Layout, of_column, parted, quoted
-from handful.core.common.names import ByName
+from handful.core.common.names import ByName, name_key
 from handful.core.errors import HandfulError
 from handful.core.images.labels.gathering import Labels, labels_in
 from handful.core.images.layouts import by_folders
@@ -148,12 +148,17 @@ class Readings:
         tables = [one for one in labels.beside if flat or not one.guessed]
         if failure := labels.failure(flat):
             if flat:
-                raise HandfulError(f"{failure} If it holds no labels, move it out of the folder.")
+                raise HandfulError(f"{failure} To do without it, move it out of the folder.")
             return replace(folders, doubt=str(failure))
         table = self._by(Layout.TABLE, "") if tables else Sorting()
-        if not table.examples or (not flat and _agree(folders, table)):
+        # An export's pictures of several classes are no examples, but they speak against a folder.
+        matches = (match for one in tables if one.exported for match in one.matches())
+        claims = table.labels() | {(s.path, name_key(row.label)) for row, s in matches if row.label}
+        if not claims or (not flat and _agree(folders, claims)):
             return folders + Sorting(doubt=_which_column(Labels(apart=labels.apart)))
         name = PurePath(tables[0].source.path).name
+        if not (flat or table.examples):
+            return replace(folders, doubt=f"{name} gives each of these pictures several classes.")
         if any(one.holds_answers for one in tables):
             return replace(
                 folders, doubt=f"{name} labels these pictures, but may hold only answers."
@@ -176,8 +181,8 @@ def _which_column(labels: Labels) -> str:
     return ""
 
 
-def _agree(folders: Sorting, table: Sorting) -> bool:
+def _agree(folders: Sorting, claims: set[tuple[str, str]]) -> bool:
     """Whether they part the pictures alike, as when a table numbers the folders' classes."""
     homes = dict(folders.labels())
-    pairs = {(homes[path], key) for path, key in table.labels() if path in homes}
+    pairs = {(homes[path], key) for path, key in claims if path in homes}
     return len(pairs) == len({home for home, _ in pairs}) == len({key for _, key in pairs})

@@ -31,6 +31,7 @@ def test_lists_as_people_type_and_paste_them(text, expected):
     [
         'name,code,price,description\n"Milk, whole",007,1.20,\nKiwi,12,0.40,furry\n',
         "Prices;;\r\n\r\nSKU;Product name;Description\r\n007;Milk, whole\r\n12;Kiwi;furry\r\n;;",
+        '```\nname,code,description\n"Milk, whole",007\nKiwi,12,furry\n```\nTotal,,\n',
         "id\tItem\tPLU\tDescription\n1\tMilk, whole\t007\n2\tKiwi\t12\tfurry",
     ],
 )

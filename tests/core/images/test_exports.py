@@ -99,7 +99,7 @@ def roboflow_coco(root):
 
 def voc(root):
     for half, stem, things in each():
-        tree(root, f"JPEGImages/{stem}_{half}.jpg")
+        tree(root, f"JPEGImages/{stem}_{half}.jpg", f"AnnotationsVisualization/{stem}_{half}.jpg")
         objects = "".join(
             f"<object><name>{NAMES[number]}</name><bndbox><xmin>{x0}</xmin><ymin>{y0}</ymin>"
             f"<xmax>{x1}</xmax><ymax>{y1}</ymax></bndbox></object>"
@@ -198,6 +198,18 @@ def test_boxes_in_class_folders_are_their_marks(tmp_path):
     save(tmp_path / "bad/2.txt", yolo_lines([(1, LEFT)]))
     with pytest.raises(AmbiguousLayout, match="different classes"):
         read(tmp_path)
+
+
+def test_pictures_that_all_show_several_classes_are_not_named_after_their_folder(tmp_path):
+    tree(tmp_path, "north/1.jpg", "south/2.jpg")
+    save(tmp_path / "configs/data.yaml", "names: [a, b]")
+    for file in ("north/1.txt", "south/2.txt"):
+        save(tmp_path / file, yolo_lines([(0, LEFT), (1, RIGHT)]))
+    with pytest.raises(AmbiguousLayout, match="several classes"):
+        read(tmp_path)
+    save(tmp_path / "classes.txt", "a\nb")
+    ((left_out,),) = [one.train for one in read(tmp_path / "north")]
+    assert "several classes" in left_out.problem
 
 
 def test_other_files_beside_pictures_are_no_export(tmp_path):

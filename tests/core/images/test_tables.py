@@ -158,7 +158,7 @@ def test_a_column_for_each_class(root, name):
     "text",
     [
         "filename,width,height,class,xmin,ymin,xmax,ymax\n1.jpg,200,100,a,50,0,100,50\n",
-        "image,label,x1,y1,x2,y2\n1.jpg,a,50,0,100,50\n",
+        "image,label,x1,y1,x2,y2\n1.jpg,a,50,0,1.0E+02,50\n1.jpg,a,NA,NA,NA,NA\n",
         "image_name,label_name,bbox_x,bbox_y,bbox_width,bbox_height\n1.jpg,a,50,0,50,50\n",
         "1.jpg,50,0,100,50,a\n",
         'image,label\n1.jpg,"[{""x"":25,""y"":0,""width"":25,""height"":50,'
