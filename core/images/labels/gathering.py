@@ -70,9 +70,9 @@ def labels_in(
     labels.beside += [one for one in tables if one.found]
     for table in tables:
         if not (table.found or table.holds_answers or table.guessed):
-            error = _no_match(table)
-            labels.failures += [] if labels.beside else [error]
-            labels.unused += [replace(table.source, problem=str(error), on_purpose=True)]
+            lost = _no_match(table)
+            labels.failures += [] if labels.beside else [lost]
+            labels.unused += [replace(table.source, problem=str(lost), on_purpose=True)]
     return labels
 
 
