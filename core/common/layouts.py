@@ -21,7 +21,7 @@ _MEANINGS = {
     Layout.SUBFOLDERS: "The folders inside are the classes",
     Layout.INNERMOST: "The innermost folders are the classes",
     Layout.FILENAMES: "File names give the classes",
-    Layout.TABLE: "The table gives the classes",
+    Layout.TABLE: "The table or export gives the classes",
     Layout.LIKELIEST: "The likeliest reading",
 }
 

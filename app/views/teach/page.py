@@ -78,7 +78,7 @@ class TeachPage(Page):
             "teach",
             INVITATION,
             "About five pictures of one kind of thing make a class. Drop files, folders, a table "
-            "of labels, a product list or another tool's export, or paste an image.",
+            "or another tool's export, or paste an image.",
         )
         self._more = DropZone("teach", INVITATION, "Or paste an image.", compact=True)
         self._news = holding(column(self.learned, self.lost, spacing=8))
