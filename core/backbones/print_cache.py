@@ -16,7 +16,7 @@ from handful.core.jobs import UNWATCHED, Job
 
 MOST_THREADS = 8
 _STEP = 32
-_VIEW = "print 1"  # raise this whenever the same file would give another print
+_VIEW = "print 2"  # raise this whenever the same file would give another print
 
 
 def keep_print(cache: EmbeddingCache, file_digest: bytes, image: Image.Image) -> Floats:

@@ -20,7 +20,7 @@ from handful.core.images.capture import capture_time
 from handful.core.images.sources import Source, UnreadableImage, digest
 from handful.core.jobs import Job
 
-DECODER = 2  # raise this whenever the same file would give other pixels
+DECODER = 3  # raise this whenever the same file would give other pixels
 UNUSABLE = "The backbone gave no usable answer for it. Try another backbone."
 
 

@@ -1,6 +1,5 @@
 """When a picture or a clip was taken, from its file's header alone."""
 
-import io
 import re
 import struct
 from datetime import datetime, timedelta
@@ -8,9 +7,17 @@ from datetime import datetime, timedelta
 from PIL import ExifTags, Image
 
 from handful.core.images.formats import CLIP, RAW, format_of
-from handful.core.images.plugins import open_as
+from handful.core.images.plugins import exif_of
 
-_EXIF_TIME = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)\D(\d\d)")
+_EXIF_TIME = re.compile(r"(\d{4})\D(\d\d)\D(\d\d)\D ?(\d\d)\D(\d\d)\D(\d\d)")
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_AVI_TIME = re.compile(rf"({'|'.join(_MONTHS)}) +(\d\d?) +(\d\d?):(\d\d):(\d\d) +(\d{{4}})", re.I)
+# By how Reconyx's maker note starts: where its clock is, how it is packed, and in what order.
+_RECONYX = {
+    b"\x01\xf1": (0x16, "<6H", "second minute hour month day year"),  # HyperFire
+    b"RECONYXUF\0": (0x3B, "<5BH", "second minute hour day month year"),  # UltraFire
+    b"RECONYXH2\0": (0x3E, "<6H", "second minute hour day month year"),  # HyperFire 2
+}
 _HEADER_BYTES = 256_000
 _MOVIE_EPOCH = datetime(1904, 1, 1)
 _EARLIEST = datetime(1971, 1, 1)  # a clock that was never set starts before this
@@ -21,23 +28,14 @@ def capture_time(content: bytes) -> datetime | None:
     kind = format_of(content)
     try:
         if kind == CLIP:
-            taken = _of_movie(content) or _first_written(content)
+            taken = _of_movie(content) or _of_avi(content) or _first_written(content)
         elif kind == RAW:
             taken = _first_written(content)
         else:
-            taken = _of_exif(_exif(content, kind)) if kind else None
+            taken = _of_exif(exif_of(content, kind)) if kind else None
     except Exception:  # readers answer damaged metadata with almost any kind of error
         return None
     return taken if taken and taken >= _EARLIEST else None
-
-
-def _exif(content: bytes, kind: str) -> Image.Exif:
-    exif = Image.Exif()
-    if kind == "TIFF":  # also those whose pixels Pillow can't read, such as a RAW file's
-        exif.load_from_fp(io.BytesIO(content))
-    elif block := open_as(content, kind).info.get("exif"):
-        exif.load(block)
-    return exif
 
 
 def _of_exif(exif: Image.Exif) -> datetime | None:
@@ -47,7 +45,15 @@ def _of_exif(exif: Image.Exif) -> datetime | None:
     fraction = str(tags.get(tag.SubsecTimeOriginal)).strip("\0 ")
     if taken and fraction.isdecimal():
         return taken + timedelta(seconds=float(f"0.{fraction}"))
-    return taken
+    return taken or _of_maker_note(tags.get(tag.MakerNote, b""))
+
+
+def _of_maker_note(note: bytes) -> datetime | None:
+    for start, (offset, packing, order) in _RECONYX.items():
+        if note.startswith(start):
+            numbers = struct.unpack_from(packing, note, offset)
+            return datetime(**dict(zip(order.split(), numbers, strict=True)))
+    return None
 
 
 def _parsed(text: str) -> datetime | None:
@@ -58,6 +64,15 @@ def _parsed(text: str) -> datetime | None:
 def _first_written(content: bytes) -> datetime | None:
     """RAW and AVI containers differ by maker, but all spell the time out near their start."""
     return _parsed(content[:_HEADER_BYTES].decode("latin-1"))
+
+
+def _of_avi(content: bytes) -> datetime | None:
+    """Its `IDIT` reads "Sun May 19 01:10:38 2019", in English whatever the computer's language."""
+    chunk = content[:_HEADER_BYTES].partition(b"IDIT")[2][:64]
+    if (found := _AVI_TIME.search(chunk.decode("latin-1"))) is None:
+        return None
+    day, hour, minute, second, year = map(int, found.groups()[1:])
+    return datetime(year, _MONTHS.index(found[1].lower()) + 1, day, hour, minute, second)
 
 
 def _of_movie(content: bytes) -> datetime | None:

@@ -1,7 +1,9 @@
 """A video clip as the one frame that shows the most."""
 
+import bisect
 import functools
 import io
+import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -53,39 +55,59 @@ def _capture(content: bytes) -> Iterator[Any]:
         capture.release()
 
 
-def _frames(content: bytes, numbers: Sequence[int]) -> Iterator[tuple[Image.Image, float]]:
+def _times(content: bytes) -> list[float]:
+    """Of every frame, in milliseconds. A clip's rate may vary, so its header can't tell them."""
+    cv2 = _opencv()
+    with _capture(content) as capture:
+        capture.set(cv2.CAP_PROP_FORMAT, -1)  # packets, which are not decoded
+        return sorted(capture.get(cv2.CAP_PROP_POS_MSEC) for _ in iter(capture.grab, False))
+
+
+def _frames(
+    content: bytes, times: Sequence[float], numbers: Sequence[int]
+) -> Iterator[tuple[Image.Image, float]]:
     """Upright frames with their times in seconds, as far as the clip goes."""
-    cv2, position = _opencv(), 0
+    cv2, now = _opencv(), -math.inf
     with _capture(content) as capture:
         for number in numbers:
-            if number - position > _WORTH_SEEKING and capture.set(cv2.CAP_PROP_POS_FRAMES, number):
-                position = number
-            while position < number and capture.grab():
-                position += 1
-            read, frame = capture.read()
+            if number - bisect.bisect(times, now) > _WORTH_SEEKING:
+                now = _seek(capture, times[number])
+            while now < times[number] and (later := _next_time(capture)) < math.inf:
+                now = later
+            read, frame = capture.retrieve()
             if not read:
                 return
-            position += 1
-            image = Image.fromarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
-            yield image, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
+            yield Image.fromarray(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)), now / 1000
 
 
-def _length(content: bytes) -> int:
-    with _capture(content) as capture:
-        stated = int(capture.get(_opencv().CAP_PROP_FRAME_COUNT))
-        return stated if stated > 0 else sum(iter(capture.grab, False))
+def _next_time(capture: Any) -> float:
+    return capture.get(_opencv().CAP_PROP_POS_MSEC) if capture.grab() else math.inf
+
+
+def _seek(capture: Any, time: float) -> float:
+    """Go to a frame that is no later than `time`, and return its own.
+
+    OpenCV counts on from a key frame at the mean rate, and so overshoots where frames are few.
+    """
+    early = 0.0
+    while True:
+        capture.set(_opencv().CAP_PROP_POS_MSEC, max(0, time - early))
+        if (reached := _next_time(capture)) <= time or early >= time:
+            return reached
+        early = 2 * early or 250
 
 
 def best_frame(content: bytes) -> tuple[Image.Image, float]:
     """The frame, and its time in seconds. It depends on the pixels alone, not on any class."""
-    length = _length(content)
-    numbers = np.unique(np.linspace(0, max(0, length - 1), FRAMES_COMPARED).astype(int)).tolist()
+    times = _times(content) or [0]
+    moments = np.linspace(times[0], times[-1], FRAMES_COMPARED)
+    numbers = sorted({bisect.bisect(times, moment) - 1 for moment in moments})
     small = [
         np.asarray(image.resize((_SIDE, _SIDE), Image.Resampling.BOX), np.float32)
-        for image, _ in _frames(content, numbers)
+        for image, _ in _frames(content, times, numbers)
     ]
     if small:
-        for found in _frames(content, [numbers[_most_telling(np.stack(small))]]):
+        for found in _frames(content, times, [numbers[_most_telling(np.stack(small))]]):
             return found
     raise UnreadableImage(
         "The video is damaged, cut short, or holds no picture that Handful can read. "

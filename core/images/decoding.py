@@ -8,7 +8,6 @@ from PIL import ExifTags, Image, ImageFile
 
 from handful.core.images import clips, deep_formats, raw, short_jpegs, tiffs
 from handful.core.images.colour import in_srgb
-from handful.core.images.depth import eight_bit
 from handful.core.images.formats import CLIP, JPEG_XL, RAW, check_size, format_of, too_large
 from handful.core.images.plugins import open_as
 from handful.core.images.sources import UnreadableImage
@@ -71,7 +70,7 @@ def _decoded(content: bytes, kind: str, side: int) -> Image.Image:
         return _finished(raw.developed(content, side, decode), side)
     if kind == JPEG_XL:
         with _one_huge_picture:
-            return _finished(eight_bit(deep_formats.jpeg_xl_values(content)), side)
+            return _finished(deep_formats.jpeg_xl_picture(content), side)
     try:
         return _by_pillow(content, kind, side)
     except OSError:
@@ -116,8 +115,8 @@ def turn_of(loaded: Image.Image) -> Image.Transpose | None:
 
 def _plain(opened: ImageFile.ImageFile, content: bytes) -> Image.Image:
     """Load the pixels, in one of the 8-bit modes that `in_srgb` takes."""
-    if (values := deep_formats.deep_values(opened, content)) is not None:
-        return eight_bit(values)
+    if (deep := deep_formats.deep_picture(opened, content)) is not None:
+        return deep
     opened.load()
     if opened.has_transparency_data and opened.mode not in ("LA", "RGBA"):
         return opened.convert("RGBA")

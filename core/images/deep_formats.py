@@ -1,39 +1,40 @@
-"""The values of files that Pillow can't read, or reads with only 8 of their bits."""
+"""Files that Pillow can't read, or reads with only 8 of their bits."""
 
 import re
 
 import numpy as np
-from PIL import ImageFile
+from PIL import Image, ImageFile
 
-from handful.core.images.depth import Values
+from handful.core.images.depth import Scale, eight_bit
 from handful.core.images.formats import check_size
 
 _JXL_RATIOS = (0, 1, 1.2, 4 / 3, 1.5, 16 / 9, 1.25, 2)
 
 
-def deep_values(unloaded: ImageFile.ImageFile, content: bytes) -> Values | None:
+def deep_picture(unloaded: ImageFile.ImageFile, content: bytes) -> Image.Image | None:
     """None for a file of 8 bits."""
     if unloaded.format == "PPM":
-        return _portable_values(unloaded, content)
+        return _portable_picture(unloaded, content)
     if unloaded.format == "PNG":
-        deep = content[24] == 16
+        bits = content[24]
     else:
-        deep = unloaded.format == "JPEG2000" and _jpeg_2000_bits(content) > 8
-    if not deep:
+        bits = _jpeg_2000_bits(content) if unloaded.format == "JPEG2000" else 8
+    if bits <= 8:
         return None
     import imagecodecs
 
     pixels = unloaded.width * unloaded.height
     check_size(*unloaded.size, 2 * len(unloaded.getbands()) * pixels)
     decode = imagecodecs.png_decode if unloaded.format == "PNG" else imagecodecs.jpeg2k_decode
-    return decode(content)
+    profiled = bool(unloaded.info.get("icc_profile")) or "srgb" in unloaded.info
+    return eight_bit(decode(content), bits, profiled)
 
 
 def _jpeg_2000_bits(content: bytes) -> int:
     return (content[content.index(b"\xff\x4f\xff\x51") + 42] & 0x7F) + 1
 
 
-def _portable_values(unloaded: ImageFile.ImageFile, content: bytes) -> Values | None:
+def _portable_picture(unloaded: ImageFile.ImageFile, content: bytes) -> Image.Image | None:
     start = unloaded.tile[0].offset
     fields = re.sub(rb"#.*", b"", content[:start]).split()
     if len(fields) < 4 or int(fields[3]) <= 255:
@@ -44,14 +45,15 @@ def _portable_values(unloaded: ImageFile.ImageFile, content: bytes) -> Values | 
         values = np.array(content[start:].split()[:count], np.uint16)
     else:
         values = np.frombuffer(content, ">u2", count, start)
-    return values.reshape(shape) * np.float32(65535 / int(fields[3]))
+    values, white = values.reshape(shape), int(fields[3])
+    return eight_bit(Scale(0, white).shown(values) if white < 65535 else values)
 
 
-def jpeg_xl_values(content: bytes) -> Values:
+def jpeg_xl_picture(content: bytes) -> Image.Image:
     import imagecodecs
 
     check_size(*_jpeg_xl_size(content))
-    return imagecodecs.jpegxl_decode(content, index=0)
+    return eight_bit(imagecodecs.jpegxl_decode(content, index=0), profiled=True)
 
 
 def _jpeg_xl_size(content: bytes) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 import functools
 import importlib
 import io
+import logging
 import warnings
 
 from PIL import Image, ImageFile
@@ -12,7 +13,11 @@ from handful.core.images.formats import MAX_PIXELS
 # Pillow's own limit is below a phone's largest photo. Ours is checked before any pixel is read.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+# A file is either read, or named with its cause. The decoders' own remarks name no file.
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")
 warnings.filterwarnings("ignore", f".*limit of {MAX_PIXELS} ", Image.DecompressionBombWarning)
+for _library in ("PIL", "imagecodecs", "tifffile"):
+    logging.getLogger(_library).addHandler(logging.NullHandler())
 
 _PLUGINS = {
     "AVIF": "Avif",
@@ -42,3 +47,12 @@ def open_as(content: bytes, kind: str) -> ImageFile.ImageFile:
     """Reads the header only."""
     _load_plugin(kind)
     return Image.open(io.BytesIO(content), formats=[kind])
+
+
+def exif_of(content: bytes, kind: str) -> Image.Exif:
+    exif = Image.Exif()
+    if kind == "TIFF":  # also those whose pixels Pillow can't read, such as a RAW file's
+        exif.load_from_fp(io.BytesIO(content))
+    elif block := open_as(content, kind).info.get("exif"):
+        exif.load(block)
+    return exif

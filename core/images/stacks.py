@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from PIL import Image
 
-from handful.core.images.depth import Values, eight_bit, range_of, scaled
+from handful.core.images.depth import Values, scale_of
 
 Colour = tuple[int, int, int]
 
@@ -14,7 +14,6 @@ USUAL_COLOURS: tuple[Colour, ...] = (
     *((255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 255, 255)),
     *((0, 255, 255), (255, 0, 255), (255, 255, 0)),
 )
-_DIM = 1 / 8  # of the brightest channel
 _SAMPLED_ROWS = 128
 
 
@@ -35,25 +34,22 @@ def flattened(values: Values, axes: str) -> Values:
     return values.reshape(*values.shape[:2], -1)
 
 
-def composite(channels: Values, colours: Sequence[Colour]) -> Image.Image:
+def composite(channels: Values, colours: Sequence[Colour], bits: int) -> Image.Image:
     """Each channel in its colour, added up. Without `colours`, a lone picture stays grey."""
     planes = list(np.moveaxis(channels, 2, 0))
     filled = [place for place, plane in enumerate(planes) if _shows_something(plane)]
     filled = filled or [place for place, plane in enumerate(planes) if plane.any()] or [0]
+    scale = scale_of(channels, bits)
     if len(filled) == 1 and len(colours) < len(planes):
-        return eight_bit(planes[filled[0]])
+        return Image.fromarray(scale.shown(planes[filled[0]]))
     if len(colours) < len(planes):
         colours = [USUAL_COLOURS[place % len(USUAL_COLOURS)] for place in range(len(planes))]
-    # One range keeps the colours of a photo, but would hide a faint stain beside a bright one.
-    shared = range_of(channels)
+    tints = np.array(colours[: len(planes)], np.float32)
+    tints /= tints.sum(axis=0).clip(255)  # or many bright bands would add up to plain white
     total = np.zeros((*channels.shape[:2], 3), np.float32)
     for place in filled:
-        own = range_of(planes[place])
-        span = own if own[1] - own[0] < _DIM * (shared[1] - shared[0]) else shared
-        tint = np.array(colours[place], np.float32) / 255
-        total += scaled(planes[place], *span)[..., None] * tint
-    # Many bright bands would add up to plain white.
-    return Image.fromarray(scaled(total, 0, max(255, float(np.quantile(total[::4, ::4], 0.99)))))
+        total += scale.shown(planes[place])[..., None] * tints[place]
+    return Image.fromarray(total.round().astype(np.uint8))
 
 
 def _shows_something(plane: Values) -> bool:

@@ -1,7 +1,6 @@
 """The TIFFs that Pillow misreads: deep, planar, of many bands, stacks, and RAW files."""
 
 import io
-import logging
 import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
@@ -19,8 +18,6 @@ _MIN_IS_WHITE, _MIN_IS_BLACK, _RGB = 0, 1, 2  # values of the photometric tag
 _SENSOR_VALUES = (32803, 34892)  # the same tag's, for a colour filter array and linear RAW
 _ALPHA = (1, 2)  # of the extra samples tag
 _OME_COLOUR = re.compile(r'<(?:\w+:)?Channel\b[^>]*\bColor="(-?\d+)"')
-
-logging.getLogger("tifffile").addHandler(logging.NullHandler())  # it remarks on sound files
 
 
 def tiff_file(content: bytes) -> "TiffFile":
@@ -67,9 +64,9 @@ class Scientific:
         axes = re.sub("[IQ]", "Z", self.source.axes)  # ImageJ opens unnamed pages as slices
         values = stacks.flattened(self.source.asarray(maxworkers=1), axes)
         if page.photometric != _RGB and values.shape[2] > self.bands:
-            image = stacks.composite(values, _colours(self.file))
+            image = stacks.composite(values, _colours(self.file), page.bitspersample)
         else:
-            image = eight_bit(values[..., : self.bands])
+            image = eight_bit(values[..., : self.bands], page.bitspersample, bool(page.iccprofile))
         # The tag itself: where it is missing, tifffile assumes what viewers don't.
         if page.tags.valueof("PhotometricInterpretation") == _MIN_IS_WHITE and image.mode == "L":
             image = ImageOps.invert(image)

@@ -20,6 +20,14 @@ def saved(image, kind, **options):
     return buffer.getvalue()
 
 
+def on_the_curve(values, white):
+    """How 8-bit `values` are to look when a file of 16 bits has them from 0 to `white`."""
+    values = np.asarray(values, float)
+    lightest = values if values.ndim == 2 else values.max(axis=2, keepdims=True)
+    shown = np.cbrt(lightest / 255 * white / 65535) * 255 * values / lightest.clip(1)
+    return Image.fromarray(shown.round().astype(np.uint8))
+
+
 def gap(image, other):
     assert (image.mode, image.size) == ("RGB", other.size)
     return np.abs(np.asarray(image, float) - np.asarray(other.convert("RGB"), float)).mean()

@@ -81,6 +81,31 @@ def test_a_long_clip_is_searched_from_end_to_end(tmp_path):
     assert 56 <= seconds < 60
 
 
+def retimed(content, *runs):
+    """An MP4 of one rate, with runs of `(frames, seconds for each)` in its place."""
+    scale = struct.unpack_from(">I", content, content.rindex(b"mdhd") + 16)[0]
+    table = b"".join(struct.pack(">II", count, round(each * scale)) for count, each in runs)
+    at = content.rindex(b"stts") + 8
+    changed = bytearray(content[:at] + struct.pack(">I", len(runs)) + table + content[at + 12 :])
+    for name in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stts"):
+        at = content.rindex(name) - 4
+        struct.pack_into(">I", changed, at, int.from_bytes(content[at : at + 4]) + len(table) - 8)
+    return bytes(changed)
+
+
+@pytest.mark.parametrize(
+    "runs",
+    [[(2800, 0.02), (200, 0.32)], [(200, 0.32), (2800, 0.02)]],
+    ids=["slowing", "quickening"],
+)
+def test_a_clip_of_varying_rate_is_searched_by_time(tmp_path, runs):
+    starts = np.cumsum([0, *np.repeat([each for _, each in runs], [count for count, _ in runs])])
+    frames = [visited(40) if 104 <= start < 110 else SCENE for start in starts[:-1]]
+    image, seconds = best_frame(retimed(clip(tmp_path / "clip.mp4", frames), *runs))
+    assert gap(image, visited(40)) < 4
+    assert 104 <= seconds < 110
+
+
 def test_a_moving_camera_gives_its_sharpest_frame_and_a_blank_clip_its_picture(tmp_path):
     frames = [SCENE.rotate(30 * step) for step in range(9)]
     blurred = [frame.filter(ImageFilter.GaussianBlur(5)) for frame in frames]
@@ -110,6 +135,32 @@ def test_the_capture_time_is_the_cameras(kind):
     exif.get_ifd(0x8769).update({0x9003: "2024:05:01 06:07:08", 0x9291: "25"})
     taken = capture_time(saved(CLEAN, kind, exif=exif.tobytes()))
     assert taken == datetime(2024, 5, 1, 6, 7, 8, 250_000)
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        b"\x01\xf1\x03\0".ljust(22, b"\0") + struct.pack("<6H", 7, 5, 10, 3, 16, 2020),
+        b"RECONYXUF".ljust(59, b"\0") + struct.pack("<5BH", 7, 5, 10, 16, 3, 2020),
+        b"RECONYXH2".ljust(62, b"\0") + struct.pack("<6H", 7, 5, 10, 16, 3, 2020),
+    ],
+    ids=["HyperFire", "UltraFire", "HyperFire 2"],
+)
+def test_reconyx_keeps_its_time_in_a_maker_note(note):
+    exif = Image.Exif()
+    exif.get_ifd(0x8769)[0x927C] = note
+    assert capture_time(saved(CLEAN, "JPEG", exif=exif)) == datetime(2020, 3, 16, 10, 5, 7)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [b"Thu May  9 01:10:38 2019\n", b"THU MAY 09 01:10:38 2019", b"2019-05-09  01:10:38"],
+)
+def test_an_avi_spells_its_time_out(tmp_path, text):
+    content = clip(tmp_path / "clip.avi", [SCENE] * 2)
+    assert capture_time(content) is None
+    chunk = b"IDIT" + struct.pack("<I", 26) + text.ljust(26, b"\0")
+    assert capture_time(content[:12] + chunk + content[12:]) == datetime(2019, 5, 9, 1, 10, 38)
 
 
 def test_raw_files_and_clips_have_capture_times_too(tmp_path):

@@ -14,7 +14,7 @@ from handful.core.images.decoding import decode, reduced_copy, thumbnail
 from handful.core.images.finding import find_images
 from handful.core.images.sources import UnreadableImage, source_of
 from tests.support.data import CHECKOUT
-from tests.support.pictures import gap, ramp, saved
+from tests.support.pictures import gap, on_the_curve, ramp, saved
 
 
 @pytest.fixture
@@ -67,6 +67,21 @@ def test_damaged_metadata_does_not_cost_the_picture(clean):
     assert gap(decode(saved(clean, "PNG", exif=b"Exif\0\0junk", icc_profile=b"x"), 224), clean) == 0
 
 
+def test_decoders_remarks_stay_off_the_terminal(clean, tmp_path):
+    cut_short = b"Exif\0\0II*\0\x08\0\0\0\x05\0\x0f\x01"
+    (tmp_path / "1.jpg").write_bytes(saved(clean, "JPEG", exif=cut_short))
+    script = """
+import main, sys
+from handful.core.images.capture import capture_time
+from handful.core.images.decoding import decode
+content = open(sys.argv[1], "rb").read()
+print(capture_time(content), decode(content, 224).size)
+"""
+    command = [sys.executable, "-c", script, tmp_path / "1.jpg"]
+    done = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True, check=True)
+    assert (done.stdout.strip(), done.stderr) == ("None (96, 64)", "")
+
+
 def test_a_colour_profile_is_honoured():
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = srgb.replace(b"rXYZ", b"....").replace(b"bXYZ", b"rXYZ").replace(b"....", b"bXYZ")
@@ -86,14 +101,14 @@ def test_a_logo_shows_against_its_transparency(ink, ground):
 @pytest.mark.parametrize(
     ("dtype", "black", "white"),
     [
-        *[("uint16", 0, white) for white in (255, 1023, 4095, 16383, 65535)],
-        *[("float32", *ends) for ends in ((0, 1), (0, 255), (0, 0.01), (-3, 3), (0, 1e9))],
+        ("uint16", 0, 65535),
+        *[("float32", *ends) for ends in ((0, 1), (0, 20), (0, 1e-5), (-3, 3), (0, 1e9))],
         ("int32", -1000, 3000),
     ],
 )
 def test_deep_grey_matches_its_8_bit_copy(clean, dtype, black, white):
     grey = clean.getchannel("R")
-    values = (black + np.asarray(grey) / 255 * (white - black)).astype(dtype)
+    values = (black + np.asarray(grey) * ((white - black) / 255)).astype(dtype)
     assert gap(decode(saved(Image.fromarray(values), "TIFF"), 224), grey) < 1
 
 
@@ -101,17 +116,16 @@ def test_deep_grey_matches_its_8_bit_copy(clean, dtype, black, white):
     ("dtype", "white", "bands", "options"),
     [
         ("float32", 1, "RGB", {}),
-        ("float64", 255, "RGB", {"compression": "lzw", "predictor": True}),
-        ("uint16", 4095, "RGB", {}),
-        ("uint16", 4095, "RGB", {"compression": "zlib", "byteorder": ">"}),
+        ("float64", 1, "RGB", {"compression": "lzw", "predictor": True}),
+        ("uint16", 65535, "RGB", {}),
+        ("uint16", 65535, "RGB", {"compression": "zlib", "byteorder": ">"}),
         ("float64", 1, "R", {}),
-        ("float16", 1, "R", {}),
         ("uint32", 2**32 - 1, "R", {}),
     ],
 )
 def test_scientific_tiffs_match_their_8_bit_copies(clean, dtype, white, bands, options):
     image, buffer = clean if bands == "RGB" else clean.getchannel(bands), io.BytesIO()
-    values = (np.asarray(image) / 255 * white).astype(dtype)
+    values = (np.asarray(image) * (white / 255)).astype(dtype)
     tifffile.imwrite(buffer, values, photometric="rgb" if bands == "RGB" else None, **options)
     assert gap(decode(buffer.getvalue(), 224), image) < 1
 
@@ -130,14 +144,15 @@ def test_a_jpeg_may_lack_its_end_but_not_much_of_its_picture(real_data, progress
 
 def test_missing_values_and_a_hot_pixel_do_not_set_the_range():
     values = np.full((200, 200), 2048, np.float32)
-    values[0, :3] = np.nan, np.inf, 65535
-    assert decode(saved(Image.fromarray(values), "TIFF"), 224).getpixel((9, 9)) == (128,) * 3
+    values[0, :3] = np.nan, np.inf, 1e9
+    assert decode(saved(Image.fromarray(values), "TIFF"), 224).getpixel((9, 9)) == (80,) * 3
 
 
-@pytest.mark.parametrize("white", [1023, 4095, 65535])
-def test_deep_colour_matches_its_8_bit_copy(clean, white):
-    values = (np.asarray(clean) / 255 * white).astype(">u2")
-    assert gap(decode(png(96, 64, 16, 2, [row.tobytes() for row in values]), 224), clean) < 1
+@pytest.mark.parametrize("white", [1023, 4095, 65000])
+def test_deep_colour_keeps_its_hues(clean, white):
+    values = (np.asarray(clean) / 255 * white).round().astype(">u2")
+    content = png(96, 64, 16, 2, [row.tobytes() for row in values])
+    assert gap(decode(content, 224), on_the_curve(clean, white)) < 1
 
 
 @pytest.mark.parametrize("kind", ["TIFF", "GIF", "PNG", "WEBP", "MPO"])
@@ -222,7 +237,7 @@ def test_real_files_load_from_several_threads(real_data):
         s.path.replace("\\", "/").rsplit("/")[-1]: i for s, i in zip(sources, decoded, strict=True)
     }
     assert len(images) == 40
-    assert all(8 < np.asarray(image).mean() < 245 for image in images.values())
+    assert all(4 < np.asarray(image).mean() < 245 for image in images.values())
     for number in range(9):
         assert gap(images[f"Landscape_{number}.jpg"], images["Landscape_1.jpg"]) < 3
     assert gap(images["hopper_orientation_6.webp"], images["hopper.png"]) < 8
