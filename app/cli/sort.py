@@ -1,8 +1,9 @@
 """`sort`."""
 
 import argparse
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -37,7 +38,7 @@ def register(commands: Commands) -> None:
         "paths", metavar="PATH", nargs="+", help="folders, zips or images; none: the whole review"
     )
     paths.required = False  # with nargs="*", a path could not follow an option
-    sort.add_argument("--watch", action="store_true", help="go on as files arrive, until Ctrl+C")
+    sort.add_argument("--watch", action="store_true", help="go on until Ctrl+C; tables are logs")
     add = sort.add_argument_group("outputs").add_argument
     add(
         "--into", metavar="FOLDER", type=Path, help="copy into a folder per class; adds what is new"
@@ -66,11 +67,12 @@ class _Run:
         self._options, self._project, self._job = options, project, terminal_job()
         self._filter = filter_from(options, project)
         self._tables = [
-            project.outputs.table_target(path, kind)
+            project.outputs.table_target(path, kind, log=options.watch)
             for kind in FORMATS
             if (path := getattr(options, kind))
         ]
         self._told: set[Skipped] = set()
+        self._copies: dict[str, str] = {}  # the latest, by the original's path
 
     def once(self) -> int:
         options, project = self._options, self._project
@@ -94,36 +96,48 @@ class _Run:
         return status
 
     def watch(self) -> int:
-        """A failure to write, as while a spreadsheet holds the table, is made up for later."""
+        """A failure to write, as to a full disk, is said once and made up for later."""
+        from handful.core.outputs.watching import WILL_RETRY
+
         options, project = self._options, self._project
-        arrivals = project.outputs.watch(options.paths, self._job, into=options.into)
+        logs = [project.outputs.open_log(path, kind=kind) for path, kind in self._tables]
+        troubles: list[str] = []
+        arrivals = project.outputs.watch(
+            options.paths, self._job, into=options.into, behind=lambda: bool(troubles)
+        )
         project.load_backbone(self._job)
         say("Watching for new files. Ctrl+C stops.")
         seen: set[str] = set()
         owed: set[str] = set()  # a copy is made once: whatever takes it away may keep it
-        failing, status, tagged_at = False, 0, 0
+        status, tagged_at = 0, 0
 
-        def write() -> int:
-            nonlocal tagged_at
+        def write_files() -> None:
+            nonlocal status, tagged_at
             results = project.review.results(self._job).where(self._filter)
             to_tag = owed if results.revision == tagged_at else seen
-            outcome = self._write_files(results.only(owed), results.only(to_tag))
+            status |= self._write_files(results.only(owed), results.only(to_tag))
             tagged_at = results.revision
             owed.clear()
-            self._save_tables(seen)
-            return outcome
 
         with suppress(KeyboardInterrupt):
             for arrived in arrivals:
                 seen |= _paths(arrived)
                 owed |= _paths(arrived)
+                chosen, said = arrived.where(self._filter), [*troubles]
+                self._copies.clear()
                 try:
-                    status, failing = status | write(), False
-                except HandfulError as error:
-                    say(str(error))
-                    failing = True
-                _print_answers(arrived.where(self._filter))
-        return status | write() if failing or owed else status
+                    troubles = _failures([write_files])
+                finally:
+                    troubles += _failures(partial(log.add, chosen, self._copies) for log in logs)
+                if len(troubles) > len(said):
+                    say(" ".join([*troubles, WILL_RETRY]))
+                if said and not troubles:
+                    say("Everything is written now.")
+                _print_answers(chosen)
+        last = [*(log.flush for log in logs), *([write_files] if troubles or owed else [])]
+        if troubles := _failures(last):
+            raise HandfulError(" ".join(troubles))
+        return status
 
     def _write_files(self, to_copy: "Results", to_tag: "Results") -> int:
         from handful.core.common.results import Skipped
@@ -134,6 +148,7 @@ class _Run:
             keep = options.keep_subfolders
             copies = outputs.copy_into(options.into, to_copy, self._job, subfolders=keep)
             skipped += copies.skipped
+            self._copies.update(copies.places)
             moved = f" Moved to their present class: {copies.moved:,}." if copies.moved else ""
             if moved or not options.watch:
                 say(f"Copied: {copies.copied:,}. Already there: {copies.already_there:,}.{moved}")
@@ -157,6 +172,17 @@ class _Run:
         untold = [one for one in dict.fromkeys(files) if one not in self._told]
         self._told.update(untold)
         return untold
+
+
+def _failures(writes: Iterable[Callable[[], object]]) -> list[str]:
+    """Make each write, whatever becomes of the others."""
+    failures = []
+    for write in writes:
+        try:
+            write()
+        except HandfulError as error:
+            failures.append(str(error))
+    return failures
 
 
 def _paths(results: "Results") -> set[str]:

@@ -16,6 +16,7 @@ Result = TypeVar("Result")
 
 # Virus scanners, indexers and sync clients open every new file, and on Windows that holds it.
 PAUSES = (0.02, 0.05, 0.1, 0.2, 0.4, 0.8, 1.5)
+SCRATCH = ".{}.handful-part"  # searches know the suffix, and never take half a picture for one
 
 
 class InUse(OSError):
@@ -27,15 +28,18 @@ def move(source: Path, target: Path) -> None:
 
 
 @contextmanager
-def written_whole(path: Path, *, durable: bool = True) -> Iterator[Path]:
+def written_whole(path: Path, *, durable: bool = True, like: Path | None = None) -> Iterator[Path]:
     """Yield a scratch path beside `path`, which takes its place if the block succeeds.
 
     Unless `durable`, it does not wait for the disk, so a power cut may leave the file empty.
+    It is as private as the file that it is `like`, or else as the one that it replaces.
     """
     paths.refuse_device(path)
     path = paths.reachable(path)
-    scratch = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
+    scratch = path.with_name(SCRATCH.format(uuid.uuid4().hex[:12]))
     try:
+        if (model := like or path).is_file():
+            scratch.touch(mode_like(model))
         yield scratch
         if durable:
             with patiently(lambda: scratch.open("r+b")) as written:
@@ -53,6 +57,11 @@ def written_whole(path: Path, *, durable: bool = True) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def mode_like(model: Path) -> int:
+    """For a new file, which others may read only if they may read `model`."""
+    return model.stat().st_mode & 0o066 | 0o600
 
 
 def _put_in_place(scratch: Path, path: Path) -> None:

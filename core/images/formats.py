@@ -60,8 +60,9 @@ PICTURE_SUFFIXES = READABLE_SUFFIXES | _suffixes(
 )
 # Not worth opening to look for a misnamed picture: some cloud drives don't mark what is online.
 OTHER_SUFFIXES = _suffixes(
-    "aac dll dmg doc docx epub exe flac handful htm html iso key m4a mp3 msi numbers odp odt ogg "
-    "one onnx pages pdf pps ppsx ppt pptx pst rtf safetensors vhd vhdx wav wma xlsb xlsm xmp"
+    "aac dll dmg doc docx epub exe flac handful handful-part htm html iso key m4a mp3 msi numbers "
+    "odp odt ogg one onnx pages pdf pps ppsx ppt pptx pst rtf safetensors vhd vhdx wav wma xlsb "
+    "xlsm xmp"
 )
 
 

@@ -67,8 +67,9 @@ class Archive:
     )
 
     def __init__(self, file: str) -> None:
+        self.file = paths.reachable(file)
         # macOS writes names in UTF-8 without marking them so.
-        self._zip = zipfile.ZipFile(paths.reachable(file), metadata_encoding="utf-8")
+        self._zip = zipfile.ZipFile(self.file, metadata_encoding="utf-8")
         self._lock = threading.Lock()
         # Some Windows programs write backslashes.
         self.members = {
@@ -119,6 +120,12 @@ class Source:
                 raise UnreadableImage("It is not an ordinary file.")
             _check_size(status.st_size)
             return file.read_bytes()
+
+    def container(self) -> Path | None:
+        """The file or the zip that holds it."""
+        if self.content is not None:
+            return None
+        return file_at(self.path) if self.member is None else self.member[0].file
 
     def stamp(self) -> str:
         """Changes when the file does, and costs no reading. Empty if the file can't be reached."""

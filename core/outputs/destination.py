@@ -2,15 +2,16 @@
 
 import errno
 import os
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from handful.core.common.files import InUse, patiently
+from handful.core.common.files import SCRATCH, InUse, mode_like, patiently
 from handful.core.errors import HandfulError
 from handful.core.images.file_names import numbered
 from handful.core.images.own_copies import Copy, CopyRecord, digest_of, stamp_of
-from handful.core.images.sources import digest
+from handful.core.images.sources import Source, digest
 
 
 class _Namesakes:
@@ -37,6 +38,29 @@ def _rename(old: Path, new: Path) -> None:
         ) from error
 
 
+@contextmanager
+def _scratch_copy(path: Path, content: bytes, source: Source) -> Iterator[Path]:
+    """Whole and on the disk, beside `path`, with the original's time and privacy."""
+    scratch, container = path.with_name(SCRATCH.format(uuid.uuid4().hex[:12])), source.container()
+    mode, times = 0o600, None  # of a pasted picture, or one that has just been taken away
+    with suppress(OSError):
+        if container is not None:
+            mode, status = mode_like(container), container.stat()
+            times = None if source.member else (status.st_atime_ns, status.st_mtime_ns)
+    try:
+        scratch.touch(mode)
+        with scratch.open("wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        if times is not None:
+            with suppress(OSError):
+                os.utime(scratch, ns=times)
+        yield scratch
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
 class Destination:
     """Places are as in its `record`."""
 
@@ -46,30 +70,23 @@ class Destination:
         self._namesakes: dict[str, _Namesakes] = {}
         self._left: set[PurePosixPath] = set()
 
-    def add(
-        self, wanted: str, class_id: int, content: bytes, original: Path | None
-    ) -> tuple[Path, bool]:
+    def add(self, wanted: str, class_id: int, content: bytes, source: Source) -> tuple[Path, bool]:
         """Returns where the picture is, and whether it had to be written."""
         content_digest = digest(content).hex()
+        original = source.container() if source.member is None else None
         with self._writing(wanted):
             path = self._place_for(wanted, content_digest)
             if os.path.lexists(path):
                 return path, False
-            stream = path.open("xb")
-            try:
-                with stream:
-                    stream.write(content)
-                if original is not None:
-                    with suppress(OSError):
-                        status = original.stat()
-                        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+            with _scratch_copy(path, content, source) as scratch:
                 origin = "" if original is None else self.record.origin_of(original)
-                stamp = stamp_of(path)
+                stamp = stamp_of(scratch)
                 copy = Copy(self.place_of(path), wanted, class_id, content_digest, *stamp, origin)
+                # The record first: a copy that is noted but missing is simply made again.
                 self.record.note(copy=copy)
-            except BaseException:
-                path.unlink()
-                raise
+                if os.path.lexists(path):
+                    raise HandfulError(f"Another program is writing {path}. Copy again.")
+                patiently(lambda: scratch.rename(path))
         return path, True
 
     def is_untouched(self, copy: Copy) -> bool:
@@ -103,6 +120,14 @@ class Destination:
         with self._writing(copy.place):
             self.record.note(gone=copy.place, copy=dragged)
         return dragged
+
+    def sweep(self, file: Path) -> bool:
+        """Delete `file` if it is half a copy, which a killed run left."""
+        if half := file.match(SCRATCH.format("*")):
+            with suppress(OSError):
+                file.unlink()
+            self._left.update(PurePosixPath(self.place_of(file)).parents)
+        return half
 
     def drop_emptied_folders(self) -> None:
         for place in sorted(self._left, reverse=True):

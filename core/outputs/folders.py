@@ -11,7 +11,7 @@ from handful.core.common.names import name_key
 from handful.core.common.results import Skipped
 from handful.core.images.file_names import class_folders, file_name, safe_name
 from handful.core.images.own_copies import Copy, digest_of, unnumbered
-from handful.core.images.sources import Source, UnreadableImage, digest, file_at
+from handful.core.images.sources import UnreadableImage, digest, file_at
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.outputs.destination import Destination
 from handful.core.review.results import Results, Status
@@ -99,7 +99,7 @@ class _Sorting:
         for file in self._files():
             self._job.step("Looking through the folder")
             place = self.destination.place_of(file)
-            if place in listed or record.at(file):
+            if place in listed or record.at(file) or self.destination.sweep(file):
                 continue
             if (copy := record.recognise(file)) is not None:
                 self.destination.follow(copy, file)
@@ -179,7 +179,7 @@ class _Sorting:
         if digest(content := source.read()).hex() != key:
             raise UnreadableImage("It has changed since it was classified. Add it again.")
         class_id = self._class_ids[_class_of(wanted)]
-        return self.destination.add(wanted, class_id, content, _file_of(source))
+        return self.destination.add(wanted, class_id, content, source)
 
     def _copy_of(self, row: int) -> Copy | None:
         own = self._own.get(self._digests[row], ())
@@ -215,7 +215,3 @@ class _Sorting:
             for inner in sorted(self._folder.iterdir()):
                 ours = inner.name in self.destination.record.made
                 yield from filter(os.path.isfile, inner.glob("**/*" if ours else "*"))
-
-
-def _file_of(source: Source) -> Path | None:
-    return file_at(source.path) if source.member is None and source.content is None else None

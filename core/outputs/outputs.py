@@ -1,12 +1,15 @@
 """Every way that a project's results go out."""
 
 import os
+import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from handful.core.actions.creating import export_target
+from handful.core.common.alerts import alert
 from handful.core.common.files import written_whole
 from handful.core.common.paths import reachable, refuse_device
 from handful.core.common.snapshots import Heatmap, Snapshot
@@ -14,14 +17,22 @@ from handful.core.errors import Cancelled, HandfulError
 from handful.core.images.finding import find_images
 from handful.core.images.labelling import Images, listed
 from handful.core.images.own_copies import without_copies
-from handful.core.images.sources import Source
+from handful.core.images.sources import Source, digest
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.outputs.folders import CopyReport, copy_into_folders
+from handful.core.outputs.logs import Log
+from handful.core.outputs.replacing import (
+    holds_something,
+    not_ours,
+    refuse_corrected_table,
+    refuse_foreign_table,
+)
 from handful.core.outputs.tables import FORMATS
-from handful.core.outputs.watching import Watcher
+from handful.core.outputs.watching import RETRY_SECONDS, WILL_RETRY, Watcher
 from handful.core.review.filters import Filter
 from handful.core.review.results import RESULT_COLUMNS, Results
 from handful.core.review.review import Review
+from handful.core.storage.store import Change, Store
 
 if TYPE_CHECKING:
     from handful.core.outputs.sidecars import SidecarReport
@@ -36,9 +47,22 @@ class Host(Protocol):
     @property
     def review(self) -> Review: ...
 
+    @property
+    def store(self) -> Store: ...
+
     def snapshot(self) -> Snapshot: ...
 
     def heatmap(self, *, job: Job, most: int) -> Heatmap: ...
+
+
+def _signature(store: Store) -> str:
+    """Tells this project's keywords from another's. Once kept, it moves with the file."""
+    if kept := store.settings.get("signature"):
+        return str(kept)
+    signature = digest(os.fsencode(store.path.resolve())).hex()[:12]
+    with suppress(HandfulError):  # a project that is read-only is known by its place
+        store.commit(Change(state=store.state, settings={"signature": signature}))
+    return signature
 
 
 class Outputs:
@@ -65,12 +89,17 @@ class Outputs:
         )
         return report
 
-    def table_target(self, path: PathLike, kind: str = "") -> tuple[Path, str]:
-        """Refuses what `save_table` would, so that a long run can ask first."""
+    def table_target(
+        self, path: PathLike, kind: str = "", *, log: bool = False
+    ) -> tuple[Path, str]:
+        """Refuses a file that is not Handful's to write, so that a long run can ask first."""
         kind = kind or Path(path).suffix.lower()[1:]
         if kind not in FORMATS:
             raise HandfulError(f"A table's name ends with .{' or .'.join(FORMATS)}.")
-        return export_target(path, f".{kind}"), kind
+        target = Path(path).expanduser()
+        refuse_device(target)
+        refuse_foreign_table(target, FORMATS[kind], log=log)
+        return target, kind
 
     def save_table(
         self, path: PathLike, chosen: Chosen = EVERYTHING, job: Job = UNWATCHED, *, kind: str = ""
@@ -78,19 +107,27 @@ class Outputs:
         """In the format that `kind` or else the suffix names. Returns the number of rows."""
         target, kind = self.table_target(path, kind)
         results = self._results(chosen, job)
+        refuse_corrected_table(target, FORMATS[kind], results)
         FORMATS[kind].save(target, RESULT_COLUMNS, results.table())
         return len(results)
+
+    def open_log(self, path: PathLike, *, kind: str = "") -> Log:
+        """A table that is only added to, for the results of `watch`."""
+        target, kind = self.table_target(path, kind, log=True)
+        return Log(target, FORMATS[kind])
 
     def write_sidecars(self, chosen: Chosen = EVERYTHING, job: Job = UNWATCHED) -> "SidecarReport":
         """XMP files beside the originals, with the class as a keyword."""
         from handful.core.outputs.sidecars import write_sidecars
 
-        return write_sidecars(self._results(chosen, job), job)
+        return write_sidecars(self._results(chosen, job), self._host.store.latest(_signature), job)
 
     def save_report(self, path: PathLike, job: Job = UNWATCHED) -> None:
-        from handful.core.outputs.report import MOST_COMPARED, report_of
+        from handful.core.outputs.report import MOST_COMPARED, is_report, report_of
 
         target = export_target(path, ".html")
+        if holds_something(target) and not is_report(target):
+            raise not_ours(target)
         results, snapshot = self._host.review.results(job), self._host.snapshot()
         if not snapshot.classes:
             raise HandfulError("There is nothing to report yet. Teach a class first.")
@@ -107,28 +144,50 @@ class Outputs:
         return self._sorted(self._host.review.add(sources, job, within=given), job)
 
     def watch(
-        self, folders: Images, job: Job = UNWATCHED, *, into: PathLike | None = None
+        self,
+        folders: Images,
+        job: Job = UNWATCHED,
+        *,
+        into: PathLike | None = None,
+        behind: Callable[[], bool] = bool,
     ) -> Iterator[Results]:
         """Yield the results of files as they become complete, until the job is cancelled.
 
-        When the project has been taught meanwhile, there may be no new file among them.
+        There may be no new file among them: when the project has been taught meanwhile, and every
+        few seconds while the caller is `behind` with a write that it wants to try again.
         """
         paths = [Path(each) for each in listed(folders) if isinstance(each, str | os.PathLike)]
-        return self._arrivals(Watcher(paths, None if into is None else Path(into)), job)
+        return self._arrivals(Watcher(paths, None if into is None else Path(into)), behind, job)
 
-    def _arrivals(self, watcher: Watcher, job: Job) -> Iterator[Results]:
-        revision = self._host.snapshot().revision
-        seen: list[str] = []
+    def _arrivals(
+        self, watcher: Watcher, behind: Callable[[], bool], job: Job
+    ) -> Iterator[Results]:
+        revision, retry_at, trouble = self._host.snapshot().revision, 0.0, ""
+        seen: set[str] = set()
         while True:
-            arrived = self.admit(watcher, watcher.look(Job(cancel=job.cancel)), job)
-            earlier, revision = revision, self._host.snapshot().revision
-            if revision != earlier:
-                self._sorted(seen, job)  # with another network, say, they must be read again
-            seen += arrived
-            if arrived or revision != earlier:
-                yield self._sorted(arrived, job)
-            if job.cancel.wait(watcher.pause):
+            sources = watcher.look(Job(cancel=job.cancel))
+            try:
+                latest = self._host.snapshot().revision
+                if latest != revision:
+                    self._sorted(seen, job)  # with another network, say, they must be read again
+                due = sources or latest != revision or (behind() and time.monotonic() >= retry_at)
+                results = self.answer(watcher, sources, job) if due else None
+            except HandfulError as error:  # the project's own disk may be full
+                watcher.put_back(sources)
+                if trouble != (trouble := str(error)):
+                    alert(f"{trouble} {WILL_RETRY}")
+            else:
+                revision, trouble = latest, ""
+                if results is not None:
+                    seen.update(source.path for source in sources)
+                    yield results
+                    retry_at = time.monotonic() + RETRY_SECONDS
+            if job.cancel.wait(RETRY_SECONDS if trouble else watcher.pause):
                 raise Cancelled
+
+    def answer(self, watcher: Watcher, sources: Sequence[Source], job: Job = UNWATCHED) -> Results:
+        """`admit` them, and classify them at once."""
+        return self._sorted(self.admit(watcher, sources, job), job)
 
     def admit(self, watcher: Watcher, sources: Sequence[Source], job: Job = UNWATCHED) -> list[str]:
         """Put what a watcher saw on the review's list. All of one day make one batch."""
@@ -136,9 +195,12 @@ class Outputs:
             return []
         return self._host.review.add(sources, job, batch=watcher.batch, within=watcher.folders)
 
-    def _sorted(self, paths: Sequence[str], job: Job) -> Results:
-        deque(self._host.review.run(job, paths, look=False), maxlen=0)
-        return self._host.review.results(job).only(paths)
+    def _sorted(self, paths: Collection[str], job: Job) -> Results:
+        """As they were read: a file that is taken away or overwritten since keeps its answer."""
+        (latest,) = deque(
+            (each for each in self._host.review.run(job, paths, look=False) if each is not None), 1
+        )
+        return latest.only(paths)
 
     def _results(self, chosen: Chosen, job: Job) -> Results:
         if isinstance(chosen, Results):

@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Sequence
 from datetime import date
 from html import escape
+from pathlib import Path
 
+from handful.core.common.paths import reachable
 from handful.core.common.snapshots import Accuracy, ClassInfo, Heatmap, Snapshot
+from handful.core.images.sources import plain_causes
 from handful.core.outputs.charts import SERIES, accuracy_chart, heatmap_chart
 from handful.core.review.results import Results, Status
 
@@ -30,6 +33,11 @@ td { vertical-align: top; } td:first-child { min-width: 5em; }
 svg { width: 100%; height: auto; margin: 8px 0; break-inside: avoid; }
 svg text { fill: var(--muted) !important; font-family: system-ui, sans-serif !important; }
 </style>"""
+
+
+def is_report(path: Path) -> bool:
+    with plain_causes(), reachable(path).open(errors="replace") as stream:
+        return stream.read(len(opening := _HEAD.partition("<style>")[0])) == opening
 
 
 def _tag(name: str, text: object) -> str:

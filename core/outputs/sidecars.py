@@ -12,12 +12,11 @@ from handful.core.errors import HandfulError
 from handful.core.images.formats import PICTURE_SUFFIXES, RAW_SUFFIXES
 from handful.core.images.sources import Source, file_at, plain_causes
 from handful.core.jobs import UNWATCHED, Job
-from handful.core.outputs.xmp import BLANK, with_keywords
+from handful.core.outputs.embedded import own_packet
+from handful.core.outputs.xmp import with_keywords
 from handful.core.review.results import Results, Status
 
 _NO_PLACE = "It is not a file of its own, so there is no place for a sidecar."
-
-_revised = functools.lru_cache(256)(with_keywords)  # a class's sidecars are mostly all alike
 
 
 @dataclass(frozen=True)
@@ -27,8 +26,11 @@ class SidecarReport:
     skipped: tuple[Skipped, ...]
 
 
-def write_sidecars(results: Results, job: Job = UNWATCHED) -> SidecarReport:
-    """An unknown image gets none, and loses the keywords that Handful gave it earlier."""
+def write_sidecars(results: Results, signature: str, job: Job = UNWATCHED) -> SidecarReport:
+    """An unknown image gets none, and loses the keywords that this `signature` gave it earlier."""
+    known = frozenset((*results.names, *results.codes))
+    # A class's sidecars are mostly all alike.
+    revised = functools.lru_cache(256)(lambda *given: with_keywords(*given, signature, known))
     listing = functools.cache(_by_stem)
     written, unchanged, skipped = 0, 0, []
     rows = results.rows(Status.PREDICTED, Status.ACCEPTED, Status.DECIDED, Status.UNKNOWN).tolist()
@@ -48,7 +50,13 @@ def write_sidecars(results: Results, job: Job = UNWATCHED) -> SidecarReport:
             with plain_causes():
                 for sidecar in _sidecars_of(file, listing(file.parent)):
                     at_fault = str(sidecar)
-                    changed |= _write(sidecar, keywords)
+                    packet = Source(str(sidecar)).read() if sidecar.exists() else b""
+                    if keywords and not packet:
+                        at_fault = source.path
+                        packet = own_packet(source.read())
+                    if packet and (packet := revised(packet, keywords) or b""):
+                        _write(sidecar, packet, file)
+                        changed = True
         except HandfulError as error:
             skipped.append(Skipped(at_fault, str(error)))
         else:
@@ -67,8 +75,8 @@ def _by_stem(folder: Path) -> dict[str, list[Path]]:
 def _sidecars_of(file: Path, by_stem: dict[str, list[Path]]) -> list[Path]:
     """Those that exist, or else a new one.
 
-    Lightroom reads `1.xmp`, for RAW files. digiKam and darktable read `1.jpg.xmp`, which
-    can't be taken for that of `1.png`.
+    Lightroom reads `1.xmp`, for RAW files. darktable, and digiKam unless it is set otherwise,
+    read `1.jpg.xmp`, which can't be taken for that of `1.png`.
     """
     namesakes = by_stem.get(file.stem, [])
     raws = [each for each in namesakes if each.suffix.lower() in RAW_SUFFIXES]
@@ -78,17 +86,13 @@ def _sidecars_of(file: Path, by_stem: dict[str, list[Path]]) -> list[Path]:
     return existing or [file.with_name(f"{file.stem if raws == [file] else file.name}.xmp")]
 
 
-def _write(sidecar: Path, keywords: tuple[str, ...]) -> bool:
+def _write(sidecar: Path, packet: bytes, picture: Path) -> None:
     sidecar = sidecar.resolve() if sidecar.is_symlink() else sidecar
     exists = sidecar.exists()
-    packet = _revised((exists and Source(str(sidecar)).read()) or BLANK, keywords)
-    if packet is None:
-        return False
     if exists and not os.access(sidecar, os.W_OK):
         raise HandfulError("It is read-only, and is left as it is.")
     # A new one that a power cut leaves empty loses nothing, and is written again next time.
-    with written_whole(sidecar, durable=exists) as scratch:
+    with written_whole(sidecar, durable=exists, like=None if exists else picture) as scratch:
         scratch.write_bytes(packet)
         if exists:
             shutil.copymode(sidecar, scratch)
-    return True

@@ -4,6 +4,7 @@ It looks again and again, since a network share, where cameras and scanners ofte
 no events.
 """
 
+import math
 import re
 import time
 from collections.abc import Sequence
@@ -25,6 +26,9 @@ LOOK_SECONDS = 0.5
 STILL_SECONDS = 1.0  # for so long a file must not have changed
 CLIP_SECONDS = 10.0  # and a clip, half of which plays as well as the whole
 PATIENCE_SECONDS = 60.0  # then one that still looks unfinished is taken as it is
+RETRY_SECONDS = 3.0  # after a write that failed
+
+WILL_RETRY = "Handful goes on watching, and tries again."
 
 # What browsers, rsync and the like call a file until they rename it.
 _TEMPORARY = re.compile(r"^[.~]|\.(part|partial|filepart|crdownload|download|tmp|temp)$", re.I)
@@ -79,6 +83,11 @@ class Watcher:
         # Only now, so that a cancelled look loses nothing.
         self._given, self._waiting, self._first = given, waiting, False
         return ready
+
+    def put_back(self, sources: Sequence[Source]) -> None:
+        """They could not be dealt with, so the next look gives them again."""
+        for source in sources:
+            self._waiting[source.path] = self._given.pop(source.path), -math.inf, False
 
 
 def _age(source: Source) -> float:

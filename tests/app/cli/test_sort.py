@@ -1,13 +1,17 @@
 import csv
+import errno
 import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
 
 from handful.app.cli import sort
+from handful.core.errors import HandfulError
 from handful.core.images.own_copies import RECORD_NAME
-from handful.core.outputs import watching
+from handful.core.outputs import outputs, watching
+from handful.core.review.review import Review
 from tests.support.review import EACH, write_swatches
 
 
@@ -103,8 +107,88 @@ def test_watching_goes_on_as_files_arrive(run, photos, tmp_path, monkeypatch):
     assert pictures_in(out) == ["green/green 0.png"]
 
 
+@pytest.fixture
+def watch(run, tmp_path, monkeypatch):
+    """Watches `tmp_path / "inbox"`, and takes one of the `steps` after each round."""
+    monkeypatch.setattr(watching, "STILL_SECONDS", 0.01)
+    monkeypatch.setattr(watching, "LOOK_SECONDS", 0.01)
+    monkeypatch.setattr(outputs, "RETRY_SECONDS", 0.01)
+    (tmp_path / "inbox").mkdir()
+
+    def watching_with(steps, *options):
+        left = iter(steps)
+
+        def step(results):
+            if (action := next(left, None)) is None:
+                raise KeyboardInterrupt
+            action()
+
+        monkeypatch.setattr(sort, "_print_answers", step)
+        return run("sort", tmp_path / "inbox", "--watch", *options)
+
+    return watching_with
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+def test_a_watched_folders_table_is_a_log(run, watch, photos, tmp_path, kind):
+    inbox, log, out = tmp_path / "inbox", tmp_path / f"log.{kind}", tmp_path / "out"
+
+    def bring(picture, name):
+        for file in inbox.iterdir():
+            file.unlink()
+        shutil.copy(photos / f"{picture}.png", inbox / name)
+
+    bring("red 0", "1.png")
+    run("sort", inbox, f"--{kind}", log)
+    bring("green 0", "2.png")
+    steps = [lambda one=one: bring(one, "latest.png") for one in ("red 1", "green 1", "green 1")]
+    watch(steps, f"--{kind}", log, "--into", out)
+    before = log.read_bytes()
+    run("rename", "red", "crimson")
+    watch([lambda: bring("red 2", "3.png")], f"--{kind}", log)
+    assert "never rewritten" in run("sort", f"--{kind}", log, status=1).err
+    assert log.read_bytes().startswith(before)
+    rows = [*sort.FORMATS[kind].rows_in(log)]
+    assert [row["label"] for row in rows] == ["red", "green", "red", "green", "green", "crimson"]
+    assert [bool(row["time"]) for row in rows] == [False, *[True] * 5]
+    assert Path(rows[2]["copy"]).read_bytes() == (photos / "red 1.png").read_bytes()
+
+
+def test_watching_makes_up_for_a_full_disk_by_itself(watch, photos, tmp_path, monkeypatch):
+    log, out, disk = tmp_path / "log.csv", tmp_path / "out", pytest.MonkeyPatch()
+    adding, refusals = Review.add, [HandfulError("The project's disk is full.")] * 2
+
+    def add(*given, **options):
+        if refusals:
+            raise refusals.pop()
+        return adding(*given, **options)
+
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def fill():
+        disk.setattr(os, "fsync", full)
+        shutil.copy(photos / "green 0.png", tmp_path / "inbox")
+
+    def look():
+        assert ([*rows_of(log)], pictures_in(out)) == (["red 0.png"], ["red/red 0.png"])
+
+    monkeypatch.setattr(Review, "add", add)
+    shutil.copy(photos / "red 0.png", tmp_path / "inbox")
+    try:
+        told = watch([fill, look, disk.undo], "--csv", log, "--into", out).err
+    finally:
+        disk.undo()
+    assert (told.count("tries again"), told.count("written now")) == (2, 1)
+    assert [*rows_of(log)] == ["red 0.png", "green 0.png"]
+    assert pictures_in(out) == ["green/green 0.png", "red/red 0.png"]
+
+
 def test_options_that_make_no_sense_are_refused_at_once(run, photos):
     assert "--into" in run("sort", photos, "--keep-subfolders", status=1).err
     assert "Give a folder" in run("sort", "--watch", status=1).err
     assert "not a folder" in run("sort", photos / "red 0.png", "--watch", status=1).err
     assert "takes a file" in run("sort", photos, "--csv", "-", status=1).err
+    (theirs := photos / "labels.csv").write_text("file,label")
+    for more in ([], ["--watch"]):
+        assert "exists already" in run("sort", photos, "--csv", theirs, *more, status=1).err

@@ -1,15 +1,20 @@
 import errno
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from handful.core.errors import HandfulError
 from handful.core.images.file_names import class_folders, safe_name
+from handful.core.images.finding import find_images
 from handful.core.images.own_copies import RECORD_NAME
 from handful.core.outputs.folders import copy_into_folders
 from handful.core.project import Project
 from handful.core.review.filters import Filter
+from tests.support.data import CHECKOUT
 from tests.support.review import EACH, write_swatches
 
 
@@ -215,18 +220,53 @@ def test_a_file_that_changed_or_vanished_is_named(project, pile, tmp_path):
 
 
 def test_a_full_disk_leaves_no_half_file(project, pile, tmp_path, monkeypatch):
-    results, opening = project.review.sort([pile]), Path.open
+    results = project.review.sort([pile])
 
-    def full(content):
+    def full(descriptor):
         raise OSError(errno.ENOSPC, "No space left on device")
 
-    def open_on_a_full_disk(path, mode="r", *more, **options):
-        stream = opening(path, mode, *more, **options)
-        if mode == "xb":
-            stream.write = full
-        return stream
-
-    monkeypatch.setattr(Path, "open", open_on_a_full_disk)
+    monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(HandfulError, match="Make room"):
         copy_into_folders(results, tmp_path / "out")
     assert files(tmp_path / "out") == {}
+
+
+KILLED = """
+import main, os, sys
+from handful.core.project import Project
+
+def die_half_way(descriptor):
+    os.truncate(descriptor, os.fstat(descriptor).st_size // 2)
+    os._exit(9)
+
+os.fsync = die_half_way
+Project.open(sys.argv[1]).outputs.copy_into(sys.argv[2])
+"""
+
+
+def test_a_kill_leaves_no_half_picture_and_the_next_run_tidies_up(
+    project, two_colours, pile, tmp_path
+):
+    out, picture = tmp_path / "out", pile / "red 0.png"
+    project.review.sort([picture])
+    command = [sys.executable, "-c", KILLED, two_colours, out]
+    assert subprocess.run(command, cwd=CHECKOUT).returncode == 9
+    assert (len([*(out / "red").iterdir()]), find_images([out])) == (1, [])
+    assert project.outputs.copy_into(out).copied == 1
+    left = {file.name: file.read_bytes() for file in (out / "red").iterdir()}
+    assert left == {picture.name: picture.read_bytes()}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_what_is_made_of_a_private_file_is_private(project, pile, tmp_path):
+    archive = Path(shutil.make_archive(tmp_path / "z", "zip", pile, "red 2.png"))
+    (table := tmp_path / "results.csv").touch()
+    for private in (pile / "red 0.png", archive, table):
+        private.chmod(0o600)
+    project.review.sort([pile / "red 0.png", pile / "red 1.png", archive])
+    project.outputs.copy_into(tmp_path / "out")
+    project.outputs.write_sidecars()
+    project.outputs.save_table(table)
+    made = [*sorted((tmp_path / "out" / "red").iterdir()), *sorted(pile.glob("*.xmp")), table]
+    usual = (pile / "red 1.png").stat().st_mode & 0o777
+    assert [file.stat().st_mode & 0o777 for file in made] == [0o600, usual, 0o600] * 2

@@ -63,3 +63,36 @@ def test_a_table_replaces_only_a_table(project, pile, tmp_path):
         project.outputs.save_table(tmp_path / "results.xlsx")
     with pytest.raises(HandfulError, match="exists already"):
         project.outputs.save_table(pile / "red 0.png", kind="csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("labels.csv", "path,label\n1.jpg,red\n"),
+        ("labels.csv", "path,label,best,confidence,my notes\n"),
+        ("labels.jsonl", '{"path": "1.jpg", "label": "red"}\n'),
+        ("index.html", "<!doctype html><p>Mine"),
+    ],
+)
+def test_a_file_that_handful_did_not_write_is_kept(project, pile, tmp_path, name, text):
+    outputs, file = project.outputs, tmp_path / name
+    save = outputs.save_report if name.endswith("html") else outputs.save_table
+    project.review.sort([pile / "red 0.png"])
+    save(file)
+    save(file)
+    file.write_text(text)
+    with pytest.raises(HandfulError, match="not as Handful wrote it"):
+        save(file)
+    assert file.read_text() == text
+
+
+def test_labels_typed_into_a_table_are_kept_until_they_are_taught(project, pile, tmp_path):
+    table = tmp_path / "results.csv"
+    project.review.sort([pile / "red 0.png"])
+    project.outputs.save_table(table)
+    table.write_bytes(edited := table.read_bytes().replace(b",red,red,", b",green,red,"))
+    with pytest.raises(HandfulError, match="corrected by hand"):
+        project.outputs.save_table(table)
+    assert table.read_bytes() == edited
+    project.teach(table)
+    assert project.outputs.save_table(table) == 1

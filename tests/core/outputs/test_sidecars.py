@@ -5,8 +5,10 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 from handful.core.outputs.sidecars import _by_stem, _sidecars_of
+from handful.core.outputs.xmp import BLANK
 from handful.core.project import Project
 from tests.support.windows import require_program
 
@@ -36,7 +38,7 @@ def read(sidecar):
     require_program("exiftool")
     command = ["exiftool", "-json", "-struct", "-XMP:all", "-Warning", "-Error", sidecar]
     (tags,) = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
-    return {name: value for name, value in tags.items() if name not in ("SourceFile", "Added")}
+    return {name: value for name, value in tags.items() if name not in ("SourceFile", "AddedBy")}
 
 
 def test_the_class_becomes_a_keyword_and_follows_a_correction(project, pile):
@@ -72,6 +74,61 @@ def test_an_existing_sidecar_loses_nothing(project, pile, encoding):
         "TagsList": ["Places/Oslo", "a∕b"],
     }
     assert all(part in sidecar.read_text(encoding="utf-8") for part in ("<!-- kept", 'end="w"'))
+
+
+def test_each_project_takes_back_only_its_own_keywords(two_colours, tiny_backbone, pile, tmp_path):
+    picture, other = pile / "red 0.png", tmp_path / "other.handful"
+    with Project.create(other, backbone=tiny_backbone) as second:
+        second.teach({"ripe": [pile / "red 1.png"], "raw": [pile / "green 1.png"]})
+
+    def keywords_after(path, *renaming):
+        with Project.open(path) as project:
+            if renaming:
+                project.rename(*renaming)
+            project.review.sort([picture])
+            project.outputs.write_sidecars()
+        return read(pile / "red 0.png.xmp")["Subject"]
+
+    assert keywords_after(two_colours) == ["red"]
+    assert keywords_after(other) == ["red", "ripe"]
+    assert keywords_after(other, "ripe", "red") == ["red"]
+    moved = two_colours.rename(tmp_path / "moved.handful")
+    assert keywords_after(moved, "red", "crimson") == ["red", "crimson"]
+    assert keywords_after(other, "red", "ripe") == ["crimson", "ripe"]
+
+
+def test_of_unsigned_keywords_a_project_takes_back_its_classes(project, pile):
+    bag = "<rdf:Bag><rdf:li>green</rdf:li><rdf:li>ripe</rdf:li></rdf:Bag>"
+    lists = f"<dc:subject>{bag}</dc:subject><handful:Added>{bag}</handful:Added></rdf:D"
+    (sidecar := pile / "red 0.png.xmp").write_bytes(BLANK.replace(b"</rdf:D", lists.encode()))
+    project.review.sort([pile / "red 0.png"])
+    project.outputs.write_sidecars()
+    assert read(sidecar)["Subject"] == ["ripe", "red"]
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".tif", ".png", ".webp"])
+def test_a_new_sidecar_starts_from_what_the_picture_says(project, pile, suffix):
+    require_program("exiftool")
+    Image.open(pile / "red 0.png").save(picture := pile / f"photo{suffix}")
+    tags = ["XMP:Subject=Oslo", "XMP:Rating=4", "XMP:HierarchicalSubject=Places|Oslo"]
+    tags += ["EXIF:Artist=Åse", "EXIF:UserComment=猫", "EXIF:ImageDescription=At dusk"]
+    expected = {
+        "Subject": ["Oslo", "red"],
+        "Rating": 4,
+        "HierarchicalSubject": ["Places|Oslo", "red"],
+        "Creator": ["Åse"],
+        "UserComment": "猫",
+        "Description": "At dusk",
+    }
+    if suffix in (".jpg", ".tif"):
+        tags += ["IPTC:Keywords=Oslo", "IPTC:Keywords=høst", "IPTC:City=Tromsø"]
+        expected |= {"Subject": ["Oslo", "høst", "red"], "City": "Tromsø"}
+    command = ["exiftool", "-q", "-overwrite_original", "-@", "-", picture]
+    subprocess.run(command, input="".join(f"-{tag}\n" for tag in tags).encode(), check=True)
+    project.review.sort([picture])
+    assert project.outputs.write_sidecars().written == 1
+    found = read(pile / f"photo{suffix}.xmp")
+    assert {name: found.get(name) for name in expected} == expected
 
 
 def test_what_has_no_place_or_is_not_understood_is_named_and_left(project, pile, tmp_path):

@@ -1,4 +1,5 @@
 import csv
+import errno
 import shutil
 
 import pytest
@@ -6,7 +7,7 @@ import pytest
 from handful.app.views.review.exporting import ExportMenu
 from handful.app.views.review.watching import WatchButton
 from handful.app.widgets import dialogs
-from handful.core.outputs import watching
+from handful.core.outputs import logs, watching
 from handful.core.project import Project
 from handful.core.review.filters import Filter
 from tests.support.looks import clipped, jargon
@@ -78,3 +79,34 @@ def test_a_watched_folder_feeds_the_review(
     assert control.start_button.isVisible()
     with Project.open(two_colours) as project:
         assert [one.label for one in project.review.sort()] == ["red"]
+
+
+def test_a_watched_folder_is_logged_and_outlasts_a_full_disk(
+    project_window, two_colours, pile, tmp_path, monkeypatch, qtbot
+):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(watching, "STILL_SECONDS", 0.01)
+    monkeypatch.setattr("handful.app.views.review.watching.RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(dialogs, "choose_folder", lambda *_: inbox)
+    (inbox := tmp_path / "inbox").mkdir()
+    notices = []
+    project_window.controller.notice.connect(lambda text, *_: notices.append(text))
+    control = WatchButton(project_window.controller)
+    control.setParent(project_window)
+    control.choose()
+    dialog = dialog_of(project_window)
+    assert clipped(dialog) + jargon(dialog) == []
+    click(dialog.action_button)
+    with monkeypatch.context() as patch:
+        patch.setattr(logs, "_append", full)
+        for colour in ("red", "green"):
+            with qtbot.waitSignal(control.arrived, timeout=60_000):
+                shutil.copy(pile / f"{colour} 0.png", inbox / "latest.png")
+        (inbox / "latest.png").unlink()
+    qtbot.waitUntil(lambda: "written now" in notices[-1], timeout=60_000)
+    control.stop()
+    assert sum("No space left" in text for text in notices) == 1
+    with (tmp_path / "colours log.csv").open(encoding="utf-8-sig") as stream:
+        assert [row["label"] for row in csv.DictReader(stream)] == ["red", "green"]
