@@ -1,9 +1,9 @@
 """XMP files beside the originals, with the class and its code as keywords."""
 
-import functools
 import os
 import shutil
 from dataclasses import dataclass
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 from handful.core.common.files import written_whole
@@ -30,8 +30,8 @@ def write_sidecars(results: Results, signature: str, job: Job = UNWATCHED) -> Si
     """An unknown image gets none, and loses the keywords that this `signature` gave it earlier."""
     known = frozenset((*results.names, *results.codes))
     # A class's sidecars are mostly all alike.
-    revised = functools.lru_cache(256)(lambda *given: with_keywords(*given, signature, known))
-    listing = functools.cache(_by_stem)
+    revised = lru_cache(256)(partial(with_keywords, signature=signature, known=known))
+    listing = cache(_by_stem)
     written, unchanged, skipped = 0, 0, []
     rows = results.rows(Status.PREDICTED, Status.ACCEPTED, Status.DECIDED, Status.UNKNOWN).tolist()
     for done, row in enumerate(rows):
