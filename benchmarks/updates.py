@@ -18,25 +18,23 @@ from handful import Project
 from handful.core.actions.refitting import Fitter
 from handful.core.common.results import Group, Lesson
 from handful.core.jobs import UNWATCHED
-from handful.core.learning.large.head import CHANGE_DUE, LargeHead
+from handful.core.learning.out_of_fold import OutOfFold, of_tests
+from handful.core.learning.updating import CHANGE_DUE
 from handful.core.research.data.datasets import read_dataset
 
-# Of each class: the shots that it starts with, taught a few at a time so that none is set aside.
+# Of each class: the shots that it starts with.
 SHOTS = {"grocery": 12, "cifar100": 10, "eurosat": 88}
-AT_A_TIME, NEW_SHOTS, TESTS = 14, 5, 15
+NEW_SHOTS, TESTS = 5, 15
 
 
 def start(project: Project, groups: Sequence[Group], shots: int) -> None:
-    for first in range(0, shots, AT_A_TIME):
-        some = slice(first, min(first + AT_A_TIME, shots))
-        project.teach(Lesson(tuple(Group(one.name, one.shots[some]) for one in groups)))
-    project.refit()
+    project.teach(Lesson(tuple(Group(one.name, one.shots[:shots]) for one in groups)))
 
 
 def correct(project: Project, groups: Sequence[Group], shots: int) -> None:
     """One at a time, the least certain first."""
     head = project.head
-    assert isinstance(head, LargeHead)
+    assert head
     pool = [(one.name, shot) for one in groups for shot in one.shots[shots:]]
     doubts = head.judge(np.stack([shot.embedding for _, shot in pool])).confidence
     for row in np.argsort(doubts)[: int(CHANGE_DUE * len(project.examples()))]:
@@ -44,14 +42,15 @@ def correct(project: Project, groups: Sequence[Group], shots: int) -> None:
 
 
 def compared(project: Project, groups: Sequence[Group]) -> str:
-    updated, store = project.head, project.store
-    assert isinstance(updated, LargeHead)
+    updated, store = project.store.fit(), project.store
     full = Fitter.of(store).refit(store.state, UNWATCHED)
-    assert full.head is not None
+    assert updated and updated.budget and full.fit
+    heads = updated.head, full.fit.head
     tests = np.stack([shot.embedding for one in groups for shot in one.tests])
     places = {row.name: place for place, row in enumerate(store.state.classes)}
     truth = np.array([places[one.name] for one in groups for _ in one.tests])
-    ours, theirs = (head.judge(tests) for head in (updated, full.head))
+    ours, theirs = (head.judge(tests) for head in heads)
+    every_test = np.arange(len(tests)), truth, tests.__getitem__
     weights, every = 1 / np.bincount(truth)[truth], np.ones(len(places), np.bool_)
     claims = (card.tally(every) for card in (store.scorecard, full.scorecard))
     pairs = (
@@ -59,13 +58,12 @@ def compared(project: Project, groups: Sequence[Group]) -> str:
         [tally.shares / tally.classes for tally in claims],
         [one.confidence.mean() for one in (ours, theirs)],
         [1 - one.known.mean() for one in (ours, theirs)],
-        [
-            1 - head.verdicts(head.trials(tests, truth), untaught=True).known.mean()
-            for head in (updated, full.head)
-        ],
+        [(OutOfFold.joined(of_tests(it, *every_test)).untaught < 0.5).mean() for it in heads],
     )
     cells = (f"{100 * one:.1f} / {100 * other:.1f}" for one, other in pairs)
-    return f"{updated.updates} | {(ours.best == theirs.best).mean():.1%} | {' | '.join(cells)}"
+    return (
+        f"{updated.budget.updates} | {(ours.best == theirs.best).mean():.1%} | {' | '.join(cells)}"
+    )
 
 
 def rows(data: Path, name: str, backbone: str, folder: str) -> Iterator[str]:

@@ -19,10 +19,11 @@ from handful.core.common.snapshots import Stage
 from handful.core.jobs import Job
 from handful.core.learning import out_of_fold
 from handful.core.learning.base_layers import Base
+from handful.core.learning.calibration import first_part
 from handful.core.learning.close.fitting import fit_close_head
 from handful.core.learning.close.stocking import Shots
 from handful.core.learning.features import parts_of
-from handful.core.learning.fitting import CHECKING, first_part, fit_head
+from handful.core.learning.fitting import CHECKING, fit_head
 from handful.core.learning.head import Head
 from handful.core.learning.method import Method
 from handful.core.learning.out_of_fold import Fit, OutOfFold

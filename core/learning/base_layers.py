@@ -8,12 +8,12 @@ import numpy as np
 from handful.core.common.arrays import Floats, Ints, unit
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.base_training import meta_train, train_transform
-from handful.core.learning.calibration import most_probable_weights, usual_inverse_temperature
 from handful.core.learning.features import parts_of
 from handful.core.learning.likeness import USUAL_LIKENESS, pooled_likeness
 from handful.core.learning.linear import IDENTITY, Linear
 from handful.core.learning.method import Method
 from handful.core.learning.projection import project, projection_input
+from handful.core.learning.weights import most_probable_weights, usual_inverse_temperature
 from handful.core.learning.whitening import base_whitening, class_means
 
 MOST_SCORED = 3000

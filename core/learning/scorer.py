@@ -1,5 +1,6 @@
 """The one scorer: from features to each class's logit and familiarity."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ class Stage:
         return [weight / sum(self.weights) for weight in self.weights]
 
     def closeness(self, each: list[Floats]) -> Floats:
-        return _total([each[at] * share for at, share in zip(self.parts, self.shares, strict=True)])
+        return mixed(each, self.parts, self.weights)
 
     def logits(self, seen: Similarities) -> Floats:
         terms = [*(seen.cosines[at] for at in self.parts), seen.examples, seen.names]
@@ -174,6 +175,11 @@ class Scorer:
         level = xp.max(claims, axis=1, keepdims=True) - xp.max(logits, axis=1, keepdims=True)
         logits = xp.where(pictured, logits + level, names.scale * seen.names)
         return logits, xp.where(pictured, familiarity, by_name)
+
+
+def mixed(each: list[Floats], parts: Sequence[int], weights: Sequence[float]) -> Floats:
+    """The weighted mean of some `parts`."""
+    return _total([each[at] * (it / sum(weights)) for at, it in zip(parts, weights, strict=True)])
 
 
 def _total(terms: list[Floats]) -> Floats:

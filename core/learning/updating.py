@@ -10,8 +10,9 @@ from handful.core.common.arrays import Bools, Floats, Ints, rows_of, unit
 from handful.core.common.processor import quiet_blas
 from handful.core.jobs import Job
 from handful.core.learning import out_of_fold
+from handful.core.learning.calibration import floors_of
 from handful.core.learning.features import parts_of
-from handful.core.learning.fitting import CHECKING, floors_of
+from handful.core.learning.fitting import CHECKING
 from handful.core.learning.head import Head
 from handful.core.learning.method import Method
 from handful.core.learning.out_of_fold import Budget, Fit, OutOfFold
@@ -110,7 +111,9 @@ def _spliced(
 
     def restaged(stage: Stage) -> Stage:
         rule = stage.familiarity
-        new = rule.of_classes(floors_of(head, fresh, stage, changed.background), changed.counts)
+        new = rule.of_classes(
+            stage.closeness(floors_of(head, fresh, changed.background)), changed.counts
+        )
         floors, typicals = rows(rule.floors, new.floors), rows(rule.typicals, new.typicals)
         return replace(stage, familiarity=replace(rule, floors=floors, typicals=typicals))
 

@@ -11,7 +11,7 @@ import pytest
 from handful.core.actions.refitting import Fitter
 from handful.core.errors import HandfulError
 from handful.core.jobs import UNWATCHED
-from handful.core.learning import fitting, packing, updating
+from handful.core.learning import calibration, packing, updating
 from handful.core.project import Project
 from tests.support.large import embeddings, invented
 from tests.support.projects import COLOURS, answers, class_folders, names, picture, pictures
@@ -121,7 +121,7 @@ def assert_as_good_as_a_full_fit(project, large_above):
 
 def test_weights_from_a_sample_of_the_shots_do_as_well(large, large_above, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(fitting, "CALIBRATED_CELLS", 150 * large.backbone_spec.width)
+        patch.setattr(calibration, "CALIBRATED_CELLS", 150 * large.backbone_spec.width)
         large.correct(invented(large, [1], [50]))
         large.refit()
     assert_as_good_as_a_full_fit(large, large_above)
