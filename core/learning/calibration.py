@@ -29,6 +29,9 @@ CALIBRATED_CELLS = 4_000_000  # shots by classes, or by dimensions, that the wei
 CLASS_SHOTS = 5  # that a class counts for at most, in calibration
 BASE_DEVIATION = 0.15  # of the prior on all the weights together, where a base has measured them
 NAME_DEVIATION, EXAMPLE_DEVIATION = 0.35, 0.7
+# The share of the method's doubt, and the familiarity, at which one network answers alone. What a
+# base measured on its own pictures is surer than later ones bear out.
+EXIT_BY_SHOTS, EXIT_BY_BASE = (1.0, 0.6), (0.4, 0.8)
 NAME_FALL = 0.35  # a name's weight falls as this power of the number of pictures
 NAME_OVERLAP = 0.4  # how much of what one shot says a trusted name has said already
 NAME_SHARE = 0.25  # of a trusted name, in familiarity; twice that beside one shot
@@ -76,7 +79,8 @@ def calibrated(method: Method, head: Head, support: Support) -> Scorer:
     if method.glance_doubt and two and measured and scorer.all_pictured and support.classes > 1:
         alone = seen._replace(examples=None, names=None)
         first = _stage(method, head, support, alone, out, weights, (first_part(support),))
-        scorer = replace(scorer, early=EarlyExit(first, method.glance_doubt))
+        share, familiar = EXIT_BY_SHOTS if len(rows) else EXIT_BY_BASE
+        scorer = replace(scorer, early=EarlyExit(first, share * method.glance_doubt, familiar))
     return scorer
 
 

@@ -15,6 +15,7 @@ _CHOICES: Mapping[str, tuple[object, ...]] = {
     "tuned": ("offset", "weights"),
     "tuning_loss": ("cosines", "squares", "signs"),
 }
+_RETIRED = ("centring", "collapse_weight")  # which stored projects and training runs still name
 _RANGES: Mapping[str, tuple[float, float]] = {
     "shrinkage": (0.001, 1),
     "ways": (2, 10_000),
@@ -82,7 +83,8 @@ class Method:
     @classmethod
     def from_record(cls, record: Mapping[str, Any]) -> "Method":
         """Settings that are newer than the record take the values of the method that it names."""
-        return dataclasses.replace(METHODS.get(record["name"], cls()), **record)
+        settings = {name: value for name, value in record.items() if name not in _RETIRED}
+        return dataclasses.replace(METHODS.get(record["name"], cls()), **settings)
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):

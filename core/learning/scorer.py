@@ -63,7 +63,7 @@ class EarlyExit:
 
     stage: Stage
     most_doubt: float
-    least_familiarity: float = 0.6
+    least_familiarity: float
     enough_scenes: float = 4.0  # a class of fewer is known less well, as answer and as rival
 
     def is_sure(self, logits: Floats, familiarity: Floats, counts: Ints) -> Bools:

@@ -13,10 +13,6 @@ from handful.core.storage.vectors import WHOLE
 # Two of format 1's backbone names now stand for larger backbones.
 _RENAMED = {"default": "quick", "accurate": "dinov2-b"}
 
-# Format 3's settings that are no more, and its default method's values of those that have changed.
-_GONE = ("centring", "collapse_weight")
-_FORMER_DEFAULTS = {"glance_doubt": 0.1}
-
 
 def version_of(database: sqlite3.Connection) -> int:
     return int(database.execute("PRAGMA user_version").fetchone()[0])
@@ -67,11 +63,11 @@ def _from_3(database: sqlite3.Connection) -> None:
         """UPDATE images SET scene = 0 WHERE source != '' AND scene IN
         (SELECT scene FROM images GROUP BY scene HAVING count(DISTINCT id) > 1)"""
     )
-    (text,) = database.execute("SELECT value FROM settings WHERE key = 'method'").fetchone()
-    method = dict(json.loads(text))
-    former = _FORMER_DEFAULTS if method["name"] == "default" else {}
-    method = {key: it for key, it in method.items() if key not in _GONE and former.get(key) != it}
-    database.execute("UPDATE settings SET value = ? WHERE key = 'method'", [json.dumps(method)])
+    # The default of this setting has changed.
+    database.execute(
+        """UPDATE settings SET value = json_remove(value, '$.glance_doubt')
+        WHERE key = 'method' AND json_extract(value, '$.glance_doubt') = 0.1"""
+    )
 
 
 def _set_aside(database: sqlite3.Connection) -> list[int]:

@@ -54,5 +54,5 @@ def test_session_0_is_tuned_only_if_asked(tunes_base):
 def test_a_project_stored_before_these_settings_goes_on_as_it_did():
     record = asdict(METHODS["eprc"])
     del record["tuning_loss"], record["tunes_base"]
-    stored = Method.from_record(record)
+    stored = Method.from_record(record | {"centring": 0.0, "collapse_weight": 0.0})
     assert (stored.tuning_loss, stored.tunes_base) == ("cosines", False)
