@@ -10,7 +10,7 @@ from handful.core.actions import grouping
 from handful.core.actions.answering import taught_head
 from handful.core.actions.contents import Contents
 from handful.core.actions.refitting import Fitter
-from handful.core.common.arrays import Floats, Ints, blocks, unit
+from handful.core.common.arrays import Ints, blocks, unit
 from handful.core.common.processor import quiet_blas
 from handful.core.common.results import ClassScore, Evaluation, Lesson, Shot, Skipped
 from handful.core.errors import HandfulError
@@ -21,6 +21,10 @@ from handful.core.jobs import Job
 from handful.core.learning.metrics import Tally, scene_weights
 from handful.core.storage.state import Role
 
+# Another frame of a taught picture lies within this share of the way to an unrelated one.
+FRAME_DISTANCE = 0.2
+CLOSE_FRAME_DISTANCE = 0.005  # 1 less the cosine: a small thing moves a picture very little
+NEAREST = 3  # that are checked for being the original
 SAME_PICTURE = 0.99  # the match of two savings of one picture; still frames of a burst fall short
 
 _TAUGHT = "The project learned from it, so it can't test the project."
@@ -96,37 +100,44 @@ class _Sieve:
         if not shots:
             return [], np.zeros(0, np.int64)
         embeddings = np.stack([shot.embedding[: sum(self._fitter.widths)] for shot in shots])
-        prints, start = unpacked([shot.print for shot in shots]), len(taught)
-        groups = scenes.group_scenes(
-            lambda at: self._print_of(taught[at]) if at < start else prints[at - start],
-            np.vstack([self._fitter.embeddings(taught), embeddings]),
-            [None] * start + [grouping.in_seconds(shot.taken) for shot in shots],
-            np.array([row.scene for row in taught] + [0] * len(shots), np.int64),
-        )[start:]
-        kept, twins = [], _twins(unit(embeddings), prints, groups)
-        for row, (shot, group) in enumerate(zip(shots, groups.tolist(), strict=True)):
-            if group < start:
-                self._skip_copy(shot, taught[group].source, "The project learned from that.")
-            elif row in twins:
-                self._skip_copy(shot, shots[twins[row]].source, "It counts once.")
+        directions, start = (
+            unit(np.vstack([self._fitter.embeddings(taught), embeddings])),
+            len(taught),
+        )
+        prints = unpacked([shot.print for shot in shots])
+
+        def print_at(row: int) -> Print:
+            return self._print_of(taught[row]) if row < start else prints[row - start]
+
+        moments = [None] * start + [grouping.in_seconds(shot.taken) for shot in shots]
+        known = np.array([row.scene for row in taught] + [0] * len(shots), np.int64)
+        groups, kept = scenes.group_scenes(print_at, directions, moments, known), []
+        unrelated = unit(self._fitter.background).mean(axis=0) if not self._fitter.close else None
+        for row, shot in enumerate(shots, start):
+            kin = np.flatnonzero(groups[:row] == groups[row])
+            kin = kin[np.argsort(-directions[kin] @ directions[row])]
+            reach = CLOSE_FRAME_DISTANCE
+            if unrelated is not None:
+                reach = FRAME_DISTANCE * (1 - directions[row] @ unrelated)
+            # Another animal at the same camera is of that scene too, and yet a test.
+            originals = (
+                taught[at]
+                for at in kin[kin < start][:NEAREST].tolist()
+                if 1 - directions[at] @ directions[row] < reach
+                or scenes.are_copies(print_at(at), print_at(row))
+            )
+            twin = next(iter(kin[kin >= start].tolist()), None)
+            if original := next(originals, None):
+                self._skip_copy(shot, original.source, "The project learned from that.")
+            elif twin is not None and matches([print_at(row)], [print_at(twin)]) > SAME_PICTURE:
+                self._skip_copy(shot, shots[twin - start].source, "It counts once.")
             else:
                 kept.append(row)
-        return [shots[row] for row in kept], np.unique(groups[kept], return_inverse=True)[1]
+        return [shots[row - start] for row in kept], np.unique(groups[kept], return_inverse=True)[1]
 
     def _skip_copy(self, shot: Shot, original: str, consequence: str) -> None:
         reason = f"It is all but the same picture as {PurePath(original).name}. {consequence}"
         self.skipped.append(Skipped(shot.source, reason, False))
-
-
-def _twins(directions: Floats, prints: list[Print], groups: Ints) -> dict[int, int]:
-    """By row, the earlier picture of its scene that it is another saving of."""
-    twins = {}
-    for row, group in enumerate(groups.tolist()):
-        if len(earlier := np.flatnonzero(groups[:row] == group)):
-            nearest = int(earlier[(directions[earlier] @ directions[row]).argmax()])
-            if matches([prints[row]], [prints[nearest]])[0] > SAME_PICTURE:
-                twins[row] = nearest
-    return twins
 
 
 def split_by_known(

@@ -19,6 +19,11 @@ def unit(vectors: Floats) -> Floats:
     return vectors / xp.maximum(xp.sqrt(xp.sum(vectors * vectors, axis=-1, keepdims=True)), TINY)
 
 
+def dot(rows: Floats, matrix: Floats) -> Floats:
+    """`rows @ matrix`. ndonnx wraps `@` in a branch that takes a quarter of a second to trace."""
+    return rows.__array_namespace__().tensordot(rows, matrix, axes=1)
+
+
 def softmax(logits: Floats) -> Floats:
     xp = logits.__array_namespace__()
     weights = xp.exp(logits - xp.max(logits, axis=-1, keepdims=True))

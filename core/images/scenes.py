@@ -15,7 +15,7 @@ from handful.core.images.prints import Print, flipped, matches, mismatch, turned
 
 LEAST_MATCH = 0.24  # fewer than one pair in 100 of unrelated photos matches this well
 COPY_MISMATCH = 0.25  # two parts off one line differ by more somewhere
-MOST_FRAMES, MOST_SHARE = 8, 2 / 3  # of a class's pictures, that may be one scene by a match alone
+MOST_FRAMES, MOST_SHARE = 12, 0.7  # of a class's pictures, that may be one scene by a match alone
 BURST_SECONDS = 2.0
 TWIN = 0.5  # pictures within this share of the class's usual distance may be mirror images
 TURNED_COPY = 0.7  # so high that trying every turn adds no chance matches

@@ -29,6 +29,7 @@ class LeftOut(NamedTuple):
 
     labels: Ints  # -1 for a shot of none of the classes
     scenes: Ints
+    weights: Floats  # 1 over the number of shots in its scene
     counts: Ints  # of the scenes that its class has left
     scene: Features  # of its scene's mean
     rest: Features  # of its class's mean without that scene

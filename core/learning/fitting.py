@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from handful.core.common.arrays import blocks
 from handful.core.common.processor import quiet_blas
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.base_layers import Base, for_each_part
@@ -66,14 +65,12 @@ def _terms(method: Method, head: Head, support: Support, job: Job, previous: Hea
     scorer = Scorer(counts, names=names, all_pictured=bool(counts.all()))
     if not counts.any():
         return scorer
-    sizes, sessions = counts[support.scene_labels], support.sessions[counts > 0].clip(0)
-    residuals, labels = support.scene_means[sizes > 1], support.scene_labels[sizes > 1]
-    for rows in blocks(*residuals.shape):
-        residuals[rows] -= support.means[labels[rows]]
+    residuals, freedom = support.residuals()
+    sessions = support.sessions[counts > 0].clip(0)
     replayed = np.unique(sessions) if method.cumulative and not previous else sessions[-1:]
     if not (method.tunes_base or len(support.labels)):
         replayed = replayed[:0]
-    prototypes, freedom = [], float((1 - 1 / sizes).sum())
+    prototypes = []
     parts = zip(
         head.base, *(parts_of(it, head.widths) for it in (head.means, residuals)), strict=True
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.common.arrays import Floats
+from handful.core.common.arrays import Floats, dot
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +19,10 @@ class Linear:
     up: Floats | None = None  # [rank, out]
 
     def __call__(self, vectors: Floats) -> Floats:
-        mapped = vectors if self.dense is None else vectors @ self.dense
+        mapped = vectors if self.dense is None else dot(vectors, self.dense)
         if self.down is None or self.up is None:
             return mapped
-        return mapped + (vectors @ self.down) @ self.up
+        return mapped + dot(dot(vectors, self.down), self.up)
 
     def plus(self, down: Floats, up: Floats) -> "Linear":
         """This layer with `down @ up` added, in whichever form is smaller."""

@@ -81,7 +81,14 @@ def left_out(
     rest = means + (means - scene) / counts[:, None].astype(np.float32)
     apart = (head.features_of(parts_of(it, head.widths)) for it in (scene, rest))
     return features, LeftOut(
-        labels, shots.scenes[rows], counts, next(apart), next(apart), counts > 0, names
+        labels,
+        shots.scenes[rows],
+        shots.weights[rows],
+        counts,
+        next(apart),
+        next(apart),
+        counts > 0,
+        names,
     )
 
 

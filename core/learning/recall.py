@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, Ints, blocks, unit
+from handful.core.common.arrays import Bools, Floats, Ints, blocks, dot, unit
 
 SKETCH = 128  # of a part's numbers, which are plenty to tell one picture from another
-LEAST_RADIUS = 1e-4  # above rounding
+REACH = 0.25  # of the way to the nearest other scene; a cosine distance is a squared length
+LEAST_RADIUS = 2e-6  # above rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +35,12 @@ class Recall:
         return unit(parts[self.part][:, :: self.stride])
 
     def plus(self, sketches: Floats, ids: Ints, labels: Ints, scenes: Ints) -> "Recall":
-        """Each new one reaches no more than halfway to the nearest other scene."""
         every, numbers = np.vstack([self.sketches, sketches]), np.r_[self.scenes, scenes]
         radii = np.zeros(len(ids), np.float32)
         for rows in blocks(len(ids) * bool(self.radius), len(every) // 8):
             cosines = sketches[rows] @ every.T
             cosines[scenes[rows, None] == numbers] = -1
-            radii[rows] = ((1 - cosines.max(axis=1)) / 4).clip(LEAST_RADIUS, self.radius)
+            radii[rows] = ((1 - cosines.max(axis=1)) * REACH**2).clip(LEAST_RADIUS, self.radius)
         ids, labels, radii = (
             np.r_[self.ids, ids],
             np.r_[self.labels, labels],
@@ -57,7 +57,7 @@ class Recall:
 
     def __call__(self, parts: Sequence[Floats]) -> tuple[Ints, Bools]:
         """[N, 1]: the nearest taught picture's label, and whether it is the same picture."""
-        xp, cosines = self.radii.__array_namespace__(), self.sketch(parts) @ self.sketches.T
+        xp, cosines = self.radii.__array_namespace__(), dot(self.sketch(parts), self.sketches.T)
         nearest = xp.argmax(cosines, axis=1)
         same = 1 - xp.max(cosines, axis=1) < xp.take(self.radii, nearest, axis=0)
         return xp.take(self.labels, nearest, axis=0)[:, None], same[:, None]

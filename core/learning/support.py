@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.common.arrays import Bools, Floats, Ints, blocks
 from handful.core.learning.metrics import scene_weights
 from handful.core.learning.whitening import class_sums
 
@@ -97,6 +97,16 @@ class Support:
     def older(self) -> Bools:
         """[K]: the base's classes, if others have come since."""
         return self.sessions < min(self.sessions.max(initial=0), 1)
+
+    def residuals(self) -> tuple[Floats, float]:
+        """Rows whose products sum to the scatter within classes, and its degrees of freedom."""
+        sizes = (self.base_counts + np.bincount(self.labels, minlength=self.classes))[self.labels]
+        rows = np.flatnonzero(sizes > 1)
+        residuals = self.shots[rows]
+        for some in blocks(*residuals.shape):
+            residuals[some] -= self.means[self.labels[rows[some]]]
+        residuals *= np.sqrt(self.weights[rows, None])
+        return residuals, float(self.weights @ (1 - 1 / sizes))
 
     def only(self, classes: Bools) -> "Support":
         """Those classes, numbered afresh."""

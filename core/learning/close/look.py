@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from handful.core.common.arrays import Bools, Floats, Ints, unit
+from handful.core.common.arrays import Bools, Floats, Ints, dot, unit
 from handful.core.learning.close.lens import Glimpses, Lens
 
 
@@ -23,7 +23,7 @@ class CloseLook:
         xp, seen = glimpses.__array_namespace__(), self.split(glimpses)
         mean, deviation = self.strength
         strength = self.strength_weight * xp.tanh((seen.strength - mean) / deviation)
-        rare, subject = (unit((one - self.centre) @ self.whitening) for one in seen[1:3])
+        rare, subject = (unit(dot(one - self.centre, self.whitening)) for one in seen[1:3])
         return xp.concat([seen.whole, rare, strength, subject, strength], axis=1)
 
     def differs(self, best: Ints, known: Bools) -> Bools:

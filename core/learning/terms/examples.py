@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.common.arrays import TINY, Bools, Floats, Ints, unit
+from handful.core.common.arrays import TINY, Bools, Floats, Ints, dot, unit
 from handful.core.learning.features import LeftOut, parts_of
 from handful.core.learning.support import Support
 
@@ -101,7 +101,7 @@ class Examples:
 
     def _predicted(self, parts: Sequence[Floats]) -> Floats:
         xp = self.dual.__array_namespace__()
-        return xp.exp(self._placed(parts) @ self.vectors.T - 1) @ self.dual
+        return dot(xp.exp(dot(self._placed(parts), self.vectors.T) - 1), self.dual)
 
     def _by_class(self, predicted: Floats) -> Floats:
         xp = predicted.__array_namespace__()

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, Ints, blocks, softmax, unit
+from handful.core.common.arrays import Bools, Floats, Ints, blocks, dot, softmax, unit
 from handful.core.learning.features import LeftOut, parts_of
 from handful.core.learning.support import Support
 
@@ -59,7 +59,7 @@ class Names:
 
     def __call__(self, text: Floats) -> Floats:
         """[N, K]. A catch-all stands at the threshold, and falls back where its own words fit."""
-        xp, cosines = text.__array_namespace__(), text @ self.vectors.T
+        xp, cosines = text.__array_namespace__(), dot(text, self.vectors.T)
         turned = xp.minimum(2 * self.threshold - cosines, self.threshold)
         return xp.where(self.catch_all, turned, cosines)
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.common.arrays import Floats, Ints
+from handful.core.common.arrays import Floats, Ints, dot
 from handful.core.learning.close.banks import Bank
 from handful.core.learning.close.stocking import Shots
 from handful.core.learning.support import Support
@@ -46,7 +46,7 @@ class Patches:
         xp, (_, count, depth) = odd.__array_namespace__(), odd.shape
         flat = xp.reshape(odd, (-1, depth))
         cosines = [
-            xp.max(flat @ bank.vectors.T, axis=1) if bank.patches.shape[0] else 0 * flat[:, 0]
+            xp.max(dot(flat, bank.vectors.T), axis=1) if bank.patches.shape[0] else 0 * flat[:, 0]
             for bank in self.banks
         ]
         each = xp.reshape(xp.maximum(xp.stack(cosines, axis=1), 0.0), (-1, count, len(cosines)))

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.common.arrays import TINY, Floats, Ints, unit
+from handful.core.common.arrays import TINY, Floats, Ints, dot, unit
 from handful.core.jobs import Job
 from handful.core.learning.features import LeftOut
 from handful.core.learning.likeness import expected_cosine
@@ -88,7 +88,9 @@ class Prototypes:
     def __call__(self, vectors: Floats) -> tuple[Floats, Floats]:
         """[N, K] cosines after the transform, and after the projection."""
         transformed, projected = self.layers(vectors)
-        return self._by_class(transformed @ self.transformed.T, projected @ self.projected.T)
+        return self._by_class(
+            dot(transformed, self.transformed.T), dot(projected, self.projected.T)
+        )
 
     def left_out(self, vectors: Floats, out: LeftOut, part: int) -> tuple[Floats, Floats]:
         """The same, by prototypes and a whitening that lack each shot's scene.
@@ -97,11 +99,18 @@ class Prototypes:
         only stretches the whitened space along that scene's residual r: the product of x and p
         gains h / (1 - h) (x . r) (r . p), where h is the scene's leverage.
         """
-        layers, own = self.layers, np.flatnonzero(out.labels >= 0)
-        residuals = layers.whitening(out.scene.parts[part] - out.rest.parts[part])
-        leverage = layers.gain * np.vecdot(residuals, residuals) * out.counts / (out.counts + 1)
-        stretch = (1 / (1 - leverage.clip(max=0.99)) - 1) * (out.seen & (out.labels >= 0))
-        stretch = stretch.astype(np.float32)[:, None]
+        layers, own, scene = self.layers, np.flatnonzero(out.labels >= 0), out.scene.parts[part]
+
+        def stretch_of(whitened: Floats, share: Floats) -> Floats:
+            leverage = layers.gain * np.vecdot(whitened, whitened) * share * out.seen
+            stretch = (1 / (1 - leverage.clip(max=0.99)) - 1) * (out.labels >= 0)
+            return stretch.astype(np.float32)[:, None]
+
+        residuals = layers.whitening(scene - out.rest.parts[part])
+        stretch = stretch_of(residuals, out.counts / (out.counts + 1))
+        if (out.weights < 1).any():  # how a frame differs from its scene was played down too
+            share, apart = out.weights / np.maximum(1 - out.weights, 0.5), vectors - scene
+            vectors = scene + apart * np.sqrt(1 + stretch_of(layers.whitening(apart), share))
 
         def cosines(x: Floats, rest: Floats, table: Floats, r: Floats) -> Floats:
             products, along = x @ table.T, r @ table.T

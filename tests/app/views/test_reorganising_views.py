@@ -9,6 +9,7 @@ from handful.app.widgets.marks import MarkDialog
 from handful.core.actions import naming
 from handful.core.common.arrays import unit
 from handful.core.project import Project
+from tests.core.project.test_figures import photo
 from tests.support.looks import clipped, jargon
 from tests.support.projects import picture
 from tests.support.review import colour_of, write_swatches
@@ -157,7 +158,7 @@ def test_what_has_no_figure_says_why(window, tmp_path, tiny_worded_backbone):
     for colour in ("red", "green"):
         (tmp_path / "bursts" / colour).mkdir(parents=True)
         for quality in (80, 85, 90):
-            frame = picture(colour, 0).resize((256, 256))
+            frame = photo(colour, 0)
             frame.save(tmp_path / "bursts" / colour / f"{quality}.jpg", quality=quality)
     with Project.create(tmp_path / "p.handful", backbone=tiny_worded_backbone) as project:
         project.teach(tmp_path / "bursts")

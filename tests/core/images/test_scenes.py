@@ -46,7 +46,7 @@ def scenes_of(pictures):
 
 
 @pytest.mark.parametrize("ground", [Image.new("L", (160, 120), 255), photo(0)])
-@pytest.mark.parametrize(("count", "others"), [(2, 0), (5, 0), (5, 2), (60, 0), (12, 20)])
+@pytest.mark.parametrize(("count", "others"), [(2, 0), (5, 0), (5, 2), (60, 0), (14, 20)])
 def test_things_on_one_ground_are_distinct_but_their_copies_are_not(ground, count, others):
     pictures = [on_a_ground(ground, seed) for seed in range(count)]
     assert matches([print_of(pictures[0])], [print_of(pictures[1])])[0] > LEAST_MATCH

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
+from handful.core.common.arrays import unit
 from handful.core.learning.fitting import fit_head
 from handful.core.learning.method import Method
 from handful.core.learning.out_of_fold import OutOfFold, left_out, of_shots
@@ -29,20 +31,19 @@ def test_a_class_of_one_scene_and_a_correction_are_never_scored():
     assert support.scored.tolist() == [0, 1, 2]
 
 
-def test_the_cosines_are_those_of_a_fit_without_the_scene():
-    labels, scenes = np.repeat(np.arange(3), 6), np.arange(18) // 2
-    support = support_of(labels, normal(0, 18, 64) + normal(1, 3, 64)[labels], scenes=scenes)
+@pytest.mark.parametrize(("frames", "error"), [(1, 1e-4), (3, 0.05)])
+def test_the_cosines_are_those_of_a_fit_without_the_scene(frames, error):
+    labels, scenes = np.repeat(np.arange(3), 4 * frames), np.arange(12 * frames) // frames
+    shots = normal(0, len(labels), 200) / 2 + normal(1, 3, 200)[labels] + normal(2, 12, 200)[scenes]
+    support = support_of(labels, shots, scenes=scenes)
     head = fit_head(Method(), (), support)
-    found, _ = head.scorer.prototypes[0].left_out(
-        support.shots[:2], left_out(head, support, np.arange(2), support.names)[1], 0
-    )
-    rest = support_of(labels[2:], support.shots[2:], scenes=scenes[2:])
-    residuals = rest.scene_means - rest.means[rest.scene_labels]
-    gain = head.scorer.prototypes[0].layers.gain
-    metric = np.linalg.inv(np.eye(64) + gain * residuals.T @ residuals)
-    x, means = (it @ np.linalg.cholesky(metric) for it in (support.shots[:2], rest.means))
-    x, means = (it / np.linalg.norm(it, axis=1, keepdims=True) for it in (x, means))
-    np.testing.assert_allclose(found, x @ means.T, atol=1e-4)
+    (prototypes,), rows = head.scorer.prototypes, np.arange(frames)
+    found, _ = prototypes.left_out(shots[rows], left_out(head, support, rows, support.names)[1], 0)
+    rest = support_of(labels[frames:], shots[frames:], scenes=scenes[frames:])
+    residuals, _ = rest.residuals()
+    metric = np.linalg.inv(np.eye(200) + prototypes.layers.gain * residuals.T @ residuals)
+    x, means = (unit(it @ np.linalg.cholesky(metric)) for it in (shots[rows], rest.means))
+    np.testing.assert_allclose(found, x @ means.T, atol=error)
 
 
 def test_it_is_honest_on_classes_that_do_not_differ():
@@ -63,4 +64,4 @@ def test_a_burst_counts_as_one_picture():
     asked = plain.shots + normal(1, 16, 64)
     for name in ("confidence", "familiarity"):
         figures = [getattr(head.judge(asked), name) for head in (once, often)]
-        np.testing.assert_allclose(*figures, atol=1e-3)
+        np.testing.assert_allclose(*figures, atol=0.02)

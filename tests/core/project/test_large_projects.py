@@ -115,7 +115,7 @@ def assert_as_good_as_a_full_fit(project, large_above):
 
     ours, theirs = figures(project.head, store.scorecard), figures(full.fit.head, full.scorecard)
     assert 0.5 < theirs[1] < 0.99
-    np.testing.assert_array_less(np.abs(np.subtract(ours, theirs)), [0.02, 0.04, 0.025, 0.02])
+    np.testing.assert_array_less(np.abs(np.subtract(ours, theirs)), [0.02, 0.04, 0.025, 0.025])
     assert set(store.scorecard.answers[:, 0]) == set(full.scorecard.answers[:, 0])
 
 

@@ -75,7 +75,8 @@ def test_the_log_holds_each_phases_loss_of_guessing(finished):
 def test_a_run_from_before_some_settings_were_added_resumes(finished, tmp_path):
     run = Run(shutil.copytree(finished.folder, tmp_path / "run"))
     record = json.loads(run.record_file.read_text())
-    del record["recipe"]["optimiser"], record["recipe"]["hidden"], record["method"]["centring"]
+    del record["recipe"]["optimiser"], record["recipe"]["hidden"], record["method"]["tunes_base"]
+    record["method"]["centring"] = 0.0
     run.record_file.write_text(json.dumps(record))
     run.weights_file(METATRAINED).unlink()
     training = dataclasses.replace(finished, folder=run.folder)
