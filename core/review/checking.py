@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.common.arrays import TINY, Ints
+from handful.core.common.arrays import Ints
 from handful.core.common.snapshots import Accuracy, Snapshot, TradeOff
 from handful.core.errors import HandfulError
 from handful.core.learning.metrics import accuracy
@@ -14,7 +14,6 @@ from handful.core.storage.review_decisions import Drawn
 
 OWN_WORD = 3  # the model's confidence counts as this many verified answers
 NEAR_MISS = 0.2  # of familiarity, under the strictness; what is further off is unrelated
-TYPICAL = 0.8  # a familiarity that most known pictures reach, and few untaught ones
 LEAST_NEAR_MISSES = 0.03, 0.2  # the shares of known pictures, and of untaught ones, that lie there
 
 
@@ -143,18 +142,13 @@ def likely_strangers(among: Results, trade_offs: Sequence[TradeOff], strictness:
     points = [one for one in trade_offs if one.unseen_refused is not None]
     if not points:
         return np.zeros(0, np.int64)
-    bars, steps = (strictness - NEAR_MISS, strictness, TYPICAL), [it.strictness for it in points]
+    bars, steps = (strictness - NEAR_MISS, strictness), [it.strictness for it in points]
     known = np.interp(bars, steps, [one.known_kept or 0 for one in points])
     strange = 1 - np.interp(bars, steps, [one.unseen_refused or 0 for one in points])
     answered, unknown = among.rows(Status.PREDICTED), among.rows(Status.UNKNOWN)
     usual, share = np.maximum((known[0] - known[1], strange[0] - strange[1]), LEAST_NEAR_MISSES)
     misses = (among.familiarity[unknown] >= bars[0]).sum() - usual * len(answered)
     count = max(misses, 0) * strange[1] / share
-    # There can't be more than the share of clearly familiar answers leaves room for.
-    ours, theirs = (it[2] / max(it[1], TINY) for it in (known, strange))
-    if ours > theirs:
-        lacking = ours * len(answered) - (among.familiarity[answered] >= TYPICAL).sum()
-        count = min(count, max(lacking, 0) / (ours - theirs))
     return answered[np.argsort(among.familiarity[answered], kind="stable")[: round(count)]]
 
 
