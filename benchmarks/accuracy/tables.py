@@ -30,7 +30,7 @@ PHOTOS = ("grocery", "cifar100", "pets", "trash", "eurosat")
 SMALL_SUBJECTS = ("steel", "traps", "tiles", "transistors")
 BASED = ("cifar100", "grocery")
 DEFAULT = Entrant()
-NO_GLANCE = "`default`, without the glance", Entrant(method="default:glance_doubt=0")
+NO_EXIT = "`default`, without early exit", Entrant(method="default:glance_doubt=0")
 # Sets that share no kind of thing with the one that is taught
 UNRELATED = {
     "grocery": ("pets", "eurosat", "steel", "traps"),
@@ -191,7 +191,7 @@ def unknown(bench: Bench) -> Rows:
 def untaught(bench: Bench) -> Rows:
     """Given the base alone: how well familiarity tells its classes from the set's others."""
     yield ["AUROC", *BASED]
-    for title, entrant in (("`quick`", Entrant("quick")), ("`default`", DEFAULT), NO_GLANCE):
+    for title, entrant in (("`quick`", Entrant("quick")), ("`default`", DEFAULT), NO_EXIT):
         cells = []
         for name in BASED:
             data = embedded(bench, name, entrant.backbone)
@@ -243,11 +243,11 @@ def _without_exit(scorer: Scorer) -> Scorer:
     return replace(scorer, early=None, families=tuple(families))
 
 
-def glance(bench: Bench) -> Rows:
+def early_exit(bench: Bench) -> Rows:
     """How many pictures one network settles, and what that costs."""
     cases = [(name, 5, False) for name in (*PHOTOS, *SMALL_SUBJECTS)]
     cases += [(name, 5, True) for name in BASED] + [(n, ALL, False) for n in ("trash", "eurosat")]
-    yield ["", "", "Settled", "Accuracy", "Without the glance"]
+    yield ["", "", "Settled", "Accuracy", "Without early exit"]
     for name, shots, base in cases:
         figures = []
         for one in bench.outcomes(name, DEFAULT, shots, base=base):
@@ -271,6 +271,6 @@ TABLES: dict[str, Callable[[Bench], Rows]] = {
     "look-alikes": look_alikes,
     "unequal": unequal,
     "stages": stages,
-    "glance": glance,
+    "early-exit": early_exit,
     "accurate": accurate,
 }

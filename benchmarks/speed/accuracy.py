@@ -118,7 +118,7 @@ def without_vnni(data: str, backbone: str) -> dict[str, float]:
             members = (np.flatnonzero(labels == label).tolist() for label in range(len(pool)))
             shots = [row for rows in members for row in draws.sample(rows, SHOTS)]
             for mix, (taught, asked) in mixes.items():
-                learner = Learner(METHODS["default"], widths=spec.widths, worded=spec.worded)
+                learner = Learner(METHODS["default"], widths=spec.widths, text_part=spec.worded)
                 learner.learn(taught[shots], labels[shots])
                 right = learner.head.judge(asked).best == labels
                 scores[mix].append(100 * np.delete(right, shots).mean())

@@ -158,7 +158,9 @@ class Fitter:
         tests = _candidates(state, state.having(Role.HELD_OUT), state.learned)
         only_shots = len(shots.ids) == len(state.learned)
         learned = shots if only_shots else _candidates(state, state.learned, ())
-        return Roster(len(state.classes), learned, shots, _picked(shots), tests)
+        counted = np.array([bool(row.session or row.carried) for row in state.classes], np.bool_)
+        counted[learned.labels] = True
+        return Roster(counted, learned, shots, _picked(shots), tests)
 
     @quiet_blas
     def refit(self, state: State, job: Job, previous: Head | None = None) -> Outcome:

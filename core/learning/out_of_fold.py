@@ -1,15 +1,19 @@
 """Answers to pictures that the head has not learned from: shots left out, and test pictures."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.common.processor import cores
 from handful.core.learning.features import Features, LeftOut, parts_of
 from handful.core.learning.head import Head
 from handful.core.learning.scorer import Scores
 from handful.core.learning.support import Support
+
+MOST_AT_ONCE = 4  # each holds some tables of shots by classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,10 +106,18 @@ def of_shots(
     distances: Floats | None = None,
 ) -> Iterator[OutOfFold]:
     """`ids` and `seen` are those of the `rows`."""
-    for some in head.runs(len(rows)):
+
+    def score(some: slice) -> OutOfFold:
         features, out = left_out(head, shots, rows[some], names, distances)
         scores = head.scorer(features, out._replace(seen=seen[some]))
-        yield OutOfFold.of(head, scores, ids[some], out.labels, seen[some])
+        return OutOfFold.of(head, scores, ids[some], out.labels, seen[some])
+
+    # A core for each run, since threads within one product mostly wait for each other.
+    pool = ThreadPoolExecutor(min(cores(), MOST_AT_ONCE), "scoring")
+    try:
+        yield from pool.map(score, head.runs(len(rows)))
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def of_tests(

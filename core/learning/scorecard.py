@@ -27,7 +27,7 @@ class Candidates(NamedTuple):
 class Roster(NamedTuple):
     """What a project holds, without its embeddings. Each kind of image is in order of id."""
 
-    classes: int
+    counted: Bools  # for each class, whether the figures speak of it: a base's bare names aren't
     learned: Candidates  # the shots, and the base examples
     shots: Candidates
     picked: Bools  # of the shots, as in `Support`
@@ -61,9 +61,9 @@ class Scorecard:
 
 def scorecard_of(answers: OutOfFold, roster: Roster) -> Scorecard:
     """Each class is scored on its tests, or else on its left-out shots."""
-    classes, shots, tests = roster.classes, roster.shots, roster.tests
+    classes, shots, tests = len(roster.counted), roster.shots, roster.tests
     card = Scorecard.blank(classes)
-    card.tallies[:] = Tally(unscored=1)
+    card.tallies[roster.counted] = Tally(unscored=1)
     tried = shots.fair & ~np.isin(shots.labels, tests.labels[tests.fair])
     tried &= np.isin(shots.ids, answers.ids)
     ids, labels, scenes, _ = (

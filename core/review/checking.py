@@ -57,7 +57,7 @@ class Outlook:
         if not self.founded:
             return "Handful can't tell how many of them are wrong."
         number = f"about {self.wrong:,.0f}" if self.wrong > 0.5 else "none"
-        proviso = "" if self.checked else ", if Handful's confidence holds"
+        proviso = "" if self.checked or self.strangers else ", if Handful's confidence holds"
         return f"Likely to be wrong: {number}{proviso}."
 
     @property
@@ -75,8 +75,8 @@ class Outlook:
             )
         if self.strangers:
             return (
-                f"That counts about {self.strangers:,} of classes that were never taught, going by "
-                "how many pictures only just came out as unknown. A spot check tells."
+                f"About {self.strangers:,} seem to be of classes that were never taught, going by "
+                "how many only just came out as unknown. That is rough: a spot check tells."
             )
         return (
             "It doesn't hold for classes and views that were never taught, so there may be "

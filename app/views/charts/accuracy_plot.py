@@ -131,7 +131,7 @@ class AccuracyPlot(Plot):
             if getattr(session, key) is not None
         ]
         if session.all is None:
-            lines.append("No figure: no class had a picture that could test it")
+            lines.append("No figure: too few classes had pictures to test them")
         if session.harmonic is not None:
             lines.append(f"{SERIES['harmonic']}: {percent(session.harmonic, 1)}")
         return "\n".join(lines)

@@ -68,7 +68,8 @@ class AcceptDialog(Dialog):
         self.check_button.setText("Check again" if outlook.checked else "Spot check first")
         self.action_button.setText(f"Accept {outlook.taken:,}")
         self.action_button.setEnabled(outlook.taken > 0)
-        self._lead_to(self.action_button if outlook.founded else self.check_button)
+        trusted = outlook.founded and (outlook.checked or not outlook.strangers)
+        self._lead_to(self.action_button if trusted else self.check_button)
 
     def _lead_to(self, advised: QPushButton) -> None:
         for one in (self.action_button, self.check_button):

@@ -157,3 +157,14 @@ def test_a_project_that_holds_both_spellings_keeps_both(worded, monkeypatch):
         assert [len(project.examples(name)) for name in both] == [3, 5]
         project.merge(both[1], into=both[0])
         assert (names(project), len(project.examples(both[1]))) == (both[:1], 8)
+
+
+def test_bare_names_withhold_the_headline_unless_they_are_a_bases(worded, tmp_path):
+    worded.teach_names(["one", "two", "three", "four"])
+    worded.delete([one.name for one in worded.snapshot().classes if one.examples])
+    worded.export_base(tmp_path / "names.handful")
+    with Project.create(tmp_path / "on names.handful", base=tmp_path / "names.handful") as based:
+        for project in (worded, based):
+            project.teach(pictures("pink", 4), "pink")
+        assert worded.snapshot().sessions[-1].all is None
+        assert based.snapshot().sessions[-1].all.images == 4

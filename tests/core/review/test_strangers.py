@@ -21,7 +21,8 @@ def counts(seed, *, untaught):
     shots = Candidates(rows, support.labels, rows, rows >= 0)
     answers = OutOfFold.joined(of_shots(head, support, rows, rows, rows >= 0, support.names))
     card = scorecard_of(
-        answers, Roster(10, shots, shots, rows < 0, Candidates(*(it[:0] for it in shots)))
+        answers,
+        Roster(support.counts > 0, shots, shots, rows < 0, Candidates(*(it[:0] for it in shots))),
     )
     vectors, truth = half("grocery", "test")
     own = np.isin(truth, model.names)
