@@ -5,6 +5,8 @@ import numpy as np
 from handful.core.common.arrays import TINY, Floats, Ints
 from handful.core.learning.linear import IDENTITY, Linear
 
+NOISE_SHRINKAGE = 2  # an inverse suffers more from noise than the covariance does
+
 
 def class_sums(
     vectors: Floats, labels: Ints, classes: int, weights: Floats | None = None
@@ -35,6 +37,10 @@ def base_whitening(residuals: Floats, shrinkage: float) -> Floats:
     scales = 1 / np.sqrt(variances + 2e-4 * variances.mean() + TINY)
     scaled = residuals * scales
     spreads, axes = np.linalg.eigh(scaled.T @ scaled / len(scaled))
+    # The oracle-approximating estimate of how much of the covariance is noise (Chen et al., 2010)
+    squares, total = float(np.square(spreads).sum()), float(spreads.sum()) ** 2
+    noise = (squares + total) / (len(scaled) * (squares - total / len(spreads)) + TINY)
+    shrinkage = max(shrinkage, min(NOISE_SHRINKAGE * noise, 1))
     shrunk = (1 - shrinkage) * np.maximum(spreads, 0) + shrinkage
     return (scales[:, None] * ((axes / np.sqrt(shrunk)) @ axes.T)).astype(np.float32)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from handful.core.common.arrays import TINY, Floats, Ints, dot, unit
 from handful.core.jobs import Job
@@ -101,7 +102,7 @@ class Prototypes:
         """
         layers, own, scene = self.layers, np.flatnonzero(out.labels >= 0), out.scene.parts[part]
 
-        def stretch_of(whitened: Floats, share: Floats) -> Floats:
+        def stretch_of(whitened: Floats, share: NDArray[np.floating]) -> Floats:
             leverage = layers.gain * np.vecdot(whitened, whitened) * share * out.seen
             stretch = (1 / (1 - leverage.clip(max=0.99)) - 1) * (out.labels >= 0)
             return stretch.astype(np.float32)[:, None]

@@ -120,6 +120,11 @@ def test_base_whitening_makes_the_covariance_the_identity():
     np.testing.assert_allclose(whitened.T @ whitened / 4000, np.eye(4), atol=0.03)
 
 
+def test_base_whitening_does_not_magnify_the_noise_of_few_images():
+    spreads = np.linalg.svd(base_whitening(normal(60, 120), 0.2), compute_uv=False)
+    assert spreads.max() / spreads.min() < 2  # the truth is 1
+
+
 @pytest.mark.parametrize("count", [3, 40])
 def test_session_whitening_is_the_inverse_square_root(count):
     residuals = normal(count, 12)
