@@ -19,7 +19,7 @@ _UNUSED_DISTRIBUTIONS = {"hf-xet"}  # a second downloader, which Handful turns o
 _UNUSED_MODULES = (
     *("readline", "_gdbm", "_dbm"),  # GPL, or linked to what is
     *("curses", "_curses", "tkinter", "_tkinter", "lib2to3", "pydoc_data", "test"),
-    *("onnx.reference", "onnx.backend", "scipy.datasets", "pyqtgraph.opengl"),
+    *("onnx.backend", "scipy.datasets", "pyqtgraph.opengl"),
     # Of scikit-learn, only the benchmark's logistic regression is used.
     *(f"sklearn.{part}" for part in ("cluster", "covariance", "decomposition", "gaussian_process")),
     *("sklearn.manifold", "sklearn.neighbors", "sklearn.tree", "scipy.signal"),
