@@ -104,8 +104,8 @@ def one_large_class(path: str) -> None:
     from handful.core.project import Project
 
     with Project.create(path, backbone="quick") as project:
-        project.teach(invented_lesson(project, range(1), 3025))  # 25 are set aside as tests
-        project.teach(invented_lesson(project, range(1, 5), 25))
+        project.teach(invented_lesson(project, range(1), 3000))
+        project.teach(invented_lesson(project, range(1, 5), 20))
         project.teach(invented_lesson(project, range(5, 100)))
         project.refit()
 

@@ -36,7 +36,7 @@ class ClassInfo:
     name: str
     session: int
     examples: int  # those that a base model carries as a mean count too; 0 for a name alone
-    test_images: int  # held out: carried by the base, set aside, or added by the user
+    test_images: int  # held out: carried by the base, or added by the user
     accuracy: Accuracy | None  # None when no image can score it honestly
     thumbnail: bytes | None  # JPEG; None without pictures, as in most base models
     description: str = ""
