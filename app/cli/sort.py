@@ -97,7 +97,7 @@ class _Run:
 
     def watch(self) -> int:
         """A failure to write, as to a full disk, is said once and made up for later."""
-        from handful.core.outputs.watching import WILL_RETRY
+        from handful.core.outputs.watching import CAUGHT_UP, WILL_RETRY
 
         options, project = self._options, self._project
         logs = [project.outputs.open_log(path, kind=kind) for path, kind in self._tables]
@@ -132,7 +132,7 @@ class _Run:
                 if len(troubles) > len(said):
                     say(" ".join([*troubles, WILL_RETRY]))
                 if said and not troubles:
-                    say("Everything is written now.")
+                    say(CAUGHT_UP)
                 _print_answers(chosen)
         last = [*(log.flush for log in logs), *([write_files] if troubles or owed else [])]
         if troubles := _failures(last):

@@ -24,6 +24,11 @@ def dot(rows: Floats, matrix: Floats) -> Floats:
     return rows.__array_namespace__().tensordot(rows, matrix, axes=1)
 
 
+def clamp(values: Floats, least: float, most: float) -> Floats:
+    xp = values.__array_namespace__()
+    return xp.minimum(xp.maximum(values, least), most)
+
+
 def softmax(logits: Floats) -> Floats:
     xp = logits.__array_namespace__()
     weights = xp.exp(logits - xp.max(logits, axis=-1, keepdims=True))

@@ -36,7 +36,7 @@ def written_whole(path: Path, *, durable: bool = True, like: Path | None = None)
     """
     paths.refuse_device(path)
     path = paths.reachable(path)
-    scratch = path.with_name(SCRATCH.format(uuid.uuid4().hex[:12]))
+    scratch = scratch_beside(path)
     try:
         if (model := like or path).is_file():
             scratch.touch(mode_like(model))
@@ -57,6 +57,10 @@ def written_whole(path: Path, *, durable: bool = True, like: Path | None = None)
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def scratch_beside(path: Path) -> Path:
+    return path.with_name(SCRATCH.format(uuid.uuid4().hex[:12]))
 
 
 def mode_like(model: Path) -> int:

@@ -40,7 +40,7 @@ def rivals(head: Head, shots: OutOfFold, wanted: Bools) -> dict[int, int]:
     # A class with no shot to leave out is judged by how well its prototype would pass for another.
     untried = np.setdiff1d(np.flatnonzero(wanted & pictured), shots.labels)
     for labels in map(untried.__getitem__, blocks(len(untried), head.classes)):
-        means = parts_of(head.means[np.cumsum(pictured)[labels] - 1], head.widths)
+        means = parts_of(head.means_of(labels), head.widths)
         passing = head.scorer(head.features_of(means)).familiarity * pictured
         passing[np.arange(len(labels)), labels] = 0
         close = passing.max(axis=1) >= RIVAL_FAMILIARITY

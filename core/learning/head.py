@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, Ints, blocks, softmax, unit
+from handful.core.common.arrays import Bools, Floats, Ints, blocks, clamp, softmax, unit
 from handful.core.common.snapshots import Stage
 from handful.core.learning.base_layers import Base
 from handful.core.learning.close.look import CloseLook
@@ -14,6 +14,7 @@ from handful.core.learning.familiarity import DEFAULT_STRICTNESS, least_familiar
 from handful.core.learning.features import Features, parts_of
 from handful.core.learning.recall import Recall
 from handful.core.learning.scorer import Scorer, Scores
+from handful.core.learning.support import places_among
 
 CLOSE_AT_ONCE = 256  # each glimpse is compared with thousands of patches
 
@@ -44,6 +45,10 @@ class Head:
     @property
     def classes(self) -> int:
         return self.scorer.counts.shape[0]
+
+    def means_of(self, labels: Ints) -> Floats:
+        """Of classes that have pictures."""
+        return self.means[places_among(self.scorer.counts > 0)[labels]]
 
     def judge(self, embeddings: Floats, strictness: float = DEFAULT_STRICTNESS) -> Verdicts:
         found = [self.forward(embeddings[rows], strictness) for rows in self.runs(len(embeddings))]
@@ -85,9 +90,7 @@ class Head:
         xp, (start, end) = scores.logits.__array_namespace__(), self.fading
         best = xp.argmax(scores.logits, axis=1, keepdims=True)
         familiarity = xp.take_along_axis(scores.familiarity, best, axis=1)
-        belonging = xp.minimum(
-            xp.maximum((familiarity - start) / (end - start), self.faintest), 1.0
-        )
+        belonging = clamp((familiarity - start) / (end - start), self.faintest, 1.0)
         return softmax(scores.logits) * belonging, familiarity
 
     def parts(self, embeddings: Floats) -> list[Floats]:

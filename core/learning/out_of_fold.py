@@ -81,7 +81,7 @@ def left_out(
     if distances is not None:
         features = replace(features, patches=distances[rows])
     counts, scene = head.scorer.counts[labels] - 1, shots.scene_means[shots.scene_rows[rows]]
-    means = head.means[np.cumsum(head.scorer.counts > 0)[labels] - 1]
+    means = head.means_of(labels)
     rest = means + (means - scene) / counts[:, None].astype(np.float32)
     apart = (head.features_of(parts_of(it, head.widths)) for it in (scene, rest))
     return features, LeftOut(

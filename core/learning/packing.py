@@ -26,9 +26,7 @@ from handful.core.learning.terms.patches import Patches
 from handful.core.learning.terms.prototypes import Layers, Prototypes
 
 Arrays = dict[str, NDArray[Any]]
-Row = tuple[
-    str, int, bytes | None
-]  # an array's name, a block's number, and its bytes if it is there
+Row = tuple[str, int, bytes | None]  # an array's name, a block's number, and any bytes
 
 BLOCK = 1 << 15  # bytes
 _LAYOUT = "layout"
@@ -36,18 +34,8 @@ _RECORDS = {
     record.__name__: record
     for record in (
         *(Fit, OutOfFold, Budget, Head, BaseLayers, Linear, Recall, Scorer, Family, Stage),
-        *(
-            EarlyExit,
-            Familiarity,
-            Prototypes,
-            Layers,
-            Examples,
-            Names,
-            Patches,
-            CloseLook,
-            Lens,
-            Bank,
-        ),
+        *(EarlyExit, Familiarity, Prototypes, Layers, Examples, Names, Patches),
+        *(CloseLook, Lens, Bank),
     )
 }
 
@@ -97,9 +85,8 @@ def rows_of_fit(fit: Fit, old: Fit | None = None) -> Iterator[Row]:
         if (was := before.get(name)) is not (now := after.get(name)):
             one, other = (b"" if it is None else _bytes_of(it).data for it in (was, now))
             for number, start in enumerate(range(0, max(len(one), len(other)), BLOCK)):
-                if (block := bytes(other[start : start + BLOCK])) != bytes(
-                    one[start : start + BLOCK]
-                ):
+                block = bytes(other[start : start + BLOCK])
+                if block != bytes(one[start : start + BLOCK]):
                     yield name, number, block or None
 
 

@@ -53,17 +53,19 @@ def budget_of(method: Method, support: Support, tests: int) -> Budget | None:
 def updated(old: Fit, edit: Edit, job: Job) -> Fit | None:
     """None if a full fit is due."""
     head, budget, learned = old.head, old.budget, edit.roster.learned
+    if budget is None or edit.classes.older.any() != budget.based:
+        return None
     places = np.r_[rows_of(edit.sources, np.arange(head.classes)), -1]  # of the old classes
     labels = np.r_[learned.labels, -1][rows_of(learned.ids, head.recall.ids)]
     new = ~np.isin(learned.ids, head.recall.ids)
     moved = head.recall.ids[labels != places[head.recall.labels]]
     gone = (labels < 0) & (places[head.recall.labels] < 0) & (head.recall.ids >= 0)
     shots, classes = new.sum() + len(moved) + gone.sum(), (places < 0).sum() - 1
-    if budget is None or edit.classes.older.any() != budget.based:
-        return None
     budget = budget.less(int(shots), int(classes + (edit.sources < 0).sum()))
+    if min(budget.shots, budget.classes) < 0:
+        return None
     scorer = _spliced(head.scorer, head, edit.sources, edit.touched, edit.classes, edit.changed)
-    if min(budget.shots, budget.classes) < 0 or scorer is None:
+    if scorer is None:
         return None
     recall, shown = head.recall.relabelled(labels), edit.changed.counts > 0
     sketches = recall.sketch(head.parts(edit.embeddings(learned.ids[new])))

@@ -2,12 +2,11 @@
 
 import errno
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
-from handful.core.common.files import SCRATCH, InUse, mode_like, patiently
+from handful.core.common.files import SCRATCH, InUse, mode_like, patiently, scratch_beside
 from handful.core.errors import HandfulError
 from handful.core.images.file_names import numbered
 from handful.core.images.own_copies import Copy, CopyRecord, digest_of, stamp_of
@@ -41,7 +40,7 @@ def _rename(old: Path, new: Path) -> None:
 @contextmanager
 def _scratch_copy(path: Path, content: bytes, source: Source) -> Iterator[Path]:
     """Whole and on the disk, beside `path`, with the original's time and privacy."""
-    scratch, container = path.with_name(SCRATCH.format(uuid.uuid4().hex[:12])), source.container()
+    scratch, container = scratch_beside(path), source.container()
     mode, times = 0o600, None  # of a pasted picture, or one that has just been taken away
     with suppress(OSError):
         if container is not None:

@@ -29,6 +29,7 @@ PATIENCE_SECONDS = 60.0  # then one that still looks unfinished is taken as it i
 RETRY_SECONDS = 3.0  # after a write that failed
 
 WILL_RETRY = "Handful goes on watching, and tries again."
+CAUGHT_UP = "Everything is written now."
 
 # What browsers, rsync and the like call a file until they rename it.
 _TEMPORARY = re.compile(r"^[.~]|\.(part|partial|filepart|crdownload|download|tmp|temp)$", re.I)

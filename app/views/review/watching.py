@@ -16,7 +16,7 @@ from handful.app.widgets.text import no_mnemonic, tooltip
 from handful.app.worker import Task
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
-from handful.core.outputs.watching import RETRY_SECONDS, WILL_RETRY, Watcher
+from handful.core.outputs.watching import CAUGHT_UP, RETRY_SECONDS, WILL_RETRY, Watcher
 
 if TYPE_CHECKING:
     from handful.core.images.sources import Source
@@ -146,7 +146,7 @@ class WatchButton(QWidget):
         if trouble and trouble != self._trouble:
             self._controller.notify(f"{trouble} {WILL_RETRY}", "danger")
         elif self._trouble and not trouble:
-            self._controller.notify("Everything is written now.")
+            self._controller.notify(CAUGHT_UP)
         self._trouble = trouble
 
     def _fail(self, error: HandfulError) -> None:

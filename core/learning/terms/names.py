@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, Ints, blocks, dot, softmax, unit
+from handful.core.common.arrays import Bools, Floats, Ints, blocks, clamp, dot, softmax, unit
 from handful.core.learning.features import LeftOut, parts_of
 from handful.core.learning.support import Support
 
@@ -74,7 +74,7 @@ class Names:
         """The logits with which classes that have pictures meet those that have only names."""
         xp = cosines.__array_namespace__()
         (slope, even, most), (start, end) = self.odds, self.earned
-        earned = xp.minimum(xp.maximum((familiarity - start) / (end - start), 0.0), 1.0)
+        earned = clamp((familiarity - start) / (end - start), 0.0, 1.0)
         odds = xp.minimum(slope * (familiarity - even), most)
         return self.scale * cosines + earned * self.advantages + odds
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from handful.core.common.arrays import Floats, Ints, dot
+from handful.core.common.arrays import Floats, Ints, clamp, dot
 from handful.core.learning.close.banks import Bank
 from handful.core.learning.close.stocking import Shots
 from handful.core.learning.support import Support
@@ -68,7 +68,7 @@ class Patches:
         """Logits [N, K]: for the nearest class, and for the plainest if nothing is very odd."""
         xp, most = distances.__array_namespace__(), self.most_within
         behind = distances - xp.min(distances, axis=1, keepdims=True)
-        within = xp.minimum(xp.maximum(self.typicals + self.rooms - distances, -most), most)
+        within = clamp(self.typicals + self.rooms - distances, -most, most)
         logits = self.weights[1] * self.plainest * within - self.weights[0] * behind
         return xp.take(logits, self.rows, axis=1)
 
