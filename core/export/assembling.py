@@ -12,6 +12,7 @@ from handful.core.backbones.runtimes.graphs import FLOAT, INT64, UINT8, Graph, P
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.export.close_graph import add_glimpse
 from handful.core.export.head_graph import traced
+from handful.core.export.loops import looped
 from handful.core.export.resizing import squashed
 from handful.core.export.sheet_graph import add_sheet
 from handful.core.learning.head import Head
@@ -29,19 +30,25 @@ def assemble(
     models = [onnx.load(graph) for graph in graphs]
     opset = max(map(_opset_of, models))
     networks = [partial(_add_network, one, opset, f"{at}/") for at, one in enumerate(models)]
-    g, each = Graph("head/"), Graph("picture/")
+    g = Graph("head/")
     outputs: dict[str, Port] = {
         "scores": (FLOAT, ["N", len(names)]),
         "label": (INT64, ["N"]),
         "familiarity": (FLOAT, ["N"]),
     }
-    if isinstance(spec, CloseSpec) and head.close:
-        row = add_glimpse(each, add_sheet(each, "picture", spec, networks), head.close.lens)
+    if head.close:
         outputs["box"] = FLOAT, ["N", 4]
-    else:
-        pixels = each("Unsqueeze", squashed(each, "picture", spec.side), [0])
-        row = each("Concat", *(network(each, pixels)[0] for network in networks), axis=1)
-    g("Identity", _by_picture(g, each, row), name="embeddings")
+
+    def embed(each: Graph, picture: str) -> dict[str, Port]:
+        if isinstance(spec, CloseSpec) and head.close:
+            row = add_glimpse(each, add_sheet(each, picture, spec, networks), head.close.lens)
+        else:
+            pixels = each("Unsqueeze", squashed(each, picture, spec.side), [0])
+            row = each("Concat", *(network(each, pixels)[0] for network in networks), axis=1)
+        return {each("Reshape", row, [spec.width]): (FLOAT, [spec.width])}
+
+    # Picture by picture, as in the app, so that none affects another.
+    g("Identity", *looped(g, ["images"], embed), name="embeddings")
     scorer = _in_opset(traced(head, spec.width, strictness), opset)
     g.nodes += scorer.node
     g.constants += scorer.initializer
@@ -76,13 +83,3 @@ def _add_network(
     g.nodes += graph.node
     g.constants += map(unsigned, graph.initializer)
     return [output.name for output in graph.output]
-
-
-def _by_picture(g: Graph, each: Graph, row: str) -> str:
-    """The `row` [1, D] that `each` makes of a picture, for the whole batch.
-
-    It goes through picture by picture, as in the app, so that none affects another.
-    """
-    outputs: dict[str, Port] = {each("Squeeze", row, [0]): (FLOAT, ["D"])}
-    body = each.body({"picture": (UINT8, ["H", "W", 3])}, outputs)
-    return g("Scan", "images", body=body, num_scan_inputs=1)

@@ -9,6 +9,7 @@ from onnx import TensorProto
 
 from handful.core.backbones.reading import decoded_side
 from handful.core.backbones.runtimes.graphs import FLOAT, INT64, UINT8, Graph, Port
+from handful.core.export.loops import looped
 
 DOUBLE, INT32 = TensorProto.DOUBLE, TensorProto.INT32
 FIXED_ONE = 1 << 22  # Pillow's filter weights have 22 bits after the point
@@ -48,15 +49,14 @@ def _with_rows(g: Graph, picture: str, count: str) -> str:
     """The filter's taps are added one at a time, so memory stays that of the result."""
     rows, weights = _bicubic_taps(g, g("Squeeze", g("Shape", picture, end=1)), count)
     shape = g("Concat", g("Unsqueeze", count, [0]), g("Shape", picture, start=1), axis=0)
-    tap = g.inner()
-    so_far, row, weight = (tap.named(name) for name in ("so_far", "row", "weight"))
-    values = tap("Cast", tap("Gather", picture, row), to=INT32)
-    sums = tap("Add", so_far, tap("Mul", values, tap("Reshape", weight, [-1, 1, 1])))
-    port: Port = INT32, [tap.named("rows"), tap.named("columns"), 3]
-    line = [tap.named("rows")]
-    body = tap.body({so_far: port, row: (INT64, line), weight: (INT32, line)}, {sums: port})
+    port: Port = INT32, [f"{rows}/rows", f"{rows}/columns", 3]
+
+    def add_tap(tap: Graph, so_far: str, row: str, weight: str) -> dict[str, Port]:
+        values = tap("Cast", tap("Gather", picture, row), to=INT32)
+        return {tap("Add", so_far, tap("Mul", values, tap("Reshape", weight, [-1, 1, 1]))): port}
+
     halves = g("Expand", _i(FIXED_ONE // 2), shape)
-    total = g("Scan", halves, rows, weights, body=body, num_scan_inputs=2)
+    (total,) = looped(g, [rows, weights], add_tap, [(halves, port)])
     return g("Cast", g("Clip", g("Div", total, _i(FIXED_ONE)), _i(0), _i(255)), to=UINT8)
 
 
