@@ -39,6 +39,7 @@ def _export(options: argparse.Namespace) -> int:
         else:
             checked = project.export_onnx(options.out, terminal_job())
             say(f"Wrote {options.out}. It agrees with the project on {checked} pictures.")
+            say("Its class names are also in a JSON file beside it.")
     return 0
 
 

@@ -10,6 +10,7 @@ import onnx
 from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.runtimes.graphs import FLOAT, INT64, UINT8, Graph, Port, unsigned
 from handful.core.backbones.spec import BackboneSpec
+from handful.core.export.classes_file import described
 from handful.core.export.close_graph import add_glimpse
 from handful.core.export.head_graph import traced
 from handful.core.export.loops import looped
@@ -53,14 +54,9 @@ def assemble(
     g.nodes += scorer.node
     g.constants += scorer.initializer
     model = g.model({"images": (UINT8, ["N", "H", "W", 3])}, outputs, opset)
+    description = described(names, codes, spec.title, strictness).items()
     onnx.helper.set_model_props(
-        model,
-        {
-            "classes": json.dumps(list(names)),
-            "codes": json.dumps(list(codes) or [""] * len(names)),
-            "backbone": spec.title,
-            "strictness": str(strictness),
-        },
+        model, {key: it if isinstance(it, str) else json.dumps(it) for key, it in description}
     )
     return model
 

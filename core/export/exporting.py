@@ -14,9 +14,9 @@ from handful.core.backbones.runtimes.preparing import prepared_graph
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.arrays import Floats, Pixels
 from handful.core.common.child import run_in_child
-from handful.core.common.files import written_whole
 from handful.core.common.processor import quiet_blas
 from handful.core.errors import HandfulError
+from handful.core.export.classes_file import described, refuse_unrelated, write_both
 from handful.core.images.decoding import decode
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.learning.familiarity import least_familiarity
@@ -37,10 +37,11 @@ def export_onnx(
     job: Job = UNWATCHED,
     codes: Sequence[str] = (),
 ) -> int:
-    """Write the file, and return on how many pictures it was seen to answer as the app does.
+    """Write the model and its names, and return on how many pictures it answered as the app does.
 
     `pictures` are image files' contents, such as a project's copies of its examples.
     """
+    refuse_unrelated(path)
     graphs = [prepared_graph(network.spec, job) for network in backbone.networks]
     side = decoded_side(backbone.spec.side)
     if isinstance(backbone, CloseBackbone):
@@ -52,8 +53,7 @@ def export_onnx(
     model = run_in_child(_assembled, *arguments, stage="Building the model", job=job)
     checked = _test_pictures(pictures, side)
     agreeing = _check(model, checked, backbone, head, strictness, job)
-    with written_whole(path) as scratch:
-        scratch.write_bytes(model)
+    write_both(path, model, described(names, codes, backbone.spec.title, strictness))
     return agreeing
 
 

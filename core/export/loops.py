@@ -1,4 +1,4 @@
-"""Loops that ONNX Runtime and OpenVINO both run. OpenVINO can't read a Scan of unknown length."""
+"""Loops that OpenVINO runs too. It can't read a Scan whose body uses values from outside it."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -18,7 +18,7 @@ def looped(
 
     `step(body, *carried, *rows)` returns its outputs, with their types: first the next value of
     each that is `carried`, then any others. The result is the last of the former, and the latter
-    stacked along a new first axis.
+    stacked along a new first axis. For OpenVINO, no start may be an empty constant.
     """
     body = g.inner()
     turn, going = body.named("turn"), body.named("going")
