@@ -6,6 +6,7 @@ from PIL import Image
 
 from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.project import Project
+from tests.core.export.in_openvino import assert_openvino_agrees
 from tests.support.backbones import blotches
 
 SIZES = [(200, 200), (260, 150), (1500, 90), (70, 1200), (1300, 1400)]
@@ -59,3 +60,5 @@ def test_marked_classes_and_a_name_answer_alike(close_project, tmp_path):
     close_project.teach_names(["green thing"])
     assert len(close_project.head.close.lens.probes)
     assert len(assert_exported_alike(close_project, tmp_path / "m.onnx")) > 1
+    batches = (np.stack([part(9, "red", size)] * 2) for size in SIZES[1:4])
+    assert_openvino_agrees(tmp_path / "m.onnx", *batches)

@@ -12,12 +12,14 @@ from handful.core.backbones.catalogue import resolve
 from handful.core.backbones.loading import load_backbone
 from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.errors import HandfulError
+from handful.core.export.classes_file import write_both
 from handful.core.export.exporting import export_onnx
 from handful.core.images.finding import find_classes
 from handful.core.jobs import UNWATCHED
 from handful.core.learning.learner import Learner
 from handful.core.learning.method import METHODS
 from handful.core.research.data.inputs import read_embeddings
+from tests.core.export.in_openvino import assert_openvino_agrees
 from tests.support.backbones import blotches
 from tests.support.data import CHECKOUT
 
@@ -66,6 +68,22 @@ def test_the_file_judges_a_batch_as_the_head_does(backbone, tmp_path, method, ba
     assert label.max() >= 0 and (-1 in label or strictness < 0.7)
     metadata = session.get_modelmeta().custom_metadata_map
     assert (json.loads(metadata["classes"]), json.loads(metadata["codes"])) == (NAMES, CODES)
+    beside = json.loads((tmp_path / "model.onnx.json").read_bytes())
+    assert (beside["classes"], beside["codes"], beside["strictness"]) == (NAMES, CODES, strictness)
+    if method == "default" and base:  # once, as compiling takes a second or two
+        assert_openvino_agrees(path, pixels[:1], pixels[:8, :40])
+
+
+@pytest.mark.parametrize("content", [b'{"classes": ["mine"]}', b"[1]", b"\xff not JSON", b""])
+def test_the_names_replace_an_earlier_exports_and_no_other_file(tmp_path, content):
+    path, beside = tmp_path / "model.onnx", tmp_path / "model.onnx.json"
+    for name in ("old", "new"):
+        write_both(path, name.encode(), {"classes": [name]})
+    assert json.loads(beside.read_bytes())["classes"] == ["new"]
+    beside.write_bytes(content)
+    with pytest.raises(HandfulError, match="not from an export"):
+        write_both(path, b"newer", {})
+    assert (path.read_bytes(), beside.read_bytes()) == (b"new", content)
 
 
 def test_a_file_that_disagrees_with_the_app_is_not_saved(backbone, tmp_path, monkeypatch):
