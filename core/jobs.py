@@ -28,6 +28,10 @@ class Job:
         """Report progress, and raise `Cancelled` if the caller has asked to stop."""
         if self.on_progress is not None:
             self.on_progress(Progress(stage, done, total))
+        self.stop_if_cancelled()
+
+    def stop_if_cancelled(self) -> None:
+        """Any thread may call this."""
         if self.cancel.is_set():
             raise Cancelled
 

@@ -29,11 +29,14 @@ from handful.core.actions import (
 from handful.core.actions.contents import Contents
 from handful.core.actions.looks import look_of, with_look
 from handful.core.actions.networks import Networks
+from handful.core.actions.objects import annotating
+from handful.core.actions.objects.evaluating import evaluation_of_objects
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.catalogue import BackboneSpec, resolve
-from handful.core.common.answers import Prediction
+from handful.core.common.answers import Prediction, Region
 from handful.core.common.arrays import Floats
 from handful.core.common.boxes import Box
+from handful.core.common.detections import Annotation
 from handful.core.common.examples import KeptPicture, Suspect
 from handful.core.common.results import (
     Advice,
@@ -129,8 +132,7 @@ class Project:
             ) as store:
                 store.commit(Change(arrays={"weights": weights}))
                 if folder is not None:
-                    classes = classes_in(folder, None, job, layout)
-                    lesson = lessons.read_lesson(store.backbone(job), classes, job)
+                    lesson = lessons.lesson_in(store, folder, None, job, layout)
                     founding.found(store, lesson, projection, job)
                     skipped = lesson.skipped + teaching.homeless_tests(lesson, store.state)
         project = cls(path, may_download=may_download)
@@ -243,15 +245,16 @@ class Project:
         *,
         layout: str | None = None,
         boxes: PathLike | None = None,
+        complete: bool = True,
     ) -> Lesson:
         """Read and embed images, changing nothing. Without a `name`, folders name the classes.
 
         `layout` settles how ambiguous folders are read, and `boxes` is a table of marks.
+        In a project that finds objects, `complete` says that the labels box every one.
         """
         if name is None and layout is None and (text := list_of_names(images, job)):
             return names_lesson(text)
-        classes = classes_in(images, name, job, layout, boxes, self._class_names())
-        return lessons.read_lesson(self.load_backbone(job), classes, job)
+        return self.store.latest(lessons.lesson_in, images, name, job, layout, boxes, complete)
 
     def advise(self, lesson: Lesson, job: Job = UNWATCHED) -> tuple[Advice, ...]:
         """Strays, near-duplicates and likely confusions, found without teaching the lesson."""
@@ -296,6 +299,36 @@ class Project:
             raise HandfulError("Give at least one name.")
         groups = (Group(name, (), (), words or "", by_name=True) for name, words in names.items())
         return self.teach(Lesson(tuple(groups)), job=job)
+
+    # Boxing, in a project that finds objects. A picture is an image, or the id of an example.
+
+    def annotate(
+        self,
+        pictures: "Iterable[tuple[ImageLike | int, Annotation]]",
+        job: Job = UNWATCHED,
+        *,
+        correcting: bool = False,
+    ) -> TeachReport:
+        """Teach each picture's boxes, in place of all that was taught of it before.
+
+        A picture that was picked for its wrong answer is `correcting`: that is quicker, and the
+        picture is kept out of the figures.
+        """
+        self.store.refuse_changes()
+        subjects = {annotating.subject_of(it, job): one for it, one in pictures}
+        lesson = self.store.latest(annotating.lesson_of, subjects, job)
+        return self._learn(lesson, job, correcting=correcting)
+
+    def annotation(self, picture: "ImageLike | int", job: Job = UNWATCHED) -> Annotation | None:
+        """What has been taught of a picture, if anything."""
+        return self.store.latest(annotating.annotation_of, annotating.subject_of(picture, job))
+
+    def propose_objects(
+        self, picture: "ImageLike | int", given: Annotation, job: Job = UNWATCHED
+    ) -> tuple[Region, ...]:
+        """The picture's other objects, going by those `given`. Nothing changes."""
+        subject = annotating.subject_of(picture, job)
+        return self.store.latest(annotating.proposals, subject, given, job)
 
     # Reorganising. Each returns the classes that it made less accurate.
 
@@ -446,8 +479,13 @@ class Project:
         layout: str | None = None,
     ) -> Evaluation:
         """Score a folder of class folders. With `keep` they join the project's test images."""
-        folders = classes_in(folder, None, job, layout, known=self._class_names())
+        boxed = look_of(self.store.spec) == "objects"
+        folders = classes_in(folder, None, job, layout, None, self._class_names(), boxed)
         known, foreign = self.store.latest(evaluating.split_by_known, folders)
+        if boxed and keep:
+            raise HandfulError("A project that finds objects keeps no test pictures.")
+        if boxed:
+            return self.store.latest(evaluation_of_objects, known, foreign, job)
         lesson = lessons.read_lesson(self.load_backbone(job), known, job, pictures=keep)
         if keep:
             self.store.latest(committing.keep_tests, lesson, job)

@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.support.data",
     "tests.support.gpu",
     "tests.support.large",
+    "tests.support.objects",
     "tests.support.projects",
     "tests.support.review",
     "tests.support.window",

@@ -15,7 +15,7 @@ from handful.app.cli.console import (
     say,
     terminal_job,
 )
-from handful.core.common.answers import COLUMNS, Prediction
+from handful.core.common.answers import COLUMNS, JSON_COLUMNS, Prediction
 from handful.core.errors import HandfulError
 from handful.core.outputs.tables import WRITERS
 
@@ -49,8 +49,9 @@ def _classify(options: argparse.Namespace) -> int:
         if options.format == "table":
             print_answers(answers, COLUMNS)
         else:
-            rows = ([*one.row().values()] for one in answers)
-            WRITERS[options.format](sys.stdout, COLUMNS, rows)
+            columns = JSON_COLUMNS if options.format == "jsonl" else COLUMNS
+            rows = ([*one.row(columns).values()] for one in answers)
+            WRITERS[options.format](sys.stdout, columns, rows)
     return status
 
 

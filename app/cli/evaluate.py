@@ -4,6 +4,7 @@ import argparse
 import json
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from handful.app.cli.console import (
     Commands,
@@ -17,7 +18,11 @@ from handful.app.cli.console import (
     terminal_job,
 )
 from handful.app.cli.teach import add_layout_option
+from handful.core.common.snapshots import Accuracy
 from handful.core.errors import HandfulError
+
+if TYPE_CHECKING:
+    from handful.core.common.results import Evaluation
 
 
 def register(commands: Commands) -> None:
@@ -38,6 +43,9 @@ def _evaluate(options: argparse.Namespace) -> int:
         say(f"Left out, as the project has no such class: {', '.join(result.foreign)}")
     if (accuracy := result.accuracy) is None:
         raise HandfulError("No image was left to score. Use images that were not taught.")
+    if result.counts:
+        _print_counts(result, accuracy, as_json=options.format == "json")
+        return status
     if options.format == "json":
         names = [one.name for one in result.classes]
         summary = {
@@ -66,3 +74,33 @@ def _evaluate(options: argparse.Namespace) -> int:
     print(f"\nAccuracy by nearest class: {accuracy_text(accuracy)}")
     print(f"Answered unknown: {result.refused:,}")
     return status
+
+
+def _print_counts(result: "Evaluation", mean: Accuracy, *, as_json: bool) -> None:
+    pairs = list(zip(result.counts, result.classes, strict=True))
+    if as_json:
+        summary = {
+            "mAP": mean.value,
+            "interval": [mean.low, mean.high],
+            "count_error": result.count_error,
+            "images": mean.images,
+            "unknown": result.refused,
+            "classes": [asdict(score) | asdict(counts) for counts, score in pairs],
+            "foreign": result.foreign,
+            "skipped": [{"path": one.path, "reason": one.reason} for one in result.skipped],
+        }
+        print(json.dumps(summary, indent=2))
+        return
+    rows = (
+        (
+            it.name,
+            *map(percent, (it.average_precision, score.precision, score.recall)),
+            it.objects,
+            it.counted,
+        )
+        for it, score in pairs
+    )
+    print_table(("class", "AP", "precision", "recall", "objects", "counted"), rows)
+    print(f"\nmAP at IoU 0.5: {accuracy_text(mean)}")
+    print(f"Error of the counts: {percent(result.count_error)}")
+    print(f"Found, but of no known class: {result.refused:,}")

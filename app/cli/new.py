@@ -15,7 +15,10 @@ from handful.core.common.snapshots import LOOKS
 from handful.core.learning.method import METHODS
 
 BACKBONE_HELP = "fast, quick, default, accurate, a timm model's name, or a folder of weights"
-LOOK_HELP = "whole if the thing fills the picture; close for small subjects and defects"
+LOOK_HELP = (
+    "whole if the thing fills the picture; close for small subjects and defects; objects to find "
+    "and count every one"
+)
 
 
 def register(commands: Commands) -> None:

@@ -57,6 +57,11 @@ def register(commands: Commands) -> None:
     teach.add_argument(
         "--boxes", metavar="FILE.csv", help="a table of path, left, top, right and bottom"
     )
+    teach.add_argument(
+        "--partial",
+        action="store_true",
+        help="only some of the objects are boxed, so the rest of a picture is not background",
+    )
 
 
 def add_layout_option(parser: "argparse._ActionsContainer") -> None:
@@ -96,7 +101,12 @@ def _teach(parser: argparse.ArgumentParser, options: argparse.Namespace) -> int:
     with opened(options) as project:
         if options.paths:
             lesson = project.prepare(
-                options.paths, options.name, job, layout=options.layout, boxes=options.boxes
+                options.paths,
+                options.name,
+                job,
+                layout=options.layout,
+                boxes=options.boxes,
+                complete=not options.partial,
             )
             if options.describe:
                 described = (replace(one, description=options.describe) for one in lesson.groups)
@@ -155,7 +165,8 @@ def _print_session(report: "TeachReport", snapshot: "Snapshot") -> None:
             print(plain(f"{title}: {', '.join(names)}"))
     accuracy = snapshot.sessions[-1].all
     why = f". {snapshot.no_figure}" if accuracy is None and snapshot.no_figure else ""
-    print(plain(f"Accuracy: {accuracy_text(accuracy)}{why}"))
+    measure = "mAP" if snapshot.look == "objects" else "Accuracy"
+    print(plain(f"{measure}: {accuracy_text(accuracy)}{why}"))
     print_losses(report.losses)
     if snapshot.words_missing:
         say(NAMES_UNUSED)

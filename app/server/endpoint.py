@@ -16,6 +16,7 @@ from handful.app.server.address import HOST, listen, new_secret
 from handful.app.server.answering import Answerer
 from handful.app.server.bodies import HOW_TO_ASK, IS_TEXT, is_text, picture_in
 from handful.app.server.guards import Gate, Refusal
+from handful.core.common.answers import JSON_COLUMNS
 from handful.core.errors import HandfulError
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ def _routes(answerer: Answerer) -> Starlette:
             return JSONResponse({"error": str(error)}, 503)
         if answer.error and is_text(content):
             answer = replace(answer, error=IS_TEXT)
-        return JSONResponse(answer.row(), 422 if answer.error else 200)
+        return JSONResponse(answer.row(JSON_COLUMNS), 422 if answer.error else 200)
 
     async def refuse(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)

@@ -12,9 +12,11 @@ import numpy as np
 from handful.core.actions.contents import Contents
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import Embedded, Shortcut, embed_sources
+from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.common.answers import Match, Prediction
 from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.common.boxes import Box
+from handful.core.common.detections import Detections
 from handful.core.errors import HandfulError
 from handful.core.images.sources import Source
 from handful.core.jobs import Job
@@ -82,9 +84,22 @@ class Ranking:
         }
 
 
+def objects_answer(
+    found: Detections, classes: Sequence[ClassRow], strictness: float
+) -> dict[str, Any]:
+    """The fields of a `Prediction` that a picture's objects fill in."""
+    regions = found.regions({row.id: row.name for row in classes}, strictness)
+    label = next(iter(Prediction("", found=regions).counts), None)
+    code = next((row.code for row in classes if row.name == label), "") or None
+    sure = found.certainty(strictness)
+    return {"found": regions, "label": label, "best": label, "code": code, "confidence": sure}
+
+
 def taught_head(store: Contents) -> Head:
     if (head := store.head()) is None:
         raise HandfulError("The project has no classes yet. Teach it one first.")
+    if isinstance(store.spec, ObjectsSpec) and store.detector() is None:
+        raise HandfulError("Names alone don't show what to look for. Box a few objects first.")
     return head
 
 
@@ -118,8 +133,11 @@ def streamed(
         for batch in batches:
             predictions = answers(batch)
             # After an edit, a glance may no longer do for a picture that it settled.
-            blank = [at for at, one in enumerate(predictions) if not (one.best or one.error)]
-            if shortcut and blank:
+            # And its objects are those that the project found before the edit.
+            blank = [
+                at for at, it in enumerate(predictions) if it.confidence is None and not it.error
+            ]
+            if blank:
                 again = embed([batch[at].source for at in blank], replace(job, on_progress=None))
                 for at, one in zip(blank, answers(chain.from_iterable(again)), strict=True):
                     predictions[at] = one
@@ -133,6 +151,7 @@ def _unanswered(image: Embedded, backbone: Backbone) -> Prediction:
         embedding=image.embedding,
         thumbnail=image.thumbnail,
         backbone=backbone.spec.fingerprint,
+        detections=image.detections,
     )
 
 
@@ -140,15 +159,23 @@ def answered(store: Contents, predictions: Sequence[Prediction]) -> list[Predict
     """Give every prediction whose embedding is enough for it the project's present answer."""
     head, fingerprint = store.head(), store.spec.fingerprint
     blank: dict[str, Any] = dict.fromkeys(
-        ("label", "best", "confidence", "familiarity", "box", "code")
+        ("label", "best", "confidence", "familiarity", "box", "code", "found")
     )
     results = [replace(one, matches=(), **blank) for one in predictions]
+    if detector := store.detector():
+        classes, strictness = store.state.classes, store.strictness
+        return [
+            replace(one, **objects_answer(found, classes, strictness))
+            if (found := one.detections) and found.stamp == detector.stamp
+            else one
+            for one in results
+        ]
     vectors = {
         place: one.embedding
         for place, one in enumerate(predictions)
         if one.embedding is not None and one.backbone == fingerprint
     }
-    if head is not None and vectors:
+    if head is not None and vectors and not isinstance(store.spec, ObjectsSpec):
         embeddings = np.stack(list(vectors.values()))
         ranking = Ranking.blank(len(embeddings))
         answerable = np.ones(len(embeddings), np.bool_)

@@ -1,14 +1,18 @@
 """A project file with its backbone, method and head decoded."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from handful.core.actions.embeddings import words_key
 from handful.core.actions.looks import spec_in, through
 from handful.core.actions.networks import Networks
+from handful.core.actions.objects.detector import Detector
 from handful.core.actions.recent_heads import Outcome, RecentHeads
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.close.spec import CloseSpec
+from handful.core.backbones.objects.backbone import ObjectsBackbone
+from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.jobs import Job
 from handful.core.learning import packing
@@ -39,6 +43,7 @@ class Contents(Store):
         self.networks = networks
         self._fit: Fit | None = None
         self._lens = Lens()  # the last head's, for the threads that embed
+        self._detector: Detector | None = None  # likewise
         self._base: Base | None = None
         self._vectors: dict[VectorKey, bytes] = {}
         super().__init__(file, destination)
@@ -47,8 +52,10 @@ class Contents(Store):
         backbone = self.networks.loaded(self.spec) or self.networks.backbone(
             self.spec, self.array("weights"), job, may_download
         )
-        if isinstance(self.spec, CloseSpec):
+        if isinstance(self.spec, CloseSpec | ObjectsSpec):
             self.head()
+        if isinstance(backbone, ObjectsBackbone):
+            return replace(backbone, detector=lambda: self._detector)
         return through(backbone, lambda: self._lens)
 
     def fit(self) -> Fit | None:
@@ -61,7 +68,17 @@ class Contents(Store):
                 else:
                     self._fit = kept
         self._lens = close.lens if (close := self._fit and self._fit.head.close) else Lens()
+        look, known = self._fit and self._fit.objects, self._detector
+        if not (self._fit and look and look.finder):
+            self._detector = None
+        elif not (known and known.look is look and known.state is self.state):
+            self._detector = Detector(self._fit.head, look, look.finder, self.state)
         return self._fit
+
+    def detector(self) -> Detector | None:
+        """None unless the project finds objects, and has been shown some."""
+        self.fit()
+        return self._detector
 
     def head(self) -> Head | None:
         return fit.head if (fit := self.fit()) else None

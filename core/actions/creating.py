@@ -15,8 +15,11 @@ from handful.core.actions.contents import Contents
 from handful.core.actions.embeddings import picture_keys, words_key
 from handful.core.actions.looks import as_settings
 from handful.core.actions.networks import Networks
+from handful.core.actions.objects.features import keys_of
+from handful.core.actions.objects.taught import taught_pictures
 from handful.core.actions.recent_heads import Outcome
 from handful.core.actions.refitting import CARRIED, Fitter
+from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.files import written_whole
 from handful.core.common.paths import reachable, refuse_device
@@ -117,6 +120,7 @@ def copy_as_base(
     state = _as_base(fitter, covers)
     keys = [key for image in state.images for key in picture_keys(spec, image.digest)]
     keys += filter(None, (words_key(spec, row) for row in state.classes))
+    keys += keys_of(spec, state) if isinstance(spec, ObjectsSpec) else []
     change = Change(
         state=state,
         settings={"strictness": source.strictness, "older_bases": _older_bases(source, state)},
@@ -177,8 +181,14 @@ def _as_base(fitter: Fitter, covers: bool) -> State:
         )
     # Without the founders' rows, nothing would show that an image of their scene is no test.
     founded = {image.scene for image in founders}
+    # In one session, a picture would pass for complete in classes that came after it.
+    pictures = taught_pictures(old) if fitter.finds_objects else {}
+    lacking = {
+        digest for digest, one in pictures.items() if len(one.boxes) and not one.complete.all()
+    }
     images = (
         row._replace(
+            complete=row.complete and not (row.boxes and row.digest in lacking),
             class_id=ids[row.class_id],
             session=0,
             source="",

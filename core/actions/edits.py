@@ -24,6 +24,7 @@ def with_groups(state: State, groups: Sequence[Group], session: int, *, correcti
     digests = {shot.digest for group in groups for shot in group.shots + group.tests}
     images = {(row.class_id, row.digest): row for row in state.images if row.digest in digests}
     corrected: dict[bytes, int] = {}
+    given: set[tuple[int, bytes]] = set()  # rows that take the place of their picture's others
 
     def add(row: ClassRow, shots: Iterable[Shot], role: Role) -> None:
         for shot in shots:
@@ -31,8 +32,14 @@ def with_groups(state: State, groups: Sequence[Group], session: int, *, correcti
             if present is None or (correcting and present.role == Role.HELD_OUT != role):
                 present = ImageRow(next(ids), row.id, session, role, shot.source, shot.digest)
                 present = present._replace(picked=correcting)
-            marks = tuple(dict.fromkeys(present.boxes + boxes))
-            images[row.id, shot.digest] = present._replace(boxes=marks)
+            if shot.replaces:
+                present = present._replace(boxes=(), complete=False, rejected=())
+                given.add((row.id, shot.digest))
+            images[row.id, shot.digest] = present._replace(
+                boxes=tuple(dict.fromkeys(boxes if shot.complete else present.boxes + boxes)),
+                complete=present.complete or shot.complete,
+                rejected=present.rejected + tuple(map(checked, shot.rejected)),
+            )
 
     for group in groups:
         key = name_key(group.name)
@@ -52,11 +59,16 @@ def with_groups(state: State, groups: Sequence[Group], session: int, *, correcti
 
     # One picture may hold marks of several classes, so a correction leaves those be.
     kept = [row for row in state.images if row.digest not in digests]
+    replaced = {digest for _, digest in given}
+    kept += [images[key] for key in given]
     kept += [
         row
         for row in images.values()
-        if corrected.get(row.digest, row.class_id) == row.class_id
-        or (row.boxes and images[corrected[row.digest], row.digest].boxes)
+        if row.digest not in replaced
+        and (
+            corrected.get(row.digest, row.class_id) == row.class_id
+            or (row.boxes and images[corrected[row.digest], row.digest].boxes)
+        )
     ]
     state = replace(
         state, classes=tuple(classes.values()), images=tuple(sorted(kept)), next_id=next(ids)

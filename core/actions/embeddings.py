@@ -3,6 +3,7 @@
 import numpy as np
 
 from handful.core.backbones.close.spec import CloseSpec
+from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.arrays import pack_vectors
 from handful.core.common.results import Shot
@@ -17,14 +18,17 @@ def picture_keys(spec: BackboneSpec, digest: bytes) -> list[VectorKey]:
     """
     if isinstance(spec, CloseSpec):
         return [VectorKey(digest, SHEET, spec.fingerprint)]
+    if isinstance(spec, ObjectsSpec):  # its levels and crops are kept as a fit needs them
+        return [VectorKey(digest, WHOLE, spec.fingerprint)]
     return [VectorKey(digest, WHOLE, network.fingerprint) for network in spec.networks]
 
 
 def keyed(spec: BackboneSpec, digest: bytes, shot: Shot) -> dict[VectorKey, bytes]:
     if isinstance(spec, CloseSpec):
         return dict.fromkeys(picture_keys(spec, digest), shot.sheet)
-    parts = np.split(shot.embedding, np.cumsum(spec.widths)[:-1])
-    return dict(zip(picture_keys(spec, digest), map(pack_vectors, parts), strict=True))
+    keys = picture_keys(spec, digest)
+    parts = np.split(shot.embedding, np.cumsum(spec.widths)[: len(keys) - 1])
+    return dict(zip(keys, map(pack_vectors, parts), strict=True))
 
 
 def words_key(spec: BackboneSpec, row: ClassRow) -> VectorKey | None:

@@ -12,6 +12,7 @@ from handful.core.common.arrays import Floats, blocks
 from handful.core.common.examples import KeptPicture
 from handful.core.common.snapshots import ExampleInfo
 from handful.core.errors import HandfulError
+from handful.core.storage.state import ImageRow
 
 SEARCHED_CLASSES = 200  # the best for an image, among which its nearest examples are looked for
 
@@ -23,12 +24,16 @@ def of_class(store: Contents, name: str | None) -> tuple[ExampleInfo, ...]:
     return tuple(described(store, image) for image in images)
 
 
-def kept_picture(store: Contents, example: int) -> KeptPicture:
-    state = store.state
-    if (image := next((one for one in state.images if one.id == example), None)) is None:
+def pictured_example(store: Contents, example: int) -> ImageRow:
+    if (image := next((one for one in store.state.images if one.id == example), None)) is None:
         raise HandfulError("That example is no longer in the project. Choose again.")
     if not image.source:
         raise HandfulError("That example came with the base model, which has no pictures.")
+    return image
+
+
+def kept_picture(store: Contents, example: int) -> KeptPicture:
+    state, image = store.state, pictured_example(store, example)
     others = (one for one in state.images if one.digest == image.digest and one is not image)
     marks = (
         (state.classes[state.places[one.class_id]].name, box) for one in others for box in one.boxes

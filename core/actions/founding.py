@@ -39,7 +39,9 @@ def found(store: Contents, lesson: Lesson, projection: Floats | None, job: Job) 
     fitter = fresh_fitter(store, change, store.backbone(job), projection, job)
     read_names(fitter, state.classes, job, fetch=True)
     state = with_scenes(fitter, state, job)
-    outcome = fit_afresh(fitter, state if fitter.close else _with_founders(state), projection, job)
+    outcome = fit_afresh(
+        fitter, _with_founders(state) if fitter.has_base_layers else state, projection, job
+    )
     job.step("Saving")
     store.save(change, outcome)
 

@@ -27,7 +27,7 @@ def suspects(store: Contents, job: Job) -> tuple[Suspect, ...]:
     """The likeliest first. Each is judged with its scene left out, where its class can spare it."""
     state, fitter = store.state, Fitter.of(store)
     images = [image for image in state.images if image.source]
-    if len(state.classes) < 2 or not images:
+    if len(state.classes) < 2 or not images or fitter.finds_objects:
         return ()
     # A correction is no fair test of accuracy, but it can be a slip like any other label.
     state = replace(state, images=tuple(image._replace(picked=False) for image in state.images))

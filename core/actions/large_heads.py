@@ -2,10 +2,12 @@
 
 import numpy as np
 
+from handful.core.actions.objects.refitting import ObjectsFit
 from handful.core.actions.recent_heads import Outcome, ingredient
 from handful.core.actions.refitting import Fitter
 from handful.core.jobs import Job
 from handful.core.learning.head import Head
+from handful.core.learning.objects.fitting import objects_scorecard
 from handful.core.learning.out_of_fold import Fit
 from handful.core.learning.scorecard import scorecard_of
 from handful.core.learning.updating import Edit, updated
@@ -16,6 +18,8 @@ def after_edit(fitter: Fitter, after: State, job: Job, previous: Head | None = N
     """For the store's next state: an update of its head if that will do, or else a full fit."""
     store = fitter.store
     updatable = after.classes and not store.outdated_by(fitter.unsaved)
+    if after.classes and fitter.finds_objects:
+        return ObjectsFit(fitter, after, job).after(store.fit(), store.state)
     if updatable and (old := store.fit()) and old.budget:
         edit = _edit(fitter, old, store.state, after)
         if fit := updated(old, edit, job):
@@ -28,6 +32,8 @@ def as_it_was(fitter: Fitter, revision: int, state: State) -> Outcome | None:
     if outcome := fitter.store.recent_heads.at(revision):
         return outcome
     fit = fitter.store.kept_fit(revision, state)
+    if fit and fit.objects:
+        return Outcome(fit, objects_scorecard(fit.objects))
     return Outcome(fit, scorecard_of(fit.answers, fitter.roster(state))) if fit else None
 
 

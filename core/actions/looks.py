@@ -1,4 +1,4 @@
-"""A project's look: at the whole picture, or close. Its backbone's record says which."""
+"""A project's look: at the whole picture, close, or for objects."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import Any
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.close.backbone import CloseBackbone
 from handful.core.backbones.close.spec import CloseSpec
+from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.sheets import RECIPES, Sheet
 from handful.core.common.snapshots import LOOKS
@@ -15,16 +16,18 @@ from handful.core.learning.close.lens import Lens
 
 
 def look_of(spec: BackboneSpec) -> str:
-    return "close" if isinstance(spec, CloseSpec) else "whole"
+    return {CloseSpec: "close", ObjectsSpec: "objects"}.get(type(spec), "whole")
 
 
 def with_look(spec: BackboneSpec, look: str, now: BackboneSpec | None = None) -> BackboneSpec:
     """A project that has just this `now` keeps its recipe of sheets."""
     if look not in LOOKS:
-        raise HandfulError(f"There is no look called '{look}'. Choose {' or '.join(LOOKS)}.")
+        raise HandfulError(f"There is no look called '{look}'. Choose from {', '.join(LOOKS)}.")
+    if isinstance(spec, ObjectsSpec) or (isinstance(spec, CloseSpec) and look != "close"):
+        spec = spec.plain
     if look == "close":
         return now if isinstance(now, CloseSpec) and now.plain == spec else CloseSpec.of(spec)
-    return spec.plain if isinstance(spec, CloseSpec) else spec
+    return ObjectsSpec.of(spec) if look == "objects" else spec
 
 
 def as_settings(spec: BackboneSpec) -> dict[str, Any]:

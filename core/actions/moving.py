@@ -45,6 +45,11 @@ def plan(store: Contents, spec: BackboneSpec, earlier: Move | None, job: Job) ->
     """An `earlier` plan for the same move, and the same project, is as good."""
     if earlier is not None and (earlier.spec, earlier.stamp) == (spec, store.stamp):
         return earlier
+    if look_of(store.spec) == "objects" != look_of(spec) and store.state.images:
+        raise HandfulError(
+            "This project's pictures hold several objects each, so they can't be given one class. "
+            "Make a new project for that."
+        )
     change = Change(
         settings=as_settings(spec),
         arrays={"weights": None},
@@ -62,10 +67,11 @@ def plan(store: Contents, spec: BackboneSpec, earlier: Move | None, job: Job) ->
     if spec.words is not None:
         read_names(fitter, store.every_class(), job, fetch=True)
 
-    originals = _originals(store, job) if fitter.close else {}
+    detailed = not fitter.has_base_layers
+    originals = _originals(store, job) if detailed else {}
     digests = store.pictured()
     sources = tuple(originals.get(one) or Source(one.hex(), store.picture(one)) for one in digests)
-    lesson = read_lesson(backbone, [ClassFolder("", sources)], job, pictures=bool(fitter.close))
+    lesson = read_lesson(backbone, [ClassFolder("", sources)], job, pictures=detailed)
     if lesson.skipped:
         raise HandfulError(f"A stored picture could not be read. {lesson.skipped[0].reason}")
     taken, small = store.capture_times(), []

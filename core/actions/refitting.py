@@ -9,8 +9,10 @@ import numpy as np
 from handful.core.actions.contents import Contents
 from handful.core.actions.embeddings import picture_keys, words_key
 from handful.core.actions.looks import unpacked_sheet
+from handful.core.actions.objects.refitting import ObjectsFit
 from handful.core.actions.recent_heads import Outcome
 from handful.core.backbones.close.spec import CloseSpec
+from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.arrays import Bools, Floats, Ints, blocks, unpack_vectors
 from handful.core.common.processor import quiet_blas
@@ -65,16 +67,24 @@ class Fitter:
         return self.spec if isinstance(self.spec, CloseSpec) else None
 
     @property
+    def finds_objects(self) -> bool:
+        return isinstance(self.spec, ObjectsSpec)
+
+    @property
+    def has_base_layers(self) -> bool:
+        return not (self.close or self.finds_objects)
+
+    @property
     def widths(self) -> tuple[int, ...]:
         """Of those parts of an embedding that depend on the picture alone. They come first."""
         return self.close.wholes if self.close else self.spec.widths
 
     def founders(self, state: State) -> list[ImageRow]:
-        """A close look has no base layers, so to it they are shots like any other."""
-        return [] if self.close else state.having(Role.FOUNDER)
+        """Without base layers they are shots like any other."""
+        return state.having(Role.FOUNDER) if self.has_base_layers else []
 
     def shots(self, state: State) -> list[ImageRow]:
-        return list(state.learned) if self.close else state.having(Role.SHOT)
+        return state.having(Role.SHOT) if self.has_base_layers else list(state.learned)
 
     def vectors(self, keys: Iterable[VectorKey]) -> dict[VectorKey, bytes]:
         keys, unsaved = list(keys), self.unsaved.embeddings
@@ -167,6 +177,8 @@ class Fitter:
         """A full fit, which depends on `state` alone."""
         if not state.classes:
             return Outcome(None, Scorecard.blank())
+        if self.finds_objects:
+            return ObjectsFit(self, state, job).in_full()
         roster, (head, support, distances) = self.roster(state), self._head(state, job, previous)
         rows, tests, found = support.scored, roster.tests, []
         shots = rows, roster.shots.ids[rows], np.ones(len(rows), np.bool_), describing(support)
@@ -187,6 +199,8 @@ class Fitter:
 
     def prototypes(self, state: State, stage: Stage, job: Job) -> Floats:
         alone = replace(self, method=replace(self.method, families=False, recall_radius=0))
+        if self.finds_objects:
+            return ObjectsFit(alone, state, job).namers()(job)[0].prototypes_at(stage)
         return alone._head(state, job)[0].prototypes_at(stage)
 
     def with_figures(self, state: State, job: Job) -> State:

@@ -123,7 +123,8 @@ def _rehomed(state: State, homes: Mapping[int, int]) -> State:
         if (home := homes.get(image.id, image.class_id)) != image.class_id:
             image = image._replace(class_id=home, scene=0)
         if (twin := kept.get((home, image.digest))) is not None:
-            image = twin._replace(boxes=tuple(dict.fromkeys(twin.boxes + image.boxes)))
+            boxes = tuple(dict.fromkeys(twin.boxes + image.boxes))
+            image = twin._replace(boxes=boxes, rejected=twin.rejected + image.rejected)
         kept[home, image.digest] = image
     return replace(state, images=tuple(sorted(kept.values())))
 

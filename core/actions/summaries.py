@@ -65,6 +65,7 @@ class ClassInfos:
         cover = next((image.digest for image in examples if image.source), None)
         if cover and cover not in self._covers:
             self._covers[cover] = store.thumbnail(cover)
+        why = _why_no_precision if look_of(store.spec) == "objects" else _why_no_figure
         return ClassInfo(
             id=row.id,
             name=row.name,
@@ -75,9 +76,9 @@ class ClassInfos:
             thumbnail=self._covers[cover] if cover else row.cover or None,
             description=row.description,
             code=row.code,
-            marked=any(map(attrgetter("boxes"), examples)),
+            marks=sum(len(image.boxes) for image in examples),
             scenes=len({image.scene for image in examples}) + row.carried,
-            no_figure=None if accuracy else _why_no_figure(row, examples, classes),
+            no_figure=None if accuracy else why(row, examples, classes),
         )
 
 
@@ -120,7 +121,7 @@ def _offer(store: Contents) -> str | None:
 
 
 def _why_look_closely(store: Contents, accuracy: Accuracy | None) -> str | None:
-    if look_of(store.spec) == "close" or not can_look_closely(store.spec) or store.lacks_pictures():
+    if look_of(store.spec) != "whole" or not can_look_closely(store.spec) or store.lacks_pictures():
         return None
     if any(map(attrgetter("boxes"), store.state.images)):
         return "Some examples are marked, and only a close look learns from marks."
@@ -161,6 +162,12 @@ def _why_no_figure(row: ClassRow, examples: Sequence[ImageRow], classes: int) ->
     if len(examples) == 1:
         return "One picture only. Add another to test it on."
     return "One scene only. Add pictures from another time, place or angle."
+
+
+def _why_no_precision(row: ClassRow, examples: Sequence[ImageRow], classes: int) -> str:
+    if sum(image.complete and not image.picked for image in examples) < 2:
+        return "It takes two pictures with every object boxed, and marked as complete, to test it."
+    return "Its complete pictures are too few, or too alike. Add others, or refit."
 
 
 def _sessions(store: Contents) -> tuple[SessionInfo, ...]:

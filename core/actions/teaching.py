@@ -34,7 +34,7 @@ class Taught:
         return (
             self.stamp == store.stamp
             and same_ingredients(store.spec, self.change.state, change.state)
-            and self.change.embeddings == change.embeddings
+            and self.change.embeddings.items() >= change.embeddings.items()
         )
 
 
@@ -88,9 +88,11 @@ def rehearse(
     change.state = after = with_scenes(fitter, after, job)
 
     gone, come = difference(before.images, after.images)
-    marks = {image.id: image.boxes for image in gone}
-    added = [image for image in come if image.id not in marks]
-    touched = {image.class_id for image in come if marks.get(image.id) != image.boxes}
+    was = {image.id: image._replace(scene=0) for image in gone}
+    added = [image for image in come if image.id not in was]
+    touched = {image.class_id for image in come if was.get(image.id) != image._replace(scene=0)}
+    if fitter.finds_objects:  # a class's last box in a picture may have been taken away
+        touched |= {was[number].class_id for number in was.keys() - {image.id for image in come}}
     touched |= {row.id for row in difference(before.classes, after.classes)[1]}
     created = tuple(row.name for row in after.classes if row.id not in before.places)
     extended = tuple(row.name for row in before.classes if row.id in touched)
@@ -100,7 +102,9 @@ def rehearse(
 
     only_adds_classes = not extended and all(image.role == Role.HELD_OUT for image in gone)
     previous = store.head() if fitter.method.cumulative and only_adds_classes else None
-    outcome = earlier.outcome if earlier and earlier.fits(change, store) else None
+    outcome = None
+    if earlier and earlier.fits(change, store):
+        outcome, change.embeddings = earlier.outcome, earlier.change.embeddings
     outcome = outcome or large_heads.after_edit(fitter, after, job, previous)
     report = TeachReport(
         session=session if added or created else last,
@@ -108,7 +112,7 @@ def rehearse(
         extended=extended,
         examples=sum(image.role != Role.HELD_OUT for image in added),
         losses=losses(store, after, outcome.scorecard),
-        advice=advise(lesson, fitter, after, outcome),
+        advice=() if fitter.finds_objects else advise(lesson, fitter, after, outcome),
         skipped=lesson.skipped + homeless_tests(lesson, after),
     )
     return Taught(change, outcome, report, store.stamp)

@@ -5,6 +5,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import embed_sources
+from handful.core.backbones.objects.backbone import ObjectsBackbone
 from handful.core.common.arrays import Floats
 from handful.core.images.sources import source_of
 from handful.core.jobs import UNWATCHED, Job
@@ -27,6 +28,8 @@ def _heap(seed: int) -> Image.Image:
 
 
 def background_of(backbone: Backbone, job: Job = UNWATCHED) -> Floats:
+    if isinstance(backbone, ObjectsBackbone):  # each as a box, crop and all
+        return backbone.embed(np.stack([np.asarray(_heap(seed)) for seed in range(PICTURES)]))
     sources = [source_of(_heap(seed)) for seed in range(PICTURES)]
     batches = embed_sources(backbone, sources, Job(cancel=job.cancel))
     return np.stack(

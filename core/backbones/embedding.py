@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from itertools import compress, islice, product
@@ -16,10 +16,12 @@ import numpy as np
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.close.backbone import CloseBackbone
 from handful.core.backbones.embedding_cache import cache_file
+from handful.core.backbones.objects.backbone import ObjectsBackbone
 from handful.core.backbones.reading import UNUSABLE, Found, Order, Reader, Shortcut, pixels_of
 from handful.core.backbones.runtimes.cpu import MOST_STREAMS
 from handful.core.backbones.runtimes.routing import routed
 from handful.core.common.arrays import Floats
+from handful.core.common.detections import Detections
 from handful.core.common.processor import cores, quiet_blas
 from handful.core.images.sources import Source
 from handful.core.jobs import UNWATCHED, Job
@@ -45,6 +47,7 @@ class Embedded:
     thumbnail: bytes | None = None
     taken: datetime | None = None  # by the camera's clock
     sheet: bytes = b""  # packed, if a close look was asked for pictures
+    detections: Detections | None = None
 
 
 def embed_sources(
@@ -70,7 +73,7 @@ def embed_sources(
     job.step(STAGE, 0, total)
     streams = min(cores(), MOST_STREAMS)
     # A close look, or a network that stays on the CPU, hands over one picture from each stream.
-    in_chunks = not isinstance(backbone, CloseBackbone) and all(n.twin for n in backbone.networks)
+    in_chunks = type(backbone) is Backbone and all(n.twin for n in backbone.networks)
     backbone = routed(backbone, total, streams * (GPU_CHUNK if in_chunks else 1))
     gpu_chunk = min(GPU_CHUNK, math.ceil(total / streams))
     most = max(1, min(CPU_CHUNK, total // (4 * streams)))
@@ -87,6 +90,8 @@ def embed_sources(
     pool = ThreadPoolExecutor(streams, thread_name_prefix="embedding")
     if isinstance(backbone, CloseBackbone):
         embed, most = partial(_look_closely, backbone, order), 1
+    elif isinstance(backbone, ObjectsBackbone):
+        embed, most = partial(_find_objects, backbone, order, job), 1
     else:
         embed = partial(_embed, backbone, reader)
     size = gpu_chunk if backbone.on_gpu else 1
@@ -166,6 +171,15 @@ def _look_closely(
         return [_joined(source, found)]
     found.parts[0] = viewer.glimpse(sheet)
     return [_joined(source, found, sheet.packed() if order.pictures else b"")]
+
+
+@quiet_blas
+def _find_objects(
+    backbone: ObjectsBackbone, order: Order, job: Job, sources: Sequence[Source], alone: bool
+) -> list[Embedded]:
+    (source,) = sources
+    found, detections = backbone.look(source, order, job, alone=alone)
+    return [replace(_joined(source, found), detections=detections)]
 
 
 def _joined(source: Source, found: Found, sheet: bytes = b"") -> Embedded:

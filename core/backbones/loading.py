@@ -7,6 +7,8 @@ from handful.core.backbones.backbone import Backbone, Network
 from handful.core.backbones.close.backbone import CloseBackbone, prepared_close_graph
 from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.downloads.weights import NeedsDownload, check, obtain
+from handful.core.backbones.objects.backbone import ObjectsBackbone, prepared_tile_graph
+from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.backbones.runtimes.cpu import CpuNetwork
 from handful.core.backbones.runtimes.gpu_check import check_gpu
 from handful.core.backbones.runtimes.preparing import prepared_graph
@@ -29,6 +31,12 @@ def load_backbone(
     try:
         if isinstance(spec, CloseSpec):
             return _load_close(spec, job, may_download)
+        if isinstance(spec, ObjectsSpec):
+            tiles = CpuNetwork(spec.patch_network, prepared_tile_graph(spec, job, may_download))
+            graphs = (
+                (it, prepared_graph(it, job, None, may_download)) for it in spec.crop_networks
+            )
+            return ObjectsBackbone(spec, tuple(CpuNetwork(*it) for it in graphs), tiles)
         return Backbone(spec, tuple(map(load, spec.networks)))
     except NeedsDownload:
         raise NeedsDownload(spec) from None  # so that the user is asked once, for all of them

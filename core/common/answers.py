@@ -1,5 +1,6 @@
 """The answer for one image, whoever asked."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -7,8 +8,10 @@ from handful.core.common.boxes import Box
 
 if TYPE_CHECKING:
     from handful.core.common.arrays import Floats
+    from handful.core.common.detections import Detections
 
 COLUMNS = ("path", "label", "best", "confidence", "error", "familiarity", "box", "code")
+JSON_COLUMNS = (*COLUMNS, "objects")
 DIGITS = 4
 
 
@@ -20,7 +23,7 @@ class Match:
 
 @dataclass(frozen=True)
 class Region:
-    """What was judged: the whole picture, or the thing that a close look found in it."""
+    """What was judged: the whole picture, the thing that a close look found, or an object."""
 
     box: Box
     label: str | None  # None if unknown
@@ -42,13 +45,27 @@ class Prediction:
     embedding: "Floats | None" = field(default=None, repr=False, compare=False)
     thumbnail: bytes | None = field(default=None, repr=False)  # JPEG, if asked for
     backbone: str = field(default="", repr=False)  # the fingerprint of the one that embedded it
+    # In a project that finds objects. `label` is then the commonest class, if there is an object,
+    # and `confidence` that of the shakiest decision to count a box or not.
+    found: tuple[Region, ...] | None = None
+    detections: "Detections | None" = field(default=None, repr=False, compare=False)
 
     @property
     def regions(self) -> tuple[Region, ...]:
         """One for each thing that was judged; none if there is no answer."""
-        if self.confidence is None:
-            return ()
+        if self.found is not None or self.confidence is None:
+            return self.found or ()
         return (Region(self.box or Box(0, 0, 1, 1), self.label, self.confidence),)
+
+    @property
+    def objects(self) -> tuple[Region, ...]:
+        """The regions that are counted: those of a known class."""
+        return tuple(one for one in self.regions if one.label is not None)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """By class, the commonest first."""
+        return dict(Counter(one.label for one in self.objects if one.label).most_common())
 
     def row(self, columns: tuple[str, ...] = COLUMNS) -> dict[str, Any]:
         """As every table and the endpoint give it, in values that JSON has."""
@@ -58,4 +75,6 @@ class Prediction:
 def _plain(value: object) -> object:
     if isinstance(value, Box):
         return [round(side, DIGITS) for side in value]
+    if isinstance(value, tuple):
+        return [{key: _plain(it) for key, it in vars(one).items()} for one in value]
     return round(value, DIGITS) if isinstance(value, float) else value

@@ -14,6 +14,9 @@ class Box(NamedTuple):
     bottom: float
 
 
+NO_OBJECT = Box(0, 0, 0, 0)  # stands for the boxes of a picture whose labels say that it has none
+
+
 def checked(box: tuple[float, float, float, float]) -> Box:
     left, top, right, bottom = map(float, box)
     if not (0 <= left < right <= 1 and 0 <= top < bottom <= 1):

@@ -2,9 +2,18 @@
 
 import os
 import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ContextDecorator
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
+
+from handful.core.jobs import Job
+
+MOST_SIDE_BY_SIDE = 8
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 def cores() -> int:
@@ -12,6 +21,22 @@ def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def side_by_side(
+    work: Callable[[Item], Result], items: Sequence[Item], job: Job, stage: str
+) -> list[Result]:
+    """A core for each item, since threads within one small product mostly wait for each other."""
+    pool = ThreadPoolExecutor(min(cores(), MOST_SIDE_BY_SIDE))
+    try:
+        tasks = [pool.submit(work, item) for item in items]
+        for done, task in enumerate(tasks):
+            job.step(stage, done, len(tasks))
+            while not wait([task], timeout=0.25).done:
+                job.step(stage, done, len(tasks))
+        return [task.result() for task in tasks]
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 class QuietBlas(ContextDecorator):

@@ -29,6 +29,10 @@ class Shot:
     taken: datetime | None = None
     sheet: bytes = field(default=b"", repr=False, compare=False)  # its patches, in a close look
     print: bytes = field(default=b"", repr=False, compare=False)  # packed, if it is to be scored
+    # In a project that finds objects:
+    complete: bool = False  # every object is boxed, so all the rest is background
+    rejected: tuple[Box, ...] = ()  # boxes that hold no object
+    replaces: bool = False  # all that the project knew of the picture gives way to the lesson
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,17 @@ class ClassScore:
 
 
 @dataclass(frozen=True)
+class Counts:
+    """How one class's objects were found."""
+
+    name: str
+    average_precision: float | None  # at an IoU of 0.5; None if no picture shows the class
+    objects: int
+    counted: int
+    miscounted: int  # the sum over the pictures of how far each one's count is off
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """A labelled folder, scored by nearest class."""
 
@@ -110,3 +125,10 @@ class Evaluation:
     cells: dict[tuple[int, int], tuple[str, ...]]  # (true, predicted) index -> image paths
     foreign: tuple[str, ...]  # folder names that are no class of the project
     skipped: tuple[Skipped, ...]  # unreadable, or a copy of a taught or scored picture
+    counts: tuple[Counts, ...] = ()  # in a project that finds objects, whose accuracy is the mAP
+
+    @property
+    def count_error(self) -> float | None:
+        """How far off the counts are, picture by picture and class by class, as a share."""
+        objects = sum(one.objects for one in self.counts)
+        return sum(one.miscounted for one in self.counts) / objects if objects else None

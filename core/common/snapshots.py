@@ -10,7 +10,7 @@ from handful.core.common.boxes import Box
 if TYPE_CHECKING:
     from handful.core.common.arrays import Floats
 
-LOOKS = ("whole", "close")
+LOOKS = ("whole", "close", "objects")
 HEATMAP_CLASSES = 2000  # at most, since it has a cell for each pair
 
 
@@ -43,7 +43,11 @@ class ClassInfo:
     code: str = ""
     scenes: int = 0  # that its examples show
     no_figure: str | None = None  # why it has no accuracy, and what would give it one
-    marked: bool = False  # some of its examples have marks
+    marks: int = 0  # the boxes in its examples
+
+    @property
+    def marked(self) -> bool:
+        return self.marks > 0
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ def classes_in(
     if layout is not None and (name is not None or isinstance(images, Mapping)):
         raise HandfulError("Give either a class's name or a layout, not both.")
     if isinstance(images, Mapping):
-        classes = [one_class(key, listed(some), job) for key, some in images.items()]
+        classes = [one_class(key, listed(some), job, every_object) for key, some in images.items()]
     else:
         items: list[ImageLike | ClassFolder] = list(listed(images))  # type: ignore[arg-type]
         classes = [item for item in items if isinstance(item, ClassFolder)]
@@ -65,22 +65,28 @@ def classes_in(
             classes += find_classes(others, job, layout, known, every_object) if others else []
         else:
             given = [replace(one, test=()) for one in classes]
-            classes = [_all_as(name, [one_class(name, others, job), *given])]
+            classes = [_all_as(name, [one_class(name, others, job, every_object), *given])]
     if not any(one.train or one.test for one in classes):
         raise HandfulError("No images were found there. Choose image files, or folders of them.")
     if boxes is None:
         return classes
     sorting = Sorting(tuple(example for one in classes for example in one.examples()))
     table = Source(printable(str(Path(boxes).expanduser().absolute())))
-    return [*marked(sorting, [marks_in(table, [one.source for one in sorting.examples])]).classes]
+    marks = marks_in(table, [one.source for one in sorting.examples])
+    if not every_object:
+        marks.refuse_faults()
+    first, *rest = (sorting := marked(sorting, [marks], every_object)).classes
+    return [replace(first, train=first.train + sorting.left_out), *rest]
 
 
-def one_class(name: str, items: Sequence[ImageLike], job: Job) -> ClassFolder:
+def one_class(
+    name: str, items: Sequence[ImageLike], job: Job, every_object: bool = False
+) -> ClassFolder:
     """All that was brought, under one name. A table brings the pictures that it lists."""
     found = brought(items, job)
     pictures = found.pictures()
     if found.tables and not pictures:
-        return _all_as(name, find_classes(items, job, Layout.LIKELIEST))
+        return _all_as(name, find_classes(items, job, Layout.LIKELIEST, (), every_object))
     sorting = Sorting(tuple(Example(name, source) for source in pictures))
     with suppress(HandfulError):  # naming the class is the way round an export that can't be read
         sorting = marked(sorting, exports_among(found.notes, pictures, job))

@@ -10,6 +10,7 @@ from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.common.processor import cores
 from handful.core.learning.features import Features, LeftOut, parts_of
 from handful.core.learning.head import Head
+from handful.core.learning.objects.look import ObjectLook
 from handful.core.learning.scorer import Scores
 from handful.core.learning.support import Support
 
@@ -69,7 +70,8 @@ class Budget:
 class Fit:
     head: Head
     answers: OutOfFold
-    budget: Budget | None = None  # only a large project has one
+    budget: Budget | None = None  # only a large project has one, or one that finds objects
+    objects: ObjectLook | None = None
 
 
 def left_out(

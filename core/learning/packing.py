@@ -17,6 +17,9 @@ from handful.core.learning.close.look import CloseLook
 from handful.core.learning.familiarity import Familiarity
 from handful.core.learning.head import Head
 from handful.core.learning.linear import Linear
+from handful.core.learning.objects.finder import Finder
+from handful.core.learning.objects.look import ObjectLook
+from handful.core.learning.objects.perceptron import Perceptron
 from handful.core.learning.out_of_fold import Budget, Fit, OutOfFold
 from handful.core.learning.recall import Recall
 from handful.core.learning.scorer import EarlyExit, Family, Scorer, Stage
@@ -35,7 +38,7 @@ _RECORDS = {
     for record in (
         *(Fit, OutOfFold, Budget, Head, BaseLayers, Linear, Recall, Scorer, Family, Stage),
         *(EarlyExit, Familiarity, Prototypes, Layers, Examples, Names, Patches),
-        *(CloseLook, Lens, Bank),
+        *(CloseLook, Lens, Bank, ObjectLook, Finder, Perceptron),
     )
 }
 

@@ -62,9 +62,13 @@ def _class(*cells: Any) -> ClassRow:
 
 
 def _image(id: int, class_id: int, session: int, role: str, *cells: Any) -> ImageRow:
-    source, digest, scene, picked, boxes = cells
-    marks = () if boxes == "[]" else tuple(Box(*map(float, box)) for box in json.loads(boxes))
-    return ImageRow(id, class_id, session, Role(role), source, digest, scene, bool(picked), marks)
+    source, digest, scene, picked, boxes, complete, rejected = cells
+    said = bool(picked), _boxes(boxes), bool(complete), _boxes(rejected)
+    return ImageRow(id, class_id, session, Role(role), source, digest, scene, *said)
+
+
+def _boxes(cell: str) -> tuple[Box, ...]:
+    return () if cell == "[]" else tuple(Box(*map(float, box)) for box in json.loads(cell))
 
 
 def _figures(id: int, *tallies: str) -> FiguresRow:

@@ -36,7 +36,8 @@ def _from_1(database: sqlite3.Connection) -> None:
         database,
         "images",
         """id, class_id, session, role, source, digest, CASE source WHEN '' THEN id ELSE 0 END,
-        born IN (SELECT number FROM revisions WHERE label LIKE 'Correct %'), '[]', born, died""",
+        born IN (SELECT number FROM revisions WHERE label LIKE 'Correct %'), '[]', 0, '[]',
+        born, died""",
     )
     _rebuild(database, "embeddings", "digest, ?, ?, vector", WHOLE, network)
     database.execute("ALTER TABLE pictures ADD COLUMN taken TEXT")
@@ -68,6 +69,12 @@ def _from_3(database: sqlite3.Connection) -> None:
         """UPDATE settings SET value = json_remove(value, '$.glance_doubt')
         WHERE key = 'method' AND json_extract(value, '$.glance_doubt') = 0.1"""
     )
+
+
+def _from_4(database: sqlite3.Connection) -> None:
+    kept = "id, class_id, session, role, source, digest, scene, picked, boxes"
+    _rebuild(database, "images", f"{kept}, 0, '[]', born, died")
+    database.execute(schema.INDEXES[0])
 
 
 def _set_aside(database: sqlite3.Connection) -> list[int]:
@@ -111,4 +118,6 @@ def _rebuild(database: sqlite3.Connection, table: str, columns: str, *values: st
     database.execute("DROP TABLE outgoing")
 
 
-_STEPS: Mapping[int, Callable[[sqlite3.Connection], None]] = {1: _from_1, 2: _from_2, 3: _from_3}
+_STEPS: Mapping[int, Callable[[sqlite3.Connection], None]] = dict(
+    enumerate((_from_1, _from_2, _from_3, _from_4), start=1)
+)

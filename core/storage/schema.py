@@ -1,6 +1,6 @@
 """The project file's tables. docs/format.md describes them."""
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 # A row counts from revision `born` until revision `died`.
 _LIFE = "born INTEGER NOT NULL, died INTEGER"
@@ -14,7 +14,8 @@ TABLES = {
         code TEXT NOT NULL, by_name INTEGER NOT NULL, cover BLOB NOT NULL, {_LIFE}""",
     "images": f"""id INTEGER NOT NULL, class_id INTEGER NOT NULL, session INTEGER NOT NULL,
         role TEXT NOT NULL, source TEXT NOT NULL, digest BLOB NOT NULL, scene INTEGER NOT NULL,
-        picked INTEGER NOT NULL, boxes TEXT NOT NULL, {_LIFE}""",
+        picked INTEGER NOT NULL, boxes TEXT NOT NULL, complete INTEGER NOT NULL,
+        rejected TEXT NOT NULL, {_LIFE}""",
     "figures": f"id INTEGER NOT NULL, base TEXT NOT NULL, new TEXT NOT NULL, {_LIFE}",
     "embeddings": """digest BLOB NOT NULL, view TEXT NOT NULL, network TEXT NOT NULL,
         vector BLOB NOT NULL, PRIMARY KEY (digest, view, network)""",

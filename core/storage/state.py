@@ -54,6 +54,9 @@ class ImageRow(NamedTuple):
     scene: int = 0  # shared by the frames of a burst and the like; 0 until it is grouped
     picked: bool = False  # a correction: the model's doubt chose it, so it is no fair test
     boxes: tuple[Box, ...] = ()  # the user's marks
+    # In a project that finds objects:
+    complete: bool = False  # every object is boxed, so all the rest is background
+    rejected: tuple[Box, ...] = ()  # boxes that hold no object
 
 
 class FiguresRow(NamedTuple):

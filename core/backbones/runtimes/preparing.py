@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 RECIPE = 4  # raise this whenever the same weights would give other numbers
 FLOAT_OPSET = 20
+ANY_LENGTH = 28  # for trying a graph whose pictures may be of any size
 
 
 # "rounded" is float32 on the 8-bit weights, as on a GPU. "signed" and "unsigned" give the same
@@ -43,7 +44,7 @@ def prepared_graph(
     arithmetic = arithmetic if spec.kind.transformer else "float32"
     if isinstance(spec, NetworkSpec):
         require_tracer(spec)
-        arithmetic = arithmetic or _quickest("narrow")
+        arithmetic = arithmetic or quickest("narrow")
     return prepared(spec, spec, _build, job, weights, may_download, arithmetic)
 
 
@@ -69,7 +70,7 @@ def prepared(
 
     The file's name up to its first dot says which numbers the graph gives.
     """
-    arithmetic = arithmetic or _quickest("unsigned")
+    arithmetic = arithmetic or quickest("unsigned")
 
     def make() -> bytes:
         source = obtain(network.weights, job, weights, may_download)
@@ -81,7 +82,7 @@ def prepared(
     return cached(f"{spec.fingerprint}-{RECIPE}{variant}", ".onnx", make)
 
 
-def _quickest(without_vnni: Arithmetic) -> Arithmetic:
+def quickest(without_vnni: Arithmetic) -> Arithmetic:
     from handful.core.backbones.runtimes.onnx_runtime import products_overflow
 
     return without_vnni if products_overflow() else "signed"
@@ -154,7 +155,8 @@ def _tried(build: Callable[[], bytes], network: NetworkSpec | WordsSpec, job: Jo
     try:
         session = open_session(graph := build(), 1)
         (given,) = session.get_inputs()
-        zeros = np.zeros(given.shape, np.uint8 if given.name == "pixels" else np.float32)
+        shape = [ANY_LENGTH if isinstance(length, str) else length for length in given.shape]
+        zeros = np.zeros(shape, np.uint8 if given.name == "pixels" else np.float32)
         session.run(None, {given.name: zeros})
     except Exception as error:  # a record and weights that disagree can fail in any way
         raise misfit(network) from error

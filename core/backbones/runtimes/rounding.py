@@ -29,6 +29,11 @@ def spreading_rotation(size: int) -> Floats:
     return (signs * matrix / math.sqrt(size)).astype(np.float32)
 
 
+def random_rotation(size: int, seed: int) -> Floats:
+    turn, upper = np.linalg.qr(np.random.RandomState(seed).normal(size=(size, size)))
+    return (turn * np.sign(np.diag(upper))).astype(np.float32)  # the same on every machine
+
+
 def in_steps(layer: Linear) -> tuple[NDArray[np.int8], Floats]:
     """The weights in whole steps, and each output's step."""
     # A bias may be counted in steps too, and must then fit in 32 bits.

@@ -38,12 +38,19 @@ def labels_in(
     pictures: Sequence[Source],
     job: Job,
     column: str = "",
+    *,
+    strict: bool = True,
 ) -> Labels:
-    """`given` are the tables that the user named, and `lying` all else that is no picture."""
+    """`given` are the tables that the user named, and `lying` all else that is no picture.
+
+    If `strict`, a table with a bad mark can't be read.
+    """
     labels, brought = Labels(), set(pictures)
     for source in given:
         try:
             table = named_table(source, pictures, job, column)
+            if strict:
+                table.refuse_faults()
         except HandfulError as error:
             if not pictures or _matters(source, error):
                 raise
@@ -59,7 +66,10 @@ def labels_in(
         if is_table(name) and "submission" not in name.lower():
             try:
                 table = read_table(source, column)
-                tables.append(table.located(matching.among(source, table.paths, pictures)))
+                table = table.located(matching.among(source, table.paths, pictures))
+                if strict:
+                    table.refuse_faults()
+                tables.append(table)
             except HandfulError as error:
                 labels.failures += [error] if _matters(source, error) else []
     try:

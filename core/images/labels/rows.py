@@ -23,6 +23,7 @@ class Row:
     size: Size | None = SHARES  # of the picture, in the box's units; None is its own pixels
     split: str = ""
     copy: str = ""  # where Handful's own export says that it copied the file
+    fault: str = ""  # why its box can't be used, as a sentence; it has none then
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,20 +49,29 @@ class Table:
         for row in self.rows:
             if row.box and row.path in found:
                 size = row.size or size_of(found[row.path])
-                row = replace(row, box=size and self._shares(row.box, size, row.where), size=SHARES)
+                row = self._in_shares(row, row.box, size) if size else replace(row, box=None)
             rows.append(row)
         return replace(self, rows=tuple(rows), found=found)
 
-    def _shares(self, box: Box, size: Size, where: str) -> Box | None:
+    def _in_shares(self, row: Row, box: Box, size: Size) -> Row:
         """Tools let a box run over the edge, and a point or a slip of the mouse has no area."""
         shares = [side / whole for side, whole in zip(box, size * 2, strict=True)]
+        inside = Box(*(min(max(share, 0.0), 1.0) for share in shares))
         if not self.exported and not all(-ROUNDING <= share <= 1 + ROUNDING for share in shares):
-            raise HandfulError(
-                f"{where} has a mark outside its picture. Give shares from 0 to 1, or pixels of "
-                "the picture at the size that it has now."
+            fault = (
+                f"{row.where} has a mark outside its picture. Give shares from 0 to 1, or pixels "
+                "of the picture at the size that it has now."
             )
-        box = Box(*(min(max(share, 0.0), 1.0) for share in shares))
-        return box if box.left < box.right and box.top < box.bottom else None
+        elif inside.left < inside.right and inside.top < inside.bottom:
+            return replace(row, box=inside, size=SHARES)
+        else:
+            fault = f"{row.where} has a mark with no area within its picture."
+        return replace(row, box=None, fault=fault)
+
+    def refuse_faults(self) -> None:
+        """Where marks only help, a tool's bad one is passed over, and a typed one is an error."""
+        if not self.exported and (fault := next((it.fault for it in self.rows if it.fault), "")):
+            raise HandfulError(fault)
 
     def matches(self) -> Iterator[tuple[Row, Source]]:
         return ((row, self.found[row.path]) for row in self.rows if row.path in self.found)

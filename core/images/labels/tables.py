@@ -59,6 +59,9 @@ def read_table(source: Source, column: str = "") -> Table:
     for at, where in enumerate(wheres):
         written, size = _in_folder(path.cells[at], folders[at]), None if in_pixels else SHARES
         row = Row(where, written, "", boxes[at], size, splits[at], copies[at])
+        if (box := row.box) and not (box.left < box.right and box.top < box.bottom):
+            advice = "left must be less than right, and top than bottom"
+            row = replace(row, box=None, fault=f"{where} has an empty mark: {advice}.")
         rows += [one for label in labels.at(at) for one in _labelled(row, label)] or [row]
     from_studio = any(_JSON.fullmatch(cell) for one in labels.columns[:1] for cell in one.values)
     return Table(
@@ -145,15 +148,13 @@ def _boxes(sides: Sequence[Column], wheres: Sequence[str]) -> tuple[list[Box | N
     build = Box if titled("right", sides) else from_corner
     for where, *cells in zip(wheres, *(one.cells for one in sides), strict=True):
         blank = all(map(NO_VALUE.fullmatch, cells))
-        box = None if blank else build(*(_number(cell, where) for cell in cells))
-        if box and not (box.left < box.right and box.top < box.bottom):
-            raise HandfulError(
-                f"{where} has an empty mark: left must be less than right, and top than bottom."
-            )
-        boxes.append(box)
+        boxes.append(None if blank else build(*(_number(cell, where) for cell in cells)))
     numbers = [
         (side, where) for box, where in zip(boxes, wheres, strict=True) for side in box or ()
     ]
+    large = [max(box) > 1 + ROUNDING for box in boxes if box]
+    if 2 * sum(large) < len(large):  # among shares, a larger number is a slip
+        return boxes, False
     most, where = max(numbers, default=(0, ""))
     if 1 + ROUNDING < most <= 100 and any(side % 1 for side, _ in numbers):
         raise HandfulError(

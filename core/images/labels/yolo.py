@@ -41,7 +41,7 @@ class Reader:
                 box = from_corner(x - width / 2, y - height / 2, width, height)
             else:
                 box = around(values[: len(values) // 2 * 2])
-            if not max(box) < 2:
+            if not box.right - box.left < 2:
                 raise HandfulError(f"{where} is in pixels, but YOLO's boxes are shares, 0 to 1.")
             yield Row(where, source.path, name, box)
 

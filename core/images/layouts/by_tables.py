@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
+from handful.core.common.boxes import NO_OBJECT
 from handful.core.common.cells import NO_VALUE
 from handful.core.common.names import loose_key, means_unknown, name_key
 from handful.core.errors import HandfulError
@@ -22,22 +23,35 @@ Match = tuple[Table, Row, Source]
 def by_labels(tables: Sequence[Table], every_object: bool) -> Sorting:
     """Unless `every_object` is wanted, an export's picture of several classes is left out."""
     rows, mixed = _labelled(tables, every_object)
+    used = {source for *_, source in rows}.union(mixed)
+    rest = [(one, *match) for one in tables for match in one.matches() if match[1] not in used]
+    if every_object and any(row.box for _, row, _ in rows):
+        # A picture that is listed with no box shows what is no object.
+        nothing, faulty = rows[0][1].label, {source for _, row, source in rest if row.fault}
+        empty = (one for one in rest if one[2] not in faulty)
+        rows += [(one, replace(row, label=nothing, box=NO_OBJECT), it) for one, row, it in empty]
+        rest = []
     by_table = held_out_among([PurePath(one.source.path).with_suffix("").parts for one, *_ in rows])
     by_folder = held_out_among([_route(row, source) for _, row, source in rows])
     examples = (
         Example(row.label, source, any(halves) or _is_test(row.split), row.box)
         for (_, row, source), *halves in zip(rows, by_table, by_folder, strict=True)
     )
-    used = {source for *_, source in rows}.union(mixed)
-    blank = (source for one in tables for source in one.found.values() if source not in used)
     return joined(
         [
-            Sorting(tuple(examples)),
+            Sorting(tuple(examples), _faults(tables) if every_object else ()),
             refused(mixed, _SEVERAL, on_purpose=True),
-            refused(blank, "Its labels give it no class.", on_purpose=True),
+            refused(
+                (source for *_, source in rest), "Its labels give it no class.", on_purpose=True
+            ),
             not_found(tables),
         ]
     )
+
+
+def _faults(tables: Sequence[Table]) -> tuple[Source, ...]:
+    rows = (match for table in tables for match in table.matches())
+    return tuple(Source(source.path, problem=row.fault) for row, source in rows if row.fault)
 
 
 def _labelled(tables: Sequence[Table], every_object: bool) -> tuple[list[Match], list[Source]]:
@@ -47,7 +61,7 @@ def _labelled(tables: Sequence[Table], every_object: bool) -> tuple[list[Match],
     for table in tables:
         for row, source in table.matches():
             none = NO_VALUE.fullmatch(row.label) and not (signs and row.label == "-")
-            if not (none or means_unknown(row.label)):
+            if not (none or means_unknown(row.label) or (every_object and row.fault)):
                 of_picture[source].append((table, row, source))
     rows, mixed = [], []
     for source, some in of_picture.items():
@@ -103,4 +117,5 @@ def marked(sorting: Sorting, tables: Sequence[Table], every_object: bool = False
         if name_key(name := names.get(name_key(row.label), one.name)) == name_key(one.name)
         or may_differ
     )
-    return replace(sorting, examples=(*sorting.examples, *more))
+    faults = _faults(tables) if every_object else ()
+    return replace(sorting, examples=(*sorting.examples, *more), left_out=sorting.left_out + faults)

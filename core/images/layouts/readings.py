@@ -39,7 +39,8 @@ class Readings:
         self._brought = found = brought(items, job)
         self._every_object = every_object
         self._by, self._given = cache(self._read_by), cache(self._read_given)
-        self._labels = cache(partial(labels_in, found.tables, found.notes, found.pictures(), job))
+        lying = found.tables, found.notes, found.pictures()
+        self._labels = cache(partial(labels_in, *lying, job, strict=not every_object))
 
     def read(self, layout: str | None = None) -> Sorting:
         """With no `layout`, a real doubt raises `AmbiguousLayout`."""
@@ -59,7 +60,7 @@ class Readings:
                 f"{labels.marks[0].source.path} has no column 'label' or 'class', and its "
                 "pictures are not in class folders. Add that column, or name their class."
             )
-        sorting = self._brought.with_masks(marked(sorting, labels.marks))
+        sorting = self._brought.with_masks(marked(sorting, labels.marks, self._every_object))
         return in_order(without_copies(sorting), self._brought.orders, self._known)
 
     @property

@@ -173,7 +173,10 @@ def test_an_export_gives_its_classes_boxes_and_split(tmp_path, packed, tool):
 def test_where_every_object_counts_a_picture_may_show_several_classes(tmp_path, tool):
     tool(tmp_path)
     both = {("no", False, "3"): [LEFT_SHARES], ("écrou", False, "3"): [RIGHT_SHARES]}
-    assert examples(read(tmp_path, every_object=True)) == EXPECTED | both
+    found = examples(read(tmp_path, every_object=True))
+    # YOLO's empty file lists nothing. The others say that a picture shows no object.
+    assert found.pop(("no", False, "4"), [NO_OBJECT]) == [NO_OBJECT]
+    assert found == EXPECTED | both
 
 
 def test_part_of_an_export_may_be_given(tmp_path):

@@ -1,0 +1,1 @@
+"""What the facade does in a project that finds objects."""

@@ -1,0 +1,1 @@
+"""Finding every object in a picture. The head then names each."""
