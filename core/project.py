@@ -510,7 +510,7 @@ class Project:
         )
 
     def export_onnx(self, path: PathLike, job: Job = UNWATCHED) -> int:
-        """Write one ONNX file. Returns on how many pictures it was checked against the project."""
+        """Write an ONNX file and its names. Returns on how many pictures it was checked."""
         from handful.core.export.exporting import export_onnx
 
         def export(store: Contents) -> int:
@@ -520,6 +520,10 @@ class Project:
             target = creating.export_target(path, ".onnx")
             backbone = self.load_backbone(job)
             codes = [row.code for row in store.state.classes]
+            if detector := store.detector():
+                from handful.core.export.objects.exporting import export_objects
+
+                return export_objects(target, backbone, detector, store.strictness, pictures, job)
             return export_onnx(
                 target, backbone, head, names, store.strictness, pictures, job, codes
             )

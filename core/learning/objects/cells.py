@@ -14,7 +14,7 @@ import numpy as np
 from handful.core.common.arrays import Floats, Ints, clamp, unit
 
 NARROW = 32  # of a patch's numbers, by which it is compared with those around it
-BOX_GRID, BOX_REACH, BOX_NUMBERS = 8, 1.6, 16  # points across a box and its surroundings
+BOX_GRID, BOX_REACH, BOX_NUMBERS = 6, 1.4, 20  # points across a box and its surroundings
 INNER_GRID, INNER_REACH = 3, 0.75
 BEST_SPAN = 5.0  # a box is described at the level where it is nearest to so many patches wide
 

@@ -9,7 +9,7 @@ from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.jobs import Job
 
 HIDDEN = 128
-BATCH, POSITIVES = 256, 0.4  # the share of a batch that is on an object
+BATCH, POSITIVES = 256, 0.5  # the share of a batch that is on an object
 RATE, DECAY, DROPOUT = 3e-3, 0.05, 0.4
 MINING_STEPS = 40  # between two searches for the negatives that it gets wrong
 

@@ -16,9 +16,9 @@ from handful.core.learning.objects.pictures import Picture, mosaics
 from handful.core.learning.objects.samples import Boxed
 
 FINDING = "Learning to find the objects"
-DEPTH = 160  # principal components
+DEPTH = 128  # principal components
 FOLDS = 2
-PROPOSER_STEPS, JUDGE_STEPS = 120, 200
+PROPOSER_STEPS, JUDGE_STEPS = 120, 140
 USUAL_BOXES, MOST_EFFORT = 100, 4.0  # samples and steps grow as the root of the boxes
 ON_BOXES, BACKGROUND, COPIES, PROPOSALS = 1500, 3000, 3000, 1500  # samples, over all pictures
 RIDGE = 1.0

@@ -19,6 +19,7 @@ from PIL import Image
 from handful.app.server import bodies
 from handful.app.server.address import kept_secret, listen
 from handful.app.server.endpoint import Endpoint
+from handful.core.common.answers import JSON_COLUMNS
 from handful.core.errors import HandfulError
 from handful.core.project import Project
 from tests.support.review import colour_of
@@ -64,7 +65,7 @@ def test_it_gives_the_row_of_classify_and_follows_teaching(address, two_colours,
     assert ask(address, picture.read_bytes())[1]["label"] is None
     with Project.open(two_colours) as project:
         project.teach(sorted(pile.glob("blue*"))[1:], "blå 猫")
-        row = project.classify(picture)[0].row()
+        row = project.classify(picture)[0].row(JSON_COLUMNS)
     assert row["label"] == "blå 猫"
     assert ask(address, picture.read_bytes()) == (200, row | {"path": "request"})
 

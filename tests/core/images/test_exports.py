@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from handful.core.common.boxes import NO_OBJECT
 from handful.core.common.layouts import AmbiguousLayout
 from handful.core.errors import HandfulError
 from handful.core.images.labelling import classes_in

@@ -95,9 +95,7 @@ def test_a_base_model_answers_alike_and_learns_more(counting_project, tmp_path):
     counting_project.export_base(tmp_path / "base.handful")
     with Project.create(tmp_path / "next.handful", base=tmp_path / "base.handful") as project:
         assert answers(project) == answers(counting_project)
-        # From whole pictures of one thing, which is then found among others.
-        alone = (tray(seed, ("plum",), 1, (1, 1), 160) for seed in range(3))
-        project.teach([image.crop((30, 30, 130, 130)) for image, _ in alone], "plum")
+        project.teach(save_trays(tmp_path / "plums", range(6, 9), names=("plum",)))
         (answer,) = answers(project, [20], names=tuple(COLOURS), count=6)
     assert answer.counts == dict.fromkeys(COLOURS, 2)
 
