@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 MOST_OBJECTS = 5000  # in a picture
 # The finder has seen a box already, so the head need refuse only what is plainly something else.
-FAMILIAR_SHARE = 0.5
+FAMILIAR_SHARE = 0.75
 
 
 class Named(NamedTuple):

@@ -13,9 +13,9 @@ from handful.core.common.arrays import Floats
 
 PATCH_SIDE = 14  # pixels
 SIDES = (12, 24, 48, 96, 192, 384)
-FEWEST_PATCHES = 1.75  # across a class's usual box, at the finest level
+FEWEST_PATCHES = 1.4  # across a class's small boxes, at the finest level
 MOST_PATCHES = 8.0  # across its large ones, at the coarsest
-MOST_ENLARGEMENT = 1.6  # past this a level has no more detail than the one before
+FEWEST_PIXELS = 6.5  # of the picture, across a patch: a finer level would show nothing more
 
 Level = NDArray[np.int8]  # [rows, columns, depth]
 Pyramid = Mapping[int, Level]  # by side, the coarsest first
@@ -33,9 +33,9 @@ def sizes_of(boxes: Floats) -> Floats:
 
 def sides_for(sizes: Iterable[Floats], pixels: float = np.inf) -> tuple[int, ...]:
     """The levels that show each class's `sizes` a few patches wide, in pictures of such a side."""
-    usual, large = np.array([np.percentile(some, (50, 90)) for some in sizes]).T
-    sharp = [side for side in SIDES if side * PATCH_SIDE <= MOST_ENLARGEMENT * pixels] or SIDES[:1]
-    finest = next((side for side in sharp if side * usual.min() >= FEWEST_PATCHES), sharp[-1])
+    small, large = np.array([np.percentile(some, (35, 90)) for some in sizes]).T
+    sharp = [side for side in SIDES if side * FEWEST_PIXELS <= pixels] or SIDES[:1]
+    finest = next((side for side in sharp if side * small.min() >= FEWEST_PATCHES), sharp[-1])
     finest = max(finest, min(SIDES[1], sharp[-1]))  # things turn up further off than when taught
     fitting = [side for side in sharp if side * large.max() <= MOST_PATCHES and side <= finest]
     return tuple(side for side in SIDES if max(fitting, default=SIDES[0]) <= side <= finest)

@@ -113,7 +113,7 @@ def proposals(store: Contents, subject: Subject, given: Annotation, job: Job) ->
         finder = work.moved(old.finder, {shot.digest})
     else:
         finder = training.train(
-            [replace(it, fair=False) for it in work.pictures], work.sides, job
+            [replace(it, fair=False) for it in work.lessons], work.sides, job
         ).finder
     none = np.zeros(0, np.float32)
     head, look = with_heads(

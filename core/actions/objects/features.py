@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from itertools import zip_longest
+from itertools import product, zip_longest
 from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
@@ -17,6 +17,7 @@ from handful.core.common import pyramids
 from handful.core.common.arrays import Floats, pack_vectors, unpack_vectors
 from handful.core.common.processor import side_by_side
 from handful.core.common.pyramids import PATCH_SIDE, SIDES, Pyramid
+from handful.core.images.collage import SIDE, collage
 from handful.core.images.decoding import decode
 from handful.core.images.labels.pixels import upright_size
 from handful.core.images.sources import Source
@@ -32,11 +33,14 @@ if TYPE_CHECKING:
 SIZED_PICTURES = 8  # that say how sharp a project's pictures are
 AMONG_OTHERS = 0.4  # the size that a thing which fills its picture is looked for at
 
+LEVEL, COLLAGE = "level", "collage"
+MIXED = False
+
 T = TypeVar("T")
 
 
-def level_key(spec: ObjectsSpec, digest: bytes, side: int) -> VectorKey:
-    return VectorKey(digest, f"level {side}", spec.fingerprint)
+def level_key(spec: ObjectsSpec, digest: bytes, side: int, view: str) -> VectorKey:
+    return VectorKey(digest, f"{view} {side}", spec.fingerprint)
 
 
 def crop_key(spec: ObjectsSpec, digest: bytes, box: Sequence[float]) -> VectorKey:
@@ -47,9 +51,15 @@ def crop_key(spec: ObjectsSpec, digest: bytes, box: Sequence[float]) -> VectorKe
 
 def keys_of(spec: ObjectsSpec, state: State) -> list[VectorKey]:
     """All that may be stored of the pictures."""
-    keys = [level_key(spec, digest, side) for digest in state.learned_digests for side in SIDES]
+    keys = [
+        level_key(spec, *one) for one in product(state.learned_digests, SIDES, (LEVEL, COLLAGE))
+    ]
     crops = ((row.digest, box) for row in state.learned for box in (*row.boxes, WHOLE))
     return keys + [crop_key(spec, *one) for one in crops]
+
+
+def seed_of(digest: bytes) -> int:
+    return int.from_bytes(digest[:4])
 
 
 def in_turns(lists: Sequence[Sequence[T]]) -> list[T]:
@@ -94,11 +104,27 @@ class Features:
                 pictures[at].digest, image, more, cache_file(), alone=alone, job=quiet
             )
 
-        for (at, _), levels in zip(lacking, self._made(look, pictures, lacking), strict=True):
-            found[at] = dict(sorted({**found[at], **levels}.items()))
-            for side, level in levels.items():
-                key = level_key(self._spec, pictures[at].digest, side)
-                self._fitter.unsaved.embeddings[key] = pyramids.packed(level)
+        self._keep(found, pictures, lacking, self._made(look, pictures, lacking), LEVEL)
+        return found
+
+    def collages(self, pictures: Sequence[TaughtPicture], sides: Sequence[int]) -> list[Pyramid]:
+        """For each picture of one thing, the levels of a collage of it."""
+        found = [self._stored(one.digest, sides, COLLAGE) for one in pictures]
+        lacking = [
+            (at, list(sides))
+            for at, one in enumerate(pictures)
+            if one.rows[0].source and not found[at]
+        ]
+        ims = [decode(self._copy(one.digest), SIDE // 2) for one in pictures] if lacking else []
+
+        def look(backbone: ObjectsBackbone, at: int, copy: bytes, more: list[int]) -> Pyramid:
+            image = collage(
+                [decode(copy, SIDE // 2)] if not MIXED else ims[at:] + ims[:at],
+                seed_of(pictures[at].digest),
+            )
+            return {side: backbone.level(image, side, alone=False) for side in more}
+
+        self._keep(found, pictures, lacking, self._made(look, pictures, lacking), COLLAGE)
         return found
 
     def crops(
@@ -130,6 +156,20 @@ class Features:
         none = np.full(width, np.nan, np.float16).tobytes()
         return unpack_vectors(b"".join(stored.get(key, none) for key in keys), width)
 
+    def _keep(
+        self,
+        found: list[Pyramid],
+        pictures: Sequence[TaughtPicture],
+        lacking: Sequence[tuple[int, list[int]]],
+        made: Sequence[Pyramid],
+        view: str,
+    ) -> None:
+        for (at, _), levels in zip(lacking, made, strict=True):
+            found[at] = dict(sorted({**found[at], **levels}.items()))
+            for side, level in levels.items():
+                key = level_key(self._spec, pictures[at].digest, side, view)
+                self._fitter.unsaved.embeddings[key] = pyramids.packed(level)
+
     def _made(
         self,
         look: Callable[[ObjectsBackbone, int, bytes, list[int]], T],
@@ -143,9 +183,9 @@ class Features:
         tasks = [(at, self._copy(pictures[at].digest), some) for at, some in wanted]
         return side_by_side(lambda task: look(backbone, *task), tasks, self._job, STAGE)
 
-    def _stored(self, digest: bytes, sides: Sequence[int]) -> dict[int, pyramids.Level]:
+    def _stored(self, digest: bytes, sides: Sequence[int], view: str = LEVEL) -> Pyramid:
         keys, store = (
-            {side: level_key(self._spec, digest, side) for side in sides},
+            {side: level_key(self._spec, digest, side, view) for side in sides},
             self._fitter.store,
         )
         # Past the store's memory of vectors, which these would fill.

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from handful.core.actions.objects.features import Features, in_turns
-from handful.core.actions.objects.taught import TaughtPicture, taught_pictures
+from handful.core.actions.objects.features import Features, in_turns, seed_of
+from handful.core.actions.objects.taught import WHOLE, TaughtPicture, taught_pictures
 from handful.core.actions.recent_heads import Outcome
 from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.common.processor import quiet_blas
+from handful.core.images.collage import layout
 from handful.core.jobs import Job
 from handful.core.learning.head import Head
 from handful.core.learning.objects import training
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 MOST_PATCHES = 500_000  # that a fit holds in memory. Past them it learns from the newest pictures
 REPLAYED_PATCHES, REPLAYED_PICTURES = 25_000, 12  # beside a correction
+COLLAGES = 12
 NAMED_BOXES = 32  # of each class, that the head learns from
 MOST_CHANGED, UPDATES = 3, 30  # pictures in an update; updates between two full fits
 
@@ -62,10 +64,16 @@ class ObjectsFit:
             )
             for one, pyramid in pyramids.items()
         ]
+        self._collages = self._collages_of([one for one in self._taught if WHOLE in one.said.boxes])
+
+    @property
+    def lessons(self) -> list[Picture]:
+        """For the finder. The `pictures` come first."""
+        return self.pictures + self._collages
 
     @quiet_blas
     def in_full(self) -> Outcome:
-        fitted = fit_objects(self.namers(), self.pictures, self.sides, self._job)
+        fitted = fit_objects(self.namers(), self.lessons, self.sides, self._job)
         return _outcome(*fitted, Budget(UPDATES, 0, based=False))
 
     @quiet_blas
@@ -101,7 +109,7 @@ class ObjectsFit:
         new = [picture for one, picture in pairs if one.digest in changed]
         count = min(REPLAYED_PATCHES // sum(side**2 for side in finder.sides), REPLAYED_PICTURES)
         old = [picture for one, picture in pairs if one.digest not in changed][: max(count, 2)]
-        return training.updated(finder, new, old, self._job) if new else finder
+        return training.updated(finder, new, old + self._collages[:2], self._job) if new else finder
 
     def namers(self, *, crops: bool = True) -> Namers:
         """Each class's boxes are taken from its pictures in turn, so that they differ the most."""
@@ -132,6 +140,23 @@ class ObjectsFit:
         seen = ~np.isnan(first).any(axis=1)
         support = replace(support, shots=np.hstack([first, shots])[seen], labels=labels[seen])
         return Namers(self._fitter.method, support, homes[seen], boxes[seen])
+
+    def _collages_of(self, wholes: Sequence[TaughtPicture]) -> list[Picture]:
+        """A picture of one thing can't show how things look side by side, so collages do."""
+        wholes, sides = wholes[:COLLAGES], self.sides[:2]
+        return [
+            Picture(
+                pyramid,
+                boxes,
+                one.labels[:1].repeat(len(boxes)),
+                boxes[:0],
+                np.ones_like(one.complete),
+                -1,
+                fair=False,
+            )
+            for one, pyramid in zip(wholes, self._features.collages(wholes, sides), strict=True)
+            if pyramid and len(boxes := layout(seed_of(one.digest)))
+        ]
 
 
 def _newest_of_each_class(pictures: Sequence[TaughtPicture]) -> list[TaughtPicture]:

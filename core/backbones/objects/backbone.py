@@ -18,6 +18,7 @@ from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.backbones.reading import DECODER, Found, Order, resized
 from handful.core.backbones.runtimes import preparing
 from handful.core.backbones.runtimes.cpu import CpuNetwork
+from handful.core.backbones.spec import BackboneSpec
 from handful.core.common import pyramids
 from handful.core.common.arrays import Floats, Pixels
 from handful.core.common.detections import Detections
@@ -166,7 +167,11 @@ class ObjectsBackbone(Backbone):
 
 
 def prepared_tile_graph(spec: ObjectsSpec, job: Job, may_download: bool = False) -> Path:
-    arithmetic = preparing.quickest("narrow")
+    # Backbones with the same DINOv2 share it, and so the cache's levels.
+    spec, arithmetic = (
+        ObjectsSpec.of(BackboneSpec.lone(spec.patch_network)),
+        preparing.quickest("narrow"),
+    )
     return preparing.prepared(spec, spec.patch_network, _build, job, None, may_download, arithmetic)
 
 

@@ -12,7 +12,7 @@ from handful.core.jobs import Job
 from handful.core.learning.objects.cells import Cells
 from handful.core.learning.objects.finder import Finder
 from handful.core.learning.objects.perceptron import Perceptron, Samples
-from handful.core.learning.objects.pictures import Picture, mosaics
+from handful.core.learning.objects.pictures import Picture
 from handful.core.learning.objects.samples import Boxed
 
 FINDING = "Learning to find the objects"
@@ -39,7 +39,7 @@ class Trained(NamedTuple):
 
 def train(pictures: Sequence[Picture], sides: tuple[int, ...], job: Job) -> Trained:
     job.step(FINDING)
-    folds, pictures = _folds(pictures), _with_mosaics(pictures)
+    folds = _folds(pictures)
     centre, axes = _principal_axes(pictures)
     nothing = Perceptron(*[centre[:0]] * 4)
     blank = Finder(sides, centre, axes, nothing, nothing)
@@ -47,9 +47,8 @@ def train(pictures: Sequence[Picture], sides: tuple[int, ...], job: Job) -> Trai
         np.clip(sum(len(one.boxes) for one in pictures) / USUAL_BOXES, 1, MOST_EFFORT**2) ** 0.5
     )
     lessons = _Lessons(blank, pictures, float(effort), job)
-    left = np.pad(folds, (0, len(pictures) - len(folds)), constant_values=-1)
     # The first learns from every picture, and each other from all but one fold.
-    shown = [left > -2, *(left != fold for fold in range(folds.max() + 1))]
+    shown = [folds > -2, *(folds != fold for fold in range(folds.max() + 1))]
 
     def fitted(samples: list[Samples], steps: int) -> list[Perceptron]:
         def one(at: int) -> Perceptron:
@@ -62,7 +61,7 @@ def train(pictures: Sequence[Picture], sides: tuple[int, ...], job: Job) -> Trai
 
     finders = [replace(blank, proposer=it) for it in fitted(lessons.for_proposer(), PROPOSER_STEPS)]
     # The judge learns from the mistakes that the proposer makes in pictures that are new to it.
-    proposals = lessons.proposals([finders[fold + 1] for fold in left])
+    proposals = lessons.proposals([finders[fold + 1] for fold in folds])
     judges = fitted(lessons.for_judge(proposals), JUDGE_STEPS)
     finders = [replace(one, judge=judge) for one, judge in zip(finders, judges, strict=True)]
 
@@ -76,7 +75,7 @@ def train(pictures: Sequence[Picture], sides: tuple[int, ...], job: Job) -> Trai
 def updated(finder: Finder, new: Sequence[Picture], old: Sequence[Picture], job: Job) -> Finder:
     """A few steps on from where it is, on `new` pictures, and on `old` ones against forgetting."""
     job.step(FINDING)
-    lessons = _Lessons(finder, [*new, *_with_mosaics(old)], UPDATE_EFFORT, job)
+    lessons = _Lessons(finder, [*new, *old], UPDATE_EFFORT, job)
     fresh, random = len(new), np.random.default_rng(0)
 
     def moved(net: Perceptron, samples: list[Samples], steps: int) -> Perceptron:
@@ -131,13 +130,6 @@ class _Lessons:
     def _sampled(self, of: Callable[[int, np.random.Generator], Samples]) -> list[Samples]:
         places = range(len(self.boxed))
         return _each(lambda at: of(at, np.random.default_rng(at)), places, self._job)
-
-
-def _with_mosaics(pictures: Sequence[Picture]) -> list[Picture]:
-    return [
-        *pictures,
-        *mosaics([one for one in pictures if one.is_whole], np.random.default_rng(0)),
-    ]
 
 
 def _folds(pictures: Sequence[Picture]) -> Ints:
