@@ -1,12 +1,13 @@
 """What a review needs of the project that it belongs to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Protocol
 
 from handful.core.actions.contents import Contents
 from handful.core.backbones.backbone import Backbone
 from handful.core.common.answers import Prediction
 from handful.core.common.arrays import Floats
+from handful.core.common.detections import Annotation
 from handful.core.common.results import Lesson, TeachReport
 from handful.core.common.snapshots import ExampleInfo, Snapshot
 from handful.core.images.labelling import Images, Labelled
@@ -30,6 +31,10 @@ class Host(Protocol):
     def prepare(self, images: Labelled, name: str | None, job: Job) -> Lesson: ...
 
     def correct(self, images: Lesson, name: str | None, job: Job) -> TeachReport: ...
+
+    def annotate(
+        self, pictures: Iterable[tuple[ImageLike, Annotation]], job: Job, *, correcting: bool
+    ) -> TeachReport: ...
 
     def embed_words(self, texts: Sequence[str], job: Job) -> Floats: ...
 

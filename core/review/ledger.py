@@ -7,15 +7,19 @@ from itertools import starmap
 import numpy as np
 
 from handful.core.actions.answering import Ranking
+from handful.core.actions.objects.detector import Detector
 from handful.core.common.arrays import Floats, Ints
+from handful.core.common.detections import Detections
 from handful.core.learning.head import Head
 from handful.core.review.matching import Files
+from handful.core.review.objects import NOTHING, Objects, Shown, as_given
 from handful.core.review.results import Results, Status
 from handful.core.storage.review_decisions import Drawn
 from handful.core.storage.review_table import Entry, Listing, Outcome
 from handful.core.storage.state import ClassRow, ImageRow
 
 IGNORED, UNDECIDED = -1, -2
+NO_STAMP = -1
 LONGEST_BURST = 30  # a longer run is a camera that never stops, as over a conveyor
 
 
@@ -33,6 +37,12 @@ class Judge:
     examples: Mapping[bytes | None, ImageRow]
     taught: Mapping[bytes | None, int]  # its class's place
     recorded: Mapping[bytes | None, int]  # a class's place, or IGNORED
+    finds_objects: bool
+    detector: Detector | None
+
+    @property
+    def stamp(self) -> int:
+        return self.detector.stamp if self.detector else NO_STAMP
 
 
 class Ledger:
@@ -52,6 +62,8 @@ class Ledger:
         self._on_disk: dict[int, str] = {}  # by row, the stamps that differ from the table's
         self._ranking = Ranking.blank(0)
         self._judged = self._outdated = self._partial = np.zeros(0, bool)
+        self._shown: list[Shown] = []
+        self._stamps = np.zeros(0, np.int64)  # of the detectors that found those
         self.extend(listing, pasted)
         if before is not None:
             self._inherit(before)
@@ -71,15 +83,21 @@ class Ledger:
         self._judged = np.pad(self._judged, (0, len(new)))
         self._outdated = np.pad(self._outdated, (0, len(new)))
         self._partial = np.pad(self._partial, (0, len(new)))
+        self._shown += [NOTHING] * len(new)
+        self._stamps = np.pad(self._stamps, (0, len(new)), constant_values=NO_STAMP)
         earlier, self._ranking = self._ranking, Ranking.blank(len(self.entries))
         self._ranking.put(np.arange(start), earlier)
 
     def take_judge(self, judge: Judge) -> None:
         """Earlier answers stand in, under the new names, until they are worked out again."""
         before, self.judge, self._results = self.judge, judge, None
-        if judge.head is not before.head or judge.strictness != before.strictness:
-            self._judged[:] = False
         places = {row.id: place for place, row in enumerate(judge.classes)}
+        # Stored objects are as they were under a new head, until the picture is read again.
+        alike = judge.detector and before.detector and places == before.detector.state.places
+        if judge.strictness != before.strictness or not (alike or judge.head is before.head):
+            self._judged[:] = False
+        elif judge.stamp != before.stamp:
+            self._judged &= self._places({**before.taught, **judge.taught}) < 0
         moved = np.array([*(places.get(row.id, -1) for row in before.classes), -1], np.int64)
         self._ranking.nearest[:] = moved[self._ranking.nearest]
         if judge.backbone != before.backbone:
@@ -144,6 +162,26 @@ class Ledger:
         self._outdated[rows] = head.close.outdated(embeddings) if head.close else False
         self._results = None
 
+    def answer_objects(self, rows: Ints, stored: Sequence[Detections | None]) -> None:
+        """Those that an earlier detector found stand in."""
+        judge, detector, ranking = self.judge, self.judge.detector, Ranking.blank(len(rows))
+        assert detector is not None
+        places = detector.state.places
+        for at, (row, found) in enumerate(zip(rows.tolist(), stored, strict=True)):
+            self._stamps[row] = stamp = found.stamp if found else NO_STAMP
+            taught = detector.taught.get(self.entries[row].digest or b"")
+            if taught and stamp != judge.stamp:
+                found = as_given(taught, judge.classes, stamp)
+            self._shown[row] = shown = (
+                Shown.of(found, places, judge.strictness) if found else NOTHING
+            )
+            if found:
+                ranking.nearest[at, 0] = places.get(shown.commonest, -1)
+                ranking.chances[at, 0] = found.certainty(judge.strictness)
+                ranking.known[at] = bool(shown.tally) or not shown.regions
+        self._ranking.put(rows, ranking)
+        self._judged[rows], self._results = True, None
+
     def results(self) -> Results:
         if self._results is None:
             self._results = self._tabulated()
@@ -152,18 +190,19 @@ class Ledger:
     def _tabulated(self) -> Results:
         judge, read = self.judge, self.state == Status.UNKNOWN
         ranking = self._ranking.take(np.arange(len(self.ids)))
-        unread = np.flatnonzero(~read)
+        unread = np.flatnonzero(~read | (judge.finds_objects and not judge.detector))
         ranking.put(unread, Ranking.blank(len(unread)))
         taught, recorded = self._places(judge.taught), self._places(judge.recorded)
         best, confidence = ranking.nearest[:, 0], ranking.chances[:, 0]
+        answered = ranking.known & ((best >= 0) | judge.finds_objects)
         status = np.select(
-            [taught >= 0, recorded == IGNORED, recorded >= 0, ranking.known & (best >= 0)],
+            [taught >= 0, recorded == IGNORED, recorded >= 0, answered],
             [Status.DECIDED, Status.IGNORED, Status.ACCEPTED, Status.PREDICTED],
             default=self.state,
         )
         label = np.select(
             [status == Status.DECIDED, status == Status.ACCEPTED, status == Status.PREDICTED],
-            [taught, recorded, best],
+            [best if judge.finds_objects else taught, recorded, best],
             default=-1,
         )
         certainty = np.select(
@@ -173,7 +212,14 @@ class Ledger:
             default=20 - status,
         )
         undecided = np.isin(status, (Status.UNKNOWN, Status.PREDICTED))
-        outdated = read & (self._partial | (self._outdated & undecided)) & (judge.head is not None)
+        stale, objects = self._partial | (self._outdated & undecided), None
+        if judge.finds_objects:
+            stale = self._judged & (self._stamps != judge.stamp) & (status != Status.IGNORED)
+            shown = self._shown.copy()
+            for row in unread.tolist():
+                shown[row] = NOTHING
+            objects = Objects(shown, judge.classes)
+        outdated = read & stale & (judge.head is not None)
         return Results(
             revision=judge.revision,
             settled=not (len(self.unjudged()) or outdated.any()),
@@ -188,6 +234,7 @@ class Ledger:
             burst=self._bursts(),
             pasted=self.pasted,
             ranking=ranking,
+            objects=objects,
             status=status,
             label=label,
             order=np.argsort(certainty, kind="stable"),
@@ -210,6 +257,8 @@ class Ledger:
     def _bursts(self) -> Ints:
         """Each is known by its first row."""
         rows = np.arange(len(self.ids))
+        if self.judge.finds_objects:  # each frame has its own
+            return rows
         opens = (self.follows != np.roll(self.ids, 1)) | (self.state != Status.UNKNOWN)
         firsts = np.maximum.accumulate(np.where(opens | np.roll(self.follows < 0, 1), rows, 0))
         return np.where(np.bincount(firsts)[firsts] > LONGEST_BURST, rows, firsts)
@@ -222,7 +271,7 @@ class Ledger:
         return gone[[self.entries[row].digest not in present for row in gone.tolist()]]
 
     def _drawn(self) -> dict[int, Drawn]:
-        if not self._draw:
+        if not self._draw or self.judge.finds_objects:
             return {}
         rows = {
             entry.digest: row
@@ -238,11 +287,14 @@ class Ledger:
         for place, (row, old_row) in enumerate(zip(mine.tolist(), theirs.tolist(), strict=True)):
             entry, old = self.entries[row], before.entries[old_row]
             same[place] = entry.digest == old.digest and entry.backbone == old.backbone
+            if same[place]:
+                self._shown[row] = before._shown[old_row]
             if old_row in before._on_disk and entry[:3] == old[:3]:
                 self.see(row, before._on_disk[old_row])
         self._ranking.put(mine[same], before._ranking.take(theirs[same]))
         self._judged[mine[same]] = before._judged[theirs[same]]
         self._outdated[mine[same]] = before._outdated[theirs[same]]
+        self._stamps[mine[same]] = before._stamps[theirs[same]]
         self._partial[mine[same]] = before._partial[theirs[same]]
 
     def _read_states(self) -> None:

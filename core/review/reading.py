@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import Embedded, Shortcut, embed_sources
+from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.images.sources import Source
 from handful.core.jobs import Job
 from handful.core.review.agenda import Agenda
@@ -35,7 +36,7 @@ def read_round(
             batch = yield from _awaited(waiter.submit(next, batches))
             left -= len(batch)
             agenda.strike(read.source.path for read in batch)
-            yield [_outcome(read, stamps[read.source.path]) for read in batch]
+            yield [_outcome(read, stamps[read.source.path], backbone) for read in batch]
             if left and agenda.replan():
                 yield from _awaited(waiter.submit(batches.close))
                 return
@@ -47,6 +48,9 @@ def _awaited(future: Future[T]) -> Generator[list[Outcome], None, T]:
     return future.result()
 
 
-def _outcome(read: Embedded, stamp: str) -> Outcome:
+def _outcome(read: Embedded, stamp: str, backbone: Backbone) -> Outcome:
     captured = None if read.taken is None else read.taken.isoformat()
-    return Outcome(read.source.path, stamp, read.digest, read.embedding, read.error, captured)
+    # Where objects are found, the whole picture's embedding is of no use.
+    embedding = None if isinstance(backbone.spec, ObjectsSpec) else read.embedding
+    path = read.source.path
+    return Outcome(path, stamp, read.digest, embedding, read.error, captured, read.detections)

@@ -20,6 +20,7 @@ from handful.core.review.filters import LATEST
 from handful.core.review.filters import Filter as Filter
 from handful.core.review.filters import Status as Status
 from handful.core.review.matching import Files, folder_of
+from handful.core.review.objects import Objects
 from handful.core.storage.review_decisions import Drawn
 from handful.core.storage.review_table import Batch, Entry
 from handful.core.storage.state import ClassRow, ImageRow
@@ -67,6 +68,7 @@ class Results:
     burst: Ints  # the frames of one share a number
     pasted: Mapping[int, bytes]  # by id
     ranking: Ranking
+    objects: Objects | None  # in a project that finds them; `label` is then the commonest class
     status: Ints
     label: Ints  # -1 for none
     order: Ints  # of all rows, the least certain first
@@ -94,6 +96,10 @@ class Results:
         return tuple(None if status == Status.WAITING else entry.error for entry, status in pairs)
 
     @property
+    def finds_objects(self) -> bool:
+        return self.objects is not None
+
+    @property
     def best(self) -> Ints:
         return self.ranking.nearest[:, 0]
 
@@ -114,6 +120,9 @@ class Results:
     def at(self, row: int) -> Result:
         entry, label, status = self.entries[row], self.label[row], Status(self.status[row])
         answer = self.ranking.answer(row, self.classes)
+        if self.objects and self._answered[row]:
+            best, found = answer.get("best"), self.objects.regions(row)
+            answer = {"best": best, "confidence": float(self.confidence[row]), "found": found}
         answer["label"] = self.names[label] if label >= 0 else None
         answer["code"] = (self.codes[label] or None) if label >= 0 else None
         return Result(
@@ -169,7 +178,7 @@ class Results:
                 chosen[self.missing()] = True
         if wanted.name is not None:
             places = {name_key(name): place for place, name in enumerate(self.names)}
-            chosen &= self.label == places.get(name_key(wanted.name), -2)
+            chosen &= self._bearing(places.get(name_key(wanted.name), -2))
         if wanted.batch is not None:
             latest = self.batch.max(initial=0)
             chosen &= self.batch == (latest if wanted.batch == LATEST else wanted.batch)
@@ -181,7 +190,7 @@ class Results:
         """In order of arrival: those with one of these statuses and this label, if given."""
         chosen = self.included & (self._having(statuses) if statuses else True)
         if name is not None:
-            chosen &= self.label == (self.names.index(name) if name in self.names else -2)
+            chosen &= self._bearing(self.names.index(name) if name in self.names else -2)
         return np.flatnonzero(chosen)
 
     def least_certain_first(self, rows: Ints) -> Ints:
@@ -189,8 +198,15 @@ class Results:
         return self.order[self.among(rows).included[self.order]]
 
     def confirmable(self, rows: Ints) -> Ints:
-        """An unknown picture is not: its nearest class may be nothing like it."""
-        return rows[np.isin(self.status[rows], (Status.PREDICTED, Status.ACCEPTED))]
+        """An unknown picture is not: its nearest class may be nothing like it.
+
+        One that was boxed only in part is, since the model has found the rest.
+        """
+        chosen = np.isin(self.status[rows], (Status.PREDICTED, Status.ACCEPTED))
+        if self.finds_objects:
+            for at in np.flatnonzero((self.status[rows] == Status.DECIDED) & self._answered[rows]):
+                chosen[at] = not self.examples[self.entries[rows[at]].digest].complete
+        return rows[chosen]
 
     def confident(self, least: float) -> Ints:
         """The undecided answers of at least this confidence."""
@@ -209,8 +225,11 @@ class Results:
         return int(np.count_nonzero(self.included & (self.status == status)))
 
     def class_counts(self) -> dict[str, int]:
-        """How many images bear each label, for the labels in use."""
-        counts = np.bincount(self.label[self.included & (self.label >= 0)])
+        """How many images bear each label, for the labels in use; or how many objects do."""
+        if self.objects:
+            counts = self.objects.totals(self.included & (self.status != Status.IGNORED))
+        else:
+            counts = np.bincount(self.label[self.included & (self.label >= 0)])
         return {name: int(count) for name, count in zip(self.names, counts, strict=False) if count}
 
     def common_folder(self, rows: Ints) -> str:
@@ -226,5 +245,15 @@ class Results:
     def _having(self, statuses: Collection[Status]) -> Bools:
         return np.array([status in statuses for status in Status])[self.status]
 
+    def _bearing(self, place: int) -> Bools:
+        return self.objects.holding(place) if self.objects else self.label == place
+
+    @cached_property
+    def _answered(self) -> Bools:
+        """A picture of no object has no nearest class."""
+        if not self.finds_objects:
+            return self.best >= 0
+        return self.ranking.known | (self.confidence > 0)
+
     def _sure(self, least: float) -> Bools:
-        return (self.best >= 0) & (self._shown_confidence() >= least)
+        return self._answered & (self._shown_confidence() >= least)

@@ -10,6 +10,7 @@ import numpy as np
 
 from handful.core.common.arrays import Ints
 from handful.core.common.boxes import Box
+from handful.core.common.detections import Annotation, Named
 from handful.core.common.results import Skipped, TeachReport
 from handful.core.errors import HandfulError
 from handful.core.images.finding import each_image
@@ -23,17 +24,23 @@ from handful.core.review.arrivals import arrivals_of
 from handful.core.review.filters import CONFIDENT, DRAWN, Filter
 from handful.core.review.host import Host
 from handful.core.review.intake import Intake, Lots
-from handful.core.review.results import Results, Status
+from handful.core.review.results import Result, Results, Status
 from handful.core.review.running import Runner, Updates
 from handful.core.storage import review_decisions
 from handful.core.storage.review_in_memory import InMemory
 from handful.core.storage.review_table import Arrival, ReviewTable
 
 _UNKNOWN = "It is unknown, so there is no answer to confirm. Give it a class by name."
+_NO_ACCEPTING = "its answers can't be accepted in bulk. Confirm them, or export them as they are"
 
 
 def _outdated(results: Results) -> Ints:
     return results.least_certain_first(np.flatnonzero(results.included & results.outdated))
+
+
+def _as_complete(answer: Result) -> Annotation:
+    objects = (Named(one.label, one.box) for one in answer.regions if one.label)
+    return Annotation(tuple(objects), complete=True)
 
 
 class Review:
@@ -145,6 +152,7 @@ class Review:
         job: Job = UNWATCHED,
     ) -> searching.Found:
         """The images closest to a picture, listed or not, or to a few words."""
+        self._refuse_objects("whole pictures can't be compared. Filter by class instead")
         if like is not None and text is None:
             score = searching.like_picture(self._host, self._unpasted(like)[0], job)
         elif like is None and text is not None:
@@ -156,12 +164,14 @@ class Review:
 
     def discover(self, job: Job = UNWATCHED) -> tuple[discovery.Discovery, ...]:
         """Groups of alike images, unknown or barely known. The large and strange come first."""
+        self._refuse_objects("whole pictures can't be grouped. Box a new thing, and name it")
         return discovery.discover(self._host, self._runner, self.results(job), job)
 
     def explain(
         self, image: ImageLike, job: Job = UNWATCHED, *, neighbours: int = 4, regions: bool = True
     ) -> explanation.Explanation:
         """Why any image, listed or not, gets its answer."""
+        self._refuse_objects("a picture has no one answer to explain. Look at its boxes instead")
         (image,) = self._unpasted([image])
         return explanation.explain(self._host, image, job, neighbours=neighbours, regions=regions)
 
@@ -171,6 +181,7 @@ class Review:
         self, lesson: Mapping[str, Images], job: Job = UNWATCHED, *, boxes: Sequence[Box] = ()
     ) -> TeachReport:
         """As `Project.correct`, for pasted pictures too. `boxes` mark the thing in each."""
+        self._refuse_objects("a picture has no one class. Correct its boxes, or confirm them")
         self._host.store.refuse_changes()
         named = {name: self._unpasted(images) for name, images in lesson.items()}
         read = self._host.prepare(named, None, job)
@@ -180,19 +191,34 @@ class Review:
         )
         return self._host.correct(replace(read, groups=tuple(marked)), None, job)
 
+    def annotate(
+        self, image: ImageLike, annotation: Annotation, job: Job = UNWATCHED
+    ) -> TeachReport:
+        """Correct a picture's objects, as `Project.annotate` does, and a pasted picture's too."""
+        pictures = [(one, annotation) for one in self._unpasted([image])]
+        return self._host.annotate(pictures, job, correcting=True)
+
     def confirm(self, images: Images, job: Job = UNWATCHED) -> TeachReport:
-        """Teach each image as the class that it was given. Unknown ones are skipped."""
+        """Teach each image as the class that it was given, or its counted boxes as complete.
+
+        Unknown ones are skipped.
+        """
         results = self.sort(images, job)
-        lesson: dict[str, list[str]] = {}
-        for row in results.confirmable(results.rows()).tolist():
-            lesson.setdefault(results.names[results.label[row]], []).append(results.paths[row])
+        answers = [*map(results.at, (rows := results.confirmable(results.rows()).tolist()))]
         unknown = [Skipped(results.paths[row], _UNKNOWN) for row in results.rows(Status.UNKNOWN)]
-        if not lesson:
+        if not rows:
             advice = " An unknown one needs its class by name." if unknown else ""
             raise HandfulError(
                 f"None of these images has an answer that waits to be confirmed.{advice}"
             )
-        report = self.decide(lesson, job)
+        if results.finds_objects:
+            pictures = zip(map(results.source, rows), map(_as_complete, answers), strict=True)
+            report = self._host.annotate([*pictures], job, correcting=True)
+        else:
+            lesson: dict[str, list[str]] = {}
+            for one in answers:
+                lesson.setdefault(one.label or "", []).append(one.path)
+            report = self.decide(lesson, job)
         unread = [Skipped(one.path, one.error) for one in results if one.error]
         return replace(report, skipped=(*report.skipped, *unknown, *unread))
 
@@ -203,6 +229,7 @@ class Review:
     ) -> int:
         """Keep every answer of at least this confidence as it stands `among` the results, whatever
         is taught later. Returns how many that was."""
+        self._refuse_objects(_NO_ACCEPTING)
         among = self.results(job) if among is None else among
         rows = among.confident(least).tolist()
         made = {among.digests[row]: among.classes[among.label[row]].id for row in rows}
@@ -213,6 +240,7 @@ class Review:
         self, least: float = CONFIDENT, among: Results | None = None, job: Job = UNWATCHED
     ) -> checking.Outlook:
         """How many answers `accept` would take, and how many of them are likely to be wrong."""
+        self._refuse_objects(_NO_ACCEPTING)
         among = self.results(job) if among is None else among
         return checking.outlook_of(among, least, self._host.snapshot())
 
@@ -241,6 +269,7 @@ class Review:
         seed: int | None = None,
     ) -> checking.SpotCheck:
         """Pick answers at random. Confirm or correct each, and `spot_check` has the figure."""
+        self._refuse_objects("it has no spot check. `handful evaluate` scores boxed pictures")
         among = self.results(job) if among is None else among
         self._host.store.latest(review_decisions.write_draw, checking.draw(among, count, seed))
         check = checking.spot_check_of(self._standing(job))
@@ -251,6 +280,10 @@ class Review:
     def spot_check(self, job: Job = UNWATCHED) -> checking.SpotCheck | None:
         """The latest, finished or not."""
         return checking.spot_check_of(self.results(job))
+
+    def _refuse_objects(self, so: str) -> None:
+        if self._runner.ledger().judge.finds_objects:
+            raise HandfulError(f"This project finds objects, so {so}.")
 
     def _standing(self, job: Job) -> Results:
         deque(self._runner.catch_up(job), maxlen=0)

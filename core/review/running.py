@@ -9,6 +9,7 @@ import numpy as np
 from handful.core.actions.answering import shortcut_of
 from handful.core.actions.contents import Contents
 from handful.core.backbones.embedding import STAGE
+from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.backbones.print_cache import PrintCache
 from handful.core.common.arrays import Floats, Ints
 from handful.core.images.sources import Source, source_at
@@ -89,12 +90,18 @@ class Runner:
         if total > CHUNK and first:
             ahead = np.intersect1d(rows, [ledger.rows.get(path, -1) for path in first[:CHUNK]])
             if len(ahead):
-                ledger.answer(ahead, self.embeddings(ledger.ids[ahead]))
+                self._answer(ledger, ahead)
             yield ledger.results()
         while len(rows := (ledger := self.ledger()).unjudged()):
             job.step("Updating the answers", max(total - len(rows), 0), total)
-            ledger.answer(rows[:CHUNK], self.embeddings(ledger.ids[rows[:CHUNK]]))
+            self._answer(ledger, rows[:CHUNK])
             yield None
+
+    def _answer(self, ledger: Ledger, rows: Ints) -> None:
+        if ledger.judge.finds_objects:
+            ledger.answer_objects(rows, self._table.detections(ledger.ids[rows]))
+        else:
+            ledger.answer(rows, self.embeddings(ledger.ids[rows]))
 
     def look_at_files(self, job: Job) -> Updates:
         """Notice which files have gone, changed or come back."""
@@ -172,6 +179,8 @@ class Runner:
         yield self.ledger().results()
 
     def link_bursts(self, job: Job) -> Updates:
+        if self.ledger().judge.finds_objects:
+            return
         unsaved: dict[int, int] = {}
         due = time.monotonic() + LINK_SECONDS
         with closing(PrintCache()) as prints:
@@ -217,17 +226,21 @@ class Runner:
 
     def _judge(self, store: Contents) -> Judge:
         state, places = store.state, store.state.places
-        recorded = read_decisions(store).items()
+        boxed, detector = isinstance(store.spec, ObjectsSpec), store.detector()
+        # A label that was accepted under another look says nothing of the objects.
+        recorded = [it for it in read_decisions(store).items() if it[1] is None or not boxed]
         examples: dict[bytes | None, ImageRow]
         examples = {image.digest: image for image in state.learned if image.source}
         return Judge(
             store.stamp,
             store.spec.fingerprint,
-            store.spec.worded is not None,
-            store.head(),
+            store.spec.worded is not None and not boxed,
+            None if boxed and not detector else store.head(),
             store.strictness,
             state.classes,
             examples,
             {digest: places[image.class_id] for digest, image in examples.items()},
             {digest: IGNORED if id is None else places[id] for digest, id in recorded},
+            boxed,
+            detector,
         )

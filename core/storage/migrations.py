@@ -75,6 +75,7 @@ def _from_4(database: sqlite3.Connection) -> None:
     kept = "id, class_id, session, role, source, digest, scene, picked, boxes"
     _rebuild(database, "images", f"{kept}, 0, '[]', born, died")
     database.execute(schema.INDEXES[0])
+    review_table.migrate_from_4(database)
 
 
 def _set_aside(database: sqlite3.Connection) -> list[int]:

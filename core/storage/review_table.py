@@ -12,8 +12,11 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from handful.core.common.arrays import Floats, Ints, pack_vectors, unpack_vectors
+from handful.core.common.detections import Detections
 from handful.core.errors import HandfulError
 
+_OBJECTS = """CREATE TABLE review_objects (
+    id INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, boxes BLOB NOT NULL)"""
 # What is large has a table of its own, so that listing the images reads few pages.
 SCHEMA = (
     """CREATE TABLE review_images (
@@ -31,10 +34,15 @@ SCHEMA = (
     """CREATE TABLE review_checks (
         digest BLOB NOT NULL, class_id INTEGER NOT NULL, confidence REAL NOT NULL)""",
     "CREATE TABLE review_version (id INTEGER PRIMARY KEY, version TEXT NOT NULL)",
+    _OBJECTS,
 )
 HALF_PAGE = 8100  # bytes, less what the file needs for a row
 CHANGED = "Changed files"  # a batch's name
-_OF_THE_LIST = ("images", "embeddings", "pasted", "batches", "checks")
+_OF_AN_IMAGE = ("images", "embeddings", "pasted", "objects")
+_OF_THE_LIST = (*_OF_AN_IMAGE, "batches", "checks")
+_DAMAGED = "The stored review is damaged. Clear it, and add the images again."
+_FIGURES = ("chances", "namings", "familiarity")
+_BOX = np.dtype([("boxes", "<f4", 4), ("classes", "<i4"), *((it, "<f4") for it in _FIGURES)])
 
 
 def _squeezed(vector: bytes) -> bytes:
@@ -50,6 +58,22 @@ def _unsqueezed(stored: object, size: int) -> bytes:
         return stored if len(stored) == size else zlib.decompressobj().decompress(stored, size + 1)
     except zlib.error:
         return b""
+
+
+def _packed(found: Detections) -> bytes:
+    boxes = np.empty(len(found.boxes), _BOX)
+    for name in ("boxes", "classes", *_FIGURES):
+        boxes[name] = getattr(found, name)
+    return boxes.tobytes()
+
+
+def _unpacked(stamp: object, stored: object) -> Detections:
+    if not (isinstance(stamp, int) and isinstance(stored, bytes)) or len(stored) % _BOX.itemsize:
+        raise HandfulError(_DAMAGED)
+    boxes = np.frombuffer(stored, _BOX)
+    return Detections(
+        **{name: boxes[name] for name in ("boxes", "classes", *_FIGURES)}, stamp=stamp
+    )
 
 
 class Entry(NamedTuple):
@@ -81,6 +105,7 @@ class Outcome(NamedTuple):
     embedding: Floats | None
     error: str | None
     captured: str | None
+    detections: Detections | None = None
 
 
 class Batch(NamedTuple):
@@ -130,6 +155,11 @@ def migrate_from_1(database: sqlite3.Connection) -> None:
     database.execute("DROP TABLE first_images")
 
 
+def migrate_from_4(database: sqlite3.Connection) -> None:
+    """A file that began at format 1 has the table by now."""
+    database.execute(_OBJECTS.replace("TABLE", "TABLE IF NOT EXISTS"))
+
+
 def _version(database: sqlite3.Connection) -> str:
     return next((row[0] for row in database.execute("SELECT version FROM review_version")), "")
 
@@ -142,7 +172,7 @@ def _open_batch(database: sqlite3.Connection, name: str) -> int | None:
 
 def _remove(database: sqlite3.Connection, ids: Iterable[int]) -> None:
     rows = [(each,) for each in ids]
-    for table in ("images", "embeddings", "pasted"):
+    for table in _OF_AN_IMAGE:
         database.executemany(f"DELETE FROM review_{table} WHERE id = ?", rows)
 
 
@@ -180,8 +210,15 @@ class ReviewTable:
         missing = pack_vectors(np.zeros(width, np.float32))
         vectors = [_unsqueezed(found.get(each, missing), len(missing)) for each in ids.tolist()]
         if any(len(each) != len(missing) for each in vectors):
-            raise HandfulError("The stored review is damaged. Clear it, and add the images again.")
+            raise HandfulError(_DAMAGED)
         return unpack_vectors(b"".join(vectors), width)
+
+    def detections(self, ids: Ints) -> list[Detections | None]:
+        """For a few thousand ids. None where there was nothing to look for when it was read."""
+        query = f"SELECT * FROM review_objects WHERE id IN ({','.join('?' * len(ids))})"
+        with self._store.reading() as database:
+            found = {id: _unpacked(*rest) for id, *rest in database.execute(query, ids.tolist())}
+        return [found.get(each) for each in ids.tolist()]
 
     def add(
         self, arrivals: Sequence[Arrival], name: str, number: int | None
@@ -258,6 +295,19 @@ class ReviewTable:
                     (_squeezed(pack_vectors(each.embedding)), each.path)
                     for each in outcomes
                     if each.embedding is not None
+                ],
+            )
+            database.executemany(
+                """DELETE FROM review_objects
+                WHERE id = (SELECT id FROM review_images WHERE path = ?)""",
+                [(each.path,) for each in outcomes if not each.detections],
+            )
+            database.executemany(
+                "REPLACE INTO review_objects SELECT id, ?, ? FROM review_images WHERE path = ?",
+                [
+                    (it.stamp, _packed(it), each.path)
+                    for each in outcomes
+                    if (it := each.detections)
                 ],
             )
             return _version(database), self._next_version
