@@ -2,7 +2,7 @@
 
 import argparse
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from handful.app.cli.console import (
@@ -17,7 +17,10 @@ from handful.app.cli.console import (
 )
 from handful.core.common.answers import COLUMNS, JSON_COLUMNS, Prediction
 from handful.core.errors import HandfulError
-from handful.core.outputs.tables import WRITERS
+from handful.core.outputs.counts import row_of
+from handful.core.outputs.tables import FORMATS, rows_of
+
+_OF_ONE_CLASS = ("label", "best", "familiarity", "box", "code")
 
 
 def register(commands: Commands) -> None:
@@ -46,17 +49,37 @@ def _classify(options: argparse.Namespace) -> int:
                 "No images were found there. Choose image files, or folders of them."
             )
         answers = chain([first], answers)
+        snapshot = project.snapshot()
+        counted = [one.name for one in snapshot.classes if snapshot.look == "objects"]
         if options.format == "table":
-            print_answers(answers, COLUMNS)
+            print_answers(answers, COLUMNS, counting=bool(counted))
         else:
-            columns = JSON_COLUMNS if options.format == "jsonl" else COLUMNS
-            rows = ([*one.row(columns).values()] for one in answers)
-            WRITERS[options.format](sys.stdout, columns, rows)
+            usual = JSON_COLUMNS if options.format == "jsonl" else COLUMNS
+            write_answers(options.format, answers, usual, counted)
     return status
 
 
-def print_answers(answers: Iterable[Prediction], columns: tuple[str, ...]) -> None:
+def write_answers(
+    kind: str, answers: Iterable[Prediction], usual: Sequence[str], counted: Sequence[str]
+) -> None:
+    columns = FORMATS[kind].columns(usual, counted)
+    FORMATS[kind].write(sys.stdout, columns, rows_of(answers, columns))
+
+
+def counts_text(answer: Prediction) -> str:
+    parts = [f"{count:,} {name}" for name, count in answer.counts.items()]
+    if unknown := len(answer.regions) - len(answer.objects):
+        parts.append(f"({unknown:,} unknown)")
+    return ", ".join(parts) or "(nothing)"
+
+
+def print_answers(
+    answers: Iterable[Prediction], columns: tuple[str, ...], *, counting: bool = False
+) -> None:
     """A table for people to read, without the columns that this project has no use for."""
+    if counting:
+        path, *rest = (column for column in columns if column not in _OF_ONE_CLASS)
+        columns = path, "count", "counts", *rest
     rows = [_for_reading(one, columns) for one in answers]
     used = [
         place
@@ -74,5 +97,6 @@ def _for_reading(answer: Prediction, columns: tuple[str, ...]) -> list[object]:
         "confidence": percent(answer.confidence),
         "familiarity": None if answer.familiarity is None else f"{answer.familiarity:.2f}",
         "box": answer.box and " ".join(f"{side:.2f}" for side in answer.box),
+        "counts": None if answer.found is None else counts_text(answer),
     }
-    return [readable.get(column, cell) for column, cell in answer.row(columns).items()]
+    return [readable.get(column, cell) for column, cell in row_of(answer, columns).items()]

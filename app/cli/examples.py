@@ -42,7 +42,8 @@ def register(commands: Commands) -> None:
 
 def _list(options: argparse.Namespace) -> int:
     with opened(options) as project:
-        names = {info.id: info.name for info in project.snapshot().classes}
+        snapshot = project.snapshot()
+        names = {info.id: info.name for info in snapshot.classes}
         examples = project.examples(options.name)
         suspects = project.suspects(terminal_job()) if options.mislabelled else ()
     ids = {one.id for one in examples}
@@ -55,6 +56,9 @@ def _list(options: argparse.Namespace) -> int:
         print_table(("example", "class", "looks like", "confidence", "path"), doubts)
     elif options.mislabelled:
         say("No label looks wrong.")
+    elif snapshot.look == "objects":
+        boxes = ((one.id, names[one.class_id], len(one.boxes), one.source) for one in examples)
+        print_table(("example", "class", "boxes", "path"), boxes)
     else:
         rows = (
             (one.id, names[one.class_id], "test" if one.held_out else "learned", one.source)

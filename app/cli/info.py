@@ -73,12 +73,15 @@ def _info(options: argparse.Namespace) -> int:
     if not snapshot.classes:
         print("No classes yet. Add one with `handful teach`.")
         return 0
+    boxed = snapshot.look == "objects"
     columns: dict[str, Callable[[ClassInfo], object]] = {
         "class": lambda one: one.name,
         "code": lambda one: one.code,
         "session": lambda one: one.session,
-        "examples": lambda one: one.examples or "no pictures",
-        "accuracy": lambda one: one.no_figure or accuracy_text(one.accuracy),
+        "pictures" if boxed else "examples": lambda one: one.examples or "no pictures",
+        "average precision" if boxed else "accuracy": lambda one: (
+            one.no_figure or accuracy_text(one.accuracy)
+        ),
     }
     if not any(one.code for one in snapshot.classes):
         del columns["code"]
@@ -86,7 +89,7 @@ def _info(options: argparse.Namespace) -> int:
     print_table([*columns], ([cell(one) for cell in columns.values()] for one in listed))
     if unlisted := len(snapshot.classes) - len(listed):
         print(f"Classes of the base that have only a name: {unlisted:,}. --format json lists them.")
-    print()
+    print("\nmAP at IoU 0.5, on pictures that were left out:" if boxed else "")
     print_table(
         ("session", "classes", "base", "new", "harmonic", "drop", "all"),
         (

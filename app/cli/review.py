@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from handful.app.cli.classify import print_answers
+from handful.app.cli.classify import print_answers, write_answers
 from handful.app.cli.console import (
     Commands,
     opened,
@@ -80,9 +80,9 @@ def _review(options: argparse.Namespace) -> int:
         batches = [(*batch, sizes[batch.number]) for batch in results.batches]
         _write(options.format, ("batch", "name", "added", "images"), batches)
     elif options.format == "table":
-        print_answers(map(results.at, rows), READ_COLUMNS)
+        print_answers(map(results.at, rows), READ_COLUMNS, counting=results.finds_objects)
     else:
-        _write(options.format, RESULT_COLUMNS, ([*results.at(r).row().values()] for r in rows))
+        write_answers(options.format, map(results.at, rows), RESULT_COLUMNS, results.counted)
     return 0
 
 

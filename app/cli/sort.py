@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from handful.app.cli.classify import counts_text
 from handful.app.cli.console import (
     Commands,
     clear_progress,
@@ -21,6 +22,7 @@ from handful.app.cli.console import (
 )
 from handful.app.cli.filters import add_filter_options, filter_from, say_missing
 from handful.core.errors import HandfulError
+from handful.core.outputs.objects import OBJECT_FORMATS
 from handful.core.outputs.tables import FORMATS
 from handful.core.review.filters import Status
 
@@ -46,6 +48,9 @@ def register(commands: Commands) -> None:
     add("--keep-subfolders", action="store_true", help="within each class's folder")
     for kind, each in FORMATS.items():
         add(f"--{kind}", metavar="FILE", type=Path, help=f"save a table: {each.title}")
+    for kind, boxes in OBJECT_FORMATS.items():
+        what = "FILE" if boxes.suffix else "FOLDER"
+        add(f"--{kind}", metavar=what, type=Path, help=f"save the objects found: {boxes.title}")
     add("--xmp", action="store_true", help="write the class into sidecars beside the originals")
     add_filter_options(sort)
 
@@ -57,6 +62,11 @@ def _sort(options: argparse.Namespace) -> int:
     for kind in FORMATS:
         if str(getattr(options, kind)) == "-":
             raise HandfulError(f"--{kind} takes a file. `handful review --format {kind}` prints.")
+    for kind in OBJECT_FORMATS:
+        if str(path := getattr(options, kind)) == "-":
+            raise HandfulError(f"--{kind} takes a path. `handful review --format jsonl` prints.")
+        if path and options.watch:
+            raise HandfulError(f"--{kind} is written once. With --watch, --jsonl logs every box.")
     with opened(options) as project:
         run = _Run(options, project)
         return run.watch() if options.watch else run.once()
@@ -69,6 +79,11 @@ class _Run:
         self._tables = [
             project.outputs.table_target(path, kind, log=options.watch)
             for kind in FORMATS
+            if (path := getattr(options, kind))
+        ]
+        self._objects = [
+            project.outputs.objects_target(path, kind)
+            for kind in OBJECT_FORMATS
             if (path := getattr(options, kind))
         ]
         self._told: set[Skipped] = set()
@@ -91,8 +106,11 @@ class _Run:
             status = self._write_files(chosen, chosen)
         finally:
             self._save_tables(_paths(results) if options.paths else None)
-        counts = [*chosen.class_counts().items(), ("(unknown)", chosen.count(Status.UNKNOWN))]
-        print_table(("class", "images"), counts)
+        for path, kind in self._objects:
+            saved = project.outputs.save_objects(path, chosen, self._job, kind=kind)
+            say(f"Saved {saved.objects:,} objects of {saved.pictures:,} images in {path}.")
+            status |= report_skipped(self._untold(saved.skipped))
+        _print_counts(chosen)
         return status
 
     def watch(self) -> int:
@@ -198,9 +216,21 @@ def _say_left(left: Iterable["Skipped"]) -> None:
         say(f"Left as it is in {folder}: {', '.join(names[:MOST_NAMED])}{more}. {reason}")
 
 
+def _print_counts(results: "Results") -> None:
+    counts, unknown = results.class_counts().items(), results.count(Status.UNKNOWN)
+    if results.finds_objects:
+        rows = [(name, count, len(results.rows(name=name))) for name, count in counts]
+        empty = (results.empty & results.included).sum()
+        others = [("(nothing)", None, int(empty)), ("(unknown)", None, unknown)]
+        print_table(("class", "objects", "images"), [*rows, *others])
+    else:
+        print_table(("class", "images"), [*counts, ("(unknown)", unknown)])
+
+
 def _print_answers(results: "Results") -> None:
     clear_progress()
     for one in results:
         if not one.error:
-            cells = one.path, one.label or "(unknown)", percent(one.confidence)
+            answer = (one.label or "(unknown)") if one.found is None else counts_text(one)
+            cells = one.path, answer, percent(one.confidence)
             print("\t".join(map(plain, cells)), flush=True)

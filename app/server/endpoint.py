@@ -16,8 +16,9 @@ from handful.app.server.address import HOST, listen, new_secret
 from handful.app.server.answering import Answerer
 from handful.app.server.bodies import HOW_TO_ASK, IS_TEXT, is_text, picture_in
 from handful.app.server.guards import Gate, Refusal
-from handful.core.common.answers import JSON_COLUMNS
+from handful.core.common.answers import COLUMNS, JSON_COLUMNS
 from handful.core.errors import HandfulError
+from handful.core.outputs.counts import NESTED, row_of
 
 if TYPE_CHECKING:
     from handful.core.project import Project
@@ -35,7 +36,8 @@ def _routes(answerer: Answerer) -> Starlette:
             return JSONResponse({"error": str(error)}, 503)
         if answer.error and is_text(content):
             answer = replace(answer, error=IS_TEXT)
-        return JSONResponse(answer.row(JSON_COLUMNS), 422 if answer.error else 200)
+        columns = JSON_COLUMNS if answer.found is None else (*COLUMNS, *NESTED)
+        return JSONResponse(row_of(answer, columns), 422 if answer.error else 200)
 
     async def refuse(request: Request, error: Exception) -> Response:
         assert isinstance(error, HTTPException)

@@ -16,6 +16,8 @@ from handful.core.jobs import UNWATCHED, Job
 from handful.core.outputs.destination import Destination
 from handful.core.review.results import Results, Status
 
+NOTHING_FOLDER = "_nothing"  # for pictures of no object
+
 _TOUCHED = "Its class has changed, but the file has been worked on since it was copied."
 _TWICE = "Its class has changed, and that folder holds the picture already."
 _LISTED = "Its class has changed, but this file is itself among the pictures to sort."
@@ -64,8 +66,9 @@ class _Sorting:
     def __init__(self, results: Results, folder: Path, subfolders: bool, job: Job) -> None:
         self.destination = Destination(folder)
         self._results, self._folder, self._job = results, folder, job
-        self._class_folders = class_folders(zip(results.names, results.codes, strict=True))
-        ids = [*(row.id for row in results.classes), 0]
+        classes = {row.id: (row.name, row.code) for row in results.classes}
+        classes |= {-1: (NOTHING_FOLDER, "")} if results.finds_objects else {}
+        self._class_folders, ids = class_folders(classes.values()), [*classes, 0]
         self._class_ids = dict(zip(self._class_folders, ids, strict=True))
         self._left: dict[str, str] = {}
         self._moved = 0
@@ -77,6 +80,8 @@ class _Sorting:
         self._unanswered: set[str] = set()  # as when the original has gone
         for row, key in enumerate(results.digests):
             status, label = results.status[row], results.label[row]
+            if results.empty[row] and status != Status.IGNORED:
+                label = len(results.classes)
             if key and status == Status.IGNORED and not results.included[row]:
                 self._ignored.add(key.hex())
             elif key and (label >= 0 or status in (Status.UNKNOWN, Status.IGNORED)):

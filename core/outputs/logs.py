@@ -3,15 +3,17 @@
 import io
 import os
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from handful.core.common.paths import reachable
 from handful.core.errors import HandfulError
 from handful.core.images.sources import digest
+from handful.core.outputs.counts import is_count, row_of
 from handful.core.outputs.replacing import LOG_COLUMNS, refuse_foreign_table
 from handful.core.outputs.tables import Format
-from handful.core.review.results import Results, Status
+from handful.core.review.results import RESULT_COLUMNS, Results, Status
 
 
 class Log:
@@ -28,13 +30,14 @@ class Log:
         Rows that can't be written are kept for `flush`. A file is not logged again unchanged.
         """
         now = datetime.now().astimezone().isoformat(timespec="seconds")
+        columns = self._kind.columns(RESULT_COLUMNS, results.counted)
         for row in results.rows().tolist():
             entry = results.entries[row]
             arrival = digest(ascii((entry.path, entry.stamp, entry.digest)).encode()).hex()
             if arrival not in self._logged and results.status[row] != Status.WAITING:
                 self._logged.add(arrival)
                 own = {"copy": (copies or {}).get(entry.path), "time": now, "id": arrival}
-                self._unwritten.append(results.at(row).row() | own)
+                self._unwritten.append(row_of(results.at(row), columns) | own)
         self.flush()
 
     def flush(self) -> None:
@@ -51,14 +54,17 @@ class Log:
         self._unwritten.clear()
 
     def _columns(self) -> list[str]:
-        """Starts the file if it is new, or was taken away. An ordinary table gains two columns."""
+        """Starts the file if it is new, or was taken away. An ordinary table gains two columns,
+        and a table of counts one for each class that it lacks."""
         path, kind = self._path, self._kind
         refuse_foreign_table(path, kind, log=True)
-        if "time" in (columns := kind.columns_in(path)):
-            return columns
-        earlier = [[*map(row.get, LOG_COLUMNS)] for row in kind.rows_in(path) if row.get("path")]
-        kind.save(path, LOG_COLUMNS, earlier)
-        return [*LOG_COLUMNS]
+        present = kind.columns_in(path)
+        counts = filter(is_count, chain(present, *self._unwritten))
+        columns = [*dict.fromkeys([*(present if "time" in present else LOG_COLUMNS), *counts])]
+        if columns != present:
+            earlier = [[*map(row.get, columns)] for row in kind.rows_in(path) if row.get("path")]
+            kind.save(path, columns, earlier)
+        return columns
 
 
 def _append(path: Path, lines: bytes) -> None:

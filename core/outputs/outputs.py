@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from handful.core.actions.creating import export_target
+from handful.core.actions.creating import export_target, refuse_existing
 from handful.core.common.alerts import alert
 from handful.core.common.files import written_whole
 from handful.core.common.paths import reachable, refuse_device
@@ -17,17 +17,18 @@ from handful.core.errors import Cancelled, HandfulError
 from handful.core.images.finding import find_images
 from handful.core.images.labelling import Images, listed
 from handful.core.images.own_copies import without_copies
-from handful.core.images.sources import Source, digest
+from handful.core.images.sources import Source, digest, plain_causes
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.outputs.folders import CopyReport, copy_into_folders
 from handful.core.outputs.logs import Log
+from handful.core.outputs.objects import OBJECT_FORMATS, ObjectsReport, save_objects
 from handful.core.outputs.replacing import (
     holds_something,
     not_ours,
     refuse_corrected_table,
     refuse_foreign_table,
 )
-from handful.core.outputs.tables import FORMATS
+from handful.core.outputs.tables import FORMATS, rows_of
 from handful.core.outputs.watching import RETRY_SECONDS, WILL_RETRY, Watcher
 from handful.core.review.filters import Filter
 from handful.core.review.results import RESULT_COLUMNS, Results
@@ -108,8 +109,30 @@ class Outputs:
         target, kind = self.table_target(path, kind)
         results = self._results(chosen, job)
         refuse_corrected_table(target, FORMATS[kind], results)
-        FORMATS[kind].save(target, RESULT_COLUMNS, results.table())
+        columns = FORMATS[kind].columns(RESULT_COLUMNS, results.counted)
+        FORMATS[kind].save(target, columns, rows_of(results, columns))
         return len(results)
+
+    def objects_target(self, path: PathLike, kind: str = "") -> tuple[Path, str]:
+        """Labels may have been corrected in another program, so nothing is ever replaced."""
+        if self._host.snapshot().look != "objects":
+            raise HandfulError("This project gives a picture one class, and finds no objects.")
+        by_suffix = {each.suffix: name for name, each in OBJECT_FORMATS.items()}
+        target = Path(path).expanduser().absolute()
+        if (kind := kind or by_suffix.get(target.suffix.lower(), "")) not in OBJECT_FORMATS:
+            raise HandfulError(f"Objects go out as one of: {', '.join(OBJECT_FORMATS)}.")
+        with plain_causes():
+            empty = (folder := reachable(target)).is_dir() and not any(folder.iterdir())
+        if OBJECT_FORMATS[kind].suffix or not empty:
+            refuse_existing(target)
+        return target, kind
+
+    def save_objects(
+        self, path: PathLike, chosen: Chosen = EVERYTHING, job: Job = UNWATCHED, *, kind: str = ""
+    ) -> ObjectsReport:
+        """Every counted box, in the one of `OBJECT_FORMATS` that `kind` or the suffix names."""
+        target, kind = self.objects_target(path, kind)
+        return save_objects(target, OBJECT_FORMATS[kind], self._results(chosen, job), job)
 
     def open_log(self, path: PathLike, *, kind: str = "") -> Log:
         """A table that is only added to, for the results of `watch`."""

@@ -6,6 +6,7 @@ from handful.core.common.answers import COLUMNS
 from handful.core.common.names import name_key
 from handful.core.common.paths import reachable
 from handful.core.errors import HandfulError
+from handful.core.outputs.counts import is_count
 from handful.core.outputs.tables import Format
 from handful.core.review.results import RESULT_COLUMNS, Results
 
@@ -27,7 +28,8 @@ def refuse_foreign_table(path: Path, kind: Format, *, log: bool) -> None:
     if not holds_something(path):
         return
     columns = kind.columns_in(path)
-    if tuple(columns[:4]) != COLUMNS[:4] or not set(columns) <= set(LOG_COLUMNS):
+    ours = all(column in LOG_COLUMNS or is_count(column) for column in columns)
+    if tuple(columns[:4]) != COLUMNS[:4] or not ours:
         raise not_ours(path)
     if "time" in columns and not log:
         raise HandfulError(

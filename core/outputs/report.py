@@ -66,7 +66,8 @@ def _basis(accuracy: Accuracy | None) -> str:
 
 
 def _accuracy_section(snapshot: Snapshot) -> list[str]:
-    sessions, parts = snapshot.sessions, [_tag("h2", "How often it is right")]
+    boxed, sessions = snapshot.look == "objects", snapshot.sessions
+    parts = [_tag("h2", "How well it finds objects" if boxed else "How often it is right")]
     if snapshot.no_figure:
         parts.append(_tag("p", snapshot.no_figure))
     if not any(session.all for session in sessions):
@@ -76,6 +77,8 @@ def _accuracy_section(snapshot: Snapshot) -> list[str]:
         "After each session of teaching, on pictures that it had not learned from. The true figure "
         "very likely lies within the range in brackets. Pictures of one scene count as about one."
     )
+    if boxed:
+        about += " The figure is the mean average precision (mAP), at an overlap (IoU) of 0.5."
     if any(session.all and session.all.estimated for session in sessions):
         about += (
             " A * marks a test that includes taught examples, hidden from it a scene at a time."
@@ -123,14 +126,17 @@ def _sorting_section(results: Results) -> list[str]:
 
 def _class_section(classes: Sequence[ClassInfo], results: Results) -> list[str]:
     counts = results.class_counts()
+    right, found = (
+        ("Average precision", "Counted") if results.finds_objects else ("Right", "Sorted")
+    )
     columns = {
         "Class": [one.name for one in classes],
         "Code": [one.code for one in classes],
         "Session": [str(one.session) for one in classes],
         "Examples": [f"{one.examples:,}" if one.examples else "name only" for one in classes],
-        "Right": [_figure(one.accuracy) for one in classes],
+        right: [_figure(one.accuracy) for one in classes],
         "Tested on": [_basis(one.accuracy) for one in classes],
-        "Sorted": [f"{counts.get(one.name, 0):,}" if counts else "" for one in classes],
+        found: [f"{counts.get(one.name, 0):,}" if counts else "" for one in classes],
     }
     columns = {title: cells for title, cells in columns.items() if any(cells)}
     unscored: dict[str, list[str]] = {}

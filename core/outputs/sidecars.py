@@ -36,10 +36,9 @@ def write_sidecars(results: Results, signature: str, job: Job = UNWATCHED) -> Si
     rows = results.rows(Status.PREDICTED, Status.ACCEPTED, Status.DECIDED, Status.UNKNOWN).tolist()
     for done, row in enumerate(rows):
         job.step("Writing sidecars", done, len(rows))
-        source, label = results.source(row), results.label[row]
-        keywords = (
-            (*filter(None, (results.names[label], results.codes[label])),) if label >= 0 else ()
-        )
+        source, places = results.source(row), results.classes_in(row)
+        words = (word for at in places for word in (results.names[at], results.codes[at]))
+        keywords = tuple(filter(None, words))
         at_fault = source.path
         try:
             if source.member is not None or source.content is not None:

@@ -11,10 +11,12 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple, TextIO
 
+from handful.core.common.answers import Prediction
 from handful.core.common.cells import guarded, unguarded
 from handful.core.common.files import written_whole
 from handful.core.common.paths import reachable
 from handful.core.errors import HandfulError
+from handful.core.outputs.counts import NESTED, flat_columns, row_of
 
 Cell = str | int | float | bool | list[float] | None
 Rows = Iterable[Iterable[Cell]]
@@ -69,11 +71,21 @@ def read_jsonl(stream: TextIO) -> Iterator[dict[str, Any]]:
                 yield row
 
 
+def rows_of(answers: Iterable[Prediction], columns: Sequence[str]) -> Rows:
+    return (row_of(answer, columns).values() for answer in answers)
+
+
 class Format(NamedTuple):
     title: str
     write: Callable[[TextIO, Sequence[str], Rows], None]
     add: Callable[[TextIO, Sequence[str], Rows], None]  # to a table that has been started
     read: Callable[[TextIO], Iterator[dict[str, Any]]]
+    nested: bool = False  # a cell may hold a list or a record
+
+    def columns(self, usual: Sequence[str], counted: Sequence[str]) -> tuple[str, ...]:
+        """With those of the `counted` classes, if there are any."""
+        more = NESTED if self.nested else flat_columns(counted)
+        return tuple(dict.fromkeys((*usual, *(more if counted else ()))))
 
     def rows_in(self, path: Path) -> Iterator[dict[str, Any]]:
         try:
@@ -99,7 +111,7 @@ class Format(NamedTuple):
 # By suffix. Each is an option of `sort`, and an entry of the window's Export menu.
 FORMATS = {
     "csv": Format("Spreadsheet (CSV)", write_csv, add_csv, read_csv),
-    "jsonl": Format("JSON lines", write_jsonl, write_jsonl, read_jsonl),
+    "jsonl": Format("JSON lines", write_jsonl, write_jsonl, read_jsonl, nested=True),
 }
 WRITERS = {kind: each.write for kind, each in FORMATS.items()}
 save_csv = FORMATS["csv"].save

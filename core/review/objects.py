@@ -61,6 +61,10 @@ class Objects:
             for box, id, confidence in zip(*columns, strict=True)
         )
 
+    def classes_in(self, row: int) -> list[int]:
+        rows, places, _ = self._tallies
+        return sorted(places[slice(*np.searchsorted(rows, (row, row + 1)))].tolist())
+
     def holding(self, place: int) -> Bools:
         rows, places, _ = self._tallies
         return np.bincount(rows[places == place], minlength=len(self.shown)) > 0

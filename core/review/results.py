@@ -100,6 +100,11 @@ class Results:
         return self.objects is not None
 
     @property
+    def counted(self) -> tuple[str, ...]:
+        """The classes whose objects are counted: all, or none."""
+        return self.names if self.finds_objects else ()
+
+    @property
     def best(self) -> Ints:
         return self.ranking.nearest[:, 0]
 
@@ -137,9 +142,10 @@ class Results:
             **answer,
         )
 
-    def table(self) -> Iterator[list[Any]]:
-        """A row of `RESULT_COLUMNS` for each image."""
-        return ([*result.row().values()] for result in self)
+    def classes_in(self, row: int) -> list[int]:
+        """Its label, or the class of each kind of object that it holds."""
+        places = self.objects.classes_in(row) if self.objects else [int(self.label[row])]
+        return [place for place in places if place >= 0]
 
     def source(self, row: int) -> Source:
         entry = self.entries[row]
@@ -214,6 +220,11 @@ class Results:
             raise HandfulError("The confidence must lie from 0 to 1.")
         open_to_it = self.included & (self.status == Status.PREDICTED) & ~self.outdated
         return np.flatnonzero(open_to_it & self._sure(least))
+
+    @cached_property
+    def empty(self) -> Bools:
+        """Answered, with no object."""
+        return self.ranking.known & (self.best < 0) & self.finds_objects
 
     def missing(self) -> Ints:
         """Those whose file has gone, unless the same picture is listed elsewhere."""
