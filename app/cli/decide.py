@@ -21,7 +21,9 @@ def register(commands: Commands) -> None:
     correct.add_argument("paths", metavar="PATH", nargs="+")
     decision = correct.add_mutually_exclusive_group(required=True)
     decision.add_argument("--name", metavar="CLASS", help="an existing class, or a new one")
-    decision.add_argument("--confirm", action="store_true", help="each image's present answer")
+    decision.add_argument(
+        "--confirm", action="store_true", help="each image's present answer, or its boxes"
+    )
     decision.add_argument(
         "--reopen", action="store_true", help="hand accepted or ignored images back to the model"
     )

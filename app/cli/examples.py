@@ -44,6 +44,8 @@ def _list(options: argparse.Namespace) -> int:
     with opened(options) as project:
         snapshot = project.snapshot()
         names = {info.id: info.name for info in snapshot.classes}
+        if options.mislabelled and snapshot.look == "objects":
+            raise HandfulError("This project finds objects, and can't check the names of boxes.")
         examples = project.examples(options.name)
         suspects = project.suspects(terminal_job()) if options.mislabelled else ()
     ids = {one.id for one in examples}

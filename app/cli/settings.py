@@ -43,7 +43,8 @@ def _set(options: argparse.Namespace) -> int:
         if options.compare:
             figures = map(accuracy_text, project.compare_backbone(options.backbone, terminal_job()))
             names = f"{project.snapshot().backbone} (now)", options.backbone
-            print_table(("backbone", "accuracy"), zip(names, figures, strict=True))
+            title = "mAP" if project.snapshot().look == "objects" else "accuracy"
+            print_table(("backbone", title), zip(names, figures, strict=True))
             return 0
         if options.names:
             project.load_words(terminal_job())

@@ -124,6 +124,8 @@ def test_the_commands_give_counts(counting_project, inbox, tmp_path, capsys):
         ["(nothing)", "1"],
     ]
     assert len(rows_in(tmp_path / "o.csv")) == 9
+    assert "mAP" in run("info").out and "boxes" in run("examples").out
+    assert "can't check" in run("examples", "--mislabelled", status=1).err
     assert "written once" in run("sort", inbox, "--watch", "--yolo", tmp_path / "y", status=1).err
 
 
