@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from handful.app.theme import theme
-from handful.app.widgets.boxes import paint_box, placed
+from handful.app.widgets.boxes import Outline, paint_box, paint_outlines, placed
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import chance, counted, tooltip
 from handful.core.common.answers import Match
@@ -42,6 +42,7 @@ class Picture(QWidget):
         self.image: QImage | None = None
         self.box: Box | None = None
         self.marks: Sequence[Box] = ()  # the user's, which show in place of the box
+        self.outlines: Sequence[Outline] = ()  # of its objects
         self.tone = ""
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(120, 90)
@@ -62,6 +63,7 @@ class Picture(QWidget):
             fitted = placed(area, self.image.size())
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(fitted, self.image)
+            paint_outlines(painter, fitted, self.outlines)
             for mark in self.marks:
                 paint_box(painter, fitted, mark)
             if self.box is not None and not self.marks:

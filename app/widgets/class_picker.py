@@ -7,19 +7,29 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QWidget
 
 from handful.app.widgets.dialogs import Dialog
+from handful.app.widgets.text import Label
 from handful.core.common.names import ByName, loose_key
 
 
 class ClassPicker(Dialog):
     def __init__(
-        self, parent: QWidget, title: str, names: Sequence[str], on_name: Callable[[str], object]
+        self,
+        parent: QWidget,
+        title: str,
+        names: Sequence[str],
+        on_name: Callable[[str], object],
+        problem: Callable[[str], str] = lambda _: "",
     ) -> None:
+        """`problem` says why a new name won't do, if it won't."""
+        self._problem, self._why_not = problem, Label(look="small", tone="danger", wrap=True)
         self.field, self.list = QLineEdit(), QListWidget()
-        self.field.setPlaceholderText("Search the classes, or type a new name")
-        self.list.setFixedHeight(260)
+        self.field.setPlaceholderText(
+            "Search the classes, or type a new name" if names else "Type its name"
+        )
+        self.list.setFixedHeight(260 if names else 30)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        super().__init__(parent, title, "Move", self.field, self.list)
+        super().__init__(parent, title, "Move", self.field, self.list, self._why_not)
         self._names = ByName((name, name) for name in names)
         self._offered: list[str] = []
         self.field.textChanged.connect(self._search)
@@ -42,7 +52,10 @@ class ClassPicker(Dialog):
         self._offered = [self._names[key] for key in keys]
         self.list.clear()
         self.list.addItems(self._offered)
-        if wanted and same not in self._names:
+        is_new = bool(wanted) and same not in self._names
+        self._why_not.setText(self._problem(text) if is_new else "")
+        self._why_not.setVisible(bool(self._why_not.text()))
+        if is_new and not self._why_not.text():
             self._offered.append(text)
             self.list.addItem(f"New class “{text.strip()}”")
         self.list.setCurrentRow(0)

@@ -55,6 +55,13 @@ class Dialog(QDialog):
             self.move(self.x(), max(self.y() - excess, room.top()))
 
 
+def main_window(widget: QWidget) -> QWidget:
+    window = widget.window()
+    while (owner := window.parentWidget()) is not None:
+        window = owner.window()
+    return window
+
+
 def confirm(
     parent: QWidget,
     title: str,

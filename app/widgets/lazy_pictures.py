@@ -96,9 +96,9 @@ def thumbnails(parent: QObject) -> Loader[bytes]:
     return Loader(parent, make, keep=1500, at_once=12)
 
 
-def preview_of(content: bytes) -> QImage:
-    image = decode(content, PREVIEW_SIDE // 2)
-    image.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+def preview_of(content: bytes, side: int = PREVIEW_SIDE) -> QImage:
+    image = decode(content, side // 2)
+    image.thumbnail((side, side))
     return as_qimage(image)
 
 

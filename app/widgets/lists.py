@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 
 from handful.app.icons import paint_icon
 from handful.app.theme import font, theme
-from handful.app.widgets.boxes import paint_boxed_thumbnail
+from handful.app.widgets.boxes import Outline, paint_boxed_thumbnail
 from handful.app.widgets.focus import by_keyboard, paint_ring
 from handful.app.widgets.painting import paint_bar, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import paint_text, tooltip
@@ -146,6 +146,7 @@ class Tile:
     tip: str = ""
     boxes: tuple[Box, ...] = ()  # drawn in `box_tone`, or else in `tone`
     box_tone: str = ""
+    outlines: Sequence[Outline] = ()  # of its objects
 
 
 class ThumbnailGrid(ItemView[T]):
@@ -186,9 +187,9 @@ class ThumbnailGrid(ItemView[T]):
             picture.adjust(0, 0, 0, -7)
             bar = QRectF(picture.left(), picture.bottom() + 4, picture.width(), 4)
             paint_bar(painter, bar, tile.confidence, tile.tone)
-        if tile.boxes and tile.thumbnail:
+        if (tile.boxes or tile.outlines) and tile.thumbnail:
             tone = tile.box_tone or tile.tone
-            paint_boxed_thumbnail(painter, picture, tile.thumbnail, tile.boxes, tone)
+            paint_boxed_thumbnail(painter, picture, tile.thumbnail, tile.boxes, tone, tile.outlines)
         else:
             paint_thumbnail(painter, picture, tile.thumbnail)
         if tile.badge:

@@ -54,7 +54,7 @@ def no_mnemonic(text: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    plural = noun + ("es" if noun.endswith("s") else "s")
+    plural = noun + ("es" if noun.endswith(("s", "x")) else "s")
     return f"{count:,} {noun if count == 1 else plural}"
 
 
