@@ -71,6 +71,10 @@ class Controller(QObject):
         assert self.snapshot is not None
         return self.snapshot
 
+    @property
+    def finds_objects(self) -> bool:
+        return self.snapshot is not None and self.snapshot.look == "objects"
+
     def submit(
         self, title: str, work: "Callable[[Project, Job], Any]", **callbacks: Unpack[Callbacks]
     ) -> Task:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QWidget
 
 from handful.app.controller import Controller
+from handful.app.widgets.dialogs import main_window
 from handful.core.jobs import Job
 
 if TYPE_CHECKING:
@@ -21,9 +22,7 @@ def change(
     news: str,
 ) -> None:
     """Save a change, and offer to undo it or to look at the accuracy that it cost."""
-    window = parent.window()
-    while (owner := window.parentWidget()) is not None:  # a dialog may be gone by then
-        window = owner.window()
+    window = main_window(parent)  # a dialog may be gone by then
 
     def tell(losses: "Sequence[Loss] | None") -> None:
         if not losses:

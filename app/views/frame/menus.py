@@ -106,7 +106,9 @@ class Menus(QObject):
         add("Cancel the &work in hand", self.cancel_requested.emit, "Ctrl+.")
         menu.addSeparator()
         on_project("Change &network…", self._command(project_settings.change_network))
-        on_project("Change how closely it &looks…", self._command(project_settings.change_look))
+        self._look = on_project(
+            "Change how closely it &looks…", self._command(project_settings.change_look)
+        )
         on_project("Clear &history…", self._command(commands.clear_history))
 
     def _fill_view(self, menu: QMenu) -> None:
@@ -145,6 +147,8 @@ class Menus(QObject):
         snapshot = self._controller.snapshot
         for action in self._need_project:
             action.setEnabled(snapshot is not None)
+        if snapshot and snapshot.classes and self._controller.finds_objects:
+            self._look.setEnabled(False)
         for action, verb, change in (
             (self.undo, "&Undo", snapshot and snapshot.undo),
             (self.redo, "&Redo", snapshot and snapshot.redo),

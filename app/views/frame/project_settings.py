@@ -6,12 +6,12 @@ from PySide6.QtWidgets import QWidget
 
 from handful.app.controller import Controller
 from handful.app.views.start.backbone_choice import BackboneChoice
-from handful.app.views.start.look_choice import LookChoice
+from handful.app.views.start.look_choice import ONE_ANSWER, LookChoice
 from handful.app.widgets import dialogs
 from handful.app.widgets.layout import STRETCH, Card, Part, row
 from handful.app.widgets.text import ElidedLabel, Label, counted, percent
 from handful.core.backbones.catalogue import CATALOGUE
-from handful.core.common.snapshots import Accuracy
+from handful.core.common.snapshots import LOOKS, Accuracy
 
 
 def change_network(window: QWidget, controller: Controller) -> None:
@@ -45,17 +45,20 @@ def change_network(window: QWidget, controller: Controller) -> None:
 
 def change_look(window: QWidget, controller: Controller) -> None:
     snapshot = controller.open_snapshot
-    choice = LookChoice("close" if snapshot.offered_look else snapshot.look)
+    looks = ONE_ANSWER if snapshot.classes else LOOKS  # whole pictures would each be one object
+    choice = LookChoice("close" if snapshot.offered_look else snapshot.look, looks)
     explanation = Label(
-        "Handful looks at the project's pictures again. You can change back at any time.",
+        "Handful looks at the project's pictures again. You can change back at any time."
+        if snapshot.classes
+        else "Once you have taught a class, a project can neither start nor stop counting things.",
         "muted",
         wrap=True,
     )
-    dialog = dialogs.Dialog(window, "How closely to look", "Change", choice, explanation, width=640)
+    dialog = dialogs.Dialog(window, "How closely to look", "Change", choice, explanation, width=740)
 
     def change() -> None:
         look = choice.look()
-        how = "closely" if look == "close" else "at the whole picture"
+        how = {"close": "closely", "objects": "for every object"}.get(look, "at the whole picture")
         _configure(controller, f"The project now looks {how}.", look=look)
 
     def check() -> None:
@@ -85,14 +88,17 @@ def _offer_move(
     body: list[Part] = [Label(stays, "muted", wrap=True)]
     if any(figures):
         now, then = _figure(f"Now: {present}", figures[0]), _figure(other, figures[1])
-        meaning = Label("The share of this project's pictures that each gets right:", wrap=True)
-        body[:0] = meaning, row((now, 1), (then, 1), spacing=12)
+        meaning = "The share of this project's pictures that each gets right:"
+        if controller.finds_objects:
+            meaning = "How well each finds and names the objects of left-out pictures (mAP):"
+        body[:0] = Label(meaning, wrap=True), row((now, 1), (then, 1), spacing=12)
     else:
         lack = (
             f"There is nothing to compare {present} and {other} on yet. "
             f"{controller.open_snapshot.no_figure or ''} "
-            "A spot check on the Classify page gives a true figure, before and after."
         )
+        if not controller.finds_objects:
+            lack += "A spot check on the Classify page gives a true figure, before and after."
         body.insert(0, Label(lack, wrap=True))
     dialog = dialogs.Dialog(window, "Change the network?", "Change", *body, width=560)
     dialog.cancel_button.setText("Keep the present one")

@@ -1,5 +1,6 @@
 """Naming a new project, and choosing its look, backbone and method."""
 
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
@@ -61,7 +62,13 @@ class NewProjectDialog(dialogs.Dialog):
     """`backbone` is the one to propose. Give None for a base model, which brings all that."""
 
     def __init__(
-        self, parent: QWidget, controller: Controller, about: str, name: str, backbone: str | None
+        self,
+        parent: QWidget,
+        controller: Controller,
+        about: str,
+        name: str,
+        backbone: str | None,
+        looks: Sequence[str],
     ) -> None:
         folder = Path(str(settings().value("projects", "")) or dialogs.documents_folder())
         folder = folder if folder.is_dir() else dialogs.documents_folder()
@@ -72,9 +79,11 @@ class NewProjectDialog(dialogs.Dialog):
             column(Label("Name", "strong"), row(field, change), where, spacing=5),
         ]
         more = None if backbone is None else MoreChoices(controller, backbone)
-        look = None if backbone is None else LookChoice()
+        look = None if backbone is None else LookChoice(looks[0], looks)
         body += filter(None, (look, more))
-        super().__init__(parent, "New project", "Create", *body, width=680 if more else 500)
+        super().__init__(parent, "New project", "Create", *body, width=740 if more else 500)
+        if look is not None and len(looks) == 1:
+            look.hide()
         self.name, self.look, self.more = field, look, more
         self.where, self._folder = where, folder
         field.selectAll()

@@ -1,6 +1,6 @@
 """The start page: every way into a project."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from handful.app.controller import Controller
 from handful.app.settings import recent_projects
 from handful.app.views.page import Page
 from handful.app.views.start.cards import Line, WayIn
+from handful.app.views.start.look_choice import ONE_ANSWER
 from handful.app.views.start.new_project import NewProjectDialog
 from handful.app.views.start.samples import FIRST_BACKBONE, make_sample
 from handful.app.views.start.tours import Tour
@@ -27,6 +28,7 @@ from handful.app.widgets.turns import in_own_turn
 from handful.core.backbones.catalogue import CATALOGUE, missing_bytes
 from handful.core.backbones.downloads.hub import in_words
 from handful.core.common.layouts import AmbiguousLayout
+from handful.core.common.snapshots import LOOKS
 from handful.core.errors import HandfulError
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
@@ -62,6 +64,13 @@ class StartPage(Page):
                 "Teach my own classes",
                 "Start empty. One picture is enough to begin.",
                 self.start_empty,
+            ),
+            "count": WayIn(
+                "count",
+                "accent",
+                "Count things",
+                "Box two or three, and Handful finds the rest.",
+                self.start_counting,
             ),
             "sample": WayIn(
                 "sparkle",
@@ -148,7 +157,11 @@ class StartPage(Page):
         self.controller.run_briefly("", lambda job: is_base_model(path), on_done=go_on)
 
     def start_empty(self, then: Callable[[], object] | None = None) -> None:
-        self._ask("It knows nothing until you teach it.", "My project", then)
+        self._ask("It knows nothing until you teach it.", "My project", then, LOOKS)
+
+    def start_counting(self) -> None:
+        about = "It finds and counts every thing in a picture, once you have boxed a few."
+        self._ask(about, "My counts", looks=("objects",))
 
     def sort_folder(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose the photos to sort"):
@@ -191,7 +204,7 @@ class StartPage(Page):
 
         self._to_fetch = to_fetch
         for key, card in self.ways_in.items():
-            own = key in ("sort", "empty")
+            own = key in ("sort", "empty", "count")
             card.aside.setText(download(self._usual_backbone() if own else FIRST_BACKBONE))
         for base in self._bases:
             facts = counted(base.classes, "class"), download(base.backbone)
@@ -219,10 +232,15 @@ class StartPage(Page):
             )
 
     def _ask(
-        self, about: str, name: str, then: Callable[[], object] | None = None, **start: Any
+        self,
+        about: str,
+        name: str,
+        then: Callable[[], object] | None = None,
+        looks: Sequence[str] = ONE_ANSWER,
+        **start: Any,
     ) -> None:
         backbone = None if "base" in start else self._usual_backbone()
-        dialog = NewProjectDialog(self, self.controller, about, name, backbone)
+        dialog = NewProjectDialog(self, self.controller, about, name, backbone, looks)
         dialog.accepted.connect(
             lambda: self._create(dialog.path(), then, **start, **dialog.choices())
         )

@@ -1,6 +1,6 @@
 """Teach: drop pictures, look them over, confirm, and watch the charts."""
 
-from functools import partial
+from functools import cached_property, partial
 
 from PySide6.QtCore import QEvent, QSize, QTimer
 from PySide6.QtGui import QShortcut
@@ -9,6 +9,8 @@ from handful.app.controller import Controller
 from handful.app.views.charts.overview import ChartOverview
 from handful.app.views.page import Page
 from handful.app.views.teach import losses, marking, outcome
+from handful.app.views.teach.bench import Bench
+from handful.app.views.teach.boxed_drops import BoxedDrops
 from handful.app.views.teach.draft import hand_out, lesson_of
 from handful.app.views.teach.editor import LessonEditor
 from handful.app.views.teach.inbox import Inbox
@@ -23,13 +25,17 @@ from handful.app.widgets.text import ElidedLabel, counted
 from handful.app.worker import Task
 from handful.core.common.results import Advice, Shot, Skipped, TeachReport
 from handful.core.common.snapshots import Snapshot
-from handful.core.images.sources import ImageLike
+from handful.core.images.sources import ImageLike, Source
 
 ADVICE_DELAY = 200  # milliseconds after the last edit
 GAP = 8
 LEAST_CHART_HEIGHT = 150
 LEAST_EXCUSE_HEIGHT = 220  # of a card that says why it has no chart
 INVITATION = "Drop pictures to teach"
+BOX_A_FEW = (
+    "Box two or three things in it, and Handful proposes the rest. A table of boxes, a COCO or "
+    "YOLO export, and folders of whole pictures of one thing each work too."
+)
 
 
 class _Charts(ChartOverview):
@@ -51,13 +57,14 @@ class TeachPage(Page):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
         self._advising: Task | None = None
-        self._teaching = False
+        self._teaching = self._bench_in_front = False
         self._held_back: list[tuple[list[ImageLike], str | None]] = []
         self.editor = LessonEditor()
         self.layout_bar = LayoutBar()
         self.charts = _Charts(controller)
         self.learned, self.lost, self.skipped = Banner(), Banner(), SkippedFiles()
         self._inbox = Inbox(controller, self.editor, self.layout_bar, self.skipped)
+        self.bench = Bench(controller, self.skipped)
         self.names = NamesLesson(self, controller, self._show_outcome)
         self.names_button = button("From names…", self.names.ask, icon="rename")
         self.teach_button = button("Teach", self._teach, icon="teach", look="primary")
@@ -70,6 +77,8 @@ class TeachPage(Page):
         self.editor.edited.connect(self._follow_edit)
         self._inbox.changed.connect(self._follow_edit)
         self._inbox.names_dropped.connect(self.names.ask)
+        self.bench.changed.connect(self._show_state)
+        self.bench.taught.connect(self._show_outcome)
         self.editor.mark_requested.connect(self._mark)
         self.editor.name.returnPressed.connect(self._accept_name)
 
@@ -80,16 +89,18 @@ class TeachPage(Page):
             "About five pictures of one kind of thing make a class. Drop files, folders, a table "
             "or another tool's export, or paste an image.",
         )
+        self._count = DropZone("count", "Drop a photo of things to count", BOX_A_FEW)
         self._more = DropZone("teach", INVITATION, "Or paste an image.", compact=True)
         self._news = holding(column(self.learned, self.lost, spacing=8))
         footer = row((self._summary, 1), self.discard_button, self.teach_button)
         self._drafting = holding(column(self.layout_bar, (self.editor, 1), footer, spacing=8))
         for keys in ("Ctrl+Return", "Ctrl+Enter"):
             QShortcut(keys, self._drafting).activated.connect(self.teach_button.click)
-        for zone in (self._welcome, self._more):
+        for zone in (self._welcome, self._count, self._more):
             zone.chosen.connect(self.receive)
-        top = (self._welcome, 1), self._more, self._news, (self._drafting, 3)
-        body = column(self.skipped, *top, (self.charts, 2), spacing=GAP)
+        top = (self._welcome, 1), (self._count, 1), self._more, self._news
+        work = (self._drafting, 3), (self.bench, 1)
+        body = column(self.skipped, *top, *work, (self.charts, 2), spacing=GAP)
         subtitle = "Add a class, or more pictures to a class."
         self.arrange("Teach", subtitle, (body, 1), tools=(self.names_button,))
         self._show_state()
@@ -99,12 +110,39 @@ class TeachPage(Page):
         self.lost.hide()
         self.editor.show_snapshot(snapshot)
         self.charts.show_snapshot(snapshot)
+        self.bench.follow_project()
         self._follow_edit()
 
     def untaught_pictures(self) -> int:
-        return 0 if self._teaching else sum(len(draft.shots) for draft in self.editor.drafts)
+        drafts = () if self._teaching else self.editor.drafts
+        return sum(len(draft.shots) for draft in drafts) + self.bench.untaught_pictures()
 
     def receive(self, images: list[ImageLike], name: str | None = None) -> None:
+        if self.controller.finds_objects:
+            self._boxed_drops.receive(images, name)
+        else:
+            self._draft(images, name)
+
+    @cached_property
+    def _boxed_drops(self) -> BoxedDrops:
+        drops = BoxedDrops(self, self.controller, self.skipped)
+        drops.to_box.connect(self._box)
+        drops.whole.connect(self._draft)
+        drops.names.connect(self.names.ask)
+        drops.taught.connect(self._show_outcome)
+        return drops
+
+    def _box(self, sources: list[Source], name: str | None) -> None:
+        self._bench_in_front = True
+        self.learned.hide()
+        self.bench.add(sources, name)
+
+    @property
+    def _boxing(self) -> bool:
+        return bool(self.bench.pictures) and (self._bench_in_front or not self.editor.drafts)
+
+    def _draft(self, images: list[ImageLike], name: str | None) -> None:
+        self._bench_in_front = False
         if self._teaching:
             self._held_back.append((images, name))
         else:
@@ -130,11 +168,15 @@ class TeachPage(Page):
     def _show_state(self) -> None:
         drafts, snapshot = self.editor.drafts, self.controller.snapshot
         has_classes = bool(snapshot and snapshot.classes)
+        boxing, counts = self._boxing, self.controller.finds_objects
+        idle = not (drafts or boxing)
         parts = {
-            self._welcome: not drafts and not has_classes,
-            self._more: not drafts and has_classes,
+            self._welcome: idle and not has_classes and not counts,
+            self._count: idle and not has_classes and counts,
+            self._more: idle and has_classes,
             self._news: not drafts,
-            self._drafting: bool(drafts),
+            self._drafting: bool(drafts) and not boxing,
+            self.bench: boxing,
         }
         for part in sorted(parts, key=parts.__getitem__):  # hide first, or the window would grow
             part.setVisible(parts[part])
@@ -149,7 +191,9 @@ class TeachPage(Page):
         taken = layout.heightForWidth(self.width()) + (GAP if self.charts.isHidden() else 0)
         least = LEAST_EXCUSE_HEIGHT if snapshot and snapshot.no_figure else LEAST_CHART_HEIGHT
         has_room = not self.editor.drafts or self.height() - taken >= least
-        self.charts.setVisible(bool(snapshot and snapshot.classes) and has_room)
+        self.charts.setVisible(
+            bool(snapshot and snapshot.classes) and has_room and not self._boxing
+        )
 
     def event(self, event: QEvent) -> bool:
         handled = super().event(event)
@@ -216,7 +260,7 @@ class TeachPage(Page):
         self._teaching = False
         self._show_state()
         while self._held_back:
-            self.receive(*self._held_back.pop(0))
+            self._draft(*self._held_back.pop(0))
 
     def _show_outcome(self, report: TeachReport) -> None:
         self.report_skipped(report.skipped)

@@ -1,0 +1,1 @@
+"""Boxing the objects of a picture, wherever that is done."""
