@@ -59,6 +59,7 @@ class Captures(Card):
         top = row(self.count, STRETCH, self._discard_button)
         super().__init__(top, self._bar, self.advice, (self.grid, 1), self.teach_button)
         self._repeats: set[Capture] = set()
+        self.verb = "Teach"  # what is done with them next
         self.grid.cross_clicked.connect(lambda one: self._drop({one}))
         delete = QShortcut("Delete", self.grid, context=Qt.ShortcutContext.WidgetShortcut)
         delete.activated.connect(self._discard)
@@ -73,6 +74,10 @@ class Captures(Card):
         self._show([*self.grid.items, capture])
         self.grid.scrollToBottom()
 
+    def name_button(self) -> None:
+        pictures = f" {counted(len(self.grid.items), 'picture')}" if self.grid.items else ""
+        self.teach_button.setText(f"{self.verb}{pictures}…")
+
     def _tile(self, capture: Capture) -> Tile:
         if capture in self._repeats:
             return Tile(capture.source.content, tone="warning", badge="warning", tip=SAME_VIEW)
@@ -86,8 +91,7 @@ class Captures(Card):
         advice = NEXT_VIEW[views] if views < ENOUGH_VIEWS else ENOUGH
         self.advice.setText(SAME_VIEW if repeated else advice)
         set_tone(self.advice, "warning" if repeated else "")
-        pictures = f" {counted(len(captures), 'picture')}" if captures else ""
-        self.teach_button.setText(f"Teach{pictures}…")
+        self.name_button()
         for control in (self.teach_button, self._discard_button):
             control.setEnabled(bool(captures))
 

@@ -16,9 +16,10 @@ from handful.app.views.camera.frames import source_of
 from handful.app.views.page import Page
 from handful.app.widgets import dialogs
 from handful.app.widgets.answer_parts import MatchBars, Picture
-from handful.app.widgets.boxes import box_tone, marked_classes
+from handful.app.widgets.boxes import box_tone, class_colours, marked_classes, outlines_of
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Card, column, holding, row
+from handful.app.widgets.legend import Legend, entries_of, objects_in_words
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import ElidedLabel, Label, set_tone, tooltip
 from handful.core.common.answers import Prediction
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from handful.app.views.camera.feed import Feed
     from handful.core.project import Project
 
-FRAME_SIDES = {"whole": 640, "close": 1280}
+FRAME_SIDES = {"whole": 640, "close": 1280, "objects": 1920}
 LOOK_MILLISECONDS = 500  # how often a series looks for a new view
 IDLE = (
     "Show it a thing to get an answer live, or capture examples to teach. "
@@ -55,6 +56,7 @@ class CameraPage(Page):
         self._answer: Prediction | None = None
         self._side = FRAME_SIDES["whole"]
         self.picture, self.matches = Picture(), MatchBars()
+        self.legend = Legend("Live counts")
         self.verdict = ElidedLabel(look="title")
         self.captures = Captures()
         self.captures.teach_requested.connect(lambda sources: controller.go_to("teach", sources))
@@ -86,7 +88,9 @@ class CameraPage(Page):
         self._screen = QStackedWidget()
         self._screen.addWidget(self.idle)
         self._screen.addWidget(holding(column((self.picture, 1), controls, spacing=10)))
-        answer = Card(Label("Live answer", "small"), self.verdict, self.matches, spacing=6)
+        answer = Card(
+            Label("Live answer", "small"), self.verdict, self.matches, self.legend, spacing=6
+        )
         side = holding(column(answer, (self.captures, 1), spacing=12))
         side.setFixedWidth(310)
         body = row((Card(self._screen, margins=12), 1), side, spacing=12)
@@ -120,7 +124,11 @@ class CameraPage(Page):
             self.captures.add(capture)
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
-        self._side = FRAME_SIDES[snapshot.look]
+        self._side, counts = FRAME_SIDES[snapshot.look], self.controller.finds_objects
+        self.matches.setVisible(not counts)
+        self.legend.setVisible(counts)
+        self.captures.verb = "Box" if counts else "Teach"
+        self.captures.name_button()
 
     def untaught_pictures(self) -> int:
         return len(self.captures.grid.items)
@@ -193,10 +201,16 @@ class CameraPage(Page):
             self._show_answer(prediction)
 
     def _show_answer(self, prediction: Prediction | None, blank: str = "–") -> None:
-        self._answer = prediction
+        self._answer, found = prediction, prediction.found if prediction else None
+        counts = prediction.counts if prediction and found else {}
+        colours = class_colours(self.controller.snapshot) if found else {}
+        self.picture.outlines = outlines_of(found or (), colours)
+        self.legend.set_items(entries_of(counts, colours, found or ()))
         self._show_picture(self.picture.image)
         known = prediction is not None and prediction.label is not None
         self.verdict.setText(blank if prediction is None else prediction.label or "Unknown")
+        if found is not None:
+            self.verdict.setText(objects_in_words(counts))
         set_tone(self.verdict, "classify" if known else "warning" if prediction else "")
         self.matches.set_matches(prediction.matches if prediction else (), known)
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from handful.app.theme import font, theme
-from handful.app.views.charts.figures import DEFINITIONS, accuracy_in_full
+from handful.app.views.charts.figures import DEFINITIONS, accuracy_in_full, definition
 from handful.app.widgets.charts import Plot, Table
 from handful.app.widgets.layout import STRETCH, column, holding, row
 from handful.app.widgets.text import Label, counted, percent, tooltip
@@ -198,6 +198,10 @@ class AccuracyChart(QWidget):
             entry.setVisible(compares or key == "all")
         self._estimate.setVisible(any(is_estimated(one, "all") for one in sessions))
         self._wrap_legend()
+
+    def explain(self, *, objects: bool) -> None:
+        for key, entry in (("all", self._entries["all"]), ("estimate", self._estimate)):
+            entry.setToolTip(tooltip(definition(key, objects=objects)))
 
     def _wrap_legend(self) -> None:
         shown = [one for one in (*self._entries.values(), self._estimate) if not one.isHidden()]

@@ -26,6 +26,21 @@ DEFINITIONS = {
     "drop": "Accuracy on all classes at the first session, less that at the last, in percentage "
     "points. Some drop is natural: there are more classes to choose from.",
 }
+MAP = (
+    "The mean average precision (mAP), on complete pictures that were each left out of the "
+    "teaching. It is 100% when every object gets a fitting box with the right name, before any "
+    "wrong box does. It is no share of pictures."
+)
+
+
+def definition(key: str, *, objects: bool) -> str:
+    if objects and key == "estimate":
+        return "Scored on the project's own complete pictures, each hidden in turn."
+    return MAP if objects and key == "all" else DEFINITIONS[key]
+
+
+def measure(*, objects: bool) -> str:
+    return "Objects found (mAP)" if objects else "Accuracy"
 
 
 def signed(number: float | None, digits: int = 2) -> str:
@@ -64,11 +79,12 @@ def accuracy_in_full(accuracy: Accuracy) -> str:
     return f"{accuracy_in_short(accuracy, 1)} ({interval(accuracy)}), from {evidence(accuracy)}"
 
 
-def class_accuracy(info: ClassInfo) -> str:
+def class_accuracy(info: ClassInfo, *, objects: bool) -> str:
     """A sentence: the figure, or why there is none."""
     if info.accuracy is None:
         return info.no_figure or ""
-    return f"Accuracy: {accuracy_in_full(info.accuracy)}."
+    what = "Found in left-out pictures (average precision)" if objects else "Accuracy"
+    return f"{what}: {accuracy_in_full(info.accuracy)}."
 
 
 def unmeasured(classes: Sequence[ClassInfo]) -> str:

@@ -14,7 +14,7 @@ from handful.app.views.charts.empty_states import (
     why_no_accuracy,
     why_no_heatmap,
 )
-from handful.app.views.charts.figures import DEFINITIONS, accuracy_in_short, unmeasured
+from handful.app.views.charts.figures import accuracy_in_short, definition, measure, unmeasured
 from handful.app.views.charts.heatmap_feed import HeatmapFeed
 from handful.app.views.charts.heatmap_plot import HeatmapChart
 from handful.app.widgets.controls import icon_button
@@ -38,12 +38,10 @@ class ChartOverview(QWidget):
         self._cosines: Heatmap | None = None
         self.caveat = Label(look="small", wrap=True)
         self._latest = Label(look="heading", tone="accent")
-        self._latest.setToolTip(tooltip(DEFINITIONS["all"]))
+        self._measure = Label("Accuracy", "heading")
         self._accuracy_place, self._heatmap_place = QStackedWidget(), QStackedWidget()
         cards = (
-            self._card(
-                "accuracy", self._accuracy_place, Label("Accuracy", "heading"), self._latest
-            ),
+            self._card("accuracy", self._accuracy_place, self._measure, self._latest),
             self._card(
                 "heatmap", self._heatmap_place, Label("How alike the classes are", "heading")
             ),
@@ -95,10 +93,15 @@ class ChartOverview(QWidget):
         snapshot = self._snapshot
         assert snapshot is not None
         latest = snapshot.sessions[-1].all if snapshot.sessions else None
+        objects = snapshot.look == "objects"
+        self._measure.setText(measure(objects=objects))
+        for label in (self._measure, self._latest):
+            label.setToolTip(tooltip(definition("all", objects=objects)))
         self._latest.setText(accuracy_in_short(latest, 1) if latest else "")
         self.caveat.setText(unmeasured(snapshot.classes) if latest else "")
         self.caveat.setVisible(bool(self.caveat.text()))
         if latest:
+            self.accuracy.explain(objects=objects)
             self.accuracy.show_sessions(snapshot.sessions)
         else:
             self.unmeasured.text.setText(why_no_accuracy(snapshot))

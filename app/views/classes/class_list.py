@@ -42,6 +42,7 @@ class ClassList(ItemView[ClassInfo]):
     def __init__(self) -> None:
         super().__init__(QSize(200, ROW_HEIGHT), one_column=True)
         self.setAccessibleName("Classes")
+        self.finds_objects = False
 
     def select_classes(self, ids: Container[int]) -> None:
         selection, rows = QItemSelection(), self.model()
@@ -54,7 +55,8 @@ class ClassList(ItemView[ClassInfo]):
             self.selectionModel().setCurrentIndex(selection.first().topLeft(), flags.NoUpdate)
 
     def describe(self, item: ClassInfo) -> str:
-        lines = item.name, item.description, " · ".join(_facts(item)), class_accuracy(item)
+        figure = class_accuracy(item, objects=self.finds_objects)
+        lines = item.name, item.description, " · ".join(self._facts(item)), figure
         return "\n".join(filter(None, lines))
 
     def paint_item(
@@ -69,16 +71,17 @@ class ClassList(ItemView[ClassInfo]):
         face, tone = font("small", bold=item.accuracy is not None), "warning" if weak else "muted"
         paint_text(painter, line, figure, face, tone, Qt.AlignmentFlag.AlignRight)
         line.setWidth(line.width() - QFontMetrics(face).horizontalAdvance(figure) - 6)
-        facts, width_of = _facts(item), QFontMetrics(font("small")).horizontalAdvance
+        facts, width_of = self._facts(item), QFontMetrics(font("small")).horizontalAdvance
         while len(facts) > 1 and width_of(" · ".join(facts)) >= int(line.width()):
             facts.pop()
         paint_text(painter, line, " · ".join(facts), font("small"), "muted")
 
-
-def _facts(info: ClassInfo) -> list[str]:
-    """The least needed last."""
-    amount = counted(info.examples, "example") if info.examples else "No pictures"
-    return [amount, *filter(None, [info.code]), session_name(info.session)]
+    def _facts(self, info: ClassInfo) -> list[str]:
+        """The least needed last."""
+        amount = counted(info.examples, "example") if info.examples else "No pictures"
+        if self.finds_objects and info.marks:
+            amount = counted(info.marks, "box")
+        return [amount, *filter(None, [info.code]), session_name(info.session)]
 
 
 def class_figure(info: ClassInfo) -> tuple[str, bool]:

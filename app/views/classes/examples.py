@@ -1,5 +1,6 @@
 """A class's examples, to look through, add to, mark, move and remove."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -10,10 +11,11 @@ from handful.app.controller import Controller
 from handful.app.views.charts.figures import class_accuracy
 from handful.app.views.classes import example_actions
 from handful.app.views.classes.editing import EditDialog
-from handful.app.views.classes.marking import offer_marks
+from handful.app.views.classes.marking import edit_boxes, offer_marks
 from handful.app.views.classes.splitting import offer_split
 from handful.app.views.classes.tiles import example_tile
 from handful.app.widgets import dialogs
+from handful.app.widgets.boxes import NO_CLASS, Outline, class_colours
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Card, column, row
 from handful.app.widgets.lists import ThumbnailGrid, Tile
@@ -42,11 +44,14 @@ class ExamplesDialog(QDialog):
         self.empty = EmptyState("base", "No pictures", "")
         self.edit_button = button("Edit…", self._edit, icon="rename")
         self.split_button = button("Split…", self._split, icon="split")
-        self.mark_button = button("Mark…", self._mark, icon="fit")
+        self.mark_button = button(
+            "Edit boxes…" if controller.finds_objects else "Mark…", self._mark, icon="fit"
+        )
         self.move_button = button("Move to…", self._move, icon="move")
         self.remove_button = button("Remove", self._remove, icon="trash")
         self.remove_button.setShortcut(QKeySequence.StandardKey.Delete)
         self._lay_out()
+        self.split_button.setVisible(not controller.finds_objects)
         self.grid.selectionModel().selectionChanged.connect(self._enable_buttons)
         self.grid.activated.connect(self._mark)
         controller.snapshot_changed.connect(self._follow)
@@ -78,7 +83,11 @@ class ExamplesDialog(QDialog):
         super().done(result)
 
     def _tile(self, example: ExampleInfo) -> Tile:
-        return example_tile(example, self._likelier.get(example.id, ""))
+        tile = example_tile(example, self._likelier.get(example.id, ""))
+        if not self._controller.finds_objects:
+            return tile
+        colour = class_colours(self._controller.snapshot).get(self._info.name, NO_CLASS)
+        return replace(tile, boxes=(), outlines=[Outline(colour, example.boxes)])
 
     def _follow(self, snapshot: Snapshot) -> None:
         info = next((info for info in snapshot.classes if info.id == self._info.id), None)
@@ -100,7 +109,10 @@ class ExamplesDialog(QDialog):
         self.words.setVisible(bool(self.words.text()))
         tests = f" and {counted(info.test_images, 'test image')}" if info.test_images else ""
         amount = f"{counted(info.examples, 'example')}{tests}. " if info.examples else ""
-        self.facts.setText(amount + class_accuracy(info))
+        objects = self._controller.finds_objects
+        if objects and info.marks:
+            amount = f"{counted(info.marks, 'box')} in {counted(info.examples, 'picture')}. "
+        self.facts.setText(amount + class_accuracy(info, objects=objects))
         self.empty.text.setText(
             "A base model carries what it learned, but not the pictures. "
             "Examples that you add will be shown."
@@ -122,7 +134,7 @@ class ExamplesDialog(QDialog):
             if [example.id] == current:
                 self.grid.select_row(place)
         self._enable_buttons()
-        if examples:
+        if examples and not self._controller.finds_objects:
             self._tasks.append(
                 self._controller.submit(
                     "", lambda project, job: project.suspects(job), on_done=self._show_doubts
@@ -160,7 +172,11 @@ class ExamplesDialog(QDialog):
         offer_split(self._window, self._controller, self._info)
 
     def _mark(self) -> None:
-        if len(selected := self.grid.selected_items()) == 1:
+        if len(selected := self.grid.selected_items()) != 1:
+            return
+        if self._controller.finds_objects:
+            edit_boxes(self, self._controller, selected[0])
+        else:
             self._stop_loading()
             self._tasks.append(offer_marks(self, self._controller, self._info.name, selected[0]))
 

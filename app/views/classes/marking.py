@@ -1,5 +1,6 @@
 """Drawing marks on a taught example."""
 
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QImage
@@ -14,6 +15,19 @@ from handful.core.common.snapshots import ExampleInfo
 
 if TYPE_CHECKING:
     from handful.core.common.examples import KeptPicture
+
+
+def edit_boxes(parent: QWidget, controller: Controller, example: ExampleInfo) -> None:
+    """Of every class in the picture, in a project that finds objects."""
+    from handful.app.views.objects.dialog import BoxingDialog  # the window opens without NumPy
+
+    BoxingDialog(
+        parent,
+        controller,
+        PurePath(example.source).name,
+        example.id,
+        lambda project, boxes, job: project.annotate([(example.id, boxes)], job),
+    ).open()
 
 
 def offer_marks(parent: QWidget, controller: Controller, name: str, example: ExampleInfo) -> Task:

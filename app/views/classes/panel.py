@@ -56,7 +56,8 @@ class ClassPanel(QFrame):
         examples.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self._chosen = Label(look="muted")
         self._for_one = (self.open_action, self.add_action, self.edit_action, self.split_action)
-        single = map(_tool, self._for_one[1:])
+        single = [*map(_tool, self._for_one[1:])]
+        self._split_tool = single[-1]
         self._single_tools = holding(row(examples, STRETCH, *single, spacing=0))
         self._merge_tool = _tool(self.merge_action)
         self._chosen.setIndent(6)
@@ -122,6 +123,9 @@ class ClassPanel(QFrame):
         found = [info for info in classes if wanted in name_key(f"{info.name} {info.code}")]
         found.sort(key=lambda info: (-info.session, info.name.casefold()))
         selected, first = {info.id for info in self.list.selected_items()}, self.list.items[:1]
+        self.list.finds_objects = self._controller.finds_objects
+        self.split_action.setVisible(not self.list.finds_objects)
+        self._split_tool.setVisible(not self.list.finds_objects)
         self.list.set_items(found)
         if [info.id for info in first] != [info.id for info in found[:1]]:
             self.list.scrollToTop()

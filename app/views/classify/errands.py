@@ -90,9 +90,8 @@ class Errands(QObject):
 
     def can_find_words(self) -> bool:
         words, results = self._filters.search.text().strip(), self._feed.results
-        return (
-            results is not None and results.worded and bool(words) and not _FILE_NAME.search(words)
-        )
+        worded = results is not None and results.worded and not results.finds_objects
+        return worded and bool(words) and not _FILE_NAME.search(words)
 
     def find_words(self) -> None:
         if self.can_find_words():

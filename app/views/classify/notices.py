@@ -30,6 +30,8 @@ class Notices(Banner):
             self.say(lens.words(results), "classify", ("Back to all", self._put_away))
         elif _worth_saying(missing := missing_words(results)):
             self.say(missing, "warning", self._lasting("Locate…", self._errands.locate))
+        elif len(results) and not results.classes and results.finds_objects:
+            self.say("Nothing is taught yet. Double-click a picture, and box a few things in it.")
         elif len(results) and not results.classes:
             self.say(UNTAUGHT, "accent", self._lasting("Discover", self._errands.discover))
         else:
@@ -47,7 +49,7 @@ class Notices(Banner):
     def _put_away(self) -> None:
         if self._lens is not None:
             self._errands.lens_chosen.emit(None)
-        elif self.label.text() != UNTAUGHT:
+        elif not self.label.text().startswith("Nothing is taught"):
             settings().setValue(DISMISSED, _gist(self.label.text()))
 
 

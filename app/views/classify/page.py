@@ -14,6 +14,7 @@ from handful.app.views.classify.lens import Lens, Search
 from handful.app.views.classify.notices import Notices
 from handful.app.views.classify.strictness import StrictnessSlider
 from handful.app.views.classify.summary import summary
+from handful.app.views.classify.totals import Totals
 from handful.app.views.page import Page
 from handful.app.views.review.exporting import ExportMenu
 from handful.app.views.review.feed import FEW, Feed
@@ -61,7 +62,8 @@ class ClassifyPage(Page):
         self.panes = Panes(controller, self._nothing, footer)
         self.grid, self.corrections = self.panes.grid, self.panes.corrections
         self.errands = Errands(self, controller, self.feed, self.filters, self.corrections.teach)
-        self.banner = Notices(self.errands)
+        self.banner, self.totals = Notices(self.errands), Totals()
+        self.totals.chosen.connect(self.filters.choose)
         self._lay_out()
         self.errands.lens_chosen.connect(self._look_through)
         self.words_button.clicked.connect(self.errands.find_words)
@@ -94,7 +96,8 @@ class ClassifyPage(Page):
         self.check_button = button("Spot check", self.errands.spot_check, icon="dice")
         self.accept_button = button("Accept confident…", self.errands.accept, icon="accept")
         self._body = QStackedWidget()
-        for part in (holding(column()), zone, holding(column(self.filters, (self.panes, 1)))):
+        listing = column(self.filters, (row(self.totals, (self.panes, 1), spacing=12), 1))
+        for part in (holding(column()), zone, holding(listing)):
             self._body.addWidget(part)
         add, sources = button("Add", icon="plus"), QMenu(self)
         sources.addAction("Pictures…", lambda: self._choose(*dialogs.choose_images(self)))
@@ -175,7 +178,7 @@ class ClassifyPage(Page):
     def _lead_on(self) -> None:
         discovers, checks = self._leads_to_discover, self._leads_to_check
         self._leads_to_discover = self._leads_to_check = False
-        if self.isVisible() and self.results is not None:
+        if self.isVisible() and self.results is not None and not self.results.finds_objects:
             if checks:
                 self.errands.spot_check()
             elif discovers and not self.results.classes:
@@ -274,10 +277,12 @@ class ClassifyPage(Page):
         self._nothing.text.setText(
             "No picture fits this filter." if filtered else "The pictures are missing or ignored."
         )
-        self.discover_button.setVisible(not plain)
+        self.totals.follow(shown, self.controller.snapshot, self.filters.filter.name)
+        sorts = not (plain or results.finds_objects)
+        self.discover_button.setVisible(sorts)
         undecided, check = shown.count(Status.PREDICTED), spot_check_of(results)
         for each in (self.check_button, self.accept_button):
-            each.setVisible(not plain and bool(results.classes))
+            each.setVisible(sorts and bool(results.classes))
         left = len(check.left) if check else 0
         self.check_button.setText(f"{left} to check" if left else "Spot check")
         self.check_button.setEnabled(left + undecided + shown.count(Status.ACCEPTED) > 0)

@@ -78,17 +78,27 @@ class AccuracyPart(QualityPart):
         scored = [session for session in snapshot.sessions if session.all is not None]
         measured = bool(scored) and scored[-1] is snapshot.sessions[-1]
         self._body.setCurrentIndex(measured)
-        self.check_button.setVisible(len(snapshot.classes) > 1)
-        self._ask_for_check(snapshot)
+        objects = self.classes.finds_objects = snapshot.look == "objects"
+        self.check_button.setVisible(len(snapshot.classes) > 1 and not objects)
+        self.figures["all"].setToolTip(tooltip(figures.definition("all", objects=objects)))
+        self.chart.explain(objects=objects)
+        if objects:
+            self.empty.text.setText(why_no_accuracy(snapshot))
+        else:
+            self._ask_for_check(snapshot)
         self.chart.show_sessions(snapshot.sessions)
         self.classes.set_items(sorted(snapshot.classes, key=_weakness))
         band = "The band is the 95% interval on all classes."
         hint = figures.unmeasured(snapshot.classes) or "Point at a session for its figures."
-        self.note.setText(f"{band} {hint}")
+        self.note.setText(f"{figures.MAP} {band} {hint}" if objects else f"{band} {hint}")
         total = len(snapshot.classes)
         tested = sum(info.accuracy is not None for info in snapshot.classes)
         share = "All" if tested == total else f"{tested:,} of {total:,}"
-        self.figures["all"].heading.setText(f"{share} classes")
+        self.figures["all"].heading.setText(
+            f"{figures.measure(objects=True)}, {share.lower()} classes"
+            if objects
+            else f"{share} classes"
+        )
         if measured:
             self._show_figures(scored[0], scored[-1])
 

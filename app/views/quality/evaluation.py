@@ -1,49 +1,33 @@
 """The test set: score a labelled folder, and look at the images behind each figure."""
 
-from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QSplitter, QStackedWidget
+from PySide6.QtWidgets import QSplitter
 
 from handful.app.controller import Controller
 from handful.app.views.charts.figures import evidence, interval
 from handful.app.views.quality.confusion import ConfusionMatrix
-from handful.app.views.quality.part import QualityPart
 from handful.app.views.quality.scores import ScoreList
+from handful.app.views.quality.scoring import ScoringPart
 from handful.app.views.review.preview import ExplainDialog
-from handful.app.views.teach.layout_choice import ask_layout
-from handful.app.widgets import dialogs
 from handful.app.widgets.charts import Table, chart_saver
 from handful.app.widgets.controls import button, icon_button
 from handful.app.widgets.drop_zone import DropZone
 from handful.app.widgets.layout import Card, column, holding, row
 from handful.app.widgets.lazy_pictures import thumbnails
 from handful.app.widgets.lists import ThumbnailGrid, Tile
-from handful.app.widgets.notices import Banner
-from handful.app.widgets.text import Label, counted, percent, tooltip
-from handful.app.worker import Task
-from handful.core.common.layouts import AmbiguousLayout
+from handful.app.widgets.text import Label, tooltip
 from handful.core.common.results import ClassScore, Evaluation
-from handful.core.common.snapshots import Snapshot
-from handful.core.errors import HandfulError
-
-if TYPE_CHECKING:
-    from handful.core.images.sources import ImageLike
+from handful.core.common.snapshots import Accuracy
 
 
-class EvaluationPart(QualityPart):
+class EvaluationPart(ScoringPart):
     drop_hint = "Drop a folder of class folders to score"
 
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
-        self.evaluation: Evaluation | None = None
-        self._folders: list[ImageLike] = []
-        self._read_as: str | None = None
-        self._revision: int | None = None
-        self._task: Task | None = None
         self._classes: list[ClassScore] = []  # those that have images or were given as an answer
         self._cells: dict[tuple[int, int], tuple[str, ...]] = {}  # by place in `_classes`
-        self.headline, self.detail = Label(look="display"), Label(look="muted", wrap=True)
-        self.banner, self.scores, self.matrix = Banner(), ScoreList(), ConfusionMatrix()
+        self.scores, self.matrix = ScoreList(), ConfusionMatrix()
         self.caption = Label(look="strong", wrap=True)
         self.images = ThumbnailGrid(self._tile, side=104, lines=1)
         self._thumbnails = thumbnails(self)
@@ -78,18 +62,9 @@ class EvaluationPart(QualityPart):
         self.saver = chart_saver(self.controller, self.matrix, "evaluation", self.table)
         other = icon_button("folder", "Choose another folder", self._choose_folder)
         summary = row(self.headline, 6, (self.detail, 1), other, self.saver, self.keep_button)
-        self._body = QStackedWidget()
         self._body.addWidget(zone)
         self._body.addWidget(holding(column(summary, self.banner, (panes, 1))))
         self.setLayout(column(self._body))
-
-    def receive(self, images: "list[ImageLike]") -> None:
-        self._evaluate(images)
-
-    def show_snapshot(self, snapshot: Snapshot) -> None:
-        changed, self._revision = snapshot.revision != self._revision, snapshot.revision
-        if changed and self._folders and snapshot.classes:
-            self._evaluate(self._folders, self._read_as)
 
     def show_cell(self, true: int, answered: int) -> None:
         self.matrix.mark(true, answered)
@@ -107,26 +82,6 @@ class EvaluationPart(QualityPart):
             for true, one in enumerate(classes)
         )
 
-    def _evaluate(self, folders: "list[ImageLike]", layout: str | None = None) -> None:
-        def show(evaluation: Evaluation) -> None:
-            self._folders, self._read_as = folders, layout
-            self._show(evaluation)
-
-        def fail(error: HandfulError) -> None:
-            if isinstance(error, AmbiguousLayout):
-                ask_layout(self, error, lambda chosen: self._evaluate(folders, chosen))
-            else:
-                self.controller.notify(str(error), "danger")
-
-        if self._task is not None:
-            self._task.abandon()
-        self._task = self.controller.submit(
-            "Evaluating",
-            lambda project, job: project.evaluate(folders, job=job, layout=layout),
-            on_done=show,
-            on_error=fail,
-        )
-
     def _keep(self) -> None:
         folders, layout, controller = self._folders, self._read_as, self.controller
         offer = "Show", lambda: controller.go_to("quality/accuracy")
@@ -137,28 +92,17 @@ class EvaluationPart(QualityPart):
             on_done=lambda _: controller.notify(text, offer=offer),
         )
 
-    def _show(self, evaluation: Evaluation) -> None:
-        self.evaluation, accuracy = evaluation, evaluation.accuracy
+    def show_scores(self, evaluation: Evaluation, accuracy: Accuracy) -> None:
         used = sorted({index for cell in evaluation.cells for index in cell})
         place = {index: at for at, index in enumerate(used)}
         self._classes = [evaluation.classes[index] for index in used]
         self._cells = {(place[t], place[a]): paths for (t, a), paths in evaluation.cells.items()}
-        self._body.setCurrentIndex(0 if accuracy is None else 1)
-        if accuracy is None:
-            self._folders = []
-            text = f"Nothing could be scored. {_omissions(evaluation)}"
-            self.controller.notify(text, "warning", ("Details", self._list_omissions))
-            return
-        self.headline.setText(percent(accuracy.value, 1))
         refused = f"{evaluation.refused:,}" if evaluation.refused else "None"
         self.detail.setText(
             f"of {evidence(accuracy)} are nearest to their true class, "
             f"likely {interval(accuracy)}. "
             f"{refused} would be answered unknown."
         )
-        self.banner.hide()
-        if omissions := _omissions(evaluation):
-            self.banner.say(omissions, "warning", ("Details", self._list_omissions))
         counts = {cell: len(paths) for cell, paths in self._cells.items()}
         self.matrix.show_counts([one.name for one in self._classes], counts)
         self.scores.set_items(
@@ -192,22 +136,3 @@ class EvaluationPart(QualityPart):
         ExplainDialog(
             self, self.controller, [path for path, _, _ in self.images.items], place
         ).open()
-
-    def _list_omissions(self) -> None:
-        assert self.evaluation is not None
-        lines = [f"{name}: no class has this name." for name in self.evaluation.foreign]
-        lines += [f"{one.path}: {one.reason}" for one in self.evaluation.skipped]
-        dialogs.show_lines(self, "Not scored", lines)
-
-    def _choose_folder(self) -> None:
-        if folder := dialogs.choose_folder(self):
-            self.receive([folder])
-
-
-def _omissions(evaluation: Evaluation) -> str:
-    parts = []
-    if evaluation.foreign:
-        parts.append(f"{counted(len(evaluation.foreign), 'folder')} named after no class")
-    if evaluation.skipped:
-        parts.append(f"{counted(len(evaluation.skipped), 'image')} unreadable, repeated or taught")
-    return f"Not scored: {', and '.join(parts)}." if parts else ""

@@ -7,10 +7,12 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 from handful.app.controller import Controller
 from handful.app.views.page import Page
 from handful.app.views.quality.accuracy import AccuracyPart
+from handful.app.views.quality.counts import CountsPart
 from handful.app.views.quality.evaluation import EvaluationPart
 from handful.app.views.quality.heatmap import HeatmapPart
 from handful.app.views.quality.labels import LabelsPart
 from handful.app.views.quality.part import QualityPart
+from handful.app.views.quality.scoring import ScoringPart
 from handful.app.widgets.controls import Segments
 from handful.core.common.snapshots import Snapshot
 
@@ -47,24 +49,29 @@ class QualityPage(Page):
 
     def part(self, key: str) -> QualityPart:
         if key not in self._parts:
-            part = self._parts[key] = PARTS[key].kind(self.controller)
+            counts = key == "tests" and self.controller.finds_objects
+            part = self._parts[key] = (CountsPart if counts else PARTS[key].kind)(self.controller)
             part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             self._body.addWidget(part)
         return self._parts[key]
 
     def show_part(self, part: str) -> None:
-        self._key, self.drop_hint = part, PARTS[part].kind.drop_hint
+        self._key, self.drop_hint = part, self.part(part).drop_hint
         self.tabs.buttons[list(PARTS).index(part)].setChecked(True)
         self._draw()
         self._body.setCurrentWidget(self.part(part))
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
+        counts = snapshot.look == "objects"
+        if "tests" in self._parts and isinstance(self._parts["tests"], CountsPart) != counts:
+            self._parts.pop("tests").deleteLater()  # an empty project has changed its look
+        self.tabs.buttons[list(PARTS).index("labels")].setVisible(not counts)
         self._snapshot, self._drawn = snapshot, set()
-        self._draw()
+        self.show_part("accuracy" if counts and self._key == "labels" else self._key)
 
     def receive(self, images: "list[ImageLike]") -> None:
         self.show_part("tests")
-        cast(EvaluationPart, self.part("tests")).receive(images)
+        cast(ScoringPart, self.part("tests")).receive(images)
 
     def _draw(self) -> None:
         if self._snapshot is not None and self._key not in self._drawn:

@@ -1,6 +1,6 @@
 """How one image of the review is drawn: as a tile, or as a card with its top matches."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QPainter
@@ -8,7 +8,8 @@ from PySide6.QtGui import QPainter
 from handful.app.icons import paint_icon
 from handful.app.theme import font, theme
 from handful.app.widgets.answer_parts import top_matches
-from handful.app.widgets.boxes import NO_FINDING, box_tone, paint_boxed_thumbnail
+from handful.app.widgets.boxes import NO_FINDING, box_tone, outlines_of, paint_boxed_thumbnail
+from handful.app.widgets.legend import entries_of, objects_in_words, paint_entry
 from handful.app.widgets.lists import Tile
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import chance, paint_text, percent
@@ -16,6 +17,7 @@ from handful.core.review.matching import file_name
 from handful.core.review.results import Result
 
 CARD = QSize(380, 162)
+CARD_LINES = 4  # of counts
 ONLY_LOOKED = "The dotted box is only where Handful looked."
 
 _LOOKS = {  # tone, badge, and the words for who had the say
@@ -35,7 +37,13 @@ def tone_of(result: Result) -> str:
     return _LOOKS[result.status][0]
 
 
+def is_counted(result: Result) -> bool:
+    return result.found is not None and result.status not in ("ignored", "missing")
+
+
 def verdict(result: Result) -> str:
+    if is_counted(result):
+        return objects_in_words(result.counts)
     if result.status == "unknown" and result.best is None:
         return "No class yet"
     return result.label or result.status.capitalize()
@@ -47,6 +55,8 @@ def excuse(result: Result) -> str:
         return "The file is no longer there."
     if result.status == "ignored":
         return "It is left out of exports."
+    if is_counted(result):
+        return ""
     if result.status == "unknown" and result.box is not None:
         return (
             f"It differs from “{result.best}”, the nearest class.\nPress B to name what is boxed."
@@ -59,6 +69,10 @@ def excuse(result: Result) -> str:
 def description(result: Result, marked: Container[str]) -> str:
     matches = [f"{match.name}: {chance(match.confidence)}" for match in top_matches(result.matches)]
     details = matches if result.label else [excuse(result)]
+    details += [
+        f"{one.name}: {one.number:,}"
+        for one in entries_of(result.counts, {}, result.found or ())[:20]
+    ]
     if result.box and box_tone(result, marked) == NO_FINDING:
         details.append(ONLY_LOOKED)
     taken = result.captured and f"Taken {result.captured[:19].replace('T', ' ')}"
@@ -66,8 +80,14 @@ def description(result: Result, marked: Container[str]) -> str:
     return "\n".join(filter(None, lines))
 
 
-def tile_of(result: Result, thumbnail: bytes | None, marked: Container[str]) -> Tile:
+def tile_of(
+    result: Result, thumbnail: bytes | None, marked: Container[str], colours: Mapping[str, str]
+) -> Tile:
     tone, badge, detail = _LOOKS[result.status]
+    if is_counted(result):
+        sure = result.confidence if result.status in ("predicted", "unknown") else None
+        detail, outlines = detail or file_name(result.path), outlines_of(result.regions, colours)
+        return Tile(thumbnail, verdict(result), detail, sure, tone, badge, outlines=outlines)
     if result.status == "unknown" and result.best is None:
         return Tile(thumbnail, file_name(result.path))
     confidence = result.confidence if result.status == "predicted" else None
@@ -86,6 +106,7 @@ def paint_card(
     result: Result,
     thumbnail: bytes | None,
     marked: Container[str],
+    colours: Mapping[str, str],
     *,
     selected: bool,
 ) -> None:
@@ -95,7 +116,10 @@ def paint_card(
     paint_rounded(painter, card, theme.colour(fill), 12, outline)
     side = card.height() - 20
     picture = QRectF(card.left() + 10, card.top() + 10, side, side)
-    if thumbnail and result.box:
+    if thumbnail and is_counted(result):
+        outlines = outlines_of(result.regions, colours)
+        paint_boxed_thumbnail(painter, picture, thumbnail, (), outlines=outlines)
+    elif thumbnail and result.box:
         paint_boxed_thumbnail(painter, picture, thumbnail, [result.box], box_tone(result, marked))
     else:
         paint_thumbnail(painter, picture, thumbnail, icon=badge if tone == "danger" else "image")
@@ -108,6 +132,15 @@ def paint_card(
     paint_text(painter, title, verdict(result), heading, tone if badge else "text")
     name = "  ·  ".join(filter(None, (result.code, who, file_name(result.path))))
     paint_text(painter, line.translated(0, 19), name, font("small"), "muted")
+    if is_counted(result):
+        entries = entries_of(result.counts, colours, result.regions)
+        shown = entries if len(entries) <= CARD_LINES else entries[: CARD_LINES - 1]
+        for rank, entry in enumerate(shown):
+            paint_entry(painter, line.translated(0, 44 + 22 * rank), entry)
+        if rest := len(entries) - len(shown):
+            below = line.translated(0, 44 + 22 * len(shown))
+            paint_text(painter, below, f"And {rest:,} more", font("small"), "muted")
+        return
     if not result.label:
         painter.setPen(theme.colour("text"))
         room = QRectF(line.left(), line.top() + 48, line.width(), side - 46)

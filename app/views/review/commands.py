@@ -18,6 +18,7 @@ Keys = Mapping[str, Callable[[], object]]
 
 SELECT = "Select one to correct it"
 KEYS = ["Enter confirms", "1–3 pick a match", "Space enlarges", "Right-click for more"]
+BOX_KEYS = [KEYS[0], "B corrects the boxes", *KEYS[2:]]
 
 
 def deciding_keys(corrections: Corrections) -> Keys:
@@ -51,29 +52,42 @@ class DecisionBar(QWidget):
         )
         self.new_button = button("New class…", corrections.ask_for_name, icon="plus")
         self.move_button = button("Move to…", corrections.ask_for_class)
+        self.boxes_button = button("Correct boxes…", corrections.correct_boxes, icon="mark")
         self.confirm_button = button(
             "Confirm", corrections.confirm, icon="check", look="primary", tone="classify"
         )
         for each, tip in (
             (self.new_button, "Make a new class of the selected pictures (N)"),
             (self.move_button, "Teach them as another class (M, or 1 to 3 for a top match)"),
-            (self.confirm_button, "Teach each as the class that it was given (Enter)"),
+            (self.boxes_button, "Add, remove, move or rename the picture's boxes (B)"),
         ):
             each.setToolTip(tooltip(tip))
-        buttons = self.ignore_button, self.new_button, self.move_button, self.confirm_button
+        buttons = (
+            self.ignore_button,
+            self.new_button,
+            self.move_button,
+            self.boxes_button,
+            self.confirm_button,
+        )
         self.setLayout(row((self.hint, 1), *buttons, margins=(6, 2, 2, 2)))
 
     def follow(self) -> None:
         corrections = self._corrections
         count, teachable = len(corrections.chosen()), len(corrections.teachable()) > 0
         confirmable = len(corrections.confirmable()) > 0
-        keys = KEYS if confirmable else KEYS[1:]
+        counts = corrections.finds_objects
+        keys = (BOX_KEYS if counts else KEYS)[not confirmable :]
+        taught = (
+            "with its boxes, as all that it holds" if counts else "as the class that it was given"
+        )
+        self.confirm_button.setToolTip(tooltip(f"Teach each {taught} (Enter)"))
         self._words = [f"{count:,} selected"] if count > 1 else keys if count else [SELECT]
         self._show_hint()
         self.confirm_button.setEnabled(confirmable)
         self.ignore_button.setEnabled(len(corrections.ignorable()) > 0)
-        self.move_button.setEnabled(teachable)
-        self.new_button.setEnabled(teachable)
+        for each in (self.move_button, self.new_button, self.boxes_button):
+            each.setEnabled(teachable)
+            each.setVisible(counts == (each is self.boxes_button))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._show_hint()
@@ -102,8 +116,8 @@ def menu_for(parent: QWidget, corrections: Corrections, looks: Keys) -> QMenu:
         name = menu.fontMetrics().elidedText(match.name, Qt.TextElideMode.ElideMiddle, 280)
         choose = partial(corrections.take_match, place)
         add({f"It is {no_mnemonic(name)}\t{place + 1}": choose}, teachable)
-    add({"Move to…\tM": corrections.ask_for_class}, teachable)
-    add({"New class…\tN": corrections.ask_for_name}, teachable)
+    naming = {"Move to…\tM": corrections.ask_for_class, "New class…\tN": corrections.ask_for_name}
+    add(naming, teachable and not corrections.finds_objects)
     menu.addSeparator()
     add(looks, teachable)
     menu.addSeparator()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import QObject, Signal
 
 from handful.app.controller import Controller
+from handful.app.views.objects.dialog import BoxingDialog
 from handful.app.views.review.grid import ReviewGrid
 from handful.app.widgets import dialogs
 from handful.app.widgets.answer_parts import keyed_matches, left_out
@@ -15,8 +16,10 @@ from handful.app.widgets.text import counted
 from handful.core.common.answers import Match
 from handful.core.common.arrays import Ints
 from handful.core.common.boxes import Box
+from handful.core.common.detections import Annotation, Named
 from handful.core.common.results import TeachReport
 from handful.core.jobs import Job
+from handful.core.review.matching import file_name
 from handful.core.review.results import Results, Status
 
 if TYPE_CHECKING:
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
 
 WORTH_ASKING = 300  # images in one decision
 _UNKNOWN = "An unknown picture has no answer to confirm. Press 1 to 3, M or N to give it a class."
+_UNKNOWN_OBJECTS = "Handful knows none of the things in it. Press B to name or remove them."
 
 
 class Corrections(QObject):
@@ -35,6 +39,11 @@ class Corrections(QObject):
         self._saving = 0
 
     # What the selection allows
+
+    @property
+    def finds_objects(self) -> bool:
+        """Then a picture has no one class, and only its boxes can be taught."""
+        return self._controller.finds_objects
 
     def chosen(self, *statuses: Status) -> Ints:
         """The selected rows, with the rest of their stacks."""
@@ -70,19 +79,37 @@ class Corrections(QObject):
             return
         rows, unknown = self.confirmable().tolist(), len(self.chosen(Status.UNKNOWN))
         if unknown and not rows:
-            self._controller.notify(_UNKNOWN, "accent")
+            self._controller.notify(_UNKNOWN_OBJECTS if self.finds_objects else _UNKNOWN, "accent")
+            return
+        if self.finds_objects:
+            rows = [row for row in rows if results.paths[row] not in self._grid.deciding]
+            self._if_worth_it(len(rows), partial(self._confirm_boxes, results, rows))
             return
         names = {results.paths[row]: results.names[results.label[row]] for row in rows}
         self._decide(
             {path: name for path, name in names.items() if path not in self._grid.deciding}
         )
 
+    def correct_boxes(self) -> None:
+        row, results = self._grid.current_row(), self._grid.results
+        if row is None or results is None or row not in self.teachable():
+            return
+        source = results.source(row)
+        BoxingDialog(
+            self._grid,
+            self._controller,
+            file_name(source.path),
+            source,
+            lambda project, boxes, job: project.review.annotate(source, boxes, job),
+            results.at(row).regions,
+        ).open()
+
     def take_match(self, place: int) -> None:
         if place < len(matches := self.matches()):
             self._move(self._paths(self.teachable()), matches[place].name)
 
     def ask_for_class(self) -> None:
-        if paths := self._paths(self.teachable()):
+        if not self.finds_objects and (paths := self._paths(self.teachable())):
             title = f"Move {counted(len(paths), 'picture')} to"
             self._pick(title, "Move", partial(self._move, paths))
 
@@ -95,7 +122,7 @@ class Corrections(QObject):
         self._pick("What did you mark?", "Teach", teach)
 
     def ask_for_name(self) -> None:
-        if paths := self._paths(self.teachable()):
+        if not self.finds_objects and (paths := self._paths(self.teachable())):
             title = f"A new class of {counted(len(paths), 'picture')}"
             dialogs.ask_text(self._grid, title, "", "Teach", partial(self._move, paths))
 
@@ -158,15 +185,31 @@ class Corrections(QObject):
         self._decide(dict.fromkeys(paths, name))
 
     def _decide(self, names: dict[str, str]) -> None:
-        if len(names) < WORTH_ASKING:
-            self._save(names)
+        self._if_worth_it(len(names), partial(self._save, names))
+
+    def _if_worth_it(self, pictures: int, teach: Callable[[], object]) -> None:
+        if pictures < WORTH_ASKING:
+            teach()
             return
-        text = (
-            "The project keeps a small copy of each, so this takes time and room. "
-            "To keep many answers without teaching them, use Accept confident."
-        )
-        title = f"Teach {counted(len(names), 'picture')}?"
-        dialogs.confirm(self._grid, title, text, "Teach", partial(self._save, names))
+        text = "The project keeps a small copy of each, so this takes time and room."
+        if not self.finds_objects:
+            text += " To keep many answers without teaching them, use Accept confident."
+        dialogs.confirm(self._grid, f"Teach {counted(pictures, 'picture')}?", text, "Teach", teach)
+
+    def _confirm_boxes(self, results: Results, rows: list[int]) -> None:
+        lesson = []
+        for row in rows:
+            shown = results.at(row)
+            objects = tuple(Named(one.label, one.box) for one in shown.regions if one.label)
+            lesson.append((results.source(row), Annotation(objects, complete=True)))
+            self._grid.deciding[shown.path] = shown.label or ""
+        if lesson:
+            self._submit(
+                f"Learning from {counted(len(lesson), 'picture')}",
+                lambda project, job: project.annotate(lesson, job, correcting=True),
+                self._report,
+            )
+        self._go_on()
 
     def _save(self, names: dict[str, str]) -> None:
         if names:

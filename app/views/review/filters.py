@@ -93,6 +93,7 @@ class _Panel(Card):
         self.stacks.toggled.connect(lambda: self.changed.emit({}))
 
     def fill(self, results: Results, wanted: Filter) -> None:
+        self.stacks.setVisible(not results.finds_objects)
         rows = results.rows()
         own = results.files.folder_counts(rows)
         roots = {results.entries[each].root or "" for each in rows.tolist()} - {""}
@@ -182,7 +183,11 @@ class Filters(QWidget):
 
     def show_counts(self, results: Results) -> None:
         self._results = results
-        hint = "File name, or what the picture shows" if results.worded else "File name"
+        hint = (
+            "File name, or what the picture shows"
+            if results.worded and not results.finds_objects
+            else "File name"
+        )
         self.search.setPlaceholderText(hint)
         if self.box.view().isVisible():
             return  # the list must not shift under the pointer

@@ -24,6 +24,7 @@ class ReviewGrid(ThumbnailGrid[int]):
         self.results: Results | None = None
         self.as_cards = False
         self.marked: set[str] = set()  # the classes that have marks
+        self.colours: dict[str, str] = {}  # of the classes, where objects are counted
         self.deciding: dict[str, str] = {}  # by path: decisions that the worker has yet to save
         self.rows: Ints = np.zeros(0, np.int64)
         self._covers: Ints = self.rows  # for every row, the item that stands for it, or -1
@@ -130,7 +131,9 @@ class ReviewGrid(ThumbnailGrid[int]):
     ) -> None:
         if self.as_cards:
             result, thumbnail = self.result(item), self.thumbnail(item)
-            cards.paint_card(painter, area, result, thumbnail, self.marked, selected=selected)
+            cards.paint_card(
+                painter, area, result, thumbnail, self.marked, self.colours, selected=selected
+            )
             return
         super().paint_item(painter, area, item, selected=selected, hovered=hovered)
         if (frames := int(self._depths[item])) > 1:
@@ -168,4 +171,4 @@ class ReviewGrid(ThumbnailGrid[int]):
         self.setAutoScroll(True)
 
     def _tile_of(self, row: int) -> Tile:
-        return cards.tile_of(self.result(row), self.thumbnail(row), self.marked)
+        return cards.tile_of(self.result(row), self.thumbnail(row), self.marked, self.colours)

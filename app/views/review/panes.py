@@ -12,7 +12,7 @@ from handful.app.views.review.corrections import Corrections
 from handful.app.views.review.grid import ReviewGrid
 from handful.app.views.review.marking import mark_current
 from handful.app.views.review.preview import LargeView, Preview
-from handful.app.widgets.boxes import marked_classes
+from handful.app.widgets.boxes import class_colours, marked_classes
 from handful.app.widgets.layout import Card, Part
 from handful.core.common.arrays import Ints
 from handful.core.review.results import Results
@@ -41,7 +41,7 @@ class Panes(QSplitter):
         grid = self.grid
         grid.selectionModel().selectionChanged.connect(self._follow_selection)
         grid.selectionModel().currentChanged.connect(self._follow_selection)
-        grid.doubleClicked.connect(self.enlarge)
+        grid.doubleClicked.connect(self._open)
         grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         grid.customContextMenuRequested.connect(self._open_menu)
         grid.thumbnails.loaded.connect(self._show_frames)
@@ -63,6 +63,8 @@ class Panes(QSplitter):
         """`more` says that others are on their way."""
         before, self._filling = self.grid.results, True
         self.grid.marked = marked_classes(self._controller.snapshot)
+        if results.finds_objects:
+            self.grid.colours = class_colours(self._controller.snapshot)
         self.grid.show_as_cards(as_cards)
         self.grid.show_rows(results, rows, steady=steady, stacked=stacked)
         self._filling = False
@@ -90,7 +92,13 @@ class Panes(QSplitter):
         large.open()
 
     def mark(self) -> None:
-        mark_current(self._controller, self.grid, self.corrections)
+        if self._controller.finds_objects:
+            self.corrections.correct_boxes()
+        else:
+            mark_current(self._controller, self.grid, self.corrections)
+
+    def _open(self) -> None:
+        (self.mark if self._controller.finds_objects else self.enlarge)()
 
     def _shrink(self) -> None:
         self._large = None
@@ -108,7 +116,7 @@ class Panes(QSplitter):
             preview.why.click()
 
     def _find_alike(self) -> None:
-        if (current := self.grid.current_row()) is not None:
+        if (current := self.grid.current_row()) is not None and not self._controller.finds_objects:
             self.likeness_wanted.emit(self.grid.result(current).path)
 
     def _open_menu(self, at: QPoint) -> None:
@@ -121,6 +129,8 @@ class Panes(QSplitter):
             "Enlarge\tSpace": self.enlarge,
             "Find pictures like this\tL": self._find_alike,
         }
+        if self._controller.finds_objects:
+            looks = {"Correct the boxes…\tB": self.mark, "Enlarge\tSpace": self.enlarge}
         if (results := self.grid.results) is not None:
             rows = self.corrections.teachable()
             looks["Open in Teach"] = partial(self._open_in_teach, results, rows)

@@ -12,10 +12,11 @@ from handful.app.controller import Controller
 from handful.app.theme import font
 from handful.app.views.review import cards
 from handful.app.widgets.answer_parts import MatchBars, Picture
-from handful.app.widgets.boxes import box_tone, marked_classes
+from handful.app.widgets.boxes import box_tone, class_colours, marked_classes, outlines_of
 from handful.app.widgets.controls import button, icon_button
 from handful.app.widgets.layout import STRETCH, Card, Part, column, holding, row
 from handful.app.widgets.lazy_pictures import as_qimage, path_of, previews
+from handful.app.widgets.legend import Legend, entries_of
 from handful.app.widgets.painting import paint_thumbnail
 from handful.app.widgets.text import ElidedLabel, Label, paint_text, set_tone, tooltip
 from handful.app.worker import Task
@@ -81,7 +82,8 @@ class Preview(Card):
         self.verdict = ElidedLabel(look="heading")
         self.file_name = ElidedLabel(look="small")
         self.matches = MatchBars(numbered=deciding)
-        self.strip = _Strip()
+        self.strip, self.legend = _Strip(), Legend("Counts in this picture")
+        self.legend.setMaximumHeight(600 if wide else 112)
         self.note = Label(look="small", wrap=True)
         self.note.setMinimumHeight(self.note.fontMetrics().height())  # so that nothing jumps
         self.why = button("Why?", self.refresh, icon="eye")
@@ -90,9 +92,11 @@ class Preview(Card):
         self.mark_button = icon_button("mark", "Mark the thing with a box, and teach it (B)")
         words = column(self.verdict, self.file_name, spacing=0)
         heading = row((words, 1), self.mark_button, self.why, spacing=4)
-        facts = column(heading, self.matches, self.note, self.strip, spacing=6)
+        facts = column(
+            heading, self.matches, self.note, self.strip, (self.legend, 100 * wide), spacing=6
+        )
         if wide:
-            facts.addStretch()
+            facts.addStretch(1)
             side = holding(facts)
             side.setFixedWidth(300)
             super().__init__(row((self.picture, 1), side, spacing=16))
@@ -120,14 +124,15 @@ class Preview(Card):
         self.path = path = None if image is None else path_of(image)
         self._image, self._version, self._overlay, self._answer = image, version, None, None
         self._stack, self._neighbours, self._remark = [], [], ""
-        self.picture.marks = ()
+        self.picture.marks = self.picture.outlines = ()
+        self.legend.set_items([])
         self.verdict.setText("" if path else "No picture selected")
         set_tone(self.verdict, "")
         self.matches.set_matches(())
         self.file_name.setText(file_name(path) if path else "Click one, or press an arrow key.")
         self.file_name.setToolTip(tooltip(path or ""))
         self.why.setEnabled(path is not None)
-        self.why.setVisible(path is not None)
+        self.why.setVisible(path is not None and not self._controller.finds_objects)
         self.mark_button.hide()
         self._show_strip()
         self.refresh()
@@ -138,11 +143,16 @@ class Preview(Card):
         """With the answer at hand, only the reasons have to wait for the worker."""
         if (result.path, version) != (self.path, self._version):
             self.show_image(image, version)
-        self.picture.marks = marks
-        self.mark_button.setVisible(result.status not in ("unreadable", "missing"))
+        counts = self._controller.finds_objects
+        self.picture.marks = () if counts else marks
+        if counts:
+            colours = class_colours(self._controller.snapshot)
+            self.picture.outlines = outlines_of(result.regions, colours)
+            self.legend.set_items(entries_of(result.counts, colours, result.regions))
+        self.mark_button.setVisible(not counts and result.status not in ("unreadable", "missing"))
         self._show_answer(result, cards.verdict(result), cards.tone_of(result))
         self.why.setEnabled(result.best is not None)
-        if result.best is None:
+        if result.best is None or counts:
             self.stop()
             self._remark = cards.excuse(result)
             self._show_strip()
@@ -155,7 +165,10 @@ class Preview(Card):
     def refresh(self) -> None:
         self.stop()
         self._show_picture()
-        if self.path is not None and (self._answer is None or self._answer.best):
+        has_reasons = not self._controller.finds_objects and (
+            self._answer is None or self._answer.best
+        )
+        if self.path is not None and has_reasons:
             self._pause.start()
 
     def stop(self) -> None:
@@ -177,9 +190,13 @@ class Preview(Card):
         self.note.setText(burst if self._stack else self._remark)
         # In a low window the picture comes first, then a burst's frames, then the matches.
         roomy = self._wide or self.height() >= ROOMY
-        self.matches.setHidden(not roomy and bool(self._stack))
-        self.strip.setHidden(not (roomy or self._stack))
-        self.note.setHidden(self.strip.isHidden() and bool(self._neighbours))
+        counts = self._controller.finds_objects
+        self.legend.setHidden(not counts)
+        self.matches.setHidden(counts or (not roomy and bool(self._stack)))
+        self.strip.setHidden(counts or not (roomy or self._stack))
+        self.note.setHidden(
+            not self._remark if counts else self.strip.isHidden() and bool(self._neighbours)
+        )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._show_strip()
