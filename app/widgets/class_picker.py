@@ -22,6 +22,7 @@ class ClassPicker(Dialog):
     ) -> None:
         """`problem` says why a new name won't do, if it won't."""
         self._problem, self._why_not = problem, Label(look="small", tone="danger", wrap=True)
+        self._why_not.hide()
         self.field, self.list = QLineEdit(), QListWidget()
         self.field.setPlaceholderText(
             "Search the classes, or type a new name" if names else "Type its name"

@@ -72,12 +72,13 @@ class ObjectEditor(QWidget):
         self._controller = controller
         self._asking: Task | None = None
         self._trouble = ""
+        self._no_more = False  # the latest search brought no proposal
         self.new_names: list[str] = []  # of classes that are not taught yet
         self.canvas, self.legend = (canvas := ObjectCanvas()), Legend("Classes and their counts")
         self.hint = ElidedLabel(look="muted")
         self.status = Label(look="small", wrap=True)
         self.accept_button = button("Accept all", self.accept_all, icon="accept")
-        self.dismiss_button = icon_button("close", "Put the proposals away", lambda: self._take(()))
+        self.dismiss_button = icon_button("close", "Put the proposals away", self._dismiss)
         self.propose_button = button("Propose more", self.propose, icon="sparkle")
         self.new_button = button("New class…", self._ask_for_brush, icon="plus", look="flat")
         self.complete = QCheckBox("Every object is boxed")
@@ -147,7 +148,7 @@ class ObjectEditor(QWidget):
         self._soon.stop()
         if self._asking is not None:
             self._asking.abandon()
-        self._asking, self._trouble = None, ""
+        self._asking, self._trouble, self._no_more = None, "", False
 
     def propose(self) -> None:
         """From the boxes so far, or without any from what the project knows."""
@@ -172,8 +173,9 @@ class ObjectEditor(QWidget):
         self.refresh()
 
     def accept_all(self) -> None:
-        self.boxing.accept_all()
-        self.canvas.show_boxes(None)
+        if self.accept_button.isEnabled():
+            self.boxing.accept_all()
+            self._learn_from_it()
 
     def refresh(self) -> None:
         canvas, boxing = self.canvas, self.boxing
@@ -190,7 +192,9 @@ class ObjectEditor(QWidget):
         self.legend.chosen = chosen.name if chosen else canvas.brush
         self.legend.set_items(entries + [Entry("Unknown", NO_CLASS, 0, unnamed)] * bool(unnamed))
         self.complete.setChecked(boxing.state.complete)
-        self.accept_button.setText(f"Accept all {proposed.total():,}" if proposed else "Accept all")
+        self.accept_button.setText(
+            f"Accept all ({proposed.total():,})" if proposed else "Accept all"
+        )
         self.accept_button.setEnabled(bool(proposed))
         self.dismiss_button.setEnabled(bool(proposed or unnamed))
         self.propose_button.setEnabled(self._can_propose() and self._asking is None)
@@ -222,7 +226,9 @@ class ObjectEditor(QWidget):
             return "Looking for the rest…"
         if self.boxing.proposed:
             return "Dashed boxes are proposals. Right-click a wrong one to remove it."
-        return "What has no box is not taught as background until you tick below."
+        if self._no_more:
+            return "Handful finds no more. Box any that it missed, or tick below."
+        return "What has no box is not background until you tick below."
 
     def _can_propose(self) -> bool:
         snapshot = self._controller.snapshot
@@ -235,7 +241,13 @@ class ObjectEditor(QWidget):
             self._soon.start()
             return
         boxing.propose(regions)
+        self._no_more = not boxing.proposed
         canvas.show_boxes(chosen.box if chosen else None)
+
+    def _dismiss(self) -> None:
+        self._take(())
+        self.stop()
+        self.refresh()
 
     def _add(self, box: Box) -> None:
         """It is left unchosen, so that a class picked now is for the next box."""
@@ -246,6 +258,7 @@ class ObjectEditor(QWidget):
             self._learn_from_it()
 
         if self.canvas.brush is None:
+            self.canvas.held = box  # in sight while it is being named
             self._pick("What did you box?", add)
         else:
             add(self.canvas.brush)
@@ -307,8 +320,13 @@ class ObjectEditor(QWidget):
             self, title, [*self.canvas.colours], picked, lambda it: Draft(it).name_problem(known)
         )
         picker.action_button.setText("OK")
-        picker.finished.connect(lambda: self.canvas.setFocus())
+        picker.finished.connect(self._resume)
         picker.open()
+
+    def _resume(self) -> None:
+        self.canvas.held = None
+        self.canvas.setFocus()
+        self.canvas.update()
 
     def _show_keys(self) -> None:
         lines = (line.split("\t") for line in KEYS)

@@ -1,6 +1,5 @@
 """The test set: score a labelled folder, and look at the images behind each figure."""
 
-
 from PySide6.QtWidgets import QSplitter
 
 from handful.app.controller import Controller

@@ -15,11 +15,13 @@ from handful.app.widgets import dialogs
 from handful.app.widgets.text import counted
 from handful.core.common.results import Skipped
 from handful.core.jobs import Job
+from handful.core.outputs.objects import OBJECT_FORMATS
 from handful.core.outputs.tables import FORMATS
 from handful.core.review.filters import Filter
 
 if TYPE_CHECKING:
     from handful.core.outputs.folders import CopyReport
+    from handful.core.outputs.objects import ObjectsReport
     from handful.core.outputs.sidecars import SidecarReport
     from handful.core.project import Project
 
@@ -41,7 +43,18 @@ class ExportMenu(QMenu):
             self.addAction(f"{each.title}…", partial(self._save_table, kind))
         self.addAction("Keywords for photo programs (XMP)…", lambda: self._count(self._ask_to_tag))
         self.addSeparator()
+        self._for_objects = [
+            self.addAction(f"{each.title}…", partial(self._save_objects, kind))
+            for kind, each in OBJECT_FORMATS.items()
+        ]
+        self.aboutToShow.connect(self._follow_look)
+        self._follow_look()
+        self.addSeparator()
         self.addAction("Report (HTML)…", self._save_report)
+
+    def _follow_look(self) -> None:
+        for action in self._for_objects:
+            action.setVisible(self._controller.finds_objects)
 
     def _count(self, then: Callable[[Filter, str], None]) -> None:
         """So that the question can say how many pictures it is about."""
@@ -125,6 +138,32 @@ class ExportMenu(QMenu):
             return f"Saved {rows}{'' if wanted == Filter() else ', as filtered,'} in {path.name}."
 
         self._save(f" results.{kind}", save)
+
+    def _save_objects(self, kind: str) -> None:
+        def saved(report: "ObjectsReport") -> None:
+            objects, pictures = (
+                counted(report.objects, "object"),
+                counted(report.pictures, "picture"),
+            )
+            text = f"Saved {objects} of {pictures} in {target.name}."
+            if report.skipped:
+                self._warn(f"{text} Left out: {len(report.skipped):,}.", report.skipped)
+            else:
+                self._controller.notify(text, offer=("Open", _opener(target)))
+
+        wanted, suffix = self._shown(), OBJECT_FORMATS[kind].suffix
+        name = f"{self._project_path().stem} objects{suffix}"
+        if suffix:
+            path = dialogs.choose_destination(self._page, "Export", name, may_replace=False)
+        else:
+            path = dialogs.choose_folder(self._page, "Choose an empty folder for the data set")
+        if path is not None:
+            target = path
+            self._controller.submit(
+                f"Saving {target.name}",
+                lambda project, job: project.outputs.save_objects(target, wanted, job, kind=kind),
+                on_done=saved,
+            )
 
     def _save_report(self) -> None:
         def save(path: Path, project: "Project", job: Job) -> str:

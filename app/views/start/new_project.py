@@ -80,10 +80,10 @@ class NewProjectDialog(dialogs.Dialog):
         ]
         more = None if backbone is None else MoreChoices(controller, backbone)
         look = None if backbone is None else LookChoice(looks[0], looks)
-        body += filter(None, (look, more))
-        super().__init__(parent, "New project", "Create", *body, width=740 if more else 500)
         if look is not None and len(looks) == 1:
             look.hide()
+        body += filter(None, (look, more))
+        super().__init__(parent, "New project", "Create", *body, width=740 if more else 500)
         self.name, self.look, self.more = field, look, more
         self.where, self._folder = where, folder
         field.selectAll()
