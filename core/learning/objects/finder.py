@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from handful.core.common.arrays import Floats, Ints, clamp
+from handful.core.common.arrays import Floats, Ints, clamp, dot
 from handful.core.common.detections import MOST_OBJECTS
 from handful.core.common.overlaps import suppressed
 from handful.core.learning.objects.cells import Cells
@@ -12,6 +12,7 @@ from handful.core.learning.objects.perceptron import Perceptron, sigmoid
 
 SPANS = 2.0, 8.0  # a level answers for objects so many patches wide, and the outer ones for more
 BOX_STEP = 0.25  # of its width or height, that a judged box's edge moves for an offset of 1
+MOST_PROPOSALS = 2 * MOST_OBJECTS
 AT_ONCE = 512  # boxes or patches; their descriptors stay in the core's cache
 
 
@@ -37,10 +38,10 @@ class Finder:
     def reduced(self, patches: Cells) -> Cells:
         table = np.empty((len(patches.table), self.axes.shape[1]), np.float32)
         for run in runs(len(table)):
-            table[run] = (patches.table[run] - self.centre) @ self.axes
+            table[run] = self.components(patches.table[run])
         return replace(patches, table=table)
 
-    def proposals(self, cells: Cells, most: int = 2 * MOST_OBJECTS) -> tuple[Floats, Floats]:
+    def proposals(self, cells: Cells, most: int = MOST_PROPOSALS) -> tuple[Floats, Floats]:
         every = np.arange(len(cells.table))
         boxes, scores = _joined([self.proposed(cells, every[run]) for run in runs(len(every))])
         likely = np.flatnonzero(scores > self.least_proposal)
@@ -55,6 +56,9 @@ class Finder:
         return boxes[kept], scores[kept]
 
     # What follows keeps to the Array API, so that the export can trace it.
+
+    def components(self, patches: Floats) -> Floats:
+        return dot(patches - self.centre, self.axes)
 
     def proposed(self, cells: Cells, patches: Ints) -> tuple[Floats, Floats]:
         """The box that each patch proposes, and its score."""

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.common.arrays import Bools, Floats, Ints, dot
 from handful.core.jobs import Job
 
 HIDDEN = 128
@@ -42,8 +42,8 @@ class Perceptron:
 
     def __call__(self, descriptors: Floats) -> Floats:
         xp = descriptors.__array_namespace__()
-        hidden = xp.maximum(descriptors @ self.first + self.first_bias, 0.0)
-        return hidden @ self.second + self.second_bias
+        hidden = xp.maximum(dot(descriptors, self.first) + self.first_bias, 0.0)
+        return dot(hidden, self.second) + self.second_bias
 
     def trained(
         self, samples: Samples, steps: int, pace: float, random: np.random.Generator, job: Job

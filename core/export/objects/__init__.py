@@ -1,0 +1,1 @@
+"""The export of a project that finds objects."""
