@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-
 import onnx
 
 from handful.core.backbones.objects.spec import ObjectsSpec

@@ -1,4 +1,4 @@
-"""Writing a model that finds objects as one ONNX file, checked against the app before it is kept."""
+"""Writing a model that finds objects as one ONNX file, checked against the app first."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -27,6 +27,8 @@ from handful.core.learning.objects.cells import Cells
 
 MOST_CHECKED = 3
 CHECKED_PATCHES = 10_000  # fewer pictures are checked where the levels are fine
+# A box that is a hair off has other pixels in its crop, which 8 bits then round another way.
+CROP_TOLERANCE = 3 * TOLERANCE
 
 
 def export_objects(
@@ -73,8 +75,9 @@ def differing(
     boxes: Floats, labels: Ints, confidence: Floats, app: Detections, strictness: float
 ) -> int:
     """How many objects one side counts and the other does not have, as far as no tie explains."""
-    same = (ious(boxes, app.boxes) >= SAME_OBJECT) & (labels[:, None] == app.classes)
-    same &= np.abs(confidence[:, None] - app.confidence) <= TOLERANCE
+    same = ious(boxes, app.boxes) >= SAME_OBJECT
+    same &= (labels[:, None] == app.classes) | (app.namings < 0.5 + TOLERANCE)
+    same &= np.abs(confidence[:, None] - app.confidence) <= CROP_TOLERANCE
     extra = ~same[:, app.counted(max(strictness - TOLERANCE, 0))].any(axis=1)
     missed = ~same[:, app.counted(strictness + TOLERANCE)].any(axis=0)
     return int(max(extra.sum(), missed.sum()))

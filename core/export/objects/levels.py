@@ -48,7 +48,7 @@ def add_levels(
 
 
 def for_any_tile(network: onnx.ModelProto) -> onnx.ModelProto:
-    """Divide before rounding: OpenVINO takes a scale for each token only if their count is fixed."""
+    """Divide before rounding: OpenVINO takes a scale for each token only in a fixed shape."""
     g, graph = Graph("scaled/"), network.graph
     sources = {node.output[0]: node.input for node in graph.node}
     for node in graph.node:

@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from handful.core.backbones.runtimes.graphs import UINT8, Graph
 from handful.core.backbones.runtimes.onnx_runtime import open_session
 from handful.core.errors import HandfulError
 from handful.core.export.objects import exporting
+from handful.core.export.objects.cropping import cropped
 from handful.core.project import Project
 from tests.core.export.in_openvino import assert_openvino_agrees
 from tests.support.objects import save_trays, tray
@@ -63,6 +65,17 @@ def test_any_size_and_shape_is_tiled_as_in_the_app(exported):
         assert assert_alike(project, session, [tray(22, grid=grid, pitch=pitch)[0]]) != [0]
     for size in ((1, 1), (3000, 2)):
         assert_alike(project, session, [BLANK.resize(size)])
+
+
+@pytest.mark.parametrize("box", [(0, 0, 90, 70), (3.25, 40.5, 9, 70), (20.5, 1.75, 88, 30)])
+def test_a_crop_has_pillows_pixels(box):
+    pixels = np.random.default_rng(0).integers(0, 256, (70, 90, 3), np.uint8)
+    g, (start, end) = Graph(), np.array(box, float).reshape(2, 2)[:, ::-1]
+    crop = cropped(g, "picture", *map(g.constant, (start, end - start, [20, 24])))
+    model = g.model({"picture": (UINT8, ["H", "W", 3])}, {crop: (UINT8, [1, 20, 24, 3])})
+    ((found,),) = open_session(model.SerializeToString()).run(None, {"picture": pixels})
+    expected = Image.fromarray(pixels).resize((24, 20), Image.Resampling.BICUBIC, box)
+    np.testing.assert_array_equal(found, expected)
 
 
 def test_openvino_agrees(exported):
