@@ -162,7 +162,9 @@ def _stages(head: Head, method: Method, plan: Plan) -> tuple[StageHeatmap, ...]:
             layers = replace(tuned.layers, projection=base.projection, offset=None)
             prototypes.append(Prototypes.of(layers, part, shown, tuned.even))
         untuned = replace(head, scorer=replace(head.scorer, prototypes=tuple(prototypes)))
-        stages["After meta-training"] = untuned.prototypes_at(Stage.PROJECTION)
+        meta_trained = method.projection == "gaussian" and method.meta_episodes
+        title = "After meta-training" if meta_trained else "After the projection"
+        stages[title] = untuned.prototypes_at(Stage.PROJECTION)
     if method.projection != "none" and method.tuning_steps:
         stages["After incremental training"] = head.prototypes_at(Stage.PROJECTION)
     return tuple(stage_heatmap(title, vectors, plan) for title, vectors in stages.items())

@@ -70,6 +70,7 @@ def test_methods_and_rivals_run_through_the_same_sessions(data, tiny_backbone):
     assert min(default.sessions[-1].all.mean, cosine.sessions[-1].all.mean) > 90
     assert (default.settings["alpha"], cosine.settings["alpha"]) == (5, 10)
     assert [stage.title for stage in transform.stages] == ["Backbone", "After the transform"]
+    assert default.stages[2].title == "After the projection"  # which is not meta-trained
     assert json.loads(as_json(report))["curves"][0]["drop"]["mean"] == default.drop.mean
 
 
