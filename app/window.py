@@ -94,7 +94,7 @@ class MainWindow(QMainWindow):
         controller.snapshot_changed.connect(self.toast.drop_good_news)
         controller.downloads.wanted.connect(self._ask_to_download)
         controller.downloads.failed.connect(self._explain_failed_download)
-        self.start_page.sample_opened.connect(self.guide.begin)
+        self.start_page.tour_begun.connect(self.guide.begin)
         self.painted.connect(self._import_pages)
         self.pages_imported.connect(self.pages.build_ahead)
         self._stop_listening = alerts.listen(

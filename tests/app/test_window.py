@@ -5,11 +5,13 @@ from types import SimpleNamespace
 
 import pytest
 from PySide6.QtCore import QBuffer
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
 from handful.app.pages import PAGES
 from handful.app.settings import settings
 from handful.app.views.start import page as start
+from handful.app.views.start.purposes import PURPOSES
 from handful.app.widgets import dialogs
 from handful.core.backbones.catalogue import CATALOGUE
 from handful.core.backbones.downloads import weights
@@ -47,9 +49,34 @@ def test_images_dropped_on_the_start_page_are_taught_in_a_new_project(
     assert not window.toast.isVisible()
 
 
+@pytest.mark.parametrize("purpose", PURPOSES)
+def test_what_the_user_wants_to_do_sets_the_look(window, tiny_backbone, purpose):
+    click(window.start_page.ways_in[purpose])
+    dialog = dialog_of(window)
+    assert not dialog.choice.isVisible()
+    dialog.more.backbone.other.setText(tiny_backbone)
+    click(dialog.action_button)
+    settle(window)
+    looks = {"recognise": "whole", "inspect": "close", "card": "close", "count": "objects"}
+    assert window.controller.snapshot.look == looks[purpose]
+    assert window.pages.entry.key == PURPOSES[purpose].page
+    assert window.guide.isVisible() == bool(PURPOSES[purpose].tour)
+
+
+def test_the_proposed_name_follows_the_purpose_until_one_is_typed(window):
+    menu_entry(window, "New project").trigger()
+    dialog = dialog_of(window)
+    click(dialog.choice.options["count"])
+    assert (dialog.name.text(), dialog.choices()["look"]) == ("My counts", "objects")
+    QTest.keyClicks(dialog.name, "Bolts")
+    click(dialog.choice.options["inspect"])
+    assert (dialog.name.text(), dialog.choices()["look"]) == ("Bolts", "close")
+    assert clipped(dialog) == []
+
+
 @pytest.mark.parametrize("name", ["colours", "a/b", " "])
 def test_a_new_project_needs_a_name_that_is_free(window, two_colours, name):
-    window.start_page.start_empty()
+    window.start_page.start_project()
     dialog = dialog_of(window)
     assert dialog.action_button.isEnabled()
     dialog.name.setText(name)
@@ -124,9 +151,11 @@ def test_start_states_downloads_and_spares_a_newcomer_the_large_one(
     window = open_window()
     settle(window)
     cards = window.start_page.ways_in
-    assert cards["empty"].aside.text() == size
-    assert cards["sample"].aside.text() == ("88 MB download" if missing["quick"] else "")
-    click(cards["empty"])
+    assert cards["recognise"].aside.text() == size
+    assert window.start_page.sample_card.aside.text() == (
+        "88 MB download" if missing["quick"] else ""
+    )
+    click(cards["recognise"])
     dialog = dialog_of(window)
     assert dialog.choices() == {"backbone": proposed, "method": "default", "look": "whole"}
     assert clipped(dialog) == jargon(dialog) == []

@@ -91,7 +91,7 @@ class User:
 def sort_from_nothing(user, folder, backbone):
     window = user.window
     user.will_choose(folder)
-    user.presses(window.start_page.ways_in["sort"])
+    user.presses(window.start_page.sort_card)
     dialog = dialog_of(window)
     dialog.more.backbone.other.setText(backbone)
     user.presses(dialog.action_button)

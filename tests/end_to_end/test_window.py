@@ -13,7 +13,7 @@ from tests.support.window import class_names, click, dialog_of, drop, settle
 def test_the_sample_takes_a_newcomer_through_teaching_and_classifying(quick_backbone, window):
     stages, worker = set(), window.controller.worker
     worker.activity.connect(lambda: stages.update(map(stage_in_words, worker.tasks)))
-    click(window.start_page.ways_in["sample"])
+    click(window.start_page.sample_card)
     settle(window)
     assert "Rocket" not in class_names(window)
     teach = window.pages.page("teach").teach_button
@@ -38,7 +38,7 @@ def test_the_inspection_finds_defects_from_good_parts_and_then_learns_one(quick_
         assert all(one.box for one in found)
         return Counter(map(verdict, found))
 
-    press(window.start_page.ways_in["inspection"])
+    press(window.start_page.inspection_card)
     press(window.guide.banner.offer_button)
     assert answers() == {"Good": 3, "Unknown": 3}
     press(window.guide.banner.offer_button)

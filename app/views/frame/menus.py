@@ -68,7 +68,7 @@ class Menus(QObject):
     def _fill_file(self, menu: QMenu) -> None:
         add = partial(self._add, menu)
         on_project = partial(add, needs_project=True)
-        add("&New project…", self._start.start_empty, Key.New)
+        add("&New project…", self._start.start_project, Key.New)
         add("&Open…", self._start.choose_project, Key.Open)
         recent = menu.addMenu("Open &recent")
         recent.aboutToShow.connect(lambda: self._fill_recent(recent))
@@ -107,7 +107,7 @@ class Menus(QObject):
         menu.addSeparator()
         on_project("Change &network…", self._command(project_settings.change_network))
         self._look = on_project(
-            "Change how closely it &looks…", self._command(project_settings.change_look)
+            "Change what it &looks at…", self._command(project_settings.change_look)
         )
         on_project("Clear &history…", self._command(commands.clear_history))
 

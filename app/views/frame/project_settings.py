@@ -1,4 +1,4 @@
-"""Changing a project's network, or how closely it looks."""
+"""Changing a project's network, or what it looks at."""
 
 from functools import partial
 
@@ -6,12 +6,18 @@ from PySide6.QtWidgets import QWidget
 
 from handful.app.controller import Controller
 from handful.app.views.start.backbone_choice import BackboneChoice
-from handful.app.views.start.look_choice import ONE_ANSWER, LookChoice
+from handful.app.views.start.choice import Answer, Choice
 from handful.app.widgets import dialogs
 from handful.app.widgets.layout import STRETCH, Card, Part, row
 from handful.app.widgets.text import ElidedLabel, Label, counted, percent
 from handful.core.backbones.catalogue import CATALOGUE
-from handful.core.common.snapshots import LOOKS, Accuracy
+from handful.core.common.snapshots import Accuracy
+
+_LOOKS = {
+    "whole": Answer("The whole picture", "A product, a pet, a leaf, a landscape.", "look-whole"),
+    "close": Answer("Small details", "A defect, a far-off animal. It takes longer.", "look-close"),
+    "objects": Answer("Every object", "Seeds, parts, a shelf. Each is counted.", "look-objects"),
+}
 
 
 def change_network(window: QWidget, controller: Controller) -> None:
@@ -45,8 +51,10 @@ def change_network(window: QWidget, controller: Controller) -> None:
 
 def change_look(window: QWidget, controller: Controller) -> None:
     snapshot = controller.open_snapshot
-    looks = ONE_ANSWER if snapshot.classes else LOOKS  # whole pictures would each be one object
-    choice = LookChoice("close" if snapshot.offered_look else snapshot.look, looks)
+    # Whole pictures that were taught would each become one object.
+    looks = {key: it for key, it in _LOOKS.items() if key != "objects" or not snapshot.classes}
+    current = "close" if snapshot.offered_look else snapshot.look
+    choice = Choice("What should Handful look at?", looks, current)
     explanation = Label(
         "Handful looks at the project's pictures again. You can change back at any time."
         if snapshot.classes
@@ -54,15 +62,15 @@ def change_look(window: QWidget, controller: Controller) -> None:
         "muted",
         wrap=True,
     )
-    dialog = dialogs.Dialog(window, "How closely to look", "Change", choice, explanation, width=740)
+    dialog = dialogs.Dialog(window, "Change the look", "Change", choice, explanation, width=740)
 
     def change() -> None:
-        look = choice.look()
+        look = choice.chosen()
         how = {"close": "closely", "objects": "for every object"}.get(look, "at the whole picture")
         _configure(controller, f"The project now looks {how}.", look=look)
 
     def check() -> None:
-        dialog.action_button.setEnabled(choice.look() != snapshot.look)
+        dialog.action_button.setEnabled(choice.chosen() != snapshot.look)
 
     check()
     choice.changed.connect(check)

@@ -86,7 +86,8 @@ class BoxingDialog(QDialog):
         self.editor.setEnabled(not self._saving)
 
     def _teach(self) -> None:
-        annotation, save, reports = self.editor.boxing.annotation(), self._save, []
+        annotation, save = self.editor.boxing.annotation(), self._save
+        reports: list[TeachReport] = []
 
         def ended() -> None:
             self._saving = False
@@ -104,7 +105,7 @@ class BoxingDialog(QDialog):
             "Learning from the boxes",
             lambda project, job: save(project, annotation, job),
             saves=True,
-            on_done=lambda report: reports.append(report),
+            on_done=reports.append,
             on_error=self._fail,
             on_end=ended,
         )

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable
 
+from handful.app.views.start.choice import Answer
 from handful.app.widgets.controls import CardButton, Glyph
 from handful.app.widgets.layout import STRETCH, column, row
 from handful.app.widgets.text import ElidedLabel, Label, tooltip
 
 
 class WayIn(CardButton):
-    def __init__(
-        self, icon: str, tone: str, title: str, text: str, act: Callable[[], object]
-    ) -> None:
+    def __init__(self, answer: Answer, act: Callable[[], object]) -> None:
         self.aside = ElidedLabel(look="small")
-        top = row(Glyph(icon, tone, 40, badge=True), STRETCH, self.aside)
-        words = Label(title, "strong", wrap=True), Label(text, "muted", wrap=True)
-        super().__init__(title, column(top, 6, *words, STRETCH, spacing=2, margins=14), act)
+        top = row(Glyph(answer.icon, side=56), STRETCH, column(self.aside, STRETCH))
+        words = Label(answer.title, "heading"), Label(answer.examples, "muted", wrap=True)
+        super().__init__(answer.title, column(top, 8, *words, STRETCH, spacing=2, margins=14), act)
 
 
 class Line(CardButton):

@@ -1,4 +1,4 @@
-"""The strip that takes a newcomer through a sample."""
+"""The strip that takes a newcomer through a sample, or a new project's first steps."""
 
 from PySide6.QtWidgets import QWidget
 
@@ -38,7 +38,7 @@ class Guide(QWidget):
                     self._show(place + 1)
 
     def _show(self, place: int) -> None:
-        if place == len(self._tour):
+        if place >= len(self._tour):
             self._end()
             return
         self._place, step = place, self._tour[place]

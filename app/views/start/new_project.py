@@ -1,4 +1,4 @@
-"""Naming a new project, and choosing its look, backbone and method."""
+"""Naming a new project, and choosing its purpose, backbone and method."""
 
 from collections.abc import Sequence
 from itertools import count
@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from handful.app.controller import Controller
 from handful.app.settings import settings
 from handful.app.views.start.backbone_choice import BackboneChoice
-from handful.app.views.start.look_choice import LookChoice
+from handful.app.views.start.choice import Choice
+from handful.app.views.start.purposes import PURPOSES, QUESTION, Purpose
 from handful.app.widgets import dialogs
 from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Part, column, holding, row
 from handful.app.widgets.text import ElidedLabel, Label, set_tone, tooltip
-from handful.core.backbones import catalogue
 from handful.core.common.paths import refuse_device
 from handful.core.errors import HandfulError
 from handful.core.learning.method import METHODS
@@ -35,7 +35,7 @@ def unused_path(folder: Path, name: str) -> Path:
 
 
 class MoreChoices(QWidget):
-    """The network and the method, folded away behind what has been chosen."""
+    """The network and the method, folded away."""
 
     def __init__(self, controller: Controller, backbone: str) -> None:
         super().__init__()
@@ -45,17 +45,14 @@ class MoreChoices(QWidget):
             self.method.addItem(_METHODS[key], key)
         self.method.setMinimumWidth(1)
         method = row(Label("Method", "strong"), (self.method, 1))
-        self._choices = holding(column(self.backbone, method))
-        chosen = ElidedLabel(catalogue.SUMMARIES[backbone], "muted")
-        self.unfold_button = button("Change…", self._unfold, look="flat")
-        self._summary = holding(row((chosen, 1), self.unfold_button))
-        heading = row(Label("Network", "strong"), (self._summary, 100), STRETCH)
-        self.setLayout(column(heading, self._choices, spacing=6))
+        self._choices = holding(column(Label("Network", "strong"), self.backbone, method))
+        self.unfold_button = button("More options…", self._unfold, look="flat")
+        self.setLayout(column(row(self.unfold_button, STRETCH), self._choices, spacing=0))
         self._choices.hide()
 
     def _unfold(self) -> None:
         self._choices.show()
-        self._summary.hide()
+        self.unfold_button.hide()
 
 
 class NewProjectDialog(dialogs.Dialog):
@@ -65,28 +62,32 @@ class NewProjectDialog(dialogs.Dialog):
         self,
         parent: QWidget,
         controller: Controller,
-        about: str,
-        name: str,
         backbone: str | None,
-        looks: Sequence[str],
+        purposes: Sequence[str],
+        name: str = "",
+        about: str = "",
     ) -> None:
         folder = Path(str(settings().value("projects", "")) or dialogs.documents_folder())
         folder = folder if folder.is_dir() else dialogs.documents_folder()
-        field, where = QLineEdit(unused_path(folder, name).stem), ElidedLabel(look="small")
+        field, where = QLineEdit(), ElidedLabel(look="small")
         change = button("Folder…", self._choose_folder, icon="folder")
-        body: list[Part] = [
-            Label(about, "muted", wrap=True),
-            column(Label("Name", "strong"), row(field, change), where, spacing=5),
-        ]
+        cards = {key: PURPOSES[key].card for key in purposes}
+        choice, asks = Choice(QUESTION, cards, purposes[0]), len(purposes) > 1
         more = None if backbone is None else MoreChoices(controller, backbone)
-        look = None if backbone is None else LookChoice(looks[0], looks)
-        if look is not None and len(looks) == 1:
-            look.hide()
-        body += filter(None, (look, more))
-        super().__init__(parent, "New project", "Create", *body, width=740 if more else 500)
-        self.name, self.look, self.more = field, look, more
-        self.where, self._folder = where, folder
-        field.selectAll()
+        title = "New project"
+        if not (asks or about):
+            title, about = cards[purposes[0]][:2]
+        body: list[Part] = [Label(about, "muted", wrap=True)] if about else []
+        naming = column(
+            Label("Name of the project", "strong"), row(field, change), where, spacing=5
+        )
+        body += filter(None, (choice, naming, more))
+        super().__init__(parent, title, "Create", *body, width=740 if asks else 640)
+        choice.setVisible(asks)
+        self.name, self.choice, self.more = field, choice, more
+        self.where, self._folder, self._given_name = where, folder, name
+        self._propose_name()
+        choice.changed.connect(self._propose_name)
         field.setFocus()
         field.textChanged.connect(self._check)
         if more is not None:
@@ -97,11 +98,20 @@ class NewProjectDialog(dialogs.Dialog):
     def path(self) -> Path:
         return self._folder / f"{self.name.text().strip().removesuffix(SUFFIX)}{SUFFIX}"
 
+    def purpose(self) -> Purpose:
+        return PURPOSES[self.choice.chosen()]
+
     def choices(self) -> dict[str, str]:
-        if self.look is None or self.more is None:
+        if self.more is None:
             return {}
         backbone, method = self.more.backbone.name(), self.more.method.currentData()
-        return {"look": self.look.look(), "backbone": backbone, "method": method}
+        return {"look": self.purpose().look, "backbone": backbone, "method": method}
+
+    def _propose_name(self) -> None:
+        if not self.name.isModified():
+            name = self._given_name or self.purpose().name
+            self.name.setText(unused_path(self._folder, name).stem)
+            self.name.selectAll()
 
     def _problem(self) -> str:
         name = self.name.text().strip()

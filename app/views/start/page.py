@@ -13,8 +13,8 @@ from handful.app.controller import Controller
 from handful.app.settings import recent_projects
 from handful.app.views.page import Page
 from handful.app.views.start.cards import Line, WayIn
-from handful.app.views.start.look_choice import ONE_ANSWER
 from handful.app.views.start.new_project import NewProjectDialog
+from handful.app.views.start.purposes import PURPOSES, QUESTION, WITH_ONE_ANSWER, Purpose
 from handful.app.views.start.samples import FIRST_BACKBONE, make_sample
 from handful.app.views.start.tours import Tour
 from handful.app.views.start.waiting import Waiting
@@ -28,7 +28,6 @@ from handful.app.widgets.turns import in_own_turn
 from handful.core.backbones.catalogue import CATALOGUE, missing_bytes
 from handful.core.backbones.downloads.hub import in_words
 from handful.core.common.layouts import AmbiguousLayout
-from handful.core.common.snapshots import LOOKS
 from handful.core.errors import HandfulError
 from handful.core.images.sources import ImageLike
 from handful.core.jobs import Job
@@ -38,12 +37,12 @@ if TYPE_CHECKING:
     from handful.core.project import Project
 
 WIDEST = 1120
-RECENT_SHOWN = 4
+RECENT_SHOWN = 5
 TAGLINE = "Learn a new image class from a handful of pictures, and keep the rest."
 
 
 class StartPage(Page):
-    sample_opened = Signal(object)  # with its tour
+    tour_begun = Signal(object)
     drop_hint = "Drop to teach in a new project"
 
     def __init__(self, controller: Controller) -> None:
@@ -51,42 +50,24 @@ class StartPage(Page):
         self._to_fetch: dict[str, int] = {}  # bytes, by backbone
         self._bases = bundled_bases()
         self.ways_in = {
-            "sort": WayIn(
-                "review",
-                "classify",
-                "Sort a folder of photos",
-                "Handful groups them, and you name the groups.",
-                self.sort_folder,
-            ),
-            "empty": WayIn(
-                "teach",
-                "accent",
-                "Teach my own classes",
-                "Start empty. One picture is enough to begin.",
-                self.start_empty,
-            ),
-            "count": WayIn(
-                "count",
-                "accent",
-                "Count things",
-                "Box two or three, and Handful finds the rest.",
-                self.start_counting,
-            ),
-            "sample": WayIn(
-                "sparkle",
-                "accent",
-                "Try the sample",
-                "A one-minute tour, on drawn pictures.",
-                self.start_sample,
-            ),
-            "inspection": WayIn(
-                "search",
-                "accent",
-                "Try an inspection",
-                "Find small defects, from good parts only.",
-                partial(self.start_sample, inspection=True),
-            ),
+            key: WayIn(purpose.card, partial(self.start_project, (key,)))
+            for key, purpose in PURPOSES.items()
         }
+        self.sort_card = Line(
+            "review",
+            "Sort a folder of photos…",
+            "Handful groups them, and you name the groups.",
+            self.sort_folder,
+        )
+        self.sample_card = Line(
+            "sparkle", "Try the sample", "A one-minute tour, on drawn pictures.", self.start_sample
+        )
+        self.inspection_card = Line(
+            "search",
+            "Try an inspection",
+            "A tour of finding defects, on drawn parts.",
+            partial(self.start_sample, inspection=True),
+        )
         self.base_cards = {
             base.name: Line("base", base.title, base.description, partial(self._use_base, base))
             for base in self._bases
@@ -106,13 +87,18 @@ class StartPage(Page):
         open_file = button("Open a file…", self.choose_project, icon="file")
         cards = *self.base_cards.values(), self.folder_card
         bases = column(Label("Start from a base model", "heading"), *cards, STRETCH, spacing=6)
-        recent = column(Label("Recent projects", "heading"), self.recent, STRETCH, spacing=6)
+        others = self.sample_card, self.inspection_card, self.sort_card
+        others_column = column(Label("Other ways in", "heading"), *others, STRETCH, spacing=6)
+        self._recent_part = holding(
+            column(Label("Recent projects", "heading"), self.recent, STRETCH, spacing=6)
+        )
+        purposes = row(*((card, 1) for card in self.ways_in.values()), spacing=14)
         content = holding(
             column(
                 row(Glyph("logo", side=62), title, STRETCH, open_file, spacing=16),
-                row(*((card, 1) for card in self.ways_in.values()), spacing=14),
-                row((bases, 1), (recent, 1), spacing=14),
-                spacing=20,
+                column(Label(QUESTION, "title"), purposes),
+                row((self._recent_part, 2), (bases, 3), (others_column, 2), spacing=14),
+                spacing=18,
             )
         )
         content.setMaximumWidth(WIDEST)
@@ -129,8 +115,7 @@ class StartPage(Page):
         for path in paths:
             opening = partial(self.controller.open_project, path)
             self.recent.addWidget(Line("file", path.stem, str(path.parent), opening))
-        if not paths:
-            self.recent.addWidget(Label("The projects that you work on will appear here.", "muted"))
+        self._recent_part.setVisible(bool(paths))
         in_own_turn(self, self._look_for_networks)
 
     def receive(self, images: list[ImageLike]) -> None:
@@ -138,7 +123,7 @@ class StartPage(Page):
         if isinstance(first, Path) and first.suffix.lower() == SUFFIX:
             self.open_file(first)
         else:
-            self.start_empty(then=lambda: self.controller.go_to("teach", images))
+            self.start_project(images=images)
 
     def choose_project(self) -> None:
         kinds = f"Projects and base models (*{SUFFIX});;All files (*)"
@@ -156,21 +141,26 @@ class StartPage(Page):
 
         self.controller.run_briefly("", lambda job: is_base_model(path), on_done=go_on)
 
-    def start_empty(self, then: Callable[[], object] | None = None) -> None:
-        self._ask("It knows nothing until you teach it.", "My project", then, LOOKS)
+    def start_project(
+        self, purposes: Sequence[str] = tuple(PURPOSES), images: list[ImageLike] | None = None
+    ) -> None:
+        """An empty one. The user chooses among the `purposes`, if there are several."""
 
-    def start_counting(self) -> None:
-        about = "It finds and counts every thing in a picture, once you have boxed a few."
-        self._ask(about, "My counts", looks=("objects",))
+        def begin(purpose: Purpose) -> None:
+            self.controller.go_to(purpose.page, images)
+            self.tour_begun.emit(purpose.tour)
+
+        dialog = NewProjectDialog(self, self.controller, self._usual_backbone(), purposes)
+        self._ask(dialog, begin)
 
     def sort_folder(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose the photos to sort"):
-            self._ask(
+            about = (
                 f"It keeps what you decide about the photos in {folder.name}. "
-                "The photos themselves are never changed.",
-                folder.name,
-                lambda: self.controller.go_to("classify", [folder]),
+                "The photos themselves are never changed."
             )
+            dialog = self._dialog_for(folder, about)
+            self._ask(dialog, lambda _: self.controller.go_to("classify", [folder]))
 
     def start_sample(self, *, inspection: bool = False) -> None:
         tours: list[Tour] = []
@@ -181,7 +171,7 @@ class StartPage(Page):
             return project
 
         self.controller.switch_project(
-            "Making the sample", create, then=lambda: self.sample_opened.emit(tours[-1])
+            "Making the sample", create, then=lambda: self.tour_begun.emit(tours[-1])
         )
 
     def offline_offer(self) -> Offer | None:
@@ -203,9 +193,10 @@ class StartPage(Page):
             return f"{in_words(size)} download" if (size := to_fetch.get(backbone)) else ""
 
         self._to_fetch = to_fetch
-        for key, card in self.ways_in.items():
-            own = key in ("sort", "empty", "count")
-            card.aside.setText(download(self._usual_backbone() if own else FIRST_BACKBONE))
+        for card in self.ways_in.values():
+            card.aside.setText(download(self._usual_backbone()))
+        for line in (self.sample_card, self.inspection_card):
+            line.aside.setText(download(FIRST_BACKBONE))
         for base in self._bases:
             facts = counted(base.classes, "class"), download(base.backbone)
             self.base_cards[base.name].aside.setText(" · ".join(filter(None, facts)))
@@ -217,36 +208,38 @@ class StartPage(Page):
 
     def _use_base(self, base: BundledBase) -> None:
         answers_at_once = base.name == "everyday"  # whatever the user's photos show
-        then = partial(self.controller.go_to, "classify") if answers_at_once else None
-        self._start_from_base(base.name, base.title, then)
+        self._start_from_base(base.name, base.title, "classify" if answers_at_once else "teach")
 
-    def _start_from_base(
-        self, base: str, title: str, then: Callable[[], object] | None = None
-    ) -> None:
-        self._ask(f"It starts out knowing the classes of {title}.", f"My {title}", then, base=base)
+    def _start_from_base(self, base: str, title: str, page: str = "teach") -> None:
+        about = f"It starts out knowing the classes of {title}."
+        dialog = NewProjectDialog(self, self.controller, None, ("recognise",), f"My {title}", about)
+        self._ask(dialog, lambda _: self.controller.go_to(page), base=base)
 
     def _start_from_folder(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose a folder of class folders"):
-            self._ask(
-                f"The class folders in {folder.name} become its base.", folder.name, folder=folder
-            )
+            about = f"The class folders in {folder.name} become its base."
+            self._ask(self._dialog_for(folder, about), folder=folder)
+
+    def _dialog_for(self, folder: Path, about: str) -> NewProjectDialog:
+        backbone = self._usual_backbone()
+        return NewProjectDialog(
+            self, self.controller, backbone, WITH_ONE_ANSWER, folder.name, about
+        )
 
     def _ask(
         self,
-        about: str,
-        name: str,
-        then: Callable[[], object] | None = None,
-        looks: Sequence[str] = ONE_ANSWER,
+        dialog: NewProjectDialog,
+        then: Callable[[Purpose], object] = lambda _: None,
         **start: Any,
     ) -> None:
-        backbone = None if "base" in start else self._usual_backbone()
-        dialog = NewProjectDialog(self, self.controller, about, name, backbone, looks)
-        dialog.accepted.connect(
-            lambda: self._create(dialog.path(), then, **start, **dialog.choices())
-        )
+        def create() -> None:
+            begin = partial(then, dialog.purpose())
+            self._create(dialog.path(), begin, **start, **dialog.choices())
+
+        dialog.accepted.connect(create)
         dialog.open()
 
-    def _create(self, path: Path, then: Callable[[], object] | None, **start: Any) -> None:
+    def _create(self, path: Path, then: Callable[[], object], **start: Any) -> None:
         def failed(error: HandfulError) -> None:
             if isinstance(error, AmbiguousLayout):
                 ask_layout(self, error, lambda how: self._create(path, then, layout=how, **start))

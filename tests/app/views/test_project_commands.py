@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtWidgets import QCheckBox, QDialog, QLabel
 
 from handful.app.views.start.backbone_choice import BackboneChoice
-from handful.app.views.start.look_choice import LookChoice
+from handful.app.views.start.choice import Choice
 from handful.app.widgets import dialogs
 from handful.app.widgets.boxes import NO_FINDING
 from handful.core.backbones.catalogue import CATALOGUE
@@ -101,10 +101,10 @@ def test_no_way_back_is_promised_where_a_base_has_no_pictures(
 
 
 def test_the_look_is_changed_later(project_window):
-    menu_entry(project_window, "Change how closely").trigger()
+    menu_entry(project_window, "Change what it looks").trigger()
     dialog = dialog_of(project_window)
     assert not dialog.action_button.isEnabled()
-    click(dialog.findChild(LookChoice).options["close"])
+    click(dialog.findChild(Choice).options["close"])
     assert clipped(dialog) == jargon(dialog) == []
     click(dialog.action_button)
     settle(project_window)
@@ -129,7 +129,7 @@ def test_an_offer_stays_until_it_is_declined(project_window):
     assert not offers.isVisible()
     publish(offered_look="Some examples are marked.")
     click(offers.banner.offer_button)
-    assert dialog_of(window).findChild(LookChoice).look() == "close"
+    assert dialog_of(window).findChild(Choice).chosen() == "close"
 
 
 def test_a_copy_is_saved_and_the_original_stays_open(project_window, tmp_path, monkeypatch):
@@ -157,7 +157,7 @@ def test_a_shared_base_has_thumbnails_only_if_chosen(
 
 
 def test_every_method_is_offered_in_everyday_words(window):
-    click(window.start_page.ways_in["empty"])
+    click(window.start_page.ways_in["recognise"])
     dialog = dialog_of(window)
     click(dialog.more.unfold_button)
     methods = dialog.more.method
