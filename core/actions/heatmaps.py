@@ -1,5 +1,9 @@
 """How alike a project's classes are, pair by pair."""
 
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import compress
+
 import numpy as np
 
 from handful.core.actions.contents import Contents
@@ -9,6 +13,7 @@ from handful.core.common.processor import quiet_blas
 from handful.core.common.snapshots import HEATMAP_CLASSES, Heatmap, Stage
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
+from handful.core.learning.directions import Directions
 from handful.core.learning.metrics import centred_cosines
 
 CONFUSABLE_PAIRS = 20
@@ -32,36 +37,56 @@ def heatmap_of(
     if most is not None and most < 2:
         raise HandfulError("A heatmap needs room for two classes at least.")
     if session is None or session >= state.sessions[-1]:
-        session, prototypes = state.sessions[-1], head.prototypes_at(stage)
+        session = state.sessions[-1]
     else:
         state = state.until(session)
         if not state.classes:
             raise HandfulError(f"No class is left from session {session}. Choose a later one.")
-        prototypes = Fitter.of(store).prototypes(state, stage, job)
+        head = Fitter.of(store).plain_head(state, job)
+    directions = Directions.of(head, stage)
     sessions = np.array([row.session for row in state.classes])
-    shown = newest_and_nearest(prototypes, sessions, min(most or HEATMAP_CLASSES, HEATMAP_CLASSES))
-    prototypes = prototypes[shown]
-    cosines = (prototypes @ prototypes.T).clip(-1, 1)
+    most = min(most or HEATMAP_CLASSES, HEATMAP_CLASSES)
+    shown = newest_and_nearest(directions.cosines, sessions, most)
+    cosines = directions.cosines(shown, shown)
     if by_likeness:
         order = likeness_order(cosines)
         shown, cosines = shown[order], cosines[np.ix_(order, order)]
     cosines.setflags(write=False)
-    has_pairs = len(shown) > 1
-    mean, spread = centred_cosines(prototypes) if has_pairs else (None, None)
+    names, by_name = [state.classes[place].name for place in shown], directions.by_name[shown]
+    measured = shown if by_name.all() else shown[~by_name]  # names lie in another space
+    has_pairs = len(measured) > 1
+    mean, spread = centred_cosines(directions.prototypes[measured]) if has_pairs else (None, None)
     return Heatmap(
         stage=stage,
         session=session,
-        names=tuple(state.classes[place].name for place in shown),
+        names=tuple(names),
         sessions=tuple(sessions[shown].tolist()),
         cosines=cosines,
         confusable=closest_pairs(cosines),
         centred_mean=mean,
         centred_spread=spread,
-        ideal=-1 / (len(shown) - 1) if has_pairs else None,
+        ideal=-1 / (len(measured) - 1) if has_pairs else None,
+        by_name=frozenset(compress(names, by_name)),
     )
 
 
-def newest_and_nearest(prototypes: Floats, sessions: Ints, most: int) -> Ints:
+def narrowed(heatmap: Heatmap, most: int) -> Heatmap:
+    """The cells of its newest classes and of their rivals, from one in the order taught."""
+    sessions, every = np.array(heatmap.sessions), heatmap.cosines
+    shown = newest_and_nearest(lambda rows, columns: every[rows, columns].copy(), sessions, most)
+    cosines = every[np.ix_(shown, shown)]
+    return replace(
+        heatmap,
+        names=tuple(heatmap.names[place] for place in shown),
+        sessions=tuple(sessions[shown].tolist()),
+        cosines=cosines,
+        confusable=closest_pairs(cosines),
+    )
+
+
+def newest_and_nearest(
+    compare: Callable[[slice, slice], Floats], sessions: Ints, most: int
+) -> Ints:
     """The places of `most` classes or fewer, in order: the newest, and a few rivals of each."""
     count = len(sessions)
     if count <= most:
@@ -69,11 +94,10 @@ def newest_and_nearest(prototypes: Floats, sessions: Ints, most: int) -> Ints:
     later = int((sessions > sessions[0]).sum())
     older = count - min(later or most, most // 2)
     # By rank, so that each new class brings its own neighbours, however far off they are.
-    cosines = prototypes[older:] @ prototypes[:older].T
+    cosines = compare(slice(older, None), slice(older))
     each, ranks = np.arange(len(cosines)), []
     for _ in range(min(RIVALS, older)):  # quicker than sorting every class
-        rivals = cosines.argmax(axis=1)
-        ranks.append(rivals[cosines[each, rivals] != 0])  # as a name is to a picture
+        ranks.append(rivals := cosines.argmax(axis=1))
         cosines[each, rivals] = -np.inf
     ranked = np.concatenate(ranks)
     nearest = ranked[np.sort(np.unique(ranked, return_index=True)[1])]

@@ -17,7 +17,6 @@ from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.arrays import Bools, Floats, Ints, blocks, unpack_vectors
 from handful.core.common.processor import quiet_blas
 from handful.core.common.sheets import Sheet
-from handful.core.common.snapshots import Stage
 from handful.core.jobs import Job
 from handful.core.learning import out_of_fold
 from handful.core.learning.base_layers import Base
@@ -197,11 +196,12 @@ class Fitter:
         rows = {image.id: image for image in images}
         return lambda ids: self.as_seen_by(head, [rows[number] for number in ids.tolist()])
 
-    def prototypes(self, state: State, stage: Stage, job: Job) -> Floats:
+    def plain_head(self, state: State, job: Job) -> Head:
+        """Enough of one to give its prototypes."""
         alone = replace(self, method=replace(self.method, families=False, recall_radius=0))
         if self.finds_objects:
-            return ObjectsFit(alone, state, job).namers()(job)[0].prototypes_at(stage)
-        return alone._head(state, job)[0].prototypes_at(stage)
+            return ObjectsFit(alone, state, job).namers()(job)[0]
+        return alone._head(state, job)[0]
 
     def with_figures(self, state: State, job: Job) -> State:
         """Score each closed session that has no figure, as after a change of backbone."""

@@ -122,3 +122,4 @@ class Heatmap:
     centred_mean: float | None  # None below two classes
     centred_spread: float | None
     ideal: float | None  # -1 / (K - 1)
+    by_name: frozenset[str] = frozenset()  # the classes with no picture, compared by their names

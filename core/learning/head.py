@@ -148,13 +148,19 @@ class Head:
         joined = self._joined(shown) if scorer.stage else self.means[:, :0]
         if pictured.all():
             return joined
-        names = scorer.names.vectors[~pictured] if scorer.names else joined[:1, :0]
+        names, width = self.names_at(stage)[~pictured], joined.shape[1]
+        prototypes = np.zeros((self.classes, width + names.shape[1]), np.float32)
+        prototypes[pictured, :width], prototypes[~pictured, width:] = joined, names
+        return prototypes
+
+    def names_at(self, stage: Stage) -> Floats:
+        """Unit vectors [K, T]. Past the backbone they are centred, as the prototypes are."""
+        if self.scorer.names is None:
+            return np.zeros((self.classes, 0), np.float32)
+        names = self.scorer.names.vectors
         if stage != Stage.BACKBONE:
             names = names - names.sum(axis=0) / np.float32(len(names) + 1)
-        width = joined.shape[1]
-        prototypes = np.zeros((self.classes, width + names.shape[1]), np.float32)
-        prototypes[pictured, :width], prototypes[~pictured, width:] = joined, unit(names)
-        return prototypes
+        return unit(names)
 
     def _joined(self, parts: Sequence[Floats]) -> Floats:
         """Side by side, so that a dot product weighs the parts as the scorer does."""

@@ -200,7 +200,8 @@ def _pretraining_stage(pretrained: Trained, plan: Plan, job: Job) -> StageHeatma
     sources = [plan.sources[row] for group in groups for row in group]
     embeddings, _ = read_embeddings(_load(pretrained, job), sources, job)
     labels = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-    return stage_heatmap("After pre-training", unit(class_means(embeddings, labels)), plan)
+    prototypes = unit(class_means(embeddings, labels))
+    return stage_heatmap("After pre-training", prototypes @ prototypes.T, plan)
 
 
 def _is_standard(plan: Plan, dataset: DataSet) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from handful.core.common.arrays import Floats, Ints
 from handful.core.common.snapshots import Stage
 from handful.core.jobs import UNWATCHED, Job
+from handful.core.learning.directions import Directions
 from handful.core.learning.features import parts_of
 from handful.core.learning.head import Head
 from handful.core.learning.learner import Learner
@@ -143,18 +144,18 @@ def _figures(plan: Plan, draws: list[list[Measures]]) -> Iterator[SessionFigures
         yield SessionFigures(place + (plan.base is None), classes, **figures)
 
 
-def stage_heatmap(title: str, prototypes: Floats, plan: Plan) -> StageHeatmap:
-    """Of unit `prototypes`, one for each class of the first draw."""
+def stage_heatmap(title: str, cosines: Floats, plan: Plan) -> StageHeatmap:
+    """Of the classes of the first draw."""
     numbered = list(enumerate(plan.sessions(0), start=plan.base is None))
     names = tuple(name for _, session in numbered for name in session.names)
     sessions = tuple(number for number, session in numbered for _ in session.names)
-    return StageHeatmap(title, names, sessions, prototypes @ prototypes.T)
+    return StageHeatmap(title, names, sessions, cosines)
 
 
 def _stages(head: Head, method: Method, plan: Plan) -> tuple[StageHeatmap, ...]:
-    stages = {"Backbone": head.prototypes_at(Stage.BACKBONE)}
+    stages = {"Backbone": Directions.of(head, Stage.BACKBONE)}
     if method.transform != "none":
-        stages["After the transform"] = head.prototypes_at(Stage.TRANSFORM)
+        stages["After the transform"] = Directions.of(head, Stage.TRANSFORM)
     if method.projection != "none" and plan.base:
         shown, prototypes = head.scorer.counts, []
         means = head.features_of(parts_of(head.means, head.widths)).parts
@@ -164,7 +165,8 @@ def _stages(head: Head, method: Method, plan: Plan) -> tuple[StageHeatmap, ...]:
         untuned = replace(head, scorer=replace(head.scorer, prototypes=tuple(prototypes)))
         meta_trained = method.projection == "gaussian" and method.meta_episodes
         title = "After meta-training" if meta_trained else "After the projection"
-        stages[title] = untuned.prototypes_at(Stage.PROJECTION)
+        stages[title] = Directions.of(untuned, Stage.PROJECTION)
     if method.projection != "none" and method.tuning_steps:
-        stages["After incremental training"] = head.prototypes_at(Stage.PROJECTION)
-    return tuple(stage_heatmap(title, vectors, plan) for title, vectors in stages.items())
+        stages["After incremental training"] = Directions.of(head, Stage.PROJECTION)
+    every = slice(None)
+    return tuple(stage_heatmap(at, one.cosines(every, every), plan) for at, one in stages.items())

@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QLabel
 
 from handful.app.theme import theme
 from handful.app.views.charts import heatmap_feed
@@ -175,11 +174,9 @@ def test_one_taught_class_among_many_names_is_not_passed_off_as_all(
         project.teach(write_swatches(tmp_path / "mine", "red", 5, 1), "red")
     window.open_file(tmp_path / "names.handful")
     settle(window)
-    for page in ("teach", "quality/heatmap"):
-        window.show_page(page)
-        settle(window)
-        said = " ".join(one.text() for one in window.findChildren(QLabel) if one.isVisible())
-        assert "Pictures can't be compared with names alone" in said
+    window.show_page("quality/heatmap")
+    settle(window)
+    assert window.findChild(heatmap.HeatmapPart).chart.plot.heatmap.names[1] == "red"
     window.show_page("quality/accuracy")
     settle(window)
     assert window.findChild(AccuracyPart).figures["all"].heading.text() == "1 of 4 classes"

@@ -1,12 +1,18 @@
 import numpy as np
-from scipy.linalg import block_diag
 
 from handful.core.actions import heatmaps
 from handful.core.common.arrays import unit
+from handful.core.common.snapshots import Stage
+from handful.core.project import Project
+from tests.support.review import write_swatches
 
 
 def directions(count, seed=0):
     return unit(np.random.default_rng(seed).normal(size=(count, 32)).astype(np.float32))
+
+
+def among(prototypes):
+    return lambda rows, columns: prototypes[rows] @ prototypes[columns].T
 
 
 def test_the_closest_pairs_are_those_of_a_full_search():
@@ -26,17 +32,32 @@ def test_by_likeness_the_members_of_a_family_are_neighbours():
 
 def test_of_a_large_base_the_new_classes_bring_their_closest_rivals():
     prototypes, sessions = directions(3003), np.r_[np.zeros(3000, int), 1, 2, 2]
-    shown = heatmaps.newest_and_nearest(prototypes, sessions, 9)
+    shown = heatmaps.newest_and_nearest(among(prototypes), sessions, 9)
     rivals = np.argsort(-(prototypes[3000:] @ prototypes[:3000].T))[:, :2]
     assert shown.tolist() == [*sorted(rivals.ravel()), 3000, 3001, 3002]
 
 
-def test_classes_that_nothing_in_a_large_base_is_like_stand_alone():
-    prototypes = block_diag(directions(3000), directions(3))
-    shown = heatmaps.newest_and_nearest(prototypes, np.r_[np.zeros(3000, int), 1, 1, 1], 200)
-    assert shown.tolist() == [3000, 3001, 3002]
+def test_a_name_alone_is_compared_with_the_names_that_pictures_bear_out(
+    tmp_path, tiny_worded_backbone
+):
+    with Project.create(tmp_path / "p.handful", backbone=tiny_worded_backbone) as project:
+        for seed, colour in enumerate(("red", "green")):
+            project.teach(write_swatches(tmp_path / colour, colour, 3, seed), colour)
+        project.teach_names(["mango", "kiwi"])
+        heatmap, head = project.heatmap(Stage.BACKBONE), project.store.head()
+    names, prototypes = unit(head.scorer.names.vectors), head.prototypes_at(Stage.BACKBONE)
+    assert heatmap.by_name == {"mango", "kiwi"}
+    assert np.allclose(heatmap.cosines[2:], names[2:] @ names.T, atol=1e-5)
+    assert np.allclose(heatmap.cosines, heatmap.cosines.T, atol=1e-5)
+    assert np.isclose(heatmap.cosines[0, 1], prototypes[0] @ prototypes[1], atol=1e-5)
+    assert heatmap.cosines.all() and heatmap.ideal == -1
+
+    narrow = heatmaps.narrowed(heatmap, 2)
+    rival = heatmap.cosines[3, :3].argmax()
+    assert narrow.names == (heatmap.names[rival], "kiwi")
+    assert narrow.cosines[1, 0] == heatmap.cosines[3, rival]
 
 
 def test_a_large_base_alone_still_fills_the_heatmap():
-    shown = heatmaps.newest_and_nearest(directions(500), np.zeros(500, int), 200)
+    shown = heatmaps.newest_and_nearest(among(directions(500)), np.zeros(500, int), 200)
     assert len(set(shown.tolist())) == 200
