@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, partial
-from itertools import product, zip_longest
-from typing import TYPE_CHECKING, TypeVar
+from itertools import cycle, product, zip_longest
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from handful.core.common import pyramids
 from handful.core.common.arrays import Floats, pack_vectors, unpack_vectors
 from handful.core.common.processor import side_by_side
 from handful.core.common.pyramids import PATCH_SIDE, SIDES, Pyramid
-from handful.core.images.collage import SIDE, collage
+from handful.core.images.collage import MOST_PIECES, SIDE, collage
 from handful.core.images.decoding import decode
 from handful.core.images.labels.pixels import upright_size
 from handful.core.images.sources import Source
@@ -33,10 +33,16 @@ if TYPE_CHECKING:
 SIZED_PICTURES = 8  # that say how sharp a project's pictures are
 AMONG_OTHERS = 0.4  # the size that a thing which fills its picture is looked for at
 
-LEVEL, COLLAGE = "level", "collage"
-MIXED = False
+LEVEL, COLLAGE, MEMBERS = "level", "collage", "collage members"
+PIECE = np.dtype([("digest", "V16"), ("box", "<f4", 4)])
 
 T = TypeVar("T")
+
+
+class Collage(NamedTuple):
+    pyramid: Pyramid
+    boxes: Floats
+    members: list[bytes]  # the digest of the picture in each box
 
 
 def level_key(spec: ObjectsSpec, digest: bytes, side: int, view: str) -> VectorKey:
@@ -54,6 +60,7 @@ def keys_of(spec: ObjectsSpec, state: State) -> list[VectorKey]:
     keys = [
         level_key(spec, *one) for one in product(state.learned_digests, SIDES, (LEVEL, COLLAGE))
     ]
+    keys += [VectorKey(digest, MEMBERS, spec.fingerprint) for digest in state.learned_digests]
     crops = ((row.digest, box) for row in state.learned for box in (*row.boxes, WHOLE))
     return keys + [crop_key(spec, *one) for one in crops]
 
@@ -107,25 +114,34 @@ class Features:
         self._keep(found, pictures, lacking, self._made(look, pictures, lacking), LEVEL)
         return found
 
-    def collages(self, pictures: Sequence[TaughtPicture], sides: Sequence[int]) -> list[Pyramid]:
-        """For each picture of one thing, the levels of a collage of it."""
-        found = [self._stored(one.digest, sides, COLLAGE) for one in pictures]
-        lacking = [
-            (at, list(sides))
-            for at, one in enumerate(pictures)
-            if one.rows[0].source and not found[at]
+    def collages(
+        self, wholes: Sequence[TaughtPicture], count: int, sides: Sequence[int]
+    ) -> list[Collage]:
+        """Each of the first pictures of one thing has a collage of itself and some others."""
+        owners, pool = wholes[:count], [one.digest for one in wholes if one.rows[0].source]
+        keys = [VectorKey(one.digest, MEMBERS, self._spec.fingerprint) for one in owners]
+        found = [self._stored(one.digest, sides, COLLAGE) for one in owners]
+        stored, lacking, images = self._fitter.vectors(keys), [], {}
+        decoded = cache(lambda digest: decode(self._copy(digest), SIDE // 2))
+        for at, (key, one) in enumerate(zip(keys, owners, strict=True)):
+            if not found[at] and one.digest in pool:
+                others = np.random.default_rng(seed_of(one.digest)).permutation(len(pool))
+                shown = [one.digest, *(pool[it] for it in others[: MOST_PIECES - 1])]
+                images[at], boxes = collage([*map(decoded, shown)], seed_of(one.digest))
+                pieces = np.array([*zip(cycle(shown), boxes, strict=False)], PIECE)
+                stored[key] = self._fitter.unsaved.embeddings[key] = pieces.tobytes()
+                lacking.append((at, list(sides)))
+
+        def look(backbone: ObjectsBackbone, at: int, _: bytes, more: list[int]) -> Pyramid:
+            return {side: backbone.level(images[at], side, alone=False) for side in more}
+
+        self._keep(found, owners, lacking, self._made(look, owners, lacking), COLLAGE)
+        each = (np.frombuffer(stored.get(key, b""), PIECE) for key in keys)
+        return [
+            Collage(pyramid, pieces["box"], pieces["digest"].tolist())
+            for pyramid, pieces in zip(found, each, strict=True)
+            if pyramid and len(pieces)
         ]
-        ims = [decode(self._copy(one.digest), SIDE // 2) for one in pictures] if lacking else []
-
-        def look(backbone: ObjectsBackbone, at: int, copy: bytes, more: list[int]) -> Pyramid:
-            image = collage(
-                [decode(copy, SIDE // 2)] if not MIXED else ims[at:] + ims[:at],
-                seed_of(pictures[at].digest),
-            )
-            return {side: backbone.level(image, side, alone=False) for side in more}
-
-        self._keep(found, pictures, lacking, self._made(look, pictures, lacking), COLLAGE)
-        return found
 
     def crops(
         self, pictures: Sequence[TaughtPicture], homes: Sequence[int], boxes: Floats
@@ -200,6 +216,8 @@ class Features:
         """The side in pixels of a square of its area, as far as the project has them."""
         if not picture.rows[0].source:
             return max(self._stored(picture.digest, SIDES), default=0) * PATCH_SIDE
+        if WHOLE in picture.said.boxes:
+            return SIDE  # of its collage
         width, height = upright_size(Source("", self._copy(picture.digest))) or (0, 0)
         return (width * height) ** 0.5
 

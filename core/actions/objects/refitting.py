@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from handful.core.actions.objects.features import Features, in_turns, seed_of
+from handful.core.actions.objects.features import Features, in_turns
 from handful.core.actions.objects.taught import WHOLE, TaughtPicture, taught_pictures
 from handful.core.actions.recent_heads import Outcome
 from handful.core.backbones.objects.spec import ObjectsSpec
+from handful.core.common.arrays import Floats
 from handful.core.common.processor import quiet_blas
-from handful.core.images.collage import layout
 from handful.core.jobs import Job
 from handful.core.learning.head import Head
 from handful.core.learning.objects import training
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 MOST_PATCHES = 500_000  # that a fit holds in memory. Past them it learns from the newest pictures
 REPLAYED_PATCHES, REPLAYED_PICTURES = 25_000, 12  # beside a correction
-COLLAGES = 12
+COLLAGES, PIECES = 12, 3  # the head also sees a picture as so many pieces of collages
 NAMED_BOXES = 32  # of each class, that the head learns from
 MOST_CHANGED, UPDATES = 3, 30  # pictures in an update; updates between two full fits
 
@@ -64,7 +64,8 @@ class ObjectsFit:
             )
             for one, pyramid in pyramids.items()
         ]
-        self._collages = self._collages_of([one for one in self._taught if WHOLE in one.said.boxes])
+        self._collages, self._pieces = list[Picture](), defaultdict[int, list[Floats]](list)
+        self._add_collages()
 
     @property
     def lessons(self) -> list[Picture]:
@@ -83,23 +84,17 @@ class ObjectsFit:
         changed = {
             it for it, one in self.every.items() if it not in then or then[it].said != one.said
         }
-        if not (
-            old
-            and old.objects
-            and old.objects.finder
-            and old.budget
-            and old.budget.shots
-            and list(before.places) == list(self._state.places)
-            and then.keys() <= self.every.keys()
-            and len(changed) <= MOST_CHANGED
-            and all(it in then or self.every[it].rows[0].picked for it in changed)
-            and not any(
-                self.every[it].said.complete > then[it].said.complete
-                and not self.every[it].rows[0].picked
-                for it in changed & then.keys()
-            )
-            and set(self.sides) <= set(old.objects.finder.sides)
-        ):
+
+        def is_correction(digest: bytes) -> bool:
+            """Else it is a new picture for the figures."""
+            one, was = self.every[digest], then.get(digest)
+            return one.rows[0].picked or bool(was and one.said.complete <= was.said.complete)
+
+        if not (old and old.objects and old.objects.finder and old.budget and old.budget.shots):
+            return self.in_full()
+        same = list(before.places) == list(self._state.places) and then.keys() <= self.every.keys()
+        slight = len(changed) <= MOST_CHANGED and all(map(is_correction, changed))
+        if not (same and slight and set(self.sides) <= set(old.objects.finder.sides)):
             return self.in_full()
         look = replace(old.objects, finder=self.moved(old.objects.finder, changed))
         return _outcome(*with_heads(look, self.namers(), self._job), old.budget.less(1, 0))
@@ -137,26 +132,29 @@ class ObjectsFit:
             if crops
             else np.zeros((len(boxes), sum(support.widths[:-1])), np.float32)
         )
-        seen = ~np.isnan(first).any(axis=1)
-        support = replace(support, shots=np.hstack([first, shots])[seen], labels=labels[seen])
-        return Namers(self._fitter.method, support, homes[seen], boxes[seen])
+        rows = [(row, it) for row, at in enumerate(homes) for it in self._pieces[at][:PIECES]]
+        scenes = np.array([*range(len(homes)), *(row for row, _ in rows)], np.int64)
+        shots = np.hstack([first[scenes], np.vstack([shots, *(it for _, it in rows)])])
+        seen = ~np.isnan(shots).any(axis=1)
+        shots, scenes = shots[seen], scenes[seen]
+        support = replace(support, shots=shots, labels=labels[scenes], scenes=scenes)
+        return Namers(self._fitter.method, support, homes[scenes], boxes[scenes])
 
-    def _collages_of(self, wholes: Sequence[TaughtPicture]) -> list[Picture]:
+    def _add_collages(self) -> None:
         """A picture of one thing can't show how things look side by side, so collages do."""
-        wholes, sides = wholes[:COLLAGES], self.sides[:2]
-        return [
-            Picture(
-                pyramid,
-                boxes,
-                one.labels[:1].repeat(len(boxes)),
-                boxes[:0],
-                np.ones_like(one.complete),
-                -1,
-                fair=False,
-            )
-            for one, pyramid in zip(wholes, self._features.collages(wholes, sides), strict=True)
-            if pyramid and len(boxes := layout(seed_of(one.digest)))
-        ]
+        places = {one.digest: at for at, one in enumerate(self._taught) if WHOLE in one.said.boxes}
+        wholes = [self._taught[at] for at in places.values()]
+        count = max(COLLAGES, len({one.labels[0] for one in wholes}))
+        for pyramid, boxes, members in self._features.collages(wholes, count, self.sides[:2]):
+            # A member that has since been removed is still some object.
+            shown = [self.pictures[places.get(it, places[members[0]])] for it in members]
+            labels = np.array([one.labels[0] for one in shown])
+            complete = np.ones_like(shown[0].complete)
+            picture = Picture(pyramid, boxes, labels, boxes[:0], complete, -1, fair=False)
+            self._collages.append(picture)
+            for digest, pooled in zip(members, pooled_patches(picture.cells(), boxes), strict=True):
+                if digest in places:
+                    self._pieces[places[digest]].append(pooled)
 
 
 def _newest_of_each_class(pictures: Sequence[TaughtPicture]) -> list[TaughtPicture]:

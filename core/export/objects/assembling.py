@@ -53,7 +53,7 @@ def assemble(
         (chances,) = add_traced(each, lambda _, of: [finder.chances(of)], (), {scores: NUMBERS})
         real = each("Greater", scores, 0.0)
         chances = each("Where", real, chances, -1.0)  # the spare box is never counted
-        cells = {table: (INT8, ["patches", spec.depth]), **layout}
+        cells: dict[str, Port] = {table: (INT8, ["patches", spec.depth]), **layout}
         crop = partial(add_crop, picture)
         best, namings, familiarity = add_names(each, look, head, cells, boxes, chances, crop)
         seen = each("GreaterOrEqual", chances, float(strictness))

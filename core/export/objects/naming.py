@@ -31,7 +31,7 @@ def add_names(
         pooled = pooled_patches(Cells(*values[:-1]), values[-1])
         return pooled, *_verdicts(it, pooled)
 
-    ports = [(FLOAT, ["boxes", head.widths[-1]]), *VERDICTS]
+    ports: list[Port] = [(FLOAT, ["boxes", head.widths[-1]]), *VERDICTS]
     pooled, *first = in_runs(g, by_patches, look.by_patches or head, cells, {boxes: BOXES}, ports)
     if not look.by_patches:
         return first

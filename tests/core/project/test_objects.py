@@ -142,3 +142,21 @@ def test_crops_and_names_take_part_with_a_backbone_that_knows_words(tmp_path, ti
         project.delete("plum")
     with Project(path) as project:
         assert answers(project)[0].counts == {"cherry": 3, "pea": 2}
+
+
+def test_classes_taught_from_whole_pictures_are_found_among_others(tmp_path, tiny_backbone):
+    with Project.create(tmp_path / "p.handful", backbone=tiny_backbone, look="objects") as project:
+        project.teach(
+            {
+                name: [
+                    tray(seed, (name,), 1, (1, 1))[0].crop((14, 14, 66, 66)) for seed in range(4)
+                ]
+                for name in COLOURS
+            }
+        )
+        image, truth = tray(20, tuple(COLOURS), count=6, grid=(3, 2))
+        (answer,) = project.classify(image)
+    overlaps = ious(boxes_of(truth.objects), boxes_of(answer.objects))
+    named = [answer.objects[at].label for at in overlaps.argmax(axis=1)]
+    assert named == [one.name for one in truth.objects] and overlaps.max(axis=1).min() > 0.3
+    assert len(answer.objects) <= len(truth.objects) + 1
