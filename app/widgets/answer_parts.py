@@ -7,16 +7,16 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QImage, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from handful.app.theme import theme
+from handful.app.theme import font, theme
 from handful.app.widgets.boxes import Outline, paint_box, paint_outlines, placed
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
-from handful.app.widgets.text import chance, counted, tooltip
+from handful.app.widgets.text import chance, counted, paint_text, tooltip
 from handful.core.common.answers import Match
 from handful.core.common.boxes import Box
 from handful.core.common.results import Skipped
 
 MATCHES = 3
-_LINE = 28
+_LINE, _WIDEST = 36, 280
 
 
 def top_matches(matches: Sequence[Match]) -> tuple[Match, ...]:
@@ -41,7 +41,6 @@ class Picture(QWidget):
         super().__init__()
         self.image: QImage | None = None
         self.box: Box | None = None
-        self.marks: Sequence[Box] = ()  # the user's, which show in place of the box
         self.outlines: Sequence[Outline] = ()  # of its objects
         self.tone = ""
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
@@ -64,9 +63,7 @@ class Picture(QWidget):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawImage(fitted, self.image)
             paint_outlines(painter, fitted, self.outlines)
-            for mark in self.marks:
-                paint_box(painter, fitted, mark)
-            if self.box is not None and not self.marks:
+            if self.box is not None:
                 paint_box(painter, fitted, self.box, self.tone)
 
 
@@ -75,22 +72,30 @@ class MatchBars(QWidget):
 
     chosen = Signal(int)
 
-    def __init__(self, *, numbered: bool = False) -> None:
+    def __init__(self, *, numbered: bool = False, across: bool = False) -> None:
         super().__init__()
         self.matches: Sequence[Match] = ()
-        self._numbered, self._known = numbered, False
+        self._numbered, self._across, self._known = numbered, across, False
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         if numbered:
             self.setCursor(Qt.CursorShape.PointingHandCursor)
             self.setToolTip(tooltip("Click a match, or press its number, to teach it as that"))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        clicked = event.button() == Qt.MouseButton.LeftButton
-        if clicked and self._numbered and self.rect().contains(event.position().toPoint()):
-            self.chosen.emit(int(event.position().y()) // _LINE)
+        if self._numbered and event.button() == Qt.MouseButton.LeftButton:
+            for place in range(len(self.matches)):
+                if self._area(place).contains(event.position()):
+                    self.chosen.emit(place)
+                    return
 
     def sizeHint(self) -> QSize:
-        return QSize(200, _LINE * MATCHES)
+        return QSize(200, _LINE * (1 if self._across else MATCHES))
+
+    def _area(self, place: int) -> QRectF:
+        if self._across:
+            width = min(self.width() / MATCHES, _WIDEST)
+            return QRectF(width * place, 0, width - 16, _LINE)
+        return QRectF(0, _LINE * place, self.width(), _LINE)
 
     def set_matches(self, matches: Sequence[Match], known: bool = False) -> None:
         shown = keyed_matches if self._numbered else top_matches
@@ -101,7 +106,14 @@ class MatchBars(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             for place, match in enumerate(self.matches):
-                name = f"{place + 1}   {match.name}" if self._numbered else match.name
                 tone = "classify" if self._known and place == 0 else "muted"
-                area = QRectF(0, _LINE * place, self.width(), 26)
-                paint_match(painter, area, name, match.confidence, tone)
+                area = self._area(place)
+                if self._numbered:
+                    key, middle = (
+                        QRectF(area.left(), area.top() + 12, 18, 20),
+                        Qt.AlignmentFlag.AlignHCenter,
+                    )
+                    paint_rounded(painter, key, theme.colour("hover"), 4, "border")
+                    paint_text(painter, key, str(place + 1), font("small"), "muted", middle)
+                    area.adjust(25, 0, 0, 0)
+                paint_match(painter, area, match.name, match.confidence, tone)

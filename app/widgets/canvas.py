@@ -1,33 +1,29 @@
-"""A picture that can be zoomed and panned, on which boxes are dragged, moved and resized."""
+"""A picture on which boxes are dragged, moved and resized."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import product
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QImage,
     QKeyEvent,
     QMouseEvent,
     QPainter,
-    QPaintEvent,
-    QWheelEvent,
 )
-from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from handful.app.theme import font
-from handful.app.widgets.boxes import bright, placed, rectangle
+from handful.app.widgets.boxes import bright, rectangle
 from handful.app.widgets.painting import paint_rounded
+from handful.app.widgets.zooming import Action, ZoomView, is_plain
 from handful.core.common.boxes import Box
 
 GRIP = 7  # pixels either side of an edge in which a drag resizes
 LEAST_DRAG = 4  # pixels; less is a click
 KEY_STEP = 0.01
 SMALLEST = 0.002
-MOST_ZOOM, ZOOM_STEP = 40.0, 1.4
 
-Action = Callable[[], object]
 Edges = tuple[bool, bool, bool, bool]  # which of a box's sides follow the pointer
 _ALL: Edges = (True, True, True, True)
 _FAR: Edges = (False, False, True, True)
@@ -60,20 +56,17 @@ class _Drag(NamedTuple):
     edges: Edges
 
 
-class BoxCanvas(QWidget):
+class BoxCanvas(ZoomView):
     """A subclass keeps `boxes`, and paints them."""
 
     changed = Signal()  # by the user, once a drag has ended
 
     def __init__(self) -> None:
         super().__init__()
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setMinimumSize(160, 120)
         self.setMouseTracking(True)
         self.boxes: tuple[Box, ...] = ()
         self.current = -1  # for none
-        self._pressed = self._pointer = QPointF()
+        self._pressed = QPointF()
         self.show_picture(QImage())
 
     def put(self, index: int, box: Box) -> None:
@@ -103,32 +96,6 @@ class BoxCanvas(QWidget):
     def dragging(self) -> bool:
         return self._drag is not None
 
-    @property
-    def frame(self) -> QRectF:
-        """Where the whole picture lies."""
-        room = QRectF(self.rect()).adjusted(4, 4, -4, -4)
-        size = placed(room, self.picture.size()).size() * self.zoom
-        x, y = (
-            min(max(length * middle, min(seen, length) / 2), length - min(seen, length) / 2)
-            for length, seen, middle in (
-                (size.width(), room.width(), self._middle.x()),
-                (size.height(), room.height(), self._middle.y()),
-            )
-        )
-        return QRectF(room.center() - QPointF(x, y), size)
-
-    def fit(self) -> None:
-        self.zoom, self._middle = 1.0, QPointF(0.5, 0.5)
-        self.update()
-
-    def zoom_by(self, factor: float, around: QPointF | None = None) -> None:
-        if self.picture.isNull():
-            return
-        around = QRectF(self.rect()).center() if around is None else around
-        spot = self._share(around)
-        self.zoom = min(max(self.zoom * factor, 1.0), MOST_ZOOM)
-        self._pan(around - rectangle(self.frame, Box(*(spot.x(), spot.y()) * 2)).topLeft())
-
     def under(self, at: QPointF, among: Iterable[int]) -> tuple[int, Edges]:
         """The smallest box at a point, or -1, and the edges that a drag from there moves."""
         frame = self.frame
@@ -144,24 +111,19 @@ class BoxCanvas(QWidget):
         edges = left, at.y() < inner.top(), right, at.y() > inner.bottom()
         return index, edges if any(edges) else _ALL
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if self.picture.isNull():
-            return
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(self.frame, self.picture)
-            self.paint_boxes(painter)
-            if self.current >= 0:
-                area = rectangle(self.frame, self.held or self.boxes[self.current])
-                painter.setPen(QColor(0, 0, 0, 180))
-                painter.setBrush(QColor("white"))
-                for x, y in product((area.left(), area.right()), (area.top(), area.bottom())):
-                    painter.drawRect(QRectF(x - 3, y - 3, 6, 6))
+    def paint_over(self, painter: QPainter) -> None:
+        self.paint_boxes(painter)
+        if self.current >= 0:
+            area = rectangle(self.frame, self.held or self.boxes[self.current])
+            painter.setPen(QColor(0, 0, 0, 180))
+            painter.setBrush(QColor("white"))
+            for x, y in product((area.left(), area.right()), (area.top(), area.bottom())):
+                painter.drawRect(QRectF(x - 3, y - 3, 6, 6))
 
     def paint_tag(self, painter: QPainter, box: Box, text: str, colour: QColor) -> None:
         painter.setFont(font("small"))
         metrics, area = painter.fontMetrics(), rectangle(self.frame, box)
-        shown = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, 160)
+        shown = metrics.elidedText(text, Qt.TextElideMode.ElideMiddle, self.width() - 10)
         tag = QRectF(0, 0, metrics.horizontalAdvance(shown) + 10, metrics.height() + 2)
         above = area.top() - tag.height() - 4
         left = min(area.left(), self.width() - tag.width())
@@ -170,16 +132,14 @@ class BoxCanvas(QWidget):
         painter.setPen(bright("on_accent"))
         painter.drawText(tag, Qt.AlignmentFlag.AlignCenter, shown)
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom_by(ZOOM_STEP ** (event.angleDelta().y() / 120), event.position())
-
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.picture.isNull() or self.dragging:
             return
-        at = self._pressed = self._pointer = event.position()
+        super().mousePressEvent(event)
+        at = self._pressed = event.position()
         if event.button() == Qt.MouseButton.LeftButton and not event.modifiers() & _CONTROL:
             self.current, edges = self.under(at, self.movable())
-            start = self._share(at)
+            start = self.share(at)
             box = Box(*(start.x(), start.y()) * 2) if self.current < 0 else self.boxes[self.current]
             self._drag = _Drag(start, box, edges)
             self.update()
@@ -189,15 +149,14 @@ class BoxCanvas(QWidget):
         if self.picture.isNull():
             return
         if self._drag is not None:
-            way = self._share(at) - self._drag.start
+            way = self.share(at) - self._drag.start
             self.held = dragged(self._drag.box, self._drag.edges, way.x(), way.y())
             self.update()
         elif event.buttons():
             self.setCursor(Qt.CursorShape.ClosedHandCursor)
-            self._pan(at - self._pointer)
+            super().mouseMoveEvent(event)
         else:
             self.setCursor(_cursor(*self.under(at, self.movable())))
-        self._pointer = at
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self.picture.isNull() or (self.dragging and event.button() != Qt.MouseButton.LeftButton):
@@ -210,14 +169,8 @@ class BoxCanvas(QWidget):
             self.put(self.current, box)
         self.update()
 
-    def event(self, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
-            event.setAccepted(self._allowed(event) is not None)  # before the page's shortcuts
-            return True
-        return super().event(event)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        (self._allowed(event) or event.ignore)()
+    def takes_keys(self) -> bool:
+        return super().takes_keys() and not self.dragging
 
     def action_for(self, event: QKeyEvent) -> Action | None:
         key, shift = event.key(), bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
@@ -225,10 +178,6 @@ class BoxCanvas(QWidget):
             return None
         if key == Qt.Key.Key_N:
             return self.add_in_view
-        if key in (Qt.Key.Key_Plus, Qt.Key.Key_Equal, Qt.Key.Key_Minus):
-            return lambda: self.zoom_by(1 / ZOOM_STEP if key == Qt.Key.Key_Minus else ZOOM_STEP)
-        if key == Qt.Key.Key_0:
-            return self.fit
         if key == Qt.Key.Key_Space and self.boxes:
             return lambda: self.choose(max(self.current, 0) - 1 if shift else self.current + 1)
         if key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace) and self.current >= 0:
@@ -236,41 +185,24 @@ class BoxCanvas(QWidget):
         if key in _DIRECTIONS and self.current >= 0:
             return lambda: self._nudge(_FAR if shift else _ALL, *_DIRECTIONS[key])
         if key in _DIRECTIONS:
-            return lambda: self._pan(QPointF(*_DIRECTIONS[key]) * -60)
-        return None
+            return lambda: self.pan(QPointF(*_DIRECTIONS[key]) * -60)
+        return super().action_for(event)
 
     def choose(self, index: int) -> None:
         """Make a box the current one, and bring it into view."""
         self.current = index % len(self.boxes)
         area, view = rectangle(self.frame, self.boxes[self.current]), QRectF(self.rect())
-        self._pan(QPointF() if view.contains(area) else view.center() - area.center())
+        self.pan(QPointF() if view.contains(area) else view.center() - area.center())
 
     def add_in_view(self) -> None:
-        middle, reach = self._share(QRectF(self.rect()).center()), 0.1 / self.zoom
+        middle, reach = self.share(QRectF(self.rect()).center()), 0.1 / self.zoom
         x, y = middle.x(), middle.y()
         self.put(-1, dragged(Box(x - reach, y - reach, x + reach, y + reach), _FAR, 0, 0))
-
-    def _allowed(self, event: QKeyEvent) -> Action | None:
-        return None if self.dragging or self.picture.isNull() else self.action_for(event)
-
-    def _share(self, at: QPointF) -> QPointF:
-        frame = self.frame
-        return QPointF((at.x() - frame.x()) / frame.width(), (at.y() - frame.y()) / frame.height())
-
-    def _pan(self, by: QPointF) -> None:
-        self._middle = self._share(QRectF(self.rect()).center() - by)
-        self.update()
 
     def _nudge(self, edges: Edges, across: int, down: int) -> None:
         step = KEY_STEP / self.zoom
         if _has_area(box := dragged(self.boxes[self.current], edges, across * step, down * step)):
             self.put(self.current, box)
-
-
-def is_plain(event: QKeyEvent) -> bool:
-    """Pressed alone, or with Shift."""
-    keys = Qt.KeyboardModifier
-    return not event.modifiers() & ~(keys.KeypadModifier | keys.ShiftModifier)
 
 
 def _cursor(index: int, edges: Edges) -> Qt.CursorShape:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QLayout,
     QLineEdit,
+    QMenu,
     QPushButton,
     QSizePolicy,
     QToolButton,
@@ -41,6 +42,12 @@ def button(
         ThemedIcon(result, icon, "on_accent" if look == "primary" else "text", gap=3)
     if on_click is not None:
         result.clicked.connect(lambda: on_click())
+    return result
+
+
+def menu_button(text: str, icon: str, menu: QMenu) -> QPushButton:
+    result = button(text, icon=icon, look="menu")
+    result.setMenu(menu)
     return result
 
 

@@ -16,7 +16,9 @@ T = TypeVar("T")
 
 Key = tuple[str, object]
 
+TILE_SIDE = 384
 PREVIEW_SIDE = 1400
+DETAIL_SIDE = 5000  # so that there is detail to zoom in on
 
 
 def as_qimage(image: Image.Image) -> QImage:
@@ -89,9 +91,9 @@ def _read(image: str | Source, make: Callable[[bytes], T]) -> T | None:
         return None
 
 
-def thumbnails(parent: QObject) -> Loader[bytes]:
+def thumbnails(parent: QObject, side: int = THUMBNAIL_SIDE) -> Loader[bytes]:
     def make(content: bytes) -> bytes:
-        return thumbnail(decode(content, THUMBNAIL_SIDE // 2 + 20))
+        return thumbnail(decode(content, side // 2 + 20), side)
 
     return Loader(parent, make, keep=1500, at_once=12)
 

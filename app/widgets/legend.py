@@ -10,7 +10,7 @@ from handful.app.theme import font
 from handful.app.widgets.boxes import NO_CLASS
 from handful.app.widgets.lists import ItemView
 from handful.app.widgets.painting import paint_highlight, paint_rounded
-from handful.app.widgets.text import counted, paint_text
+from handful.app.widgets.text import counted, paint_name, paint_text
 from handful.core.common.answers import Region
 
 LINE = 28
@@ -50,7 +50,7 @@ def paint_entry(painter: QPainter, area: QRectF, entry: Entry) -> None:
     ):
         paint_text(painter, line, text, face, tone, Qt.AlignmentFlag.AlignRight)
         line.adjust(0, 0, -painter.fontMetrics().horizontalAdvance(text), 0)
-    paint_text(painter, line, entry.name, font())
+    paint_name(painter, line, entry.name, font())
 
 
 class Legend(ItemView[Entry]):

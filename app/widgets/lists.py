@@ -13,7 +13,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
+from PySide6.QtGui import QFontMetrics, QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from handful.app.icons import paint_icon
@@ -21,7 +21,7 @@ from handful.app.theme import font, theme
 from handful.app.widgets.boxes import Outline, paint_boxed_thumbnail
 from handful.app.widgets.focus import by_keyboard, paint_ring
 from handful.app.widgets.painting import paint_bar, paint_rounded, paint_thumbnail
-from handful.app.widgets.text import paint_text, tooltip
+from handful.app.widgets.text import paint_name, paint_text, tooltip
 from handful.core.common.boxes import Box
 
 T = TypeVar("T")
@@ -199,9 +199,20 @@ class ThumbnailGrid(ItemView[T]):
         if self._removable and hovered:
             paint_rounded(painter, _cross(area), theme.colour("surface"), 11)
             paint_icon(painter, _cross(area).adjusted(4, 4, -4, -4), "close")
-        line = QRectF(picture.left() + 2, area.top() + self._side - 3, picture.width() - 4, 18)
-        paint_text(painter, line, tile.title, font("small", bold=bool(tile.detail)))
-        paint_text(painter, line.translated(0, 17), tile.detail, font("small"), "muted")
+        caption = area.adjusted(7, self._side - 3, -5, -3)
+        if caption.height() > 0:
+            _paint_caption(painter, caption, tile)
+
+
+def _paint_caption(painter: QPainter, area: QRectF, tile: Tile) -> None:
+    """A line each, or else both run on through all the lines."""
+    lines = (tile.title, font("small", bold=bool(tile.detail))), (tile.detail, font("small"))
+    if all(QFontMetrics(face).horizontalAdvance(text) < area.width() for text, face in lines):
+        for place, (text, face) in enumerate(lines):
+            line = QRectF(area.left(), area.top() + 17 * place, area.width(), 18)
+            paint_text(painter, line, text, face, "muted" if place else "text")
+    else:
+        paint_name(painter, area, " · ".join(filter(None, (tile.title, tile.detail))), lines[0][1])
 
 
 def _cross(cell: QRectF) -> QRectF:

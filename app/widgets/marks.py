@@ -7,11 +7,12 @@ from PySide6.QtGui import QImage, QKeyEvent, QPainter
 from PySide6.QtWidgets import QWidget
 
 from handful.app.widgets.boxes import bright, paint_box, rectangle
-from handful.app.widgets.canvas import Action, BoxCanvas, is_plain
+from handful.app.widgets.canvas import BoxCanvas
 from handful.app.widgets.controls import button
 from handful.app.widgets.dialogs import Dialog
 from handful.app.widgets.layout import STRETCH, row
 from handful.app.widgets.text import Label
+from handful.app.widgets.zooming import Action, is_plain
 from handful.core.common.boxes import Box
 
 

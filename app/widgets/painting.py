@@ -5,7 +5,7 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPixmap, QPixmapCache, QTran
 
 from handful.app.icons import paint_icon
 from handful.app.theme import font, theme
-from handful.app.widgets.text import chance, paint_text
+from handful.app.widgets.text import chance, paint_name, paint_text
 
 
 def paint_rounded(
@@ -71,6 +71,7 @@ def paint_match(painter: QPainter, area: QRectF, name: str, share: float, tone: 
     words = area.adjusted(0, 0, 0, -7)
     text_tone = "muted" if tone == "muted" else "text"
     small = font("small")
-    paint_text(painter, words.adjusted(0, 0, -40, 0), name, small, text_tone)
+    paint_name(painter, words.adjusted(0, 0, -38, 0), name, small, text_tone, low=True)
+    words.setTop(words.bottom() - painter.fontMetrics().height())
     paint_text(painter, words, chance(share), small, text_tone, Qt.AlignmentFlag.AlignRight)
     paint_bar(painter, QRectF(area.left(), area.bottom() - 6, area.width(), 4), share, tone)

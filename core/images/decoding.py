@@ -142,5 +142,5 @@ def reduced_copy(image: Image.Image, side: int = COPY_SIDE) -> bytes:
     return _jpeg(image, side / min(image.size), quality, "4:4:4")
 
 
-def thumbnail(image: Image.Image) -> bytes:
-    return _jpeg(image, THUMBNAIL_SIDE / max(image.size), 80, "4:2:0")
+def thumbnail(image: Image.Image, side: int = THUMBNAIL_SIDE) -> bytes:
+    return _jpeg(image, side / max(image.size), 80, "4:2:0")

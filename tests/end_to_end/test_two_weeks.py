@@ -138,7 +138,8 @@ def test_two_weeks(window, material, tmp_path, monkeypatch):
     assert {Path(one.path) for one in page.grid.shown()} == set(batch.iterdir())
 
     taught = sum(one.examples for one in window.controller.snapshot.classes)
-    user.presses(page.accept_button)
+    page.accept_action.trigger()
+    settle(window)
     assert "can't tell" in dialog_of(window).wrong.text()  # Discover gives no accuracy figure
     assert dialog_of(window).check_button.isDefault()
     user.presses(dialog_of(window).action_button)

@@ -10,7 +10,7 @@ from handful.app.theme import font, theme
 from handful.app.views.charts.figures import accuracy_in_short, class_accuracy, session_name
 from handful.app.widgets.lists import ItemView
 from handful.app.widgets.painting import paint_highlight, paint_rounded, paint_thumbnail
-from handful.app.widgets.text import counted, paint_text
+from handful.app.widgets.text import counted, paint_name, paint_text
 from handful.core.common.snapshots import ClassInfo
 
 ROW_HEIGHT = 52
@@ -64,9 +64,8 @@ class ClassList(ItemView[ClassInfo]):
     ) -> None:
         paint_highlight(painter, area, selected=selected, hovered=hovered)
         paint_class_picture(painter, QRectF(area.left() + 6, area.top() + 6, 40, 40), item)
-        line = QRectF(area.left() + 56, area.top() + 7, area.width() - 62, 20)
-        paint_text(painter, line, item.name, font())
-        line.translate(0, 19)
+        line = QRectF(area.left() + 56, area.top() + 29, area.width() - 62, 18)
+        paint_name(painter, line.adjusted(0, -28, 0, -18), item.name, font(), low=True)
         figure, weak = class_figure(item)
         face, tone = font("small", bold=item.accuracy is not None), "warning" if weak else "muted"
         paint_text(painter, line, figure, face, tone, Qt.AlignmentFlag.AlignRight)

@@ -38,7 +38,7 @@ class ExamplesDialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.grid = ThumbnailGrid(self._tile, lines=1)
         self.grid.setAccessibleName("Examples")
-        self.title, self.words = ElidedLabel(look="title"), ElidedLabel()
+        self.title, self.words = Label(look="title", wrap=True), ElidedLabel()
         self.facts, self.doubts = Label(look="muted", wrap=True), Label(tone="warning")
         self.banner = Banner()  # the window's own notices lie behind this dialog
         self.empty = EmptyState("base", "No pictures", "")

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from handful.app.controller import Controller
 from handful.app.theme import font, theme
 from handful.app.widgets.painting import paint_rounded, paint_thumbnail
-from handful.app.widgets.text import paint_text, tooltip
+from handful.app.widgets.text import paint_name, tooltip
 from handful.app.worker import Task
 from handful.core.common.snapshots import ClassInfo, ExampleInfo
 from handful.core.jobs import Job
@@ -41,7 +41,7 @@ class ClassStrip(QWidget):
         step = (self.width() + GAP) / room
         with QPainter(self) as painter:
             name = QRectF(0, 0, self.width(), NAME_HEIGHT - 3)
-            paint_text(painter, name, self.info.name, font(bold=True))
+            paint_name(painter, name, self.info.name, font(bold=True))
             if (cover := self.info.thumbnail) is None:
                 area = QRectF(0, NAME_HEIGHT, self.width(), SIDE)
                 paint_rounded(painter, area, theme.colour("hover"), 8)

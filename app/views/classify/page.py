@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication, QShowEvent
-from PySide6.QtWidgets import QMenu, QStackedWidget
+from PySide6.QtWidgets import QMenu, QStackedWidget, QWidgetAction
 
 from handful.app.controller import Controller
 from handful.app.views.classify.errands import Errands
@@ -22,11 +22,11 @@ from handful.app.views.review.filters import Filters, Order
 from handful.app.views.review.panes import Panes
 from handful.app.views.review.watching import WatchButton
 from handful.app.widgets import dialogs
-from handful.app.widgets.controls import button, icon_button
+from handful.app.widgets.controls import button, menu_button
 from handful.app.widgets.drop_zone import DropZone
-from handful.app.widgets.layout import column, holding, row
+from handful.app.widgets.layout import STRETCH, column, holding, row
 from handful.app.widgets.notices import EmptyState
-from handful.app.widgets.text import ElidedLabel, tooltip
+from handful.app.widgets.text import ElidedLabel, Label
 from handful.core.common.arrays import Ints
 from handful.core.common.snapshots import Snapshot
 from handful.core.review.checking import spot_check_of
@@ -53,13 +53,12 @@ class ClassifyPage(Page):
         self.filters, self.strictness = Filters(), StrictnessSlider()
         self.exports = ExportMenu(self, controller, lambda: self.filters.filter)
         self.watch = WatchButton(controller)
-        self.summary = ElidedLabel(look="muted")
+        self.summary = ElidedLabel(look="small")
         self.resume_button = button("Resume", self.feed.resume, icon="play")
         self.words_button = button("Find it in the pictures", icon="search")
         self._show_all = button("Show all", self.filters.clear)
         self._nothing = EmptyState("search", "Nothing here", "", self.words_button, self._show_all)
-        footer = row((self.summary, 1), self.resume_button, margins=(6, 2, 2, 0))
-        self.panes = Panes(controller, self._nothing, footer)
+        self.panes = Panes(controller, self._nothing)
         self.grid, self.corrections = self.panes.grid, self.panes.corrections
         self.errands = Errands(self, controller, self.feed, self.filters, self.corrections.teach)
         self.banner, self.totals = Notices(self.errands), Totals()
@@ -93,39 +92,34 @@ class ClassifyPage(Page):
             tone="classify",
         )
         zone.chosen.connect(self.receive)
-        self.check_button = button("Spot check", self.errands.spot_check, icon="dice")
-        self.accept_button = button("Accept confident…", self.errands.accept, icon="accept")
         self._body = QStackedWidget()
-        listing = column(self.filters, (row(self.totals, (self.panes, 1), spacing=12), 1))
+        listing = row(self.totals, (self.panes, 1), spacing=10)
         for part in (holding(column()), zone, holding(listing)):
             self._body.addWidget(part)
-        add, sources = button("Add", icon="plus"), QMenu(self)
+        sources, review = QMenu(self), QMenu(self)
         sources.addAction("Pictures…", lambda: self._choose(*dialogs.choose_images(self)))
         sources.addAction("A folder…", lambda: self._choose(dialogs.choose_folder(self)))
-        add.setMenu(sources)
-        self.discover_button = button("Discover", self.errands.discover, icon="sparkle")
-        export = button("Export", icon="export")
-        export.setMenu(self.exports)
-        for each, tip in (
-            (self.discover_button, "Group the unfamiliar pictures by likeness, to find classes"),
-            (export, "Take out the pictures that the filter shows"),
-            (self.check_button, "Verify 30 answers picked at random, for a true figure"),
-            (self.accept_button, "Keep all confident answers that the filter shows"),
-        ):
-            each.setToolTip(tooltip(tip))
-        self.clear_button = icon_button("trash", "Clear the list", self.errands.ask_to_clear)
-        self._tools = holding(row(add, self.discover_button, export, self.clear_button))
-        self._tools.hide()
-        self.check_button.hide()
-        self.accept_button.hide()
-        self.arrange(
-            "Classify",
-            "See what pictures are, correct them, and sort them.",
-            self.banner,
-            (self._body, 1),
-            row((self.strictness, 1), self.check_button, self.accept_button),
-            tools=(self.watch, self._tools),
+        sources.addAction(self.watch.start_action)
+        sources.addSeparator()
+        self.clear_action = sources.addAction("Clear the list", self.errands.ask_to_clear)
+        self.discover_action = review.addAction("Discover new classes…", self.errands.discover)
+        self.accept_action = review.addAction("Accept confident answers…", self.errands.accept)
+        self.check_action = review.addAction("", self.errands.spot_check)
+        review.addSeparator()
+        slider = QWidgetAction(review)
+        slider.setDefaultWidget(self.strictness)
+        review.addAction(slider)
+        self.review_button = menu_button("Review", "accept", review)
+        self._tools = holding(
+            row(self.review_button, menu_button("Export", "export", self.exports))
         )
+        for part in (self._tools, self.filters, self.resume_button):
+            part.hide()
+        title, add = Label("Classify", "title"), menu_button("Add", "plus", sources)
+        heading = row(title, 8, (self.filters, 100), STRETCH, self.watch, add, self._tools)
+        footer = row((self.summary, 1), self.resume_button, margins=(4, 0, 0, 0))
+        parts = heading, self.banner, (self._body, 1), footer
+        self.setLayout(column(*parts, spacing=6, margins=(14, 10, 14, 4)))
 
     @property
     def results(self) -> Results | None:
@@ -133,7 +127,7 @@ class ClassifyPage(Page):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         self.strictness.show_snapshot(snapshot)
-        self.strictness.setVisible(bool(snapshot.classes))
+        self.strictness.setEnabled(bool(snapshot.classes))
         if snapshot.revision != self._revision:
             self._revision = snapshot.revision
             self.feed.refresh()
@@ -209,7 +203,8 @@ class ClassifyPage(Page):
             assert results is not None
             self.filters.reset(few=np.sum(results.batch == results.batch.max()) <= FEW)
         # Even a list that can't be read must be possible to clear.
-        self._tools.setVisible(listed or feed.failed)
+        self.clear_action.setEnabled(listed or feed.failed)
+        self._tools.setVisible(listed)
         first_sight = listed and self._body.currentIndex() != 2
         self._body.setCurrentIndex(2 if listed else 1)
         if results is None:
@@ -264,10 +259,11 @@ class ClassifyPage(Page):
     def _show_tools(self, results: Results, shown: Results) -> None:
         filtered = self.filters.filter != Filter()
         plain = len(results.paths) <= FEW and len(shown) == len(results.paths) and not filtered
-        self.filters.setVisible(not plain or not self.filters.as_cards)
+        self.filters.setVisible(
+            self._tools.isVisibleTo(self) and not (plain and self.filters.as_cards)
+        )
         self.filters.show_counts(results)
-        self.summary.setText(summary(results, shown if filtered else None))
-        self.summary.setToolTip(tooltip(self.summary.text()))
+        self.summary.setText(summary(results, shown if filtered else None) if len(results) else "")
         stale = not self.feed.running and (not results.settled or bool(results.outdated.any()))
         self.resume_button.setVisible(
             self.feed.paused and (results.count(Status.WAITING) > 0 or stale)
@@ -278,12 +274,12 @@ class ClassifyPage(Page):
             "No picture fits this filter." if filtered else "The pictures are missing or ignored."
         )
         self.totals.follow(shown, self.controller.snapshot, self.filters.filter.name)
-        sorts = not (plain or results.finds_objects)
-        self.discover_button.setVisible(sorts)
         undecided, check = shown.count(Status.PREDICTED), spot_check_of(results)
-        for each in (self.check_button, self.accept_button):
-            each.setVisible(sorts and bool(results.classes))
         left = len(check.left) if check else 0
-        self.check_button.setText(f"{left} to check" if left else "Spot check")
-        self.check_button.setEnabled(left + undecided + shown.count(Status.ACCEPTED) > 0)
-        self.accept_button.setEnabled(undecided > 0 and results.settled)
+        for each in (self.discover_action, self.check_action, self.accept_action):
+            each.setVisible(not results.finds_objects)
+        self.check_action.setText(
+            f"Go on with the spot check ({left} left)" if left else "Spot check the answers"
+        )
+        self.check_action.setEnabled(left + undecided + shown.count(Status.ACCEPTED) > 0)
+        self.accept_action.setEnabled(undecided > 0 and results.settled)

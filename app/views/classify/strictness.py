@@ -1,39 +1,35 @@
 """The one slider that sets how readily the answer is "unknown"."""
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QSlider
+from PySide6.QtWidgets import QSlider, QWidget
 
-from handful.app.widgets.layout import Card, row
-from handful.app.widgets.text import Label, percent, tooltip
+from handful.app.widgets.layout import column, row
+from handful.app.widgets.text import Label, percent
 from handful.core.common.snapshots import Snapshot, TradeOff
 
 POSITIONS = 20
 SETTLE_MILLISECONDS = 250
 
 
-WORDS = ("Say “unknown”", "Never", "Readily"), ("Count a box", "If it may be", "If sure")
-MEANINGS = (
-    "Measured on this project's own pictures. Known ones belong to a class that it "
-    "has. An untaught look-alike is one of them with its own class taken away: the "
-    "hardest kind to refuse. Unrelated pictures are refused more easily.",
-    "How likely a box must be to count. Move it left if things are missed, and right if too many "
-    "are counted. Measured on complete pictures, each left out of the teaching.",
-)
+WORDS = ("Say “unknown”", "Never", "Readily"), ("Count a thing", "If it may be one", "If sure")
 
 
 def effect(trade_off: TradeOff | None, *, objects: bool = False) -> str:
-    if trade_off is None or trade_off.known_kept is None:
-        needed = "two pictures are complete" if objects else "the classes have more examples"
-        return f"Its effect shows here once {needed}."
     if objects:
-        return f"Finds {percent(trade_off.known_kept)} of the objects in left-out pictures"
-    kept = f"Answers {percent(trade_off.known_kept)} of known pictures"
+        advice = "Move it left if things are missed, and right if too many are counted."
+        if trade_off is None or trade_off.known_kept is None:
+            return advice
+        return f"{advice} Here it finds about {percent(trade_off.known_kept)} of them."
+    if trade_off is None or trade_off.known_kept is None:
+        return "Its effect shows here once the classes have more examples."
+    kept = f"Of things that it knows, {percent(trade_off.known_kept)} get an answer."
     if trade_off.unseen_refused is None:
         return kept
-    return f"{kept}, refuses {percent(trade_off.unseen_refused)} of untaught look-alikes"
+    refused = percent(trade_off.unseen_refused)
+    return f"{kept} Of new things that look much like them, {refused} are called unknown."
 
 
-class StrictnessSlider(Card):
+class StrictnessSlider(QWidget):
     chosen = Signal(float)
 
     def __init__(self) -> None:
@@ -41,15 +37,20 @@ class StrictnessSlider(Card):
         slider.setMaximum(POSITIONS)
         slider.setPageStep(2)
         slider.setProperty("tone", "classify")
-        slider.setFixedWidth(110)
         label = Label(look="small", wrap=True)
-        label.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        label.setAlignment(Qt.AlignmentFlag.AlignTop)
+        label.setFixedSize(330, 3 * label.fontMetrics().height())
         title, lax, strict = self._words = (
             Label(look="strong"),
             Label(look="small"),
             Label(look="small"),
         )
-        super().__init__(row(title, 6, lax, slider, strict, (label, 1)), margins=(14, 9, 14, 9))
+        super().__init__()
+        self.setLayout(
+            column(title, row(lax, (slider, 1), strict), label, spacing=4, margins=(12, 6, 12, 0))
+        )
+        self.setFocusProxy(slider)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.slider, self.effect, self._objects = slider, label, False
         self._trade_offs: tuple[TradeOff, ...] = ()
         self._settle = QTimer(self, singleShot=True, interval=SETTLE_MILLISECONDS)
@@ -61,7 +62,6 @@ class StrictnessSlider(Card):
         self._trade_offs, self._objects = snapshot.trade_offs, snapshot.look == "objects"
         for label, text in zip(self._words, WORDS[self._objects], strict=True):
             label.setText(text)
-        self.effect.setToolTip(tooltip(MEANINGS[self._objects]))
         self.slider.setAccessibleName(
             "How likely a box must be to count"
             if self._objects

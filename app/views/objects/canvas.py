@@ -7,7 +7,8 @@ from PySide6.QtGui import QColor, QKeyEvent, QKeySequence, QMouseEvent, QPainter
 
 from handful.app.views.objects.boxing import Boxing, Thing
 from handful.app.widgets.boxes import NO_CLASS, Outline, paint_outlines, rectangle
-from handful.app.widgets.canvas import Action, BoxCanvas, is_plain
+from handful.app.widgets.canvas import BoxCanvas
+from handful.app.widgets.zooming import Action, is_plain
 from handful.core.common.boxes import Box
 
 

@@ -15,11 +15,10 @@ from handful.app.views.objects.canvas import ObjectCanvas
 from handful.app.views.teach.draft import Draft
 from handful.app.widgets import dialogs
 from handful.app.widgets.boxes import NO_CLASS, class_colours
-from handful.app.widgets.canvas import ZOOM_STEP
 from handful.app.widgets.class_picker import ClassPicker
 from handful.app.widgets.controls import button, icon_button
 from handful.app.widgets.layout import STRETCH, Card, row
-from handful.app.widgets.lazy_pictures import preview_of
+from handful.app.widgets.lazy_pictures import DETAIL_SIDE, preview_of
 from handful.app.widgets.legend import Entry, Legend
 from handful.app.widgets.text import ElidedLabel, Label, counted, set_tone, tooltip
 from handful.app.worker import Task
@@ -34,7 +33,6 @@ from handful.core.jobs import Job
 if TYPE_CHECKING:
     from handful.core.project import Project
 
-SHOWN_SIDE = 5000  # pixels, so that there is detail to zoom in on
 PAUSE = 500  # milliseconds after a box is drawn, in which the next may follow
 COMPLETE = (
     "Tick this when every object has its box: all the rest is then taught as background, and the "
@@ -61,7 +59,7 @@ def picture_and_boxes(
     subject: Source | int, project: "Project", job: Job
 ) -> tuple[QImage, Annotation | None]:
     content = project.picture(subject).content if isinstance(subject, int) else subject.read()
-    return preview_of(content, SHOWN_SIDE), project.annotation(subject, job)
+    return preview_of(content, DETAIL_SIDE), project.annotation(subject, job)
 
 
 class ObjectEditor(QWidget):
@@ -114,9 +112,7 @@ class ObjectEditor(QWidget):
         tools = (
             *self._for_chosen,
             self.undo_button,
-            icon_button("minus", "Zoom out (−)", partial(canvas.zoom_by, 1 / ZOOM_STEP)),
-            icon_button("plus", "Zoom in (+, or the wheel)", partial(canvas.zoom_by, ZOOM_STEP)),
-            icon_button("fit", "Show the whole picture (0)", canvas.fit),
+            *canvas.zoom_buttons(),
             icon_button("info", "Mouse and keys", self._show_keys),
         )
         bar = row((self.hint, 1), *tools, spacing=0, margins=(4, 0, 0, 0))

@@ -15,7 +15,7 @@ from handful.app.widgets.charts import Plot
 from handful.app.widgets.text import counted
 from handful.core.common.arrays import Ints
 
-NAME_WIDTH = 130
+NAME_WIDTH = 270
 NUMBER_GAP = 12
 ROOM_FOR_A_COUNT = 20  # pixels of a cell
 MOST_PIXELS = 600  # of a side. With more classes only those in view are drawn, several to a pixel

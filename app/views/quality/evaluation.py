@@ -28,7 +28,7 @@ class EvaluationPart(ScoringPart):
         self._cells: dict[tuple[int, int], tuple[str, ...]] = {}  # by place in `_classes`
         self.scores, self.matrix = ScoreList(), ConfusionMatrix()
         self.caption = Label(look="strong", wrap=True)
-        self.images = ThumbnailGrid(self._tile, side=104, lines=1)
+        self.images = ThumbnailGrid(self._tile, side=112)
         self._thumbnails = thumbnails(self)
         self.keep_button = button("Keep as test set", self._keep, icon="check", look="primary")
         self.keep_button.setToolTip(

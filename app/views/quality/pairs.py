@@ -15,7 +15,7 @@ from handful.app.widgets.controls import button
 from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.lists import ItemView
 from handful.app.widgets.painting import paint_highlight
-from handful.app.widgets.text import Label, paint_text
+from handful.app.widgets.text import Label, paint_name, paint_text
 from handful.core.common.snapshots import ClassInfo
 
 if TYPE_CHECKING:
@@ -41,8 +41,8 @@ class PairList(ItemView[Pair]):
     ) -> None:
         paint_highlight(painter, area, selected=selected, hovered=hovered)
         line = QRectF(area.left() + 6, area.top() + 5, area.width() - 56, 18)
-        paint_text(painter, line, item.first, font("small"))
-        paint_text(painter, line.translated(0, 17), item.second, font("small"))
+        paint_name(painter, line, item.first, font("small"))
+        paint_name(painter, line.translated(0, 17), item.second, font("small"))
         figure, right = area.adjusted(0, 0, -6, 0), Qt.AlignmentFlag.AlignRight
         paint_text(painter, figure, signed(item.likeness), font(bold=True), "text", right)
 

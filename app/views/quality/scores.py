@@ -8,7 +8,7 @@ from handful.app.theme import font, theme
 from handful.app.widgets.layout import row
 from handful.app.widgets.lists import SCROLL_BAR_ROOM, ItemView
 from handful.app.widgets.painting import paint_rounded
-from handful.app.widgets.text import Label, counted, paint_text, percent, tooltip
+from handful.app.widgets.text import Label, counted, paint_name, paint_text, percent, tooltip
 from handful.core.common.results import ClassScore
 
 _COLUMN = 54
@@ -42,7 +42,7 @@ class ScoreList(ItemView[ClassScore]):
     ) -> None:
         if selected or hovered:
             paint_rounded(painter, area, theme.colour("accent_soft" if selected else "hover"), 7)
-        paint_text(painter, area.adjusted(8, 0, -3 * _COLUMN + 12, 0), item.name, font("small"))
+        paint_name(painter, area.adjusted(8, 0, -3 * _COLUMN + 12, 0), item.name, font("small"))
         figures = f"{item.images:,}", percent(item.recall), percent(item.precision)
         for place, figure in enumerate(figures):
             cell = area.adjusted(0, 0, -6 - place * _COLUMN, 0)

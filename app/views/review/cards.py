@@ -12,11 +12,11 @@ from handful.app.widgets.boxes import NO_FINDING, box_tone, outlines_of, paint_b
 from handful.app.widgets.legend import entries_of, objects_in_words, paint_entry
 from handful.app.widgets.lists import Tile
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
-from handful.app.widgets.text import chance, paint_text, percent
+from handful.app.widgets.text import chance, paint_name, paint_text, percent
 from handful.core.review.matching import file_name
 from handful.core.review.results import Result
 
-CARD = QSize(380, 162)
+CARD = QSize(420, 172)
 CARD_LINES = 4  # of counts
 ONLY_LOOKED = "The dotted box is only where Handful looked."
 
@@ -115,7 +115,9 @@ def paint_card(
     fill, outline = ("accent_soft", "accent") if selected else ("surface", "border")
     paint_rounded(painter, card, theme.colour(fill), 12, outline)
     side = card.height() - 20
-    picture = QRectF(card.left() + 10, card.top() + 10, side, side)
+    picture = QRectF(
+        card.left() + 10, card.top() + 10, min(side * 4 / 3, card.width() * 0.36), side
+    )
     if thumbnail and is_counted(result):
         outlines = outlines_of(result.regions, colours)
         paint_boxed_thumbnail(painter, picture, thumbnail, (), outlines=outlines)
@@ -123,13 +125,13 @@ def paint_card(
         paint_boxed_thumbnail(painter, picture, thumbnail, [result.box], box_tone(result, marked))
     else:
         paint_thumbnail(painter, picture, thumbnail, icon=badge if tone == "danger" else "image")
-    line = QRectF(picture.right() + 14, card.top() + 8, card.width() - side - 38, 24)
+    line = QRectF(picture.right() + 14, card.top() + 8, card.width() - picture.width() - 38, 24)
     title = QRectF(line)
     if badge:
         paint_icon(painter, QRectF(line.left(), line.top() + 3, 18, 18), badge, tone)
         title.adjust(23, 0, 0, 0)
     heading = font("heading", bold=True)
-    paint_text(painter, title, verdict(result), heading, tone if badge else "text")
+    paint_name(painter, title, verdict(result), heading, tone if badge else "text")
     name = "  ·  ".join(filter(None, (result.code, who, file_name(result.path))))
     paint_text(painter, line.translated(0, 19), name, font("small"), "muted")
     if is_counted(result):
@@ -153,7 +155,7 @@ def paint_card(
         room = QRectF(line.left(), line.top() + 84, line.width(), side - 82)
         painter.drawText(room, Qt.TextFlag.TextWordWrap, ONLY_LOOKED)
     for rank, match in enumerate(matches):
-        spot = QRectF(line.left(), line.top() + 46 + 30 * rank, line.width(), 28)
+        spot = QRectF(line.left(), line.top() + 42 + 35 * rank, line.width(), 35)
         bar = "classify" if match.name == result.label else "muted"
         paint_match(painter, spot, match.name, match.confidence, bar)
 

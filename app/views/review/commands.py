@@ -4,21 +4,21 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QResizeEvent, QShortcut
+from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QMenu, QWidget
 
+from handful.app.views.review import cards
 from handful.app.views.review.corrections import Corrections
-from handful.app.widgets.answer_parts import MATCHES
+from handful.app.widgets.answer_parts import MATCHES, MatchBars
 from handful.app.widgets.controls import button, icon_button
-from handful.app.widgets.layout import row
+from handful.app.widgets.layout import holding, row
 from handful.app.widgets.text import ElidedLabel, no_mnemonic, tooltip
 from handful.core.review.results import Status
 
 Keys = Mapping[str, Callable[[], object]]
 
-SELECT = "Select one to correct it"
-KEYS = ["Enter confirms", "1–3 pick a match", "Space enlarges", "Right-click for more"]
-BOX_KEYS = [KEYS[0], "B corrects the boxes", *KEYS[2:]]
+SELECT = "Click a picture to correct it. Double-click it, or press Space, for a closer look."
+SELECT_BOXES = "Double-click a picture to correct its boxes. Space gives a closer look."
 
 
 def deciding_keys(corrections: Corrections) -> Keys:
@@ -42,10 +42,17 @@ def bind(widget: QWidget, keys: Keys) -> None:
 
 
 class DecisionBar(QWidget):
-    def __init__(self, corrections: Corrections) -> None:
+    """With `enlarge` it stands under a grid, and also shows the chosen picture's matches."""
+
+    def __init__(
+        self, corrections: Corrections, enlarge: Callable[[], object] | None = None
+    ) -> None:
         super().__init__()
         self._corrections = corrections
-        self._words = [SELECT]
+        self._under_grid = enlarge is not None
+        self.matches = MatchBars(numbered=True, across=True)
+        self.matches.chosen.connect(corrections.take_match)
+        self.enlarge_button = icon_button("search", "Look closer (Space)", enlarge)
         self.hint = ElidedLabel(look="muted")
         self.ignore_button = icon_button(
             "ignore", "Ignore: leave out of the list and of exports (I)", corrections.ignore
@@ -63,42 +70,51 @@ class DecisionBar(QWidget):
         ):
             each.setToolTip(tooltip(tip))
         buttons = (
+            self.enlarge_button,
             self.ignore_button,
             self.new_button,
             self.move_button,
             self.boxes_button,
             self.confirm_button,
         )
-        self.setLayout(row((self.hint, 1), *buttons, margins=(6, 2, 2, 2)))
+        self._buttons = holding(row(*buttons))
+        self.setLayout(row((self.hint, 1), (self.matches, 1), self._buttons, margins=(6, 0, 8, 0)))
+        self.setFixedHeight(self.matches.sizeHint().height() + 4)
+        self.enlarge_button.setVisible(self._under_grid)
 
     def follow(self) -> None:
         corrections = self._corrections
         count, teachable = len(corrections.chosen()), len(corrections.teachable()) > 0
         confirmable = len(corrections.confirmable()) > 0
         counts = corrections.finds_objects
-        keys = (BOX_KEYS if counts else KEYS)[not confirmable :]
         taught = (
             "with its boxes, as all that it holds" if counts else "as the class that it was given"
         )
         self.confirm_button.setToolTip(tooltip(f"Teach each {taught} (Enter)"))
-        self._words = [f"{count:,} selected"] if count > 1 else keys if count else [SELECT]
-        self._show_hint()
+        self._buttons.setVisible(count > 0)
+        self._show_answer(count)
         self.confirm_button.setEnabled(confirmable)
         self.ignore_button.setEnabled(len(corrections.ignorable()) > 0)
         for each in (self.move_button, self.new_button, self.boxes_button):
             each.setEnabled(teachable)
             each.setVisible(counts == (each is self.boxes_button))
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._show_hint()
-
-    def _show_hint(self) -> None:
-        """As many parts as fit."""
-        texts = ["  ·  ".join(self._words[:count]) for count in range(len(self._words), 0, -1)]
-        fitting = (
-            one for one in texts if self.fontMetrics().horizontalAdvance(one) <= self.hint.width()
-        )
-        self.hint.setText(next(fitting, texts[-1]))
+    def _show_answer(self, count: int) -> None:
+        result, words = self._corrections.current(), ""
+        if result is None:
+            words = SELECT_BOXES if self._corrections.finds_objects else SELECT
+        elif self._corrections.selected() > 1:
+            words = f"{count:,} selected"
+        elif self._under_grid and cards.is_counted(result):
+            words = ", ".join(f"{name}: {number:,}" for name, number in result.counts.items())
+        elif self._under_grid and result.best is None:
+            words = cards.excuse(result)
+        matched = self._under_grid and not words and not self._corrections.finds_objects
+        if matched and result is not None:
+            self.matches.set_matches(result.matches, known=result.label == result.best)
+        self.hint.setText(words)
+        self.hint.setHidden(matched)
+        self.matches.setVisible(matched)
 
 
 def menu_for(parent: QWidget, corrections: Corrections, looks: Keys) -> QMenu:

@@ -20,7 +20,7 @@ from handful.core.common.detections import Annotation, Named
 from handful.core.common.results import TeachReport
 from handful.core.jobs import Job
 from handful.core.review.matching import file_name
-from handful.core.review.results import Results, Status
+from handful.core.review.results import Result, Results, Status
 
 if TYPE_CHECKING:
     from handful.core.project import Project
@@ -45,6 +45,10 @@ class Corrections(QObject):
         """Then a picture has no one class, and only its boxes can be taught."""
         return self._controller.finds_objects
 
+    def selected(self) -> int:
+        """How many tiles."""
+        return len(self._grid.selected_rows())
+
     def chosen(self, *statuses: Status) -> Ints:
         """The selected rows, with the rest of their stacks."""
         grid = self._grid
@@ -67,9 +71,12 @@ class Corrections(QObject):
     def ignorable(self) -> Ints:
         return self.chosen(Status.UNREADABLE, Status.UNKNOWN, Status.PREDICTED, Status.ACCEPTED)
 
+    def current(self) -> Result | None:
+        row = self._grid.current_row()
+        return None if row is None else self._grid.result(row)
+
     def matches(self) -> tuple[Match, ...]:
-        current = self._grid.current_row()
-        return () if current is None else keyed_matches(self._grid.result(current).matches)
+        return keyed_matches(current.matches) if (current := self.current()) else ()
 
     # Decisions
 
@@ -193,7 +200,7 @@ class Corrections(QObject):
             return
         text = "The project keeps a small copy of each, so this takes time and room."
         if not self.finds_objects:
-            text += " To keep many answers without teaching them, use Accept confident."
+            text += " To keep many answers without teaching them, use Review ▸ Accept confident answers."
         dialogs.confirm(self._grid, f"Teach {counted(pictures, 'picture')}?", text, "Teach", teach)
 
     def _confirm_boxes(self, results: Results, rows: list[int]) -> None:

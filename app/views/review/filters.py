@@ -28,6 +28,7 @@ _KINDS = {
     "Missing": (Status.MISSING,),
 }
 Choice = tuple[Status, ...] | str  # statuses, or a class name
+WIDEST_LIST = 640
 MOST_LISTED = 2000  # folders or batches; the file name's field reaches the rest
 
 
@@ -56,13 +57,17 @@ class _Choices(QComboBox):
         self.addItems(texts)
         self.setCurrentIndex(values.index(chosen) if chosen in values else 0)
 
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 30, WIDEST_LIST))
+        super().showPopup()
+
     @property
     def value(self) -> Any:
         return self.values[self.currentIndex()]
 
 
 class _Panel(Card):
-    """The filters that are wanted less often."""
+    """The order, and the filters that are wanted less often."""
 
     changed = Signal(dict)
 
@@ -73,7 +78,11 @@ class _Panel(Card):
         self.stacks = QCheckBox("Stack the frames of a burst")
         self.stacks.setChecked(True)
         self.reset_button = button("Clear the filters")
+        self.order, self.view = _Choices("Order", 170), Segments(("Cards", "Tiles"), 1)
+        titles = "Least certain first", "Newest first", "Folder order"
+        self.order.offer(zip(titles, Order, strict=True), Order.DOUBT)
         form = QFormLayout()
+        form.addRow(Label("Order"), row(self.order, (self.view, 1)))
         form.addRow(Label("Folder"), self.folder)
         form.addRow(Label("Batch"), self.batch)
         form.addRow(Label("Day"), row(self.since, Label("to", "muted"), self.until))
@@ -123,15 +132,13 @@ class Filters(QWidget):
         super().__init__()
         self.filter = Filter()
         self._results: Results | None = None
-        self.box, self.order = _Choices("Show", 200), _Choices("Order", 165)
-        titles = "Least certain first", "Newest first", "Folder order"
-        self.order.offer(zip(titles, Order, strict=True), Order.DOUBT)
+        self.box = _Choices("Show", 190)
         self.more = button("Filters", self.open_panel, icon="filter")
         self.panel = _Panel(self)
         self.search = Field("File name")
         self.search.setClearButtonEnabled(True)
-        self.view = Segments(("Cards", "Tiles"), 1)
-        self.setLayout(row(self.box, self.more, (self.search, 1), self.order, self.view))
+        self.order, self.view = self.panel.order, self.panel.view
+        self.setLayout(row(self.box, (self.search, 1), self.more))
         self._typing = QTimer(self, singleShot=True, interval=200)
         self._typing.timeout.connect(lambda: self.narrow(file_name=self.search.text()))
         self.search.textEdited.connect(lambda: self._typing.start())
@@ -171,7 +178,9 @@ class Filters(QWidget):
     def open_panel(self) -> None:
         if self._results is not None:
             self.panel.fill(self._results, self.filter)
-            self.panel.move(self.more.mapToGlobal(QPoint(0, self.more.height() + 4)))
+            self.panel.adjustSize()
+            corner = QPoint(self.more.width() - self.panel.width(), self.more.height() + 4)
+            self.panel.move(self.more.mapToGlobal(corner))
             self.panel.show()
 
     def ordered(self, results: Results, rows: Ints) -> Ints:

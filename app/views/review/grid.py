@@ -7,7 +7,7 @@ from PySide6.QtCore import QItemSelection, QItemSelectionModel, QPoint, QRectF, 
 from PySide6.QtGui import QPainter, QResizeEvent
 
 from handful.app.views.review import cards
-from handful.app.widgets.lazy_pictures import thumbnails
+from handful.app.widgets.lazy_pictures import TILE_SIDE, thumbnails
 from handful.app.widgets.lists import ThumbnailGrid, Tile
 from handful.core.common.arrays import Ints
 from handful.core.images.sources import Source
@@ -19,7 +19,7 @@ MOST_ANNOUNCED = 2000
 
 class ReviewGrid(ThumbnailGrid[int]):
     def __init__(self) -> None:
-        super().__init__(self._tile_of, side=122)
+        super().__init__(self._tile_of, side=168)
         self.setAccessibleName("Answers")
         self.results: Results | None = None
         self.as_cards = False
@@ -29,8 +29,9 @@ class ReviewGrid(ThumbnailGrid[int]):
         self.rows: Ints = np.zeros(0, np.int64)
         self._covers: Ints = self.rows  # for every row, the item that stands for it, or -1
         self._depths: Ints = self.rows
+        self.frame: int | None = None  # the row of a stack that is shown in place of its first
         self._tile_cell: QSize = self._cell
-        self.thumbnails = thumbnails(self)
+        self.thumbnails = thumbnails(self, TILE_SIDE)
         self.thumbnails.loaded.connect(self.viewport().update)
 
     def show_as_cards(self, as_cards: bool) -> None:
@@ -45,7 +46,7 @@ class ReviewGrid(ThumbnailGrid[int]):
         """Show `rows` in their order, except that the first `steady` tiles keep their places."""
         before = self.results.ids if self.results is not None else self.rows
         if not np.array_equal(before, results.ids[: len(before)]):
-            steady = 0  # images were taken off the list, so the rows are others
+            steady, self.frame = 0, None  # images were taken off the list, so the rows are others
         kept = self.rows[:steady]
         kept = kept[np.isin(kept, rows)]
         rows = self._stack(results, np.concatenate([kept, rows[~np.isin(rows, kept)]]), stacked)
@@ -92,7 +93,11 @@ class ReviewGrid(ThumbnailGrid[int]):
         return np.flatnonzero(np.isin(self._covers, rows))
 
     def covers(self, rows: Ints) -> Ints:
-        return self._covers[rows]
+        """For each row, the one whose answer is shown for it."""
+        covers = self._covers[rows]
+        if self.frame is None:
+            return covers
+        return np.where(covers == self._covers[self.frame], self.frame, covers)
 
     def selected_rows(self) -> Ints:
         chosen = np.zeros(len(self.rows), bool)
@@ -118,7 +123,13 @@ class ReviewGrid(ThumbnailGrid[int]):
 
     def current_row(self) -> int | None:
         place = self.currentIndex().row()
-        return self.items[place] if place >= 0 and self.selectionModel().hasSelection() else None
+        if place < 0 or not self.selectionModel().hasSelection():
+            return None
+        return int(self.covers(np.array([self.items[place]]))[0])
+
+    def current_frames(self) -> list[int]:
+        current = self.current_row()
+        return [] if current is None else self.frames(self._covers[[current]]).tolist()
 
     def describe(self, item: int) -> str:
         frames = self._depths[item]

@@ -1,10 +1,9 @@
-"""The grid with what goes around it: the decisions above, the preview beside, a large view."""
+"""The grid with what goes around it: the decisions beneath, and a large view."""
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QPoint, Qt, Signal
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from handful.app.controller import Controller
 from handful.app.views.review.commands import DecisionBar, bind, deciding_keys, menu_for
@@ -13,30 +12,27 @@ from handful.app.views.review.grid import ReviewGrid
 from handful.app.views.review.marking import mark_current
 from handful.app.views.review.preview import LargeView, Preview
 from handful.app.widgets.boxes import class_colours, marked_classes
-from handful.app.widgets.layout import Card, Part
+from handful.app.widgets.layout import Card
+from handful.app.widgets.lists import Tile
 from handful.core.common.arrays import Ints
 from handful.core.review.results import Results
 
 
-class Panes(QSplitter):
+class Panes(Card):
     likeness_wanted = Signal(str)  # pictures like the one at this path
     filter_wanted = Signal()
 
-    def __init__(self, controller: Controller, nothing: QWidget, footer: Part) -> None:
-        super().__init__(childrenCollapsible=False, handleWidth=12)
-        self._controller = controller
-        self._filling = False
-        self._large: tuple[LargeView, DecisionBar] | None = None
-        self.grid, self.preview = ReviewGrid(), Preview(controller, deciding=True)
+    def __init__(self, controller: Controller, nothing: QWidget) -> None:
+        self.grid = ReviewGrid()
         self.corrections = Corrections(controller, self.grid)
-        self.bar = DecisionBar(self.corrections)
+        self.bar = DecisionBar(self.corrections, self.enlarge)
         self._shown = QStackedWidget()
         self._shown.addWidget(self.grid)
         self._shown.addWidget(nothing)
-        self.addWidget(Card(self.bar, (self._shown, 1), footer, margins=8, spacing=4))
-        self.addWidget(self.preview)
-        self.setStretchFactor(0, 1)
-        self.setSizes([800, 310])
+        super().__init__((self._shown, 1), self.bar, margins=(8, 8, 2, 4), spacing=2)
+        self._controller = controller
+        self._filling = False
+        self._large: tuple[LargeView, DecisionBar] | None = None
 
         grid = self.grid
         grid.selectionModel().selectionChanged.connect(self._follow_selection)
@@ -45,8 +41,6 @@ class Panes(QSplitter):
         grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         grid.customContextMenuRequested.connect(self._open_menu)
         grid.thumbnails.loaded.connect(self._show_frames)
-        self.preview.mark_button.clicked.connect(self.mark)
-        self.preview.matches.chosen.connect(self.corrections.take_match)
         keys = {"Space": self.enlarge, "E": self._ask_why, "L": self._find_alike, "B": self.mark}
         bind(grid, {**deciding_keys(self.corrections), **keys, "F": self.filter_wanted.emit})
 
@@ -69,22 +63,22 @@ class Panes(QSplitter):
         self.grid.show_rows(results, rows, steady=steady, stacked=stacked)
         self._filling = False
         self.corrections.settle()
-        self.preview.setVisible(not as_cards)
         self._shown.setCurrentIndex(0 if len(rows) or more else 1)
         self._follow_selection()
-        if before is not None and before.revision != results.revision:
-            for preview in self._previews():
-                preview.refresh()
+        if self._large and before is not None and before.revision != results.revision:
+            self._large[0].preview.refresh()
 
     def enlarge(self) -> None:
         if self.grid.current_row() is None or self._large is not None:
             return
         bar = DecisionBar(self.corrections)
-        large = LargeView(self, Preview(self._controller, wide=True, deciding=True), bar)
+        large = LargeView(self, Preview(self._controller, deciding=True), bar)
         self._large = large, bar
         large.stepped.connect(lambda by: self.grid.select_only(self.grid.currentIndex().row() + by))
         large.preview.matches.chosen.connect(self.corrections.take_match)
-        bind(large, {**deciding_keys(self.corrections), "B": self.mark})
+        large.preview.burst.clicked.connect(lambda at: self._show_frame(at.row()))
+        steps = {"Up": partial(self._step_frame, -1), "Down": partial(self._step_frame, 1)}
+        bind(large, {**deciding_keys(self.corrections), "B": self.mark, **steps})
         large.preview.mark_button.clicked.connect(self.mark)
         large.finished.connect(self._shrink)
         self.grid.select_only(self.grid.currentIndex().row())
@@ -101,19 +95,22 @@ class Panes(QSplitter):
         (self.mark if self._controller.finds_objects else self.enlarge)()
 
     def _shrink(self) -> None:
-        self._large = None
+        self._large = self.grid.frame = None
         self._follow_selection()
 
-    def _previews(self) -> list[Preview]:
-        if self._large is not None:
-            return [self._large[0].preview]
-        return [] if self.grid.as_cards else [self.preview]
+    def _step_frame(self, by: int) -> None:
+        if (current := self.grid.current_row()) is not None:
+            self._show_frame(self.grid.current_frames().index(current) + by)
+
+    def _show_frame(self, place: int) -> None:
+        frames = self.grid.current_frames()
+        self.grid.frame = frames[place % len(frames)]
+        self._follow_selection()
 
     def _ask_why(self) -> None:
-        if self.grid.as_cards:
-            self.enlarge()
-        for preview in self._previews():
-            preview.why.click()
+        self.enlarge()
+        if self._large is not None:
+            self._large[0].preview.why.click()
 
     def _find_alike(self) -> None:
         if (current := self.grid.current_row()) is not None and not self._controller.finds_objects:
@@ -144,25 +141,23 @@ class Panes(QSplitter):
             return
         grid, current = self.grid, self.grid.current_row()
         self.bar.follow()
-        if self._large is not None:
-            large, bar = self._large
-            bar.follow()
-            large.show_place(grid.currentIndex().row(), len(grid.items))
-            if current is None:
-                large.reject()
-        for preview in self._previews():
-            if current is None:
-                preview.show_image(None)
-            else:
-                version = results.entries[current].digest
-                example = results.examples.get(version)
-                marks = example.boxes if example else ()
-                preview.show_result(grid.result(current), grid.image(current), version, marks)
+        if self._large is None:
+            return
+        large, bar = self._large
+        if current is None:
+            large.reject()
+            return
+        bar.follow()
+        large.show_place(grid.currentIndex().row(), len(grid.items))
+        version = results.entries[current].digest
+        example = results.examples.get(version)
+        marks = example.boxes if example else ()
+        large.preview.show_result(grid.result(current), grid.image(current), version, marks)
         self._show_frames()
 
     def _show_frames(self) -> None:
-        current = self.grid.current_row()
-        frames = [] if current is None else self.grid.frames(np.array([current])).tolist()
-        for preview in self._previews():
-            stack = [(self.grid.result(row), self.grid.thumbnail(row)) for row in frames]
-            preview.show_stack(stack if len(stack) > 1 else [])
+        grid = self.grid
+        if self._large is not None and (current := grid.current_row()) is not None:
+            frames = grid.current_frames()
+            tiles = [Tile(grid.thumbnail(row), tip=grid.result(row).path) for row in frames]
+            self._large[0].preview.show_burst(tiles, frames.index(current))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from handful.app.controller import Controller
@@ -28,6 +29,8 @@ _LOGGED_AT_ONCE = 16  # pictures, between two turns for other work
 
 
 class WatchButton(QWidget):
+    """In sight only while a folder is watched."""
+
     arrived = Signal()  # files were added to the review, and may wait to be classified
 
     def __init__(self, controller: Controller) -> None:
@@ -39,10 +42,10 @@ class WatchButton(QWidget):
         self._task: Task | None = None
         self._next_look = QTimer(self, singleShot=True)
         self._next_look.timeout.connect(self._look)
-        self.start_button = button("Watch…", self.choose, icon="eye")
-        self.start_button.setToolTip(tooltip("Watch a folder, and classify each new file in it"))
+        self.start_action = QAction("Watch a folder…", self)
+        self.start_action.triggered.connect(self.choose)
         self.stop_button = button("", self.stop, icon="stop", look="primary", tone="classify")
-        self.setLayout(row(self.start_button, self.stop_button))
+        self.setLayout(row(self.stop_button))
         controller.project_closed.connect(self.stop)
         self.stop()
 
@@ -62,8 +65,7 @@ class WatchButton(QWidget):
         name = self.fontMetrics().elidedText(folder.name, Qt.TextElideMode.ElideRight, _WIDEST_NAME)
         self.stop_button.setText(no_mnemonic(f"Watching {name}"))
         self.stop_button.setToolTip(tooltip(f"Stop watching {folder}"))
-        self.start_button.hide()
-        self.stop_button.show()
+        self.show()
         self._controller.notify(f"New files in “{folder.name}” are classified as they arrive.")
         if log is None:
             self._look()
@@ -84,8 +86,7 @@ class WatchButton(QWidget):
         self._watcher = self._task = self._log = None
         self._trouble = ""
         self._next_look.stop()
-        self.stop_button.hide()
-        self.start_button.show()
+        self.hide()
 
     def _look(self) -> None:
         controller = self._controller

@@ -40,7 +40,7 @@ def first_tour(sample: "Sample") -> Tour:
         ),
         Step(
             "Each picture gets its best matches. One that fits no class is answered “Unknown”, "
-            "and the slider sets how readily.",
+            "and the slider under Review sets how readily.",
             "Start my own project",
             "home",
         ),

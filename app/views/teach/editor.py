@@ -15,7 +15,7 @@ from handful.app.widgets.layout import Card, column, row
 from handful.app.widgets.lists import ItemView, ThumbnailGrid, Tile
 from handful.app.widgets.notices import Banner, Offer
 from handful.app.widgets.painting import paint_highlight, paint_thumbnail
-from handful.app.widgets.text import Label, counted, paint_text, set_tone, tooltip
+from handful.app.widgets.text import Label, counted, paint_name, paint_text, set_tone, tooltip
 from handful.core.common.names import LONGEST_NAME, ByName
 from handful.core.common.results import Group, Shot
 from handful.core.common.snapshots import ClassInfo, Snapshot
@@ -39,10 +39,10 @@ class DraftList(ItemView[Draft]):
         paint_highlight(painter, area, selected=selected, hovered=hovered)
         first = next(iter(item.shots or item.tests)).thumbnail
         paint_thumbnail(painter, QRectF(area.left() + 6, area.top() + 6, 40, 40), first)
-        line = QRectF(area.left() + 56, area.top() + 7, area.width() - 62, 20)
+        line = QRectF(area.left() + 56, area.top() + 29, area.width() - 62, 18)
         tone = "danger" if item.name_problem(self.known) else "text"
-        paint_text(painter, line, item.name.strip() or "Needs a name", font(), tone)
-        line.translate(0, 19)
+        name = item.name.strip() or "Needs a name"
+        paint_name(painter, line.adjusted(0, -28, 0, -18), name, font(), tone, low=True)
         paint_text(painter, line, counted(len(item.shots), "example"), font("small"), "muted")
         if item.advice:
             paint_icon(

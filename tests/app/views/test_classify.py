@@ -49,7 +49,7 @@ def test_the_slider_shows_its_effect_and_changes_the_answers(window, page, tmp_p
     drop(window, one(tmp_path, "blue"))
     settle(window)
     page.strictness.slider.setValue(0)
-    assert page.strictness.effect.text().startswith("Answers 100% of known pictures")
+    assert page.strictness.effect.text().startswith("Of things that it knows, 100% get an answer")
     wait_until(lambda: window.controller.snapshot.strictness == 0)
     settle(window)
     assert verdicts(page) in (["red"], ["green"])
@@ -111,7 +111,7 @@ def test_a_pasted_picture_is_answered_explained_and_there_after_a_restart(
     page.grid.select_only(0)
     page.panes.enlarge()
     preview = dialog_of(window).preview
-    wait_until(lambda: preview.picture.image and preview.strip.pictures)
+    wait_until(lambda: preview.neighbours.items and not preview.viewer.picture.isNull())
 
 
 def test_without_classes_a_drop_says_how_to_begin(window, tiny_backbone, tmp_path):

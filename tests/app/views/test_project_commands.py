@@ -180,6 +180,6 @@ def test_only_a_class_with_marks_has_its_box_drawn_as_a_finding(project_window, 
     for place, result in enumerate(panes.grid.shown()):
         panes.grid.select_only(place)
         panes.enlarge()
-        tones[result.label] = dialog_of(window).preview.picture.tone
+        tones[result.label] = dialog_of(window).preview.viewer.tone
         dialog_of(window).reject()
     assert tones == {"red": "classify", "green": NO_FINDING}

@@ -76,7 +76,7 @@ def test_a_watched_folder_feeds_the_review(
         shutil.copy(pile / "red 0.png", inbox)
     assert control.stop_button.text() == "Watching inbox"
     project_window.controller.close_project()
-    assert control.start_button.isVisible()
+    assert not control.isVisible()
     with Project.open(two_colours) as project:
         assert [one.label for one in project.review.sort()] == ["red"]
 

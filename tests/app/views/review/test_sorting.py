@@ -72,7 +72,7 @@ def test_the_keyboard_confirms_moves_and_goes_on(window, page):
         (first.path, first.best, "decided"),
         (second.path, "<b>", "decided"),
     ]
-    assert page.panes.preview.path == third.path
+    assert page.corrections.current().path == third.path
     window.menus.undo.trigger()
     settle(window)
     assert page.results.count(Status.DECIDED) == 1
@@ -93,32 +93,53 @@ def test_a_large_selection_is_taught_only_after_asking(window, page, monkeypatch
 
 def test_an_unreadable_file_shows_its_cause(page):
     page.filters.choose((Status.UNREADABLE,))
-    assert "damaged" in page.panes.preview.note.text()
+    assert "damaged" in page.panes.bar.hint.text()
     assert not page.panes.bar.confirm_button.isEnabled()
 
 
 def test_the_preview_explains_and_its_matches_can_be_chosen(window, page):
     page.filters.narrow(file_name="red")
-    wait_until(lambda: page.panes.preview.strip.pictures and page.panes.preview.picture.image)
-    plain, path = page.panes.preview.picture.image, page.panes.preview.path
-    assert {one.name for one in page.panes.preview.strip.pictures} == {"red"}
-    press(page, Qt.Key.Key_E)
-    wait_until(lambda: page.panes.preview.picture.image != plain)
-    press(page, Qt.Key.Key_2)
+    path = page.corrections.current().path
+    QTest.mouseClick(page.panes.bar.matches, Qt.MouseButton.LeftButton, pos=QPoint(10, 10))
     settle(window)
-    assert [result.label for result in page.results.only([path])] == ["green"]
+    assert [(one.label, one.status) for one in page.results.only([path])] == [("red", "decided")]
     press(page, Qt.Key.Key_Space)
-    large = dialog_of(window)
-    second = large.preview.path
-    assert second == page.panes.preview.path != path
-    QTest.mouseClick(large.preview.matches, Qt.MouseButton.LeftButton, pos=QPoint(20, 40))
+    preview = dialog_of(window).preview
+    wait_until(lambda: preview.neighbours.items and not preview.viewer.picture.isNull())
+    plain, second = preview.viewer.picture, preview.path
+    assert {one.name for one in preview.neighbours.items} == {"red"}
+    click(preview.why)
+    wait_until(lambda: preview.viewer.picture != plain)
+    QTest.mouseClick(preview.matches, Qt.MouseButton.LeftButton, pos=QPoint(20, 50))
     settle(window)
     assert [result.label for result in page.results.only([second])] == ["green"]
-    assert large.preview.path not in (path, second)
+    assert preview.path not in (path, second)
+
+
+def test_the_viewer_steps_through_a_burst_and_keeps_its_zoom(window, two_colours, tmp_path):
+    frames = [*map(str, write_burst(tmp_path / "trap", "red", range(12), 1))]
+    write_burst(tmp_path / "trap", "green", [900], 2)
+    page = opened(window, two_colours)
+    drop(window, tmp_path / "trap")
+    settle(window)
+    page.grid.select_only([colour_of(one.path) for one in shown(page)].index("red"))
+    press(page, Qt.Key.Key_Space)
+    large, seen = dialog_of(window), []
+    viewer = large.preview.viewer
+    large.activateWindow()
+    wait_until(lambda: viewer.hasFocus() and not viewer.picture.isNull())
+    QTest.keyClick(viewer, Qt.Key.Key_Plus)
+    for _ in frames:
+        QTest.keyClick(viewer, Qt.Key.Key_Down)
+        seen.append(large.preview.path)
+    assert (sorted(seen), viewer.zoom > 1) == (sorted(frames), True)
+    QTest.keyClick(viewer, Qt.Key.Key_Right if large.place == 0 else Qt.Key.Key_Left)
+    assert (colour_of(large.preview.path), viewer.zoom) == ("green", 1)
+    assert not large.preview.burst.isVisible()
 
 
 def test_discovered_groups_are_taught_as_one_session(window, page):
-    click(page.discover_button)
+    page.discover_action.trigger()
     settle(window)
     dialog = dialog_of(window)
     dialog.toggle(0)
@@ -131,7 +152,7 @@ def test_discovered_groups_are_taught_as_one_session(window, page):
 
 
 def test_escape_in_discover_keeps_the_names_until_they_are_discarded(window, page):
-    click(page.discover_button)
+    page.discover_action.trigger()
     settle(window)
     dialog = dialog_of(window)
     QTest.keyClicks(dialog.field, "Unknown")
@@ -175,7 +196,7 @@ def test_the_right_click_menu_corrects_ignores_and_reopens(window, page):
 def test_accepting_follows_the_filter_and_the_threshold_and_can_be_undone(window, page):
     taught = window.controller.snapshot.classes
     page.filters.choose("red")
-    click(page.accept_button)
+    page.accept_action.trigger()
     dialog = dialog_of(window)
     dialog.slider.setValue(50)
     assert dialog.taken.text() == f"Takes {EACH} of {EACH} undecided answers"
@@ -251,7 +272,7 @@ def test_a_burst_is_one_tile_and_is_decided_together(window, two_colours, tmp_pa
     settle(window)
     assert [colour_of(one.path) for one in shown(page)] == ["blue", "red", "red"]
     page.grid.select_only(0)
-    assert len(page.panes.preview.strip.pictures) == 7
+    assert len(page.grid.current_frames()) == 7
     press(page, Qt.Key.Key_N)
     dialog_of(window).findChild(QLineEdit).setText("sky")
     dialog_of(window).accept()
