@@ -40,11 +40,14 @@ def open_window(project: Path | None) -> int:
         print(missing_library(error), file=sys.stderr)
         return 1
     from handful.app.application import Application
+    from handful.app.views.line.duty import interrupted
     from handful.app.widgets.turns import in_own_turn
 
     application = cast(Application, Application.instance())
     if project is not None:
         application.request(project)
+    elif duty := interrupted():
+        application.request(Path(duty.project))
     open_requests = partial(application.open_requests_with, window.open_file)
     window.pages_imported.connect(lambda: in_own_turn(window, open_requests))
     window.painted.connect(lambda: log.info("The window is up."))

@@ -32,6 +32,7 @@ PAGES = (
     PageEntry("classify", "Classify", "classify.page:ClassifyPage", tone="classify"),
     PageEntry("camera", "Camera", "camera.page:CameraPage"),
     PageEntry("quality", "Quality", "quality.page:QualityPage"),
+    PageEntry("line", "Line", "line.page:LinePage"),
     _research("benchmark", "Benchmark", "research.benchmark_page:BenchmarkPage"),
     _research("train", "Train a backbone", "research.train_page:TrainPage"),
 )

@@ -30,6 +30,7 @@ from handful.app.views.frame.rail import Rail
 from handful.app.views.frame.serving import Serving
 from handful.app.views.frame.status import StatusBar
 from handful.app.views.frame.toast import Toast
+from handful.app.views.line.duty import interrupted
 from handful.app.views.start.guide import Guide
 from handful.app.views.start.page import StartPage
 from handful.app.widgets import dialogs
@@ -234,6 +235,8 @@ class MainWindow(QMainWindow):
         self.rail.set_project_open(snapshot is not None)
         self.setWindowTitle(f"{snapshot.path.stem} – Handful" if snapshot else "Handful")
         self.show_page("teach" if snapshot else "home")
+        if snapshot and interrupted(snapshot.path):
+            self.show_page("line/resume")
 
     def _teach_examples(self, name: str, images: list[ImageLike]) -> None:
         self.show_page("teach")

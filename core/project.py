@@ -25,6 +25,7 @@ from handful.core.actions import (
     revising,
     summaries,
     teaching,
+    tiling,
 )
 from handful.core.actions.contents import Contents
 from handful.core.actions.looks import look_of, with_look
@@ -60,6 +61,7 @@ from handful.core.storage.bases import SUFFIX, find_base
 from handful.core.storage.store import Change
 
 if TYPE_CHECKING:
+    from handful.core.outputs.line import Line
     from handful.core.outputs.outputs import Outputs
     from handful.core.review.review import Review
 
@@ -134,6 +136,7 @@ class Project:
                 if folder is not None:
                     lesson = lessons.lesson_in(store, folder, None, job, layout)
                     founding.found(store, lesson, projection, job)
+                    tiling.retile(store, job, tiling.held_by(lesson))
                     skipped = lesson.skipped + teaching.homeless_tests(lesson, store.state)
         project = cls(path, may_download=may_download)
         networks.may_download = may_download
@@ -179,6 +182,12 @@ class Project:
         from handful.core.outputs.outputs import Outputs
 
         return Outputs(self)
+
+    @functools.cached_property
+    def line(self) -> "Line":
+        from handful.core.outputs.line import Line
+
+        return Line(self)
 
     def examples(self, name: str | None = None) -> tuple[ExampleInfo, ...]:
         """The images of a class, or of all, that have a picture, held-out ones included."""
@@ -339,10 +348,17 @@ class Project:
         new_name: str | None = None,
         description: str | None = None,
         code: str | None = None,
+        verdict: str | None = None,
         job: Job = UNWATCHED,
     ) -> tuple[Loss, ...]:
-        """Change what is given. A name and a description are evidence too; a code is not."""
-        return self.store.latest(revising.edit_class, name, new_name, description, code, job)
+        """Change what is given. A name and a description are evidence too; a code is not.
+
+        In a close look, a class whose `verdict` is "pass" makes the project an inspection.
+        """
+        changes = new_name, description, code, verdict
+        losses = self.store.latest(revising.edit_class, name, *changes, job)
+        self.store.latest(tiling.retile, job, moving.NONE_HELD)
+        return losses
 
     def rename(self, name: str, new_name: str, job: Job = UNWATCHED) -> tuple[Loss, ...]:
         return self.edit_class(name, new_name=new_name, job=job)
@@ -403,11 +419,19 @@ class Project:
         strictness: float | None = None,
         backbone: str | None = None,
         look: str | None = None,
+        region: tuple[float, float, float, float] | None = None,
+        shifts: str | Iterable[str] | None = None,
         job: Job = UNWATCHED,
     ) -> None:
-        """Change all that is given, or nothing."""
-        settings = configuring.checked_settings(strictness)
-        spec = None if backbone is look is None else self._other_backbone(backbone, look, job)
+        """Change all that is given, or nothing.
+
+        A close look sees only its `region`, which (0, 0, 1, 1) takes away. `shifts` are the times
+        of day at which a line's begin.
+        """
+        settings, spec = configuring.checked_settings(strictness, shifts), None
+        if (backbone, look, region) != (None, None, None):
+            spec = self._other_backbone(backbone, look, job)
+            spec = spec if region is None else configuring.with_region(spec, region)
         planned, self._planned = self._planned, None
         self.store.latest(configuring.configure, settings, spec, planned, job)
 
@@ -463,7 +487,10 @@ class Project:
         return self.store.latest(answering.answered, list(predictions))
 
     def patch_map(self, image: ImageLike, job: Job = UNWATCHED) -> Floats | None:
-        """[rows, columns], from 0 to 1: where a close look finds the thing. Otherwise None."""
+        """[rows, columns], from 0 to 1: where a close look finds the thing. Otherwise None.
+
+        An inspection's map is on the scale of its limits, so a good part's is dark.
+        """
         return self.store.latest(locating.patch_map, image, job)
 
     def propose_box(self, image: ImageLike, job: Job = UNWATCHED) -> Box | None:
@@ -535,7 +562,9 @@ class Project:
 
     def _learn(self, lesson: Lesson, job: Job, *, correcting: bool) -> TeachReport:
         earlier, self._rehearsed = self._rehearsed, None
-        return self.store.latest(committing.learn, lesson, job, earlier, correcting=correcting)
+        report = self.store.latest(committing.learn, lesson, job, earlier, correcting=correcting)
+        self.store.latest(tiling.retile, job, tiling.held_by(lesson))
+        return report
 
     def _other_backbone(self, name: str | None, look: str | None, job: Job) -> BackboneSpec:
         self.store.refresh()

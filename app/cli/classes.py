@@ -14,6 +14,7 @@ from handful.app.cli.console import (
     terminal_job,
 )
 from handful.app.cli.teach import print_losses
+from handful.core.common.verdicts import FAIL, PASS
 from handful.core.errors import HandfulError
 
 if TYPE_CHECKING:
@@ -25,10 +26,11 @@ def register(commands: Commands) -> None:
     rename.add_argument("name", metavar="CLASS")
     rename.add_argument("new_name", metavar="NEW_NAME")
 
-    edit = project_command(commands, "edit", "give a class a description or a code", _edit)
+    edit = project_command(commands, "edit", "give a class a description, code or verdict", _edit)
     edit.add_argument("name", metavar="CLASS")
     edit.add_argument("--describe", metavar="WORDS", help="what it looks like; '' for nothing")
     edit.add_argument("--code", help="given with every answer, such as a product number")
+    edit.add_argument("--verdict", choices=(PASS, FAIL), help="of its parts, in a close look")
 
     delete = project_command(commands, "delete", "delete classes; undo brings them back", _delete)
     delete.add_argument("names", metavar="CLASS", nargs="+")
@@ -56,14 +58,11 @@ def _rename(options: argparse.Namespace) -> int:
 
 
 def _edit(options: argparse.Namespace) -> int:
-    if options.describe is None and options.code is None:
-        raise HandfulError("Say what to change, with --describe or --code.")
+    changes = {"description": options.describe, "code": options.code, "verdict": options.verdict}
+    if set(changes.values()) == {None}:
+        raise HandfulError("Say what to change, with --describe, --code or --verdict.")
     with opened(options) as project:
-        print_losses(
-            project.edit_class(
-                options.name, description=options.describe, code=options.code, job=terminal_job()
-            )
-        )
+        print_losses(project.edit_class(options.name, **changes, job=terminal_job()))
     return 0
 
 

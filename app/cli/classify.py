@@ -84,7 +84,7 @@ def print_answers(
     used = [
         place
         for place, column in enumerate(columns)
-        if column not in ("box", "code") or any(row[place] for row in rows)
+        if column not in ("box", "code", "verdict") or any(row[place] for row in rows)
     ]
     print_table(
         [columns[place] for place in used], ([row[place] for place in used] for row in rows)

@@ -19,10 +19,11 @@ from handful.app.cli.console import (
 )
 from handful.app.cli.teach import add_layout_option
 from handful.core.common.snapshots import Accuracy
+from handful.core.common.verdicts import VERDICTS
 from handful.core.errors import HandfulError
 
 if TYPE_CHECKING:
-    from handful.core.common.results import Evaluation
+    from handful.core.common.results import Evaluation, InspectionScore
 
 
 def register(commands: Commands) -> None:
@@ -49,6 +50,7 @@ def _evaluate(options: argparse.Namespace) -> int:
     if options.format == "json":
         names = [one.name for one in result.classes]
         summary = {
+            **(_verdicts_as_json(result.inspection) if result.inspection else {}),
             "accuracy": accuracy.value,
             "interval": [accuracy.low, accuracy.high],
             "images": accuracy.images,
@@ -64,6 +66,13 @@ def _evaluate(options: argparse.Namespace) -> int:
         }
         print(json.dumps(summary, indent=2))
         return status
+    if inspection := result.inspection:
+        rows = ((one.name, one.parts, *one.counts) for one in inspection.folders)
+        print_table(("folder", "parts", *VERDICTS), rows)
+        print("", *inspection.summary, sep="\n")
+        if len(result.classes) == 1 or not result.cells:
+            return status
+        print()
     print_table(
         ("class", "precision", "recall", "images"),
         (
@@ -74,6 +83,18 @@ def _evaluate(options: argparse.Namespace) -> int:
     print(f"\nAccuracy by nearest class: {accuracy_text(accuracy)}")
     print(f"Answered unknown: {result.refused:,}")
     return status
+
+
+def _verdicts_as_json(score: "InspectionScore") -> dict[str, object]:
+    return {
+        "defects_caught": score.caught,
+        "false_alarms": score.false_alarms,
+        "auroc": score.auroc,
+        "folders": [
+            {"name": one.name, "good": one.good, **dict(zip(VERDICTS, one.counts, strict=True))}
+            for one in score.folders
+        ],
+    }
 
 
 def _print_counts(result: "Evaluation", mean: Accuracy, *, as_json: bool) -> None:

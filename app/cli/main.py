@@ -19,6 +19,7 @@ _MODULES = (
     "teach",
     "classify",
     "evaluate",
+    "line",
     "info",
     "classes",
     "history",

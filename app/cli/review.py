@@ -22,7 +22,7 @@ from handful.core.errors import HandfulError
 from handful.core.outputs.tables import WRITERS, Rows
 
 FORMATS = ("table", "csv", "jsonl")
-READ_COLUMNS = ("path", "label", "best", "confidence", "status", "error", "code")
+READ_COLUMNS = ("path", "label", "best", "confidence", "status", "error", "code", "verdict")
 
 
 def register(commands: Commands) -> None:

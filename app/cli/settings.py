@@ -24,6 +24,14 @@ def register(commands: Commands) -> None:
     settings.add_argument("--backbone", metavar="NAME", help=BACKBONE_HELP)
     settings.add_argument("--look", choices=LOOKS, help=LOOK_HELP)
     settings.add_argument(
+        "--region",
+        nargs=4,
+        type=float,
+        metavar=("LEFT", "TOP", "RIGHT", "BOTTOM"),
+        help="all that a close look sees, as shares of the picture; 0 0 1 1 for the whole",
+    )
+    settings.add_argument("--shifts", metavar="TIMES", help="when each begins, as 06:00,18:00")
+    settings.add_argument(
         "--names", action="store_true", help="download what lets the names of the classes count"
     )
     settings.add_argument(
@@ -32,10 +40,12 @@ def register(commands: Commands) -> None:
 
 
 def _set(options: argparse.Namespace) -> int:
-    others = options.strictness is not None or options.look or options.names
+    keys = "strictness", "backbone", "look", "region", "shifts"
+    given = {key: value for key in keys if (value := getattr(options, key)) is not None}
+    others = options.names or given.keys() - {"backbone"}
     if not (others or options.backbone is not None):
-        raise HandfulError("Say what to change, with --strictness, --backbone, --look or --names.")
-    if options.names and (options.strictness is not None or options.backbone or options.look):
+        raise HandfulError(f"Say what to change, with --{', --'.join(keys)} or --names.")
+    if options.names and given:
         raise HandfulError("Give --names by itself.")
     if options.compare and (others or options.backbone is None):
         raise HandfulError("--compare goes with --backbone alone, and changes nothing.")
@@ -49,12 +59,7 @@ def _set(options: argparse.Namespace) -> int:
         if options.names:
             project.load_words(terminal_job())
             return 0
-        project.configure(
-            strictness=options.strictness,
-            backbone=options.backbone,
-            look=options.look,
-            job=terminal_job(),
-        )
+        project.configure(**given, job=terminal_job())
         if note := project.snapshot().look_note:
             say(note)
     return 0

@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QImageReader, QPainter, QPen
 
 from handful.app.theme import DARK, theme
 from handful.app.widgets.painting import paint_rounded, paint_thumbnail
+from handful.app.widgets.verdicts import LOOKS
 from handful.core.common.answers import Prediction, Region
 from handful.core.common.boxes import Box
 from handful.core.common.snapshots import Snapshot
@@ -74,6 +75,8 @@ def marked_classes(snapshot: Snapshot | None) -> set[str]:
 
 def box_tone(answer: Prediction, marked: Container[str]) -> str:
     """A class without marks may have no thing at all, like a good part or an empty scene."""
+    if answer.verdict:
+        return LOOKS[answer.verdict][0]
     if answer.label is None:
         return "warning"
     return "classify" if answer.label in marked else NO_FINDING

@@ -17,6 +17,7 @@ from handful.core.common.answers import Match, Prediction
 from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.common.boxes import Box
 from handful.core.common.detections import Detections
+from handful.core.common.verdicts import CHECK, FAIL, PASS, VERDICTS
 from handful.core.errors import HandfulError
 from handful.core.images.sources import Source
 from handful.core.jobs import Job
@@ -35,6 +36,7 @@ class Ranking:
     familiarity: Floats
     known: Bools
     boxes: Floats  # [N, 4]; NaN for none
+    verdict: Ints  # a place among `VERDICTS`; -1 for none
 
     @classmethod
     def blank(cls, count: int) -> Self:
@@ -44,6 +46,7 @@ class Ranking:
             np.zeros(count, np.float32),
             np.zeros(count, bool),
             np.full((count, 4), np.nan, np.float32),
+            np.full(count, -1, np.int64),
         )
 
     @classmethod
@@ -57,7 +60,16 @@ class Ranking:
         ranking.familiarity[:], ranking.known[:] = verdicts.familiarity, verdicts.known
         if verdicts.boxes is not None:
             ranking.boxes[:] = verdicts.boxes
+        if verdicts.verdict is not None:
+            ranking.verdict[:] = verdicts.verdict
+            ranking.boxes[verdicts.verdict == VERDICTS.index(PASS)] = np.nan
         return ranking
+
+    def by_verdict(self, certainty: Floats) -> Floats:
+        """In an inspection the checks are the least certain, and then the narrowest passes."""
+        checked, failed = (self.verdict == VERDICTS.index(it) for it in (CHECK, FAIL))
+        unnamed = np.maximum(1 - self.chances[:, 0], 0.5)
+        return np.select([checked, failed & ~self.known], [certainty / 100, unnamed], certainty)
 
     def take(self, rows: Ints) -> Self:
         return type(self)(*(getattr(self, part.name)[rows] for part in fields(self)))
@@ -81,6 +93,7 @@ class Ranking:
             "matches": matches,
             "familiarity": float(self.familiarity[row]),
             "box": None if np.isnan(box[0]) else Box(*box),
+            "verdict": (*VERDICTS, None)[self.verdict[row]],
         }
 
 
@@ -161,6 +174,7 @@ def answered(store: Contents, predictions: Sequence[Prediction]) -> list[Predict
     blank: dict[str, Any] = dict.fromkeys(
         ("label", "best", "confidence", "familiarity", "box", "code", "found")
     )
+    blank["verdict"] = CHECK if head and head.scorer.limits else None  # without an answer too
     results = [replace(one, matches=(), **blank) for one in predictions]
     if detector := store.detector():
         classes, strictness = store.state.classes, store.strictness

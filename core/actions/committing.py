@@ -9,6 +9,7 @@ from handful.core.actions.losses import losses
 from handful.core.actions.naming import read_names
 from handful.core.actions.recent_heads import Outcome, same_ingredients
 from handful.core.actions.refitting import Fitter
+from handful.core.actions.verdicts import still_passing
 from handful.core.common.results import Lesson, Loss, TeachReport
 from handful.core.errors import HandfulError
 from handful.core.jobs import UNWATCHED, Job
@@ -31,6 +32,7 @@ def revise(store: Contents, label: str, state: State, job: Job) -> tuple[Loss, .
     store.refuse_changes()
     if state == store.state:
         return ()
+    state = still_passing(store, state)
     if same_ingredients(store.spec, state, store.state):
         store.commit(Change(label, state))
         return ()

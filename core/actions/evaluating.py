@@ -12,7 +12,16 @@ from handful.core.actions.contents import Contents
 from handful.core.actions.refitting import Fitter
 from handful.core.common.arrays import Ints, blocks, unit
 from handful.core.common.processor import quiet_blas
-from handful.core.common.results import ClassScore, Evaluation, Lesson, Shot, Skipped
+from handful.core.common.results import (
+    ClassScore,
+    Evaluation,
+    InspectionScore,
+    Lesson,
+    Outcomes,
+    Shot,
+    Skipped,
+)
+from handful.core.common.verdicts import VERDICTS, means_good
 from handful.core.errors import HandfulError
 from handful.core.images import scenes
 from handful.core.images.finding import ClassFolder
@@ -39,7 +48,7 @@ def evaluation_of(store: Contents, lesson: Lesson, foreign: Sequence[str], job: 
     numbers: list[int] = []
     for done, group in enumerate(lesson.groups):
         job.step("Looking for copies", done, len(lesson.groups))
-        if not group.tests:
+        if not group.tests or state.matching(group.name) is None:
             continue
         class_id = state.named(group.name).id
         fresh, firsts = sieve.fresh(class_id, group.tests)
@@ -59,6 +68,15 @@ def evaluation_of(store: Contents, lesson: Lesson, foreign: Sequence[str], job: 
         accuracy = Tally.of_one(share, len(set(numbers)), len(tests)).accuracy()
     for shot, *cell in zip(tests, labels, best.tolist(), strict=True):
         cells[cell[0], cell[1]].append(shot.source)
+    inspection = _inspection_score(store, lesson) if head.scorer.limits else None
+    if inspection and (head.classes == 1 or not tests):  # there is no naming to score
+        good, defects = inspection.total(good=True), inspection.total(good=False)
+        right, parts = (
+            len(good.passed + defects.checked + defects.failed),
+            good.parts + defects.parts,
+        )
+        accuracy = Tally.of_one(right / parts, parts, parts).accuracy()
+        sieve.skipped = [one for one in sieve.skipped if one.reason == _TAUGHT]
     return Evaluation(
         accuracy=accuracy,
         refused=refused,
@@ -66,7 +84,32 @@ def evaluation_of(store: Contents, lesson: Lesson, foreign: Sequence[str], job: 
         cells={cell: tuple(paths) for cell, paths in cells.items()},
         foreign=tuple(foreign),
         skipped=(*lesson.skipped, *sieve.skipped),
+        inspection=inspection,
     )
+
+
+def _inspection_score(store: Contents, lesson: Lesson) -> InspectionScore | None:
+    """Only the very same file is a copy here: on a fixture, a small flaw is all that differs."""
+    head, state, folders = taught_head(store), store.state, []
+    flaws: dict[bool, list[float]] = {True: [], False: []}
+    for group in lesson.groups:
+        fresh = {one.digest: one for one in group.tests if one.digest not in state.learned_digests}
+        if not (shots := [*fresh.values()]):
+            continue
+        found = head.judge(np.stack([shot.embedding for shot in shots]), store.strictness)
+        assert found.verdict is not None and found.flaws is not None
+        row, paths = state.matching(group.name), np.array([shot.source for shot in shots], object)
+        good = row.id in state.passing if row else means_good(group.name)
+        by_verdict = (tuple(paths[found.verdict == at]) for at in range(len(VERDICTS)))
+        folders.append(Outcomes(group.name, good, *by_verdict))
+        flaws[good] += found.flaws.tolist()
+    ranked, auroc = np.sort(flaws[True]), None
+    if flaws[True] and flaws[False]:
+        under = ranked.searchsorted(flaws[False], "left") + ranked.searchsorted(
+            flaws[False], "right"
+        )
+        auroc = float(under.mean() / 2 / len(ranked))
+    return InspectionScore(tuple(folders), auroc) if folders else None
 
 
 def _class_scores(names: Sequence[str], truth: Ints, best: Ints) -> Iterator[ClassScore]:
@@ -145,14 +188,18 @@ def split_by_known(
 ) -> tuple[list[ClassFolder], list[str]]:
     """Test images of the project's classes, and the names that are none of them.
 
-    Of a folder with `train` and `test` halves only the test half counts.
+    Of a folder with `train` and `test` halves only the test half counts. To an inspection, a
+    folder of another name holds a defect that it was not taught.
     """
     halved = any(one.test for one in folders)
+    inspects = (head := store.head()) is not None and head.scorer.limits is not None
     known, foreign, unread = [], [], []
     for one in folders:
         tests = one.test if halved else one.train
         if (row := store.state.matching(one.name)) is not None:
             known.append(ClassFolder(row.name, (), tests, one.boxes))
+        elif inspects and any(not source.problem for source in tests):
+            known.append(ClassFolder(one.name, (), tests))
         else:
             unread += [source for source in one.train + one.test if source.problem]
             foreign += [one.name] * any(not source.problem for source in tests)

@@ -75,6 +75,7 @@ def read_lesson(
                     item.taken,
                     item.sheet,
                     packed.get(item.digest, b""),
+                    source.content if item.sheet else None,
                 )
 
     groups = [

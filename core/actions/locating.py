@@ -1,5 +1,8 @@
 """Where in one picture the thing is: a map of its patches, and a box to propose as a mark."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from handful.core.actions.contents import Contents
@@ -19,6 +22,7 @@ from handful.core.learning.close.lens import Lens
 from handful.core.learning.close.maps import box_around_peak
 
 SEEN_BEFORE = 0.1  # the distance that a taught picture, or a copy of it, stays under
+HEAT_FROM = 0.6  # of a typical good part's worst spot
 
 
 def patch_map(store: Contents, image: ImageLike, job: Job) -> Floats | None:
@@ -29,9 +33,21 @@ def patch_map(store: Contents, image: ImageLike, job: Job) -> Floats | None:
     rarity = close.lens.rarity(sheet)
     verdicts = head.judge(close.lens.glimpse(sheet, rarity)[None], store.strictness)
     _, subject, odd = close.lens.maps(sheet, rarity)
-    values = odd if close.differs(verdicts.best, verdicts.known)[0] else subject
-    above = (values - values.mean()).clip(0)
-    return (above / max(above.max(), np.float32(1e-6))).reshape(sheet.grid)
+    if limits := head.scorer.limits:
+        above, least = rarity.odd - HEAT_FROM, math.exp(limits.fail) - HEAT_FROM
+    else:
+        values = odd if close.differs(verdicts.best, verdicts.known)[0] else subject
+        above, least = values - values.mean(), 1e-6
+    heat = above.clip(0) / np.float32(max(above.max(), least))
+    return _over_picture(heat.reshape(sheet.grid), close.frame)
+
+
+def _over_picture(heat: Floats, frame: Sequence[float]) -> Floats:
+    """A region's map, amid as many dark cells as the rest of the picture would have."""
+    (left, top, right, bottom), (rows, columns) = frame, heat.shape
+    down, across = rows / (bottom - top), columns / (right - left)
+    margins = [[top * down, (1 - bottom) * down], [left * across, (1 - right) * across]]
+    return np.pad(heat, np.rint(margins).astype(np.int64))
 
 
 def proposed_box(store: Contents, image: ImageLike, job: Job) -> Box | None:
@@ -45,12 +61,18 @@ def proposed_box(store: Contents, image: ImageLike, job: Job) -> Box | None:
     head = store.head()
     lens = head.close.lens if head and head.close else Lens()
     sheet = _sheet(backbone, image, job, patches_only=lens.patches_only)
-    if head and head.scorer.patches and len(lens.banks) == 1 and not len(lens.probes):
+    if (
+        head
+        and head.scorer.patches
+        and len(head.scorer.patches.banks) == 1
+        and not len(lens.probes)
+    ):
         # Nothing differs in one of the only class's own pictures.
         farthest = head.scorer.patches.banks[0].distances(sheet.vectors()).max()
         if farthest < SEEN_BEFORE * sheet.recipe.reach:
             lens, sheet = Lens(), _sheet(backbone, image, job)
-    return box_around_peak(lens.maps(sheet, lens.rarity(sheet))[1], sheet.grid)
+    box = box_around_peak(lens.maps(sheet, lens.rarity(sheet))[1], sheet.grid)
+    return Box(*head.close.in_picture(np.array(box)).tolist()) if head and head.close else box
 
 
 def _sheet(backbone: Backbone, image: ImageLike, job: Job, *, patches_only: bool = False) -> Sheet:

@@ -9,6 +9,7 @@ from handful.core.backbones.close.backbone import CloseBackbone
 from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.backbones.spec import BackboneSpec
+from handful.core.common.boxes import checked
 from handful.core.common.sheets import RECIPES, Sheet
 from handful.core.common.snapshots import LOOKS
 from handful.core.errors import HandfulError
@@ -20,19 +21,23 @@ def look_of(spec: BackboneSpec) -> str:
 
 
 def with_look(spec: BackboneSpec, look: str, now: BackboneSpec | None = None) -> BackboneSpec:
-    """A project that has just this `now` keeps its recipe of sheets."""
+    """A project that has just this `now` keeps its recipe of sheets. Any keeps its region."""
     if look not in LOOKS:
         raise HandfulError(f"There is no look called '{look}'. Choose from {', '.join(LOOKS)}.")
     if isinstance(spec, ObjectsSpec) or (isinstance(spec, CloseSpec) and look != "close"):
         spec = spec.plain
+    if look == "close" and isinstance(now, CloseSpec):
+        return now if now.plain == spec else replace(CloseSpec.of(spec), region=now.region)
     if look == "close":
-        return now if isinstance(now, CloseSpec) and now.plain == spec else CloseSpec.of(spec)
+        return CloseSpec.of(spec)
     return ObjectsSpec.of(spec) if look == "objects" else spec
 
 
 def as_settings(spec: BackboneSpec) -> dict[str, Any]:
-    sheets = {"sheets": spec.recipe} if isinstance(spec, CloseSpec) else {}
-    return {"backbone": spec.to_record(), "look": look_of(spec), **sheets}
+    settings: dict[str, Any] = {"backbone": spec.to_record(), "look": look_of(spec)}
+    if isinstance(spec, CloseSpec):
+        settings |= {"sheets": spec.recipe, "region": spec.region, "tiles": spec.tiles}
+    return settings
 
 
 def spec_in(settings: Mapping[str, Any]) -> BackboneSpec:
@@ -41,7 +46,8 @@ def spec_in(settings: Mapping[str, Any]) -> BackboneSpec:
         return spec
     if (recipe := settings.get("sheets", min(RECIPES))) not in RECIPES:
         raise HandfulError("The project's close look comes from a newer Handful. Update Handful.")
-    return replace(spec, recipe=recipe)
+    region, (across, down) = settings.get("region"), settings.get("tiles", (1, 1))
+    return replace(spec, recipe=recipe, region=region and checked(region), tiles=(across, down))
 
 
 def through(backbone: Backbone, lens: Callable[[], Lens] = Lens) -> Backbone:
@@ -52,4 +58,4 @@ def through(backbone: Backbone, lens: Callable[[], Lens] = Lens) -> Backbone:
 
 
 def unpacked_sheet(spec: CloseSpec, data: bytes) -> Sheet:
-    return Sheet.unpacked(data, sum(spec.wholes), spec.grid**2, spec.depth, RECIPES[spec.recipe])
+    return Sheet.unpacked(data, sum(spec.wholes), spec.patches, spec.depth, RECIPES[spec.recipe])

@@ -1,7 +1,9 @@
 """Moving a project to another backbone or look, by embedding its pictures again."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import NoReturn
 
 from handful.core.actions.contents import Contents
@@ -19,8 +21,10 @@ from handful.core.images.finding import ClassFolder
 from handful.core.images.sources import Source, source_at
 from handful.core.images.sources import digest as digest_of
 from handful.core.jobs import Job
-from handful.core.storage.state import State
+from handful.core.storage.state import ImageRow, State
 from handful.core.storage.store import Change, Picture
+
+NONE_HELD: Mapping[bytes, Source] = MappingProxyType({})  # by digest, originals in memory
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,13 @@ def refuse_other_backbone(spec: BackboneSpec) -> NoReturn:
     )
 
 
-def plan(store: Contents, spec: BackboneSpec, earlier: Move | None, job: Job) -> Move:
+def plan(
+    store: Contents,
+    spec: BackboneSpec,
+    earlier: Move | None,
+    job: Job,
+    held: Mapping[bytes, Source] = NONE_HELD,
+) -> Move:
     """An `earlier` plan for the same move, and the same project, is as good."""
     if earlier is not None and (earlier.spec, earlier.stamp) == (spec, store.stamp):
         return earlier
@@ -68,7 +78,7 @@ def plan(store: Contents, spec: BackboneSpec, earlier: Move | None, job: Job) ->
         read_names(fitter, store.every_class(), job, fetch=True)
 
     detailed = not fitter.has_base_layers
-    originals = _originals(store, job) if detailed else {}
+    originals = originals_of(store.state.images, job, held) if detailed else {}
     digests = store.pictured()
     sources = tuple(originals.get(one) or Source(one.hex(), store.picture(one)) for one in digests)
     lesson = read_lesson(backbone, [ClassFolder("", sources)], job, pictures=detailed)
@@ -105,13 +115,16 @@ def _by_pictures_alone(store: Contents, state: State, spec: BackboneSpec) -> Sta
     raise HandfulError(f"{spec.title} knows pictures only, and {remedy}")
 
 
-def _originals(store: Contents, job: Job) -> dict[bytes, Source]:
+def originals_of(
+    images: Sequence[ImageRow], job: Job, held: Mapping[bytes, Source]
+) -> dict[bytes, Source]:
     """The examples' own files, where they are as they were: a close look wants their detail."""
-    found, images = {}, store.state.images
+    found = {}
     for done, image in enumerate(images):
         job.step("Looking for the originals", done, len(images))
         with suppress(HandfulError):
-            if digest_of((source := source_at(image.source)).read()) == image.digest:
+            source = held.get(image.digest) or source_at(image.source)
+            if digest_of(source.read()) == image.digest:
                 found[image.digest] = source
     return found
 

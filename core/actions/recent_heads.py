@@ -4,6 +4,7 @@ from collections import deque
 from typing import NamedTuple
 
 from handful.core.actions.embeddings import words_key
+from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.learning.out_of_fold import Fit
 from handful.core.learning.packing import size_of
@@ -29,7 +30,7 @@ def ingredient(spec: BackboneSpec, row: ClassRow) -> tuple[int, int, bytes, Vect
 
 def same_ingredients(spec: BackboneSpec, one: State, other: State) -> bool:
     """Whether two states give the same head."""
-    if one.images != other.images:
+    if one.images != other.images or (isinstance(spec, CloseSpec) and one.passing != other.passing):
         return False
     old, new = difference(one.classes, other.classes)
     return [ingredient(spec, row) for row in old] == [ingredient(spec, row) for row in new]

@@ -15,6 +15,7 @@ from handful.core.backbones.close.spec import CloseSpec
 from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.common.arrays import Bools, Floats, Ints, blocks, unpack_vectors
+from handful.core.common.boxes import within
 from handful.core.common.processor import quiet_blas
 from handful.core.common.sheets import Sheet
 from handful.core.jobs import Job
@@ -23,7 +24,7 @@ from handful.core.learning.base_layers import Base
 from handful.core.learning.calibration import first_part
 from handful.core.learning.close.fitting import fit_close_head
 from handful.core.learning.close.stocking import Shots
-from handful.core.learning.features import parts_of
+from handful.core.learning.features import PatchScores, parts_of
 from handful.core.learning.fitting import CHECKING, fit_head
 from handful.core.learning.head import Head
 from handful.core.learning.method import Method
@@ -178,10 +179,10 @@ class Fitter:
             return Outcome(None, Scorecard.blank())
         if self.finds_objects:
             return ObjectsFit(self, state, job).in_full()
-        roster, (head, support, distances) = self.roster(state), self._head(state, job, previous)
+        roster, (head, support, patches) = self.roster(state), self._head(state, job, previous)
         rows, tests, found = support.scored, roster.tests, []
         shots = rows, roster.shots.ids[rows], np.ones(len(rows), np.bool_), describing(support)
-        for some in out_of_fold.of_shots(head, support, *shots, distances):
+        for some in out_of_fold.of_shots(head, support, *shots, patches):
             found.append(some)
             job.step(CHECKING, sum(len(one.ids) for one in found), len(rows))
         found += out_of_fold.of_tests(head, tests.ids, tests.labels, self.by_id(state.images, head))
@@ -216,14 +217,17 @@ class Fitter:
 
     def _head(
         self, state: State, job: Job, previous: Head | None = None
-    ) -> tuple[Head, Support, Floats | None]:
-        """With its support set, and the distances of a close look's shots."""
+    ) -> tuple[Head, Support, PatchScores | None]:
+        """With its support set, and what a close look's patches say of the shots."""
         support, rows = self.support(state), state.learned
         ids = _column(rows, "id")
         if self.close:
-            sheets, marks = self._sheets(self.close, rows), [row.boxes for row in rows]
+            frame, sheets = self.close.frame, self._sheets(self.close, rows)
+            marks = [within(frame, row.boxes) for row in rows]
             shots = Shots(sheets, support.only(support.counts > 0).labels, support.scenes, marks)
-            return fit_close_head(self.method, support, shots, ids, self.close.depth, job)
+            passing = np.array([row.id in state.passing for row in state.classes], np.bool_)
+            depth = self.close.depth
+            return fit_close_head(self.method, support, shots, ids, depth, frame, passing, job)
         recall = Recall.none(self.widths, first_part(support), self.method.recall_radius)
         some = (self.embeddings(rows[run]) for run in blocks(len(rows), self.spec.width))
         every = [support.shots] if len(rows) == len(support.shots) else some

@@ -13,6 +13,7 @@ from handful.core.actions.edits import (
 )
 from handful.core.actions.refitting import CARRIED
 from handful.core.common.names import clean_name, name_key
+from handful.core.common.verdicts import FAIL, PASS
 from handful.core.errors import HandfulError
 from handful.core.storage.state import ClassRow, ImageRow, Role, State
 
@@ -23,6 +24,7 @@ def edited(
     new_name: str | None = None,
     description: str | None = None,
     code: str | None = None,
+    verdict: str | None = None,
 ) -> State:
     """None leaves a field as it is."""
     row = state.named(name)
@@ -37,6 +39,9 @@ def edited(
         row = row._replace(description=one_line(description, "description", LONGEST_DESCRIPTION))
     if code is not None:
         row = row._replace(code=one_line(code, "code", LONGEST_CODE))
+    if verdict not in (None, PASS, FAIL):
+        raise HandfulError(f"A class's verdict is {PASS} or {FAIL}.")
+    row = row._replace(verdict=verdict or row.verdict)
     return _with_class(state, row)
 
 

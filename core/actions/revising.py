@@ -5,7 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from handful.core.actions import edits, reorganising
 from handful.core.actions.committing import revise
 from handful.core.actions.contents import Contents
+from handful.core.actions.looks import look_of
 from handful.core.common.results import Loss
+from handful.core.errors import HandfulError
 from handful.core.jobs import Job
 
 Losses = tuple[Loss, ...]
@@ -17,10 +19,13 @@ def edit_class(
     new_name: str | None,
     description: str | None,
     code: str | None,
+    verdict: str | None,
     job: Job,
 ) -> Losses:
     row = store.state.named(name)
-    state = reorganising.edited(store.state, name, new_name, description, code)
+    state = reorganising.edited(store.state, name, new_name, description, code, verdict)
+    if verdict and look_of(store.spec) != "close":
+        raise HandfulError("Only a close look gives verdicts. Set the project's look to close.")
     verb = "Edit" if state.classes[state.places[row.id]].name == row.name else "Rename"
     return revise(store, f"{verb} {row.name}", state, job)
 

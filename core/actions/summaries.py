@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from operator import attrgetter
 from pathlib import PurePath
 
@@ -12,9 +13,11 @@ from handful.core.actions.contents import Contents
 from handful.core.actions.looks import look_of
 from handful.core.actions.rebasing import other_build
 from handful.core.actions.refitting import figures_of
+from handful.core.actions.verdicts import inspection_of
 from handful.core.backbones.catalogue import is_catalogued, needs_download
 from handful.core.backbones.close.spec import can_look_closely
 from handful.core.common.snapshots import Accuracy, ClassInfo, SessionInfo, Snapshot, TradeOff
+from handful.core.common.verdicts import FAIL, PASS
 from handful.core.learning.metrics import Tally, harmonic_mean
 from handful.core.learning.scorecard import STRICTNESSES, Scorecard
 from handful.core.storage.state import ClassRow, FiguresRow, ImageRow, Role, State, difference
@@ -84,6 +87,9 @@ class ClassInfos:
 
 def snapshot_of(store: Contents, infos: ClassInfos) -> Snapshot:
     spec, classes, sessions = store.spec, infos(store), _sessions(store)
+    if inspection := inspection_of(store):
+        passing = store.state.passing
+        classes = tuple(replace(it, verdict=PASS if it.id in passing else FAIL) for it in classes)
     return Snapshot(
         path=store.path,
         revision=store.stamp,
@@ -103,6 +109,7 @@ def snapshot_of(store: Contents, infos: ClassInfos) -> Snapshot:
         look=look_of(spec),
         offered_look=_why_look_closely(store, sessions[-1].all if sessions else None),
         look_note=_small_copies(store),
+        inspection=inspection,
     )
 
 

@@ -12,10 +12,12 @@ from handful.core.actions.losses import losses
 from handful.core.actions.naming import read_names
 from handful.core.actions.recent_heads import Outcome, same_ingredients
 from handful.core.actions.refitting import Fitter, figures_of
+from handful.core.actions.verdicts import still_passing
 from handful.core.common.names import name_key
 from handful.core.common.results import Group, Lesson, Skipped, TeachReport
 from handful.core.errors import HandfulError
 from handful.core.jobs import Job
+from handful.core.storage import record
 from handful.core.storage.state import Role, State, difference
 from handful.core.storage.store import Change, Picture
 from handful.core.storage.vectors import VectorKey
@@ -76,6 +78,9 @@ def rehearse(
     all_known = all(name_key(group.name) in before.by_key for group in making)
     session = last if correcting and all_known else last + 1
     after = edits.with_groups(before, lesson.groups, session, correcting=correcting)
+    # A second class taught in the ordinary way may as well be a second species as a defect.
+    if correcting or record.has_begun(store):
+        after = still_passing(store, after)
     if session > last and before.classes:
         closed = tuple(row for row in before.figures if row.id < last)
         after = replace(after, figures=(*closed, figures_of(before, store.scorecard, last)))

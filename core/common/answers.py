@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from handful.core.common.arrays import Floats
     from handful.core.common.detections import Detections
 
-COLUMNS = ("path", "label", "best", "confidence", "error", "familiarity", "box", "code")
+COLUMNS = ("path", "label", "best", "confidence", "error", "familiarity", "box", "code", "verdict")
 JSON_COLUMNS = (*COLUMNS, "objects")
 DIGITS = 4
 
@@ -41,6 +41,7 @@ class Prediction:
     familiarity: float | None = None  # 0 is like an unrelated picture, 1 like a typical example
     box: Box | None = None  # where the thing is, in a project that looks closely
     code: str | None = None  # the label's, such as a product number
+    verdict: str | None = None  # in an inspection: "pass", "check" or "fail"
     # With the embedding, `Project.rejudge` can answer again without reading the file.
     embedding: "Floats | None" = field(default=None, repr=False, compare=False)
     thumbnail: bytes | None = field(default=None, repr=False)  # JPEG, if asked for
@@ -69,12 +70,12 @@ class Prediction:
 
     def row(self, columns: tuple[str, ...] = COLUMNS) -> dict[str, Any]:
         """As every table and the endpoint give it, in values that JSON has."""
-        return {column: _plain(getattr(self, column)) for column in columns}
+        return {column: plain(getattr(self, column)) for column in columns}
 
 
-def _plain(value: object) -> object:
+def plain(value: object) -> Any:
     if isinstance(value, Box):
         return [round(side, DIGITS) for side in value]
     if isinstance(value, tuple):
-        return [{key: _plain(it) for key, it in vars(one).items()} for one in value]
+        return [{key: plain(it) for key, it in vars(one).items()} for one in value]
     return round(value, DIGITS) if isinstance(value, float) else value

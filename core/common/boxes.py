@@ -1,5 +1,6 @@
 """A region of a picture."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from handful.core.errors import HandfulError
@@ -14,6 +15,7 @@ class Box(NamedTuple):
     bottom: float
 
 
+WHOLE_PICTURE = Box(0.0, 0.0, 1.0, 1.0)
 NO_OBJECT = Box(0, 0, 0, 0)  # stands for the boxes of a picture whose labels say that it has none
 
 
@@ -25,3 +27,14 @@ def checked(box: tuple[float, float, float, float]) -> Box:
             f"right and top less than bottom. This one is {left:g}, {top:g}, {right:g}, {bottom:g}."
         )
     return Box(left, top, right, bottom)
+
+
+def within(frame: Box, boxes: Iterable[Box]) -> tuple[Box, ...]:
+    """As much of each as lies in `frame`, in shares of that."""
+    spans = [(frame.left, frame.right), (frame.top, frame.bottom)] * 2
+
+    def share(edge: float, span: tuple[float, float]) -> float:
+        return min(max((edge - span[0]) / (span[1] - span[0]), 0.0), 1.0)
+
+    cut = (Box(*map(share, box, spans)) for box in boxes)
+    return tuple(box for box in cut if box.left < box.right and box.top < box.bottom)

@@ -29,6 +29,7 @@ class Shot:
     taken: datetime | None = None
     sheet: bytes = field(default=b"", repr=False, compare=False)  # its patches, in a close look
     print: bytes = field(default=b"", repr=False, compare=False)  # packed, if it is to be scored
+    original: bytes | None = field(default=None, repr=False, compare=False)  # if it is in no file
     # In a project that finds objects:
     complete: bool = False  # every object is boxed, so all the rest is background
     rejected: tuple[Box, ...] = ()  # boxes that hold no object
@@ -116,6 +117,67 @@ class Counts:
 
 
 @dataclass(frozen=True)
+class Outcomes:
+    """The verdicts on one folder of an inspection's test parts."""
+
+    name: str
+    good: bool
+    passed: tuple[str, ...]  # paths
+    checked: tuple[str, ...]
+    failed: tuple[str, ...]
+
+    @property
+    def counts(self) -> tuple[int, int, int]:
+        return len(self.passed), len(self.checked), len(self.failed)
+
+    @property
+    def parts(self) -> int:
+        return sum(self.counts)
+
+
+@dataclass(frozen=True)
+class InspectionScore:
+    folders: tuple[Outcomes, ...]
+    auroc: float | None  # the chance that a defect is odder than a good part
+
+    def total(self, *, good: bool) -> Outcomes:
+        some = [(one.passed, one.checked, one.failed) for one in self.folders if one.good == good]
+        passed, checked, failed = (sum((one[at] for one in some), ()) for at in range(3))
+        return Outcomes("", good, passed, checked, failed)
+
+    @property
+    def caught(self) -> float | None:
+        """The share of the defects that don't pass."""
+        defects = self.total(good=False)
+        return 1 - len(defects.passed) / defects.parts if defects.parts else None
+
+    @property
+    def false_alarms(self) -> float | None:
+        """The share of the good parts that fail."""
+        good = self.total(good=True)
+        return len(good.failed) / good.parts if good.parts else None
+
+    @property
+    def summary(self) -> tuple[str, ...]:
+        good, defects, lines = self.total(good=True), self.total(good=False), []
+        if defects.parts:
+            lines.append(
+                f"Defects caught: {self.caught:.1%} of {defects.parts:,} "
+                f"({len(defects.failed):,} fail, {len(defects.checked):,} to check)"
+            )
+        if good.parts:
+            lines.append(
+                f"False alarms: {self.false_alarms:.1%} of {good.parts:,} good parts "
+                f"({len(good.failed):,} fail, and {len(good.checked):,} more to check)"
+            )
+        return (*lines, *([] if self.auroc is None else [f"AUROC: {self.auroc:.1%}"]))
+
+    @property
+    def paragraph(self) -> str:
+        return " ".join(f"{line}." for line in self.summary)
+
+
+@dataclass(frozen=True)
 class Evaluation:
     """A labelled folder, scored by nearest class."""
 
@@ -126,6 +188,7 @@ class Evaluation:
     foreign: tuple[str, ...]  # folder names that are no class of the project
     skipped: tuple[Skipped, ...]  # unreadable, or a copy of a taught or scored picture
     counts: tuple[Counts, ...] = ()  # in a project that finds objects, whose accuracy is the mAP
+    inspection: InspectionScore | None = None
 
     @property
     def count_error(self) -> float | None:

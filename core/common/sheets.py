@@ -5,7 +5,8 @@ it keeps its shape and its detail at no extra cost.
 """
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
@@ -13,11 +14,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from handful.core.common.arrays import Floats, pack_vectors, unpack_vectors
+from handful.core.common.arrays import Floats, Pixels, pack_vectors, unpack_vectors
 
 PATCH_STEP = np.float32(0.002)  # a patch is a unit vector in whole steps of this
 ODD_PATCHES = 6  # that a glimpse keeps
-GLIMPSE_NUMBERS = 11  # a strength, two boxes and a stamp
+GLIMPSE_NUMBERS = 11  # a strength, two boxes, a stamp and a flaw
 MOST_SQUASH = 3  # a picture this many times longer than wide is cut into strips
 
 
@@ -46,6 +47,7 @@ class Sheet:
     attention: Floats  # [P]: how much the network attends to each, 1 on average
     rows: int
     recipe: Recipe = RECIPES[min(RECIPES)]
+    colours: Pixels | None = None  # [P, 3]: each one's mean. Formats up to 4 kept none
 
     @property
     def grid(self) -> tuple[int, int]:
@@ -63,18 +65,41 @@ class Sheet:
     def vectors(self) -> Floats:
         return self.patches * PATCH_STEP
 
+    def shades(self) -> Floats:
+        """The colours, from 0 to 1."""
+        colours = np.zeros((len(self.patches), 3)) if self.colours is None else self.colours
+        return (colours / 255).astype(np.float32)
+
     def packed(self) -> bytes:
-        return pack_vectors(np.r_[self.rows, self.whole, self.attention]) + self.patches.tobytes()
+        front = pack_vectors(np.r_[self.rows, self.whole, self.attention])
+        colours = b"" if self.colours is None else self.colours.tobytes()
+        return front + self.patches.tobytes() + colours
 
     @classmethod
     def unpacked(cls, data: bytes, whole: int, count: int, depth: int, recipe: Recipe) -> Self:
         """Raises ValueError unless `data` is of these sizes."""
         numbers = 1 + whole + count
-        patches = np.frombuffer(data, np.int8, offset=2 * numbers).reshape(count, depth)
+        patches = np.frombuffer(data, np.int8, count * depth, 2 * numbers).reshape(count, depth)
+        rest = np.frombuffer(data[2 * numbers + patches.size :], np.uint8)
+        colours = rest.reshape(count, 3) if len(rest) else None
         (front,) = unpack_vectors(data[: 2 * numbers], numbers)
         if not front[0] >= 1 or count % front[0]:
             raise ValueError("The patches fill no grid.")
-        return cls(front[1 : 1 + whole], patches, front[1 + whole :], int(front[0]), recipe)
+        rows, attention = int(front[0]), front[1 + whole :]
+        return cls(front[1 : 1 + whole], patches, attention, rows, recipe, colours)
+
+
+def stitched(tiles: Sequence[Sheet], across: int) -> Sheet:
+    """One sheet of alike tiles, given row by row. No attention reaches from tile to tile."""
+    (rows, columns), down = tiles[0].grid, len(tiles) // across
+
+    def joined(arrays: Sequence[Any]) -> NDArray[Any]:
+        by_tile = np.stack(arrays).reshape(down, across, rows, columns, -1)
+        return by_tile.swapaxes(1, 2).reshape(-1, by_tile.shape[-1])
+
+    patches, colours = joined([t.patches for t in tiles]), joined([t.colours for t in tiles])
+    even = np.ones(len(patches), np.float32)
+    return replace(tiles[0], patches=patches, attention=even, rows=down * rows, colours=colours)
 
 
 def glimpse_widths(depth: int) -> tuple[int, ...]:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handful.core.common.boxes import Box
+from handful.core.common.verdicts import Inspection
 
 if TYPE_CHECKING:
     from handful.core.common.arrays import Floats
@@ -44,6 +45,7 @@ class ClassInfo:
     scenes: int = 0  # that its examples show
     no_figure: str | None = None  # why it has no accuracy, and what would give it one
     marks: int = 0  # the boxes in its examples
+    verdict: str | None = None  # in an inspection, "pass" or "fail"
 
     @property
     def marked(self) -> bool:
@@ -93,6 +95,7 @@ class Snapshot:
     look: str = "whole"
     offered_look: str | None = None  # why a close look may do better
     look_note: str | None = None  # about examples that a close look sees only in a small copy
+    inspection: Inspection | None = None  # if a close look has a class of good parts
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from handful.core.backbones.runtimes.graphs import FLOAT, INT64, UINT8, Graph, P
 from handful.core.backbones.spec import BackboneSpec
 from handful.core.export.classes_file import described
 from handful.core.export.close_graph import add_glimpse
-from handful.core.export.head_graph import traced
+from handful.core.export.head_graph import traced, traced_inspector
 from handful.core.export.loops import looped
 from handful.core.export.resizing import squashed
 from handful.core.export.sheet_graph import add_sheet
@@ -39,10 +39,16 @@ def assemble(
     }
     if head.close:
         outputs["box"] = FLOAT, ["N", 4]
+    if head.scorer.limits:
+        outputs["verdict"] = INT64, ["N"]
 
     def embed(each: Graph, picture: str) -> dict[str, Port]:
         if isinstance(spec, CloseSpec) and head.close:
-            row = add_glimpse(each, add_sheet(each, picture, spec, networks), head.close.lens)
+            lens, inspect = head.close.lens, None
+            if lens.inspector:
+                model = traced_inspector(lens.inspector, spec.patches, spec.depth)
+                inspect = partial(_add_network, model, opset, "inspector/")
+            row = add_glimpse(each, add_sheet(each, picture, spec, networks), lens, inspect)
         else:
             pixels = each("Unsqueeze", squashed(each, picture, spec.side), [0])
             row = each("Concat", *(network(each, pixels)[0] for network in networks), axis=1)
@@ -71,11 +77,12 @@ def _in_opset(model: onnx.ModelProto, opset: int) -> onnx.GraphProto:
 
 
 def _add_network(
-    model: onnx.ModelProto, opset: int, prefix: str, g: Graph, pixels: str
+    model: onnx.ModelProto, opset: int, prefix: str, g: Graph, pixels: str = "", **inputs: str
 ) -> list[str]:
     """Copy a prepared graph into `g`, and return its outputs."""
     graph = onnx.compose.add_prefix_graph(_in_opset(model, opset), prefix, inplace=True)
-    g("Identity", pixels, name=f"{prefix}pixels")
+    for name, value in (inputs or {"pixels": pixels}).items():
+        g("Identity", value, name=f"{prefix}{name}")
     g.nodes += graph.node
     g.constants += map(unsigned, graph.initializer)
     return [output.name for output in graph.output]

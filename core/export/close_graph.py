@@ -1,6 +1,6 @@
 """`Lens.glimpse` as ONNX nodes: the twin of learning/close/lens.py and maps.py."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -14,13 +14,22 @@ from handful.core.learning.close.lens import Lens
 from handful.core.learning.close.maps import BOX_BLUR, BOX_LEVEL, BOX_REACH, FOCUS
 
 
-def add_glimpse(g: Graph, sheet: SheetNodes, lens: Lens) -> str:
-    """[1, D], in the columns of `Glimpses`."""
-    rarity, oddity = _rarity(g, sheet, lens)
+def add_glimpse(
+    g: Graph, sheet: SheetNodes, lens: Lens, inspect: Callable[..., list[str]] | None
+) -> str:
+    """[1, D], in the columns of `Glimpses`. `inspect` adds the lens's inspector, if it has one."""
+    if inspect:
+        places = g("Unsqueeze", g("Range", 0, g("ReduceProd", sheet.grid, keepdims=0), 1), [1])
+        cells = (g(kind, places, g("Gather", sheet.grid, 1)) for kind in ("Div", "Mod"))
+        at, grid = (g("Cast", it, to=FLOAT) for it in (g("Concat", *cells, axis=1), sheet.grid))
+        flaw, rarity = inspect(g, vectors=sheet.vectors, colours=sheet.colours, cells=at, grid=grid)
+        oddity = rarity
+    else:
+        flaw, (rarity, oddity) = g.constant(1.0), _rarity(g, sheet, lens)
     maps = _maps(g, sheet, rarity, lens)
     oddness = oddity, _blurred(g, oddity, sheet.grid, lenses.ODD_BLUR)
-    counts = zip(oddness, (lens.sharpest, ODD_PATCHES - lens.sharpest), strict=True)
-    odd = g("Concat", *(g.several("TopK", 2, x, [n])[1] for x, n in counts if n), axis=0)
+    counts = zip(oddness, (lenses.SHARPEST, ODD_PATCHES - lenses.SHARPEST), strict=True)
+    odd = g("Concat", *(g.several("TopK", 2, x, [n])[1] for x, n in counts), axis=0)
     boxed = _blurred(g, oddity, sheet.grid, lenses.POOL_BLUR), maps[1]
     columns = [
         sheet.whole,
@@ -28,6 +37,7 @@ def add_glimpse(g: Graph, sheet: SheetNodes, lens: Lens) -> str:
         g("Reshape", g("ReduceMean", g("Gather", rarity, odd)), [1, 1]),
         *(_box_around_peak(g, one, sheet.grid) for one in boxed),
         lens.stamp[None],
+        g("Reshape", g("Log", flaw), [1, 1]),
         g("Reshape", g("Gather", sheet.vectors, odd), [1, -1]),
     ]
     return g("Concat", *columns, axis=1)

@@ -1,5 +1,6 @@
 """Writing a project's model as one ONNX file, checked against the app before it is kept."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -43,15 +44,17 @@ def export_onnx(
     """
     refuse_unrelated(path)
     graphs = [prepared_graph(network.spec, job) for network in backbone.networks]
-    side = decoded_side(backbone.spec.side)
+    side, tiles = decoded_side(backbone.spec.side), 1
     if isinstance(backbone, CloseBackbone):
         short = head.close is not None and head.close.lens.patches_only
         graphs = [] if short else graphs
         graphs.append(prepared_close_graph(backbone.spec, job, patches_only=short))
-        side = backbone.spec.decoded_side
+        if backbone.spec.tiled and not short:
+            graphs.append(prepared_close_graph(backbone.spec, job, patches_only=True))
+        side, tiles = backbone.spec.decoded_side, math.prod(backbone.spec.tiles)
     arguments = graphs, backbone.spec, head, tuple(names), strictness, tuple(codes)
     model = run_in_child(_assembled, *arguments, stage="Building the model", job=job)
-    checked = _test_pictures(pictures, side)
+    checked = _test_pictures(pictures[: MOST_CHECKED // tiles + 1], side)
     agreeing = _check(model, checked, backbone, head, strictness, job)
     write_both(path, model, described(names, codes, backbone.spec.title, strictness))
     return agreeing
@@ -107,12 +110,13 @@ def _check(
 
 
 def _agrees(answer: Sequence[Floats], app: Verdicts, strictness: float) -> bool:
-    scores, label, familiarity, *box = answer
+    scores, label, familiarity, *more = answer
     best, expected = app.best[0], app.familiarity[0]
     agrees = np.abs(scores - app.probabilities[0]).max() <= TOLERANCE
     if scores.argmax() == best:  # otherwise, with scores so alike, it is a tie
         agrees &= abs(familiarity - expected) <= TOLERANCE
         if abs(expected - least_familiarity(strictness)) > TOLERANCE:
             agrees &= label == (best if app.known[0] else -1)
-            agrees &= app.boxes is None or np.abs(box - app.boxes).max() <= TOLERANCE
+            agrees &= app.boxes is None or np.abs(more[0] - app.boxes).max() <= TOLERANCE
+            agrees &= app.verdict is None or more[1] == app.verdict[0]
     return bool(agrees)

@@ -16,12 +16,19 @@ def parts_of(embeddings: Floats, widths: Sequence[int]) -> list[Floats]:
     return [embeddings[:, start:end] for start, end in pairwise(accumulate(widths, initial=0))]
 
 
+class PatchScores(NamedTuple):
+    """What a close look's patches say."""
+
+    distances: Floats  # [N, C]: the logarithms of those of the odd patches to each class's own
+    flaws: Floats  # [N, 1], in an inspection
+
+
 @dataclass(frozen=True, eq=False)
 class Features:
     parts: Sequence[Floats]  # each after its base transform
     text: Floats | None  # [N, T]: the part that names are compared with, at unit length
     raw: Sequence[Floats]  # the parts as the networks gave them
-    patches: Floats | None = None  # [N, C]: log distances of the odd patches to each class's own
+    patches: PatchScores | None = None
 
 
 class LeftOut(NamedTuple):

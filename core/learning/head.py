@@ -1,4 +1,4 @@
-"""The head: embeddings in, verdicts out. Predicting never changes it."""
+"""The head: embeddings in, answers out. Predicting never changes it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from handful.core.common.snapshots import Stage
 from handful.core.learning.base_layers import Base
 from handful.core.learning.close.look import CloseLook
 from handful.core.learning.familiarity import DEFAULT_STRICTNESS, least_familiarity
-from handful.core.learning.features import Features, parts_of
+from handful.core.learning.features import Features, PatchScores, parts_of
 from handful.core.learning.recall import Recall
 from handful.core.learning.scorer import Scorer, Scores
 from handful.core.learning.support import places_among
@@ -27,6 +27,9 @@ class Verdicts(NamedTuple):
     known: Bools
     answerable: Bools  # False where a part that the answer needs was not computed
     boxes: Floats | None = None  # [N, 4]: where in each picture, after a close look
+    # In an inspection:
+    verdict: Ints | None = None  # a place among `VERDICTS`
+    flaws: Floats | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +86,12 @@ class Head:
                 answerable = answerable | (scores.settled[:, 0] & there[self.first_part])
         boxes = self.close.boxes(embeddings, best, known) if self.close else None
         confidence = xp.max(probabilities, axis=1)
-        return Verdicts(probabilities, best, confidence, familiarity, known, answerable, boxes)
+        found = Verdicts(probabilities, best, confidence, familiarity, known, answerable, boxes)
+        if (limits := self.scorer.limits) and scores.flaws is not None and boxes is not None:
+            verdict = limits.verdicts(best, known, scores.flaws[:, 0])
+            boxes = xp.where((verdict > 0)[:, None], boxes, 0.0)  # a good part has none
+            return found._replace(boxes=boxes, verdict=verdict, flaws=scores.flaws[:, 0])
+        return found
 
     def chances(self, scores: Scores) -> tuple[Floats, Floats]:
         """The probabilities [N, K], and the familiarity [N, 1] of the likeliest class."""
@@ -91,6 +99,8 @@ class Head:
         best = xp.argmax(scores.logits, axis=1, keepdims=True)
         familiarity = xp.take_along_axis(scores.familiarity, best, axis=1)
         belonging = clamp((familiarity - start) / (end - start), self.faintest, 1.0)
+        if self.scorer.limits and scores.flaws is not None:
+            belonging = self.scorer.limits.belonging(best, scores.flaws, belonging)
         return softmax(scores.logits) * belonging, familiarity
 
     def parts(self, embeddings: Floats) -> list[Floats]:
@@ -102,8 +112,11 @@ class Head:
         text = None if self.text_part is None else unit(parts[self.text_part])
         features = Features(moved, text, parts)
         if embeddings is not None and self.close and self.scorer.patches:
-            distances = self.scorer.patches.distances(self.close.split(embeddings).odd)
-            features = replace(features, patches=distances)
+            seen = self.close.split(embeddings)
+            flaws, distances = seen.flaw, self.scorer.patches.distances(seen.odd)
+            if limits := self.scorer.limits:  # a glimpse from before the inspection can't pass
+                flaws = embeddings.__array_namespace__().where(seen.stamp < 0, flaws, limits.fail)
+            features = replace(features, patches=PatchScores(distances, flaws))
         return features
 
     @property

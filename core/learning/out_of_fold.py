@@ -8,7 +8,7 @@ import numpy as np
 
 from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.common.processor import cores
-from handful.core.learning.features import Features, LeftOut, parts_of
+from handful.core.learning.features import Features, LeftOut, PatchScores, parts_of
 from handful.core.learning.head import Head
 from handful.core.learning.objects.look import ObjectLook
 from handful.core.learning.scorer import Scores
@@ -75,13 +75,13 @@ class Fit:
 
 
 def left_out(
-    head: Head, shots: Support, rows: Ints, names: Floats, distances: Floats | None = None
+    head: Head, shots: Support, rows: Ints, names: Floats, patches: PatchScores | None = None
 ) -> tuple[Features, LeftOut]:
-    """Some `rows` of `shots`, which hold those scenes whole. `distances` are a close look's."""
+    """Some `rows` of `shots`, which hold those scenes whole. `patches` are a close look's."""
     labels, parts = shots.labels[rows], parts_of(shots.shots[rows], head.widths)
     features = head.features_of(parts)
-    if distances is not None:
-        features = replace(features, patches=distances[rows])
+    if patches is not None:
+        features = replace(features, patches=PatchScores._make(it[rows] for it in patches))
     counts, scene = head.scorer.counts[labels] - 1, shots.scene_means[shots.scene_rows[rows]]
     means = head.means_of(labels)
     rest = means + (means - scene) / counts[:, None].astype(np.float32)
@@ -105,12 +105,12 @@ def of_shots(
     ids: Ints,
     seen: Bools,
     names: Floats,
-    distances: Floats | None = None,
+    patches: PatchScores | None = None,
 ) -> Iterator[OutOfFold]:
     """`ids` and `seen` are those of the `rows`."""
 
     def score(some: slice) -> OutOfFold:
-        features, out = left_out(head, shots, rows[some], names, distances)
+        features, out = left_out(head, shots, rows[some], names, patches)
         scores = head.scorer(features, out._replace(seen=seen[some]))
         return OutOfFold.of(head, scores, ids[some], out.labels, seen[some])
 

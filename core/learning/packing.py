@@ -16,6 +16,8 @@ from handful.core.learning.close.lens import Lens
 from handful.core.learning.close.look import CloseLook
 from handful.core.learning.familiarity import Familiarity
 from handful.core.learning.head import Head
+from handful.core.learning.inspection.inspector import Inspector
+from handful.core.learning.inspection.limits import Limits
 from handful.core.learning.linear import Linear
 from handful.core.learning.objects.finder import Finder
 from handful.core.learning.objects.look import ObjectLook
@@ -38,7 +40,7 @@ _RECORDS = {
     for record in (
         *(Fit, OutOfFold, Budget, Head, BaseLayers, Linear, Recall, Scorer, Family, Stage),
         *(EarlyExit, Familiarity, Prototypes, Layers, Examples, Names, Patches),
-        *(CloseLook, Lens, Bank, ObjectLook, Finder, Perceptron),
+        *(CloseLook, Lens, Bank, Inspector, Limits, ObjectLook, Finder, Perceptron),
     )
 }
 

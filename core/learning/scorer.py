@@ -9,6 +9,7 @@ import numpy as np
 from handful.core.common.arrays import Bools, Floats, Ints, softmax
 from handful.core.learning.familiarity import Familiarity
 from handful.core.learning.features import Features, LeftOut
+from handful.core.learning.inspection.limits import Limits
 from handful.core.learning.support import places_among
 from handful.core.learning.terms.examples import Examples
 from handful.core.learning.terms.names import Names
@@ -32,6 +33,7 @@ class Scores(NamedTuple):
     logits: Floats  # [N, K]
     familiarity: Floats  # [N, K]
     settled: Bools  # [N, 1]: the first part alone gave the answer
+    flaws: Floats | None = None  # [N, 1], in an inspection
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,11 +105,12 @@ class Scorer:
     early: EarlyExit | None = None
     families: tuple[Family, ...] = ()
     all_pictured: bool = True
+    limits: Limits | None = None  # an inspection's
 
     def __call__(self, features: Features, out: LeftOut | None = None) -> Scores:
         """This scorer picks the family. Which of its classes it is, only the family's own says."""
         xp, seen = self.counts.__array_namespace__(), self.compare(features, out)
-        logits, familiarity, settled = self._decide(seen, features.parts[0][:, :1])
+        logits, familiarity, settled, _ = self._decide(seen, features.parts[0][:, :1])
         best, top = xp.argmax(logits, axis=1), xp.max(logits, axis=1, keepdims=True)
         for family in self.families:
             own = family.scorer(features, out and _within(out, family.members))
@@ -118,6 +121,11 @@ class Scorer:
             known = xp.take(own.familiarity, family.places, axis=1)
             familiarity = xp.where(chosen, known, familiarity)
             settled = settled & (own.settled | ~inside)
+        if self.limits and features.patches:
+            logits, familiarity, flaws = self.limits.weigh(
+                logits, familiarity, features.patches.flaws
+            )
+            return Scores(logits, familiarity, settled, flaws)
         return Scores(logits, familiarity, settled)
 
     def compare(self, features: Features, out: LeftOut | None = None) -> Similarities:
@@ -136,7 +144,8 @@ class Scorer:
             examples = self.examples.left_out(out) if out else self.examples(features.raw)
         if self.names and features.text is not None:
             names = self.names.left_out(features.text, out) if out else self.names(features.text)
-        return Similarities(closeness, cosines, examples, names, features.patches)
+        distances = features.patches.distances if features.patches else None
+        return Similarities(closeness, cosines, examples, names, distances)
 
     def _decide(self, seen: Similarities, column: Floats) -> Scores:
         xp = column.__array_namespace__()

@@ -38,7 +38,9 @@ _TEMPORARY = re.compile(r"^[.~]|\.(part|partial|filepart|crdownload|download|tmp
 class Watcher:
     """Needs no project, so it may look from any thread. What is there at first counts as new."""
 
-    def __init__(self, folders: Sequence[Path], into: Path | None = None) -> None:
+    def __init__(
+        self, folders: Sequence[Path], into: Path | None = None, patience: float | None = None
+    ) -> None:
         self.folders = [reachable(folder).expanduser().absolute() for folder in folders]
         if not self.folders:
             raise HandfulError("Give a folder to watch.")
@@ -46,7 +48,7 @@ class Watcher:
             if not folder.is_dir():
                 raise HandfulError(f"{folder} is not a folder, so it can't be watched.")
         self.pause = LOOK_SECONDS  # until the next look; longer where looking takes long
-        self._into = into
+        self._into, self._patience = into, patience
         self._given: dict[str, str] = {}  # stamps, by path
         self._waiting: dict[str, tuple[str, float, bool]] = {}  # stamp, since when, tried
         self._first = True
@@ -54,6 +56,11 @@ class Watcher:
     @property
     def batch(self) -> str:
         return f"{printable(self.folders[0].name)}, watched on {date.today()}"
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether a file has come that is not complete yet."""
+        return bool(self._waiting)
 
     def look(self, job: Job = UNWATCHED) -> list[Source]:
         """The files that have become complete since the last look, or complete again."""
@@ -76,7 +83,8 @@ class Watcher:
             still = start - since
             needed = CLIP_SECONDS if formats.is_clip(source.path) else STILL_SECONDS
             due = still >= needed and not tried
-            old = still >= PATIENCE_SECONDS or (self._first and _age(source) >= PATIENCE_SECONDS)
+            patience = max(self._patience, needed) if self._patience else PATIENCE_SECONDS
+            old = still >= patience or (self._first and _age(source) >= PATIENCE_SECONDS)
             if (old or (due and _is_whole(source))) and source.stamp() == stamp:
                 ready.append(source)
             else:

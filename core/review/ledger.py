@@ -212,6 +212,7 @@ class Ledger:
             default=20 - status,
         )
         undecided = np.isin(status, (Status.UNKNOWN, Status.PREDICTED))
+        certainty = np.where(undecided, ranking.by_verdict(certainty), certainty)
         stale, objects = self._partial | (self._outdated & undecided), None
         if judge.finds_objects:
             stale = self._judged & (self._stamps != judge.stamp) & (status != Status.IGNORED)

@@ -26,7 +26,7 @@ from handful.core.storage.review_table import Batch, Entry
 from handful.core.storage.state import ClassRow, ImageRow
 
 _OWN = ("decided_by", "folder", "captured", "batch", "copy")
-RESULT_COLUMNS = (*COLUMNS[:4], "status", *COLUMNS[4:], *_OWN)
+RESULT_COLUMNS = (*COLUMNS[:4], "status", *COLUMNS[4:-1], *_OWN, "verdict")
 
 _DECIDED_BY = {
     Status.PREDICTED: "model",

@@ -29,7 +29,7 @@ def _from_1(database: sqlite3.Connection) -> None:
     _rebuild(
         database,
         "classes",
-        "id, name, session, carried_mean, carried_digests, '', '', 0, x'', born, died",
+        "id, name, session, carried_mean, carried_digests, '', '', 0, x'', '', born, died",
     )
     # A base model's images have no pictures to find scenes in. Corrections show in the history.
     _rebuild(
@@ -74,8 +74,16 @@ def _from_3(database: sqlite3.Connection) -> None:
 def _from_4(database: sqlite3.Connection) -> None:
     kept = "id, class_id, session, role, source, digest, scene, picked, boxes"
     _rebuild(database, "images", f"{kept}, 0, '[]', born, died")
-    database.execute(schema.INDEXES[0])
     review_table.migrate_from_4(database)
+    kept = "id, name, session, carried_mean, carried_digests, description, code, by_name, cover"
+    _rebuild(database, "classes", f"{kept}, '', born, died")
+    for statement in (schema.creation_of("parts"), *schema.INDEXES, *schema.INDEXES_SINCE_5):
+        database.execute(statement)
+    # A close look's head is fitted again when the project opens.
+    database.execute(
+        """DELETE FROM arrays WHERE name IN ('head', 'scorecard')
+        AND EXISTS (SELECT 1 FROM settings WHERE key = 'look' AND value = '"close"')"""
+    )
 
 
 def _set_aside(database: sqlite3.Connection) -> list[int]:

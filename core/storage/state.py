@@ -10,6 +10,7 @@ from typing import NamedTuple, TypeVar
 
 from handful.core.common.boxes import Box
 from handful.core.common.names import ByName, name_key
+from handful.core.common.verdicts import PASS, means_good
 from handful.core.errors import HandfulError
 
 DIGEST_BYTES = 16
@@ -32,6 +33,7 @@ class ClassRow(NamedTuple):
     code: str = ""  # the user's own, such as a product number
     by_name: bool = False  # made from its name, so it needs no picture
     cover: bytes = b""  # a thumbnail that a base model was shared with
+    verdict: str = ""  # "pass" or "fail", if the user has said
 
     @property
     def carried(self) -> int:
@@ -104,6 +106,16 @@ class State:
         """Of every image that helped to make a prototype."""
         carried = [digest for row in self.classes if row.carried for digest in row.founders]
         return frozenset(carried + [image.digest for image in self.learned])
+
+    @cached_property
+    def passing(self) -> frozenset[int]:
+        """The ids of the classes of good parts. Marks say that a class is a thing to find."""
+        alone = len(self.classes) == 1 and not any(image.boxes for image in self.images)
+        return frozenset(
+            row.id
+            for row in self.classes
+            if row.verdict == PASS or (not row.verdict and (alone or means_good(row.name)))
+        )
 
     @cached_property
     def sessions(self) -> tuple[int, ...]:

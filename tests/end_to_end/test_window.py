@@ -35,16 +35,16 @@ def test_the_inspection_finds_defects_from_good_parts_and_then_learns_one(quick_
 
     def answers():
         found = list(window.pages.shown.results)
-        assert all(one.box for one in found)
+        assert all(bool(one.box) == (one.verdict != "pass") for one in found)
         return Counter(map(verdict, found))
 
     press(window.start_page.inspection_card)
     press(window.guide.banner.offer_button)
-    assert answers() == {"Good": 3, "Unknown": 3}
+    assert answers() == {"Pass": 3, "Fail: New defect": 3}
     press(window.guide.banner.offer_button)
     press(window.pages.shown.teach_button)
     press(window.guide.banner.offer_button)
-    assert answers() == {"Good": 3, "Scratch": 2, "Unknown": 1}
+    assert answers() == {"Pass": 3, "Fail: Scratch": 2, "Fail: New defect": 1}
     assert not window.offers.isVisible()
 
 

@@ -8,6 +8,8 @@ from PySide6.QtGui import QImage
 
 from handful.core.images.sources import Source
 
+FRAME_SIDES = {"whole": 640, "close": 1280, "objects": 1920}
+
 
 def source_of(frame: QImage, side: int) -> Source:
     """Captured and live frames are encoded alike, so that the model sees them alike."""

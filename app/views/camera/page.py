@@ -1,6 +1,5 @@
 """The Camera page: capture examples, and classify what the camera sees."""
 
-import importlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,10 +8,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QImage
 from PySide6.QtWidgets import QComboBox, QStackedWidget
 
-from handful.app import libraries
 from handful.app.controller import Controller
 from handful.app.views.camera.captures import ENOUGH_VIEWS, Capture, Captures
-from handful.app.views.camera.frames import source_of
+from handful.app.views.camera.frames import FRAME_SIDES, source_of
+from handful.app.views.camera.loading import load_feed
 from handful.app.views.page import Page
 from handful.app.widgets import dialogs
 from handful.app.widgets.answer_parts import MatchBars, Picture
@@ -22,6 +21,7 @@ from handful.app.widgets.layout import STRETCH, Card, column, holding, row
 from handful.app.widgets.legend import Legend, entries_of, objects_in_words
 from handful.app.widgets.notices import EmptyState
 from handful.app.widgets.text import ElidedLabel, Label, set_tone, tooltip
+from handful.app.widgets.verdicts import headline
 from handful.core.common.answers import Prediction
 from handful.core.common.snapshots import Snapshot
 from handful.core.errors import HandfulError
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
     from handful.app.views.camera.feed import Feed
     from handful.core.project import Project
 
-FRAME_SIDES = {"whole": 640, "close": 1280, "objects": 1920}
 LOOK_MILLISECONDS = 500  # how often a series looks for a new view
 IDLE = (
     "Show it a thing to get an answer live, or capture examples to teach. "
@@ -137,16 +136,6 @@ class CameraPage(Page):
         self.stop()  # a camera must not run where nobody sees that it does
 
     def _with_feed(self, use: "Callable[[Feed], object]") -> None:
-        """QtMultimedia is slow to load and needs system libraries, so it waits until wanted."""
-
-        def load(job: Job) -> "type[Feed]":
-            try:
-                libraries.load_plugin("multimedia/libffmpegmediaplugin.so")
-                return importlib.import_module("handful.app.views.camera.feed").Feed
-            except (ImportError, OSError) as error:
-                lack = libraries.lack(error, libraries.VIDEO)
-                raise HandfulError(f"The camera {lack}") from error
-
         def loaded(kind: "type[Feed]") -> None:
             if self.feed is None:
                 self.feed = kind(self)
@@ -156,9 +145,7 @@ class CameraPage(Page):
             if self.isVisible():
                 use(self.feed)
 
-        self.controller.submit(
-            "", lambda _, job: load(job), on_done=loaded, on_error=lambda e: self._fail(str(e))
-        )
+        load_feed(self.controller, loaded, self._fail)
 
     def _fail(self, message: str) -> None:
         self.stop()
@@ -208,10 +195,9 @@ class CameraPage(Page):
         self.legend.set_items(entries_of(counts, colours, found or ()))
         self._show_picture(self.picture.image)
         known = prediction is not None and prediction.label is not None
-        self.verdict.setText(blank if prediction is None else prediction.label or "Unknown")
-        if found is not None:
-            self.verdict.setText(objects_in_words(counts))
-        set_tone(self.verdict, "classify" if known else "warning" if prediction else "")
+        words, tone = headline(prediction) if prediction else (blank, "")
+        self.verdict.setText(words if found is None else objects_in_words(counts))
+        set_tone(self.verdict, tone)
         self.matches.set_matches(prediction.matches if prediction else (), known)
 
     def _in_view(self) -> Capture | None:

@@ -12,6 +12,7 @@ from handful.app.widgets.lists import ItemView
 from handful.app.widgets.painting import paint_highlight, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import counted, paint_name, paint_text
 from handful.core.common.snapshots import ClassInfo
+from handful.core.common.verdicts import FAIL, PASS
 
 ROW_HEIGHT = 52
 WEAK_ACCURACY = 0.6
@@ -80,7 +81,8 @@ class ClassList(ItemView[ClassInfo]):
         amount = counted(info.examples, "example") if info.examples else "No pictures"
         if self.finds_objects and info.marks:
             amount = counted(info.marks, "box")
-        return [amount, *filter(None, [info.code]), session_name(info.session)]
+        verdict = {PASS: "Passes", FAIL: "Fails"}.get(info.verdict or "")
+        return [amount, *filter(None, [verdict, info.code]), session_name(info.session)]
 
 
 def class_figure(info: ClassInfo) -> tuple[str, bool]:

@@ -1,6 +1,6 @@
 """A class's name, description and code."""
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from handful.app.controller import Controller
 from handful.app.views.classes.changes import change
@@ -9,6 +9,7 @@ from handful.app.widgets.dialogs import Dialog
 from handful.app.widgets.layout import column
 from handful.app.widgets.text import Label
 from handful.core.common.snapshots import ClassInfo
+from handful.core.common.verdicts import FAIL, PASS
 
 _FIELDS = {
     "Name": "",
@@ -27,7 +28,11 @@ class EditDialog(Dialog):
             body.append(column(Label(title, "muted"), field, spacing=3))
         self.problem = Label(look="small", tone="danger", wrap=True)
         self.problem.setMinimumHeight(2 * self.problem.fontMetrics().height())
-        super().__init__(parent, "Edit class", "Save", *body, self.problem)
+        passes = QCheckBox("These are good parts, which pass an inspection")
+        passes.setChecked(info.verdict == PASS)
+        super().__init__(parent, "Edit class", "Save", *body, passes, self.problem)
+        self.passes = passes
+        passes.setVisible(controller.open_snapshot.look == "close")
         self.name, self.description, self.code = fields
         self._controller, self._info = controller, info
         self.name.selectAll()
@@ -45,13 +50,20 @@ class EditDialog(Dialog):
     def _save(self) -> None:
         info = self._info
         name, description, code = self.name.text(), self.description.text(), self.code.text()
-        if (name, description, code) != (info.name, info.description, info.code):
+        passes = self.passes.isChecked()
+        verdict = None if passes == (info.verdict == PASS) else PASS if passes else FAIL
+        if verdict or (name, description, code) != (info.name, info.description, info.code):
             change(
                 self,
                 self._controller,
                 "Saving the class",
                 lambda project, job: project.edit_class(
-                    info.name, new_name=name, description=description, code=code, job=job
+                    info.name,
+                    new_name=name,
+                    description=description,
+                    code=code,
+                    verdict=verdict,
+                    job=job,
                 ),
                 f"Saved “{name.strip()}”.",
             )

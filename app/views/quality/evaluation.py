@@ -102,6 +102,9 @@ class EvaluationPart(ScoringPart):
             f"likely {interval(accuracy)}. "
             f"{refused} would be answered unknown."
         )
+        if score := evaluation.inspection:
+            named = self.detail.text() if evaluation.cells else "get the right verdict."
+            self.detail.setText(f"{named}\n{score.paragraph}")
         counts = {cell: len(paths) for cell, paths in self._cells.items()}
         self.matrix.show_counts([one.name for one in self._classes], counts)
         self.scores.set_items(

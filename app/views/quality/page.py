@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget
 
 from handful.app.controller import Controller
+from handful.app.views.line.scores import VerdictsPart
 from handful.app.views.page import Page
 from handful.app.views.quality.accuracy import AccuracyPart
 from handful.app.views.quality.counts import CountsPart
@@ -33,6 +34,12 @@ PARTS = {
 }
 
 
+def _scorer_for(snapshot: Snapshot | None) -> type[QualityPart]:
+    if snapshot and snapshot.inspection and len(snapshot.classes) == 1:
+        return VerdictsPart
+    return CountsPart if snapshot and snapshot.look == "objects" else EvaluationPart
+
+
 class QualityPage(Page):
     def __init__(self, controller: Controller) -> None:
         super().__init__(controller)
@@ -49,8 +56,8 @@ class QualityPage(Page):
 
     def part(self, key: str) -> QualityPart:
         if key not in self._parts:
-            counts = key == "tests" and self.controller.finds_objects
-            part = self._parts[key] = (CountsPart if counts else PARTS[key].kind)(self.controller)
+            kind = _scorer_for(self.controller.snapshot) if key == "tests" else PARTS[key].kind
+            part = self._parts[key] = kind(self.controller)
             part.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             self._body.addWidget(part)
         return self._parts[key]
@@ -63,8 +70,8 @@ class QualityPage(Page):
 
     def show_snapshot(self, snapshot: Snapshot) -> None:
         counts = snapshot.look == "objects"
-        if "tests" in self._parts and isinstance(self._parts["tests"], CountsPart) != counts:
-            self._parts.pop("tests").deleteLater()  # an empty project has changed its look
+        if "tests" in self._parts and type(self._parts["tests"]) is not _scorer_for(snapshot):
+            self._parts.pop("tests").deleteLater()
         self.tabs.buttons[list(PARTS).index("labels")].setVisible(not counts)
         self._snapshot, self._drawn = snapshot, set()
         self.show_part("accuracy" if counts and self._key == "labels" else self._key)

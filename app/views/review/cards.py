@@ -13,6 +13,8 @@ from handful.app.widgets.legend import entries_of, objects_in_words, paint_entry
 from handful.app.widgets.lists import Tile
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import chance, paint_name, paint_text, percent
+from handful.app.widgets.verdicts import LOOKS, in_words
+from handful.core.common.verdicts import PASS, finding
 from handful.core.review.matching import file_name
 from handful.core.review.results import Result
 
@@ -33,8 +35,17 @@ _LOOKS = {  # tone, badge, and the words for who had the say
 }
 
 
+def _verdict_of(result: Result) -> str | None:
+    """An inspection's, until the user has had their say."""
+    return result.verdict if result.status in ("predicted", "unknown") else None
+
+
+def _look_of(result: Result) -> tuple[str, str, str]:
+    return (*LOOKS[found], "") if (found := _verdict_of(result)) else _LOOKS[result.status]
+
+
 def tone_of(result: Result) -> str:
-    return _LOOKS[result.status][0]
+    return _look_of(result)[0]
 
 
 def is_counted(result: Result) -> bool:
@@ -46,6 +57,8 @@ def verdict(result: Result) -> str:
         return objects_in_words(result.counts)
     if result.status == "unknown" and result.best is None:
         return "No class yet"
+    if found := _verdict_of(result):
+        return in_words(found, result.label)
     return result.label or result.status.capitalize()
 
 
@@ -57,6 +70,8 @@ def excuse(result: Result) -> str:
         return "It is left out of exports."
     if is_counted(result):
         return ""
+    if result.status == "unknown" and result.verdict:
+        return "If it is good, teach it as good.\nIf not, press B to name what is boxed."
     if result.status == "unknown" and result.box is not None:
         return (
             f"It differs from “{result.best}”, the nearest class.\nPress B to name what is boxed."
@@ -83,7 +98,7 @@ def description(result: Result, marked: Container[str]) -> str:
 def tile_of(
     result: Result, thumbnail: bytes | None, marked: Container[str], colours: Mapping[str, str]
 ) -> Tile:
-    tone, badge, detail = _LOOKS[result.status]
+    tone, badge, detail = _look_of(result)
     if is_counted(result):
         sure = result.confidence if result.status in ("predicted", "unknown") else None
         detail, outlines = detail or file_name(result.path), outlines_of(result.regions, colours)
@@ -91,13 +106,14 @@ def tile_of(
     if result.status == "unknown" and result.best is None:
         return Tile(thumbnail, file_name(result.path))
     confidence = result.confidence if result.status == "predicted" else None
-    if result.status in ("predicted", "unknown"):
+    title = verdict(result)
+    if (found := _verdict_of(result)) and found != PASS:
+        title, detail, confidence = found.title(), finding(found, result.label), None
+    elif result.status in ("predicted", "unknown"):
         detail = percent(confidence) if result.label else f"{result.best}?"
     detail, boxes = detail or file_name(result.path), (result.box,) if result.box else ()
     frame = box_tone(result, marked)
-    return Tile(
-        thumbnail, verdict(result), detail, confidence, tone, badge, boxes=boxes, box_tone=frame
-    )
+    return Tile(thumbnail, title, detail, confidence, tone, badge, boxes=boxes, box_tone=frame)
 
 
 def paint_card(
@@ -110,7 +126,7 @@ def paint_card(
     *,
     selected: bool,
 ) -> None:
-    tone, badge, who = _LOOKS[result.status]
+    tone, badge, who = _look_of(result)
     card = area.adjusted(1, 1, -7, -7)
     fill, outline = ("accent_soft", "accent") if selected else ("surface", "border")
     paint_rounded(painter, card, theme.colour(fill), 12, outline)

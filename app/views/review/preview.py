@@ -20,6 +20,7 @@ from handful.app.widgets.legend import Legend, entries_of
 from handful.app.widgets.lists import ItemView, ThumbnailGrid, Tile
 from handful.app.widgets.painting import paint_thumbnail
 from handful.app.widgets.text import ElidedLabel, Label, NameLabel, paint_name, set_tone, tooltip
+from handful.app.widgets.verdicts import headline
 from handful.app.widgets.viewer import Viewer
 from handful.app.worker import Task
 from handful.core.common.answers import Prediction
@@ -179,9 +180,7 @@ class Preview(Card):
     def _explain(self, found: tuple[Explanation, QImage | None]) -> None:
         explanation, overlay = found
         if not isinstance(self._answer, Result):
-            label = explanation.prediction.label
-            tone = "classify" if label else "warning"
-            self._show_answer(explanation.prediction, label or "Unknown", tone)
+            self._show_answer(explanation.prediction, *headline(explanation.prediction))
         self.neighbours.set_items(explanation.neighbours)
         self.note.setText(
             "Nearest taught examples"

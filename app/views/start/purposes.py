@@ -34,9 +34,9 @@ PURPOSES = {
         tour=(
             Step("Drop five or more pictures of good parts, name them “good”, and press Teach."),
             Step(
-                "A part that differs from those is “Unknown”, with a box on the difference.",
-                "Inspect parts",
-                "classify",
+                "A part that differs from those now fails. Try some on Classify, or start a line.",
+                "Go to Line",
+                "line",
             ),
         ),
     ),

@@ -56,7 +56,7 @@ def inspection_tour(sample: "Sample") -> Tour:
             sample.queries,
         ),
         Step(
-            "A part that differs from the good ones is “Unknown”, with a box on the difference. "
+            "A part that differs from the good ones fails, with a box on the difference. "
             "When a kind of defect first appears, you teach it.",
             "Bring examples of one",
             "teach",

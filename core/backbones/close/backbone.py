@@ -1,10 +1,12 @@
 """A loaded backbone that looks closely."""
 
+import math
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Protocol
 
@@ -17,12 +19,14 @@ from handful.core.backbones.reading import UNUSABLE, Found, Order, resized
 from handful.core.backbones.runtimes import preparing
 from handful.core.backbones.runtimes.cpu import CpuNetwork
 from handful.core.common.arrays import Floats, Pixels
-from handful.core.common.sheets import RECIPES, Sheet, folded, places_in_square, rows_for
+from handful.core.common.boxes import Box
+from handful.core.common.sheets import RECIPES, Sheet, folded, places_in_square, rows_for, stitched
 from handful.core.images import decoding
 from handful.core.images.sources import Source, UnreadableImage
 from handful.core.jobs import Job
 
 RECENT_SHEETS = 256
+RECENT_PATCHES = 256 * 28**2  # for tiled pictures, whose sheets are large
 
 
 class Viewer(Protocol):
@@ -56,7 +60,7 @@ class RecentSheets:
         with self._lock:
             self._sheets[digest] = sheet
             self._sheets.move_to_end(digest)
-            if len(self._sheets) > RECENT_SHEETS:
+            if len(self._sheets) > min(RECENT_SHEETS, RECENT_PATCHES // len(sheet.patches)):
                 self._sheets.popitem(last=False)
 
 
@@ -85,6 +89,20 @@ class CloseBackbone(Backbone):
         return np.stack([viewer.glimpse(sheet(Image.fromarray(one))) for one in pixels])
 
     def sheet(self, image: Image.Image, *, patches_only: bool = False, alone: bool = True) -> Sheet:
+        """Of the region. With tiles, all but the patches comes from one look at all of it."""
+        spec, (across, down) = self.spec, self.spec.tiles
+        image = _cropped(image, spec.region) if spec.region else image
+        if not spec.tiled:
+            return self._square(image, patches_only, alone)
+        width, height = max(image.width // across, 1), max(image.height // down, 1)
+        corners = product(range(0, down * height, height), range(0, across * width, width))
+        crops = (image.crop((x, y, x + width, y + height)) for y, x in corners)
+        sheet = stitched([self._square(crop, True, alone) for crop in crops], across)
+        if patches_only:
+            return sheet
+        return replace(sheet, whole=self._square(image, False, alone).whole)
+
+    def _square(self, image: Image.Image, patches_only: bool, alone: bool) -> Sheet:
         grid, square = self.spec.grid, self.spec.square
         rows = rows_for(*image.size, grid)
         pixels = resized(image, square * grid // rows, square * rows // grid)
@@ -93,7 +111,9 @@ class CloseBackbone(Backbone):
         parts = [network.embed(one, alone=alone) for one in zoomed for network in self.networks]
         order = places_in_square(rows, grid)
         whole, recipe = np.hstack([*parts, token])[0], RECIPES[self.spec.recipe]
-        return Sheet(_as_stored(whole), patches[order], _as_stored(attention[order]), rows, recipe)
+        colours = _mean_colours(pixels, square // grid)
+        attention = _as_stored(attention[order])
+        return Sheet(_as_stored(whole), patches[order], attention, rows, recipe, colours)
 
     def look(
         self, source: Source, order: Order, *, patches_only: bool = False, alone: bool = True
@@ -122,7 +142,7 @@ class CloseBackbone(Backbone):
 def prepared_close_graph(
     spec: CloseSpec, job: Job, may_download: bool = False, *, patches_only: bool = False
 ) -> Path:
-    spec = replace(spec, patches_only=patches_only)
+    spec = replace(spec, patches_only=patches_only, region=None, tiles=(1, 1))
     return preparing.prepared(spec, spec.patch_network, _build, job, None, may_download)
 
 
@@ -130,6 +150,18 @@ def _build(spec: CloseSpec, weights: Path, arithmetic: preparing.Arithmetic) -> 
     from handful.core.backbones.close.graph import close_graph
 
     return preparing.written(lambda kind: close_graph(spec, weights, kind), arithmetic)
+
+
+def _cropped(image: Image.Image, region: Box) -> Image.Image:
+    left, top = int(region.left * image.width), int(region.top * image.height)
+    right, bottom = math.ceil(region.right * image.width), math.ceil(region.bottom * image.height)
+    return image.crop((left, top, right, bottom))
+
+
+def _mean_colours(pixels: Pixels, side: int) -> Pixels:
+    """[P, 3], for patches of so many pixels, rounded down."""
+    strips = pixels.reshape(len(pixels) // side, side, -1).sum(axis=1, dtype=np.uint32)
+    return (strips.reshape(-1, side, 3).sum(axis=1) // side**2).astype(np.uint8)
 
 
 def _as_stored(values: Floats) -> Floats:

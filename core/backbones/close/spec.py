@@ -1,10 +1,12 @@
 """A backbone as a project that looks closely uses it."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 from handful.core.backbones.spec import BackboneSpec, NetworkSpec, digest_of
+from handful.core.common.boxes import WHOLE_PICTURE, Box
 from handful.core.common.sheets import RECIPES, glimpse_widths
 from handful.core.errors import HandfulError
 
@@ -14,10 +16,20 @@ SHARED_ENLARGEMENT = 1.5  # where other networks need their share of the time
 DETAIL = 2  # pixels of the picture for one that the network sees: the zoom needs them
 DEEPEST = 384
 COPY_SIDE = 640  # the shorter side of the copy that a close project keeps
+TILE_SIDE = 1024  # about so many pixels of a large picture make one tile
+MOST_TILES = 48
 
 
 def can_look_closely(spec: BackboneSpec) -> bool:
     return any(network.kind.tapped for network in spec.networks)
+
+
+def tiles_for(width: float, height: float) -> tuple[int, int]:
+    """Across and down, for so many pixels. A long tile is folded, as a long picture is."""
+    side = max(TILE_SIDE, math.sqrt(width * height / MOST_TILES))
+    short = max(1, round(min(width, height) / side))
+    long = max(1, round(width * height / side**2 / short))
+    return (long, short) if width >= height else (short, long)
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,8 @@ class CloseSpec(BackboneSpec):
 
     recipe: int = min(RECIPES)
     patches_only: bool = False  # for the graph that stops at them, and leaves the rest blank
+    region: Box | None = None  # all that is looked at
+    tiles: tuple[int, int] = (1, 1)  # across and down the region
 
     @classmethod
     def of(cls, spec: BackboneSpec) -> Self:
@@ -50,7 +64,16 @@ class CloseSpec(BackboneSpec):
     @cached_property
     def fingerprint(self) -> str:
         short = ["patches"] if self.patches_only else []
-        return digest_of([self.plain.fingerprint, "close", self.recipe, *short])
+        view = [self.region, self.tiles] if self.region or self.tiled else []
+        return digest_of([self.plain.fingerprint, "close", self.recipe, *short, *view])
+
+    @property
+    def tiled(self) -> bool:
+        return self.tiles != (1, 1)
+
+    @property
+    def frame(self) -> Box:
+        return self.region or WHOLE_PICTURE
 
     def to_record(self) -> dict[str, Any]:
         return self.plain.to_record()
@@ -81,13 +104,19 @@ class CloseSpec(BackboneSpec):
         return round(self.side * enlargement / PATCH_SIDE)
 
     @property
+    def patches(self) -> int:
+        return self.grid**2 * math.prod(self.tiles)
+
+    @property
     def square(self) -> int:
         """Pixels along the square's side."""
         return self.grid * PATCH_SIDE * DETAIL
 
     @property
     def decoded_side(self) -> int:
-        return max(self.square, COPY_SIDE)
+        (left, top, right, bottom), (across, down) = self.frame, self.tiles
+        squares = max(across / (right - left), down / (bottom - top))
+        return max(math.ceil(self.square * squares), COPY_SIDE)
 
     @property
     def widths(self) -> tuple[int, ...]:

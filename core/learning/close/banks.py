@@ -11,11 +11,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from handful.core.common.arrays import Floats, Ints
+from handful.core.common.arrays import Floats, Ints, unit
 from handful.core.common.sheets import PATCH_STEP, Sheet
 
 FAR = 1.0  # the distance to an empty bank
 REMEMBERED = 40_000  # about 2 KB each
+UNTILED = 1024  # patches. More are told apart by a sketch, which is a random projection
+SKETCH = 64
+MOST_SPREAD = 2048
 
 
 class _Memo:
@@ -87,14 +90,20 @@ class Bank:
 def spread_out(sheet: Sheet, count: int) -> Ints:
     """Places of patches, each the farthest from those before it: any first few cover the rest."""
 
-    def work() -> NDArray[np.int16]:
-        vectors = sheet.vectors()
-        cosines, order = vectors @ vectors.T, np.zeros(len(vectors), np.int16)
+    def work() -> NDArray[np.int32]:
+        vectors, table = sheet.vectors(), None
+        if len(vectors) > UNTILED:
+            vectors = unit(np.ascontiguousarray(vectors[:, :SKETCH]))
+        else:
+            table = vectors @ vectors.T
+        order = np.zeros(min(len(vectors), MOST_SPREAD), np.int32)
         nearest = np.full(len(vectors), -np.inf, np.float32)
-        order[0] = cosines.sum(axis=0).argmax()
+        order[0] = (vectors @ vectors.sum(axis=0)).argmax()
         for step in range(1, len(order)):
-            np.maximum(nearest, cosines[order[step - 1]], out=nearest)
-            nearest[order[step - 1]] = np.inf
+            last = order[step - 1]
+            cosines = vectors @ vectors[last] if table is None else table[last]
+            np.maximum(nearest, cosines, out=nearest)
+            nearest[last] = np.inf
             order[step] = nearest.argmin()
         return order
 

@@ -2,31 +2,26 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
-from handful.core.common.arrays import Floats, Ints
-from handful.core.common.processor import cores, quiet_blas
+from handful.core.common.arrays import Bools, Floats, Ints
+from handful.core.common.boxes import Box
+from handful.core.common.processor import quiet_blas, side_by_side
 from handful.core.common.sheets import ODD_PATCHES, glimpse_widths
 from handful.core.jobs import Job
 from handful.core.learning.close.banks import FAR
-from handful.core.learning.close.lens import Glimpses, Lens
+from handful.core.learning.close.lens import Glimpses, Lens, Rarity
 from handful.core.learning.close.look import CloseLook
 from handful.core.learning.close.marks import Contrasts, Scatter, trust_in
-from handful.core.learning.close.stocking import (
-    FIRST_SHOTS,
-    SEARCHED,
-    SEARCHED_ALONE,
-    Shots,
-    Stock,
-    stocks_of,
-)
-from handful.core.learning.features import parts_of
+from handful.core.learning.close.stocking import FIRST_SHOTS, Shots, Stock, stocks_of
+from handful.core.learning.features import PatchScores, parts_of
 from handful.core.learning.fitting import fit_head
 from handful.core.learning.head import Head
+from handful.core.learning.inspection.fitting import fit_inspector
+from handful.core.learning.inspection.limits import fit_limits
 from handful.core.learning.method import Method
 from handful.core.learning.recall import Recall
 from handful.core.learning.support import Support
@@ -42,37 +37,57 @@ Result = TypeVar("Result")
 
 @quiet_blas
 def fit_close_head(
-    method: Method, known: Support, shots: Shots, ids: Ints, depth: int, job: Job
-) -> tuple[Head, Support, Floats | None]:
+    method: Method,
+    known: Support,
+    shots: Shots,
+    ids: Ints,
+    depth: int,
+    frame: Box,
+    passing: Bools,
+    job: Job,
+) -> tuple[Head, Support, PatchScores | None]:
     """`known` gives the classes, the shots' labels and the widths of a sheet's whole parts.
 
-    Also returns the shots as they were seen out of fold, and their odd patches' distances.
+    With a class that is `passing`, it is an inspection. Also returns the shots as they were seen
+    out of fold.
     """
-    marked, patches, distances = np.zeros(known.classes, np.bool_), None, None
+    marked, patches, limits, by_patches = np.zeros(known.classes, np.bool_), None, None, None
     marked[known.counts > 0] = shots.marked
     if len(shots.labels):
-        alone = known.classes == 1 and not shots.marked.any()
-        patches_only = alone and shots.sheets[0].recipe.ends_early
-        stocks = stocks_of(shots, SEARCHED_ALONE if patches_only else SEARCHED, job)
+        stocks, good = stocks_of(shots, job), passing[known.labels]
         apart = [_apart(shots, shot, stocks) for shot in range(len(shots.labels))]
         scatter = Scatter.of(shots, sorted(set().union(*(one.first.shots for one in stocks))))
-        lens = Lens(
-            [(stock.first, stock.later) for stock in stocks],
-            patches_only=patches_only,
-            remembers=True,
-        )
-        lens, glimpses, taught = _lens_and_glimpses(lens, shots, scatter, apart, job)
+        if good.any():
+            inspector, left_out, weights = fit_inspector(shots, good, known.picked, job)
+            own = {shot: Rarity.of_flaw(*one) for shot, one in left_out.items()}
+            flaws = np.array([one.flaw for one in own.values()], np.float32)
+            limits = fit_limits(passing, flaws, weights, max(len(own), 1))
+            alone = known.classes == 1 and not shots.marked.any()
+            lens = Lens(
+                inspector=inspector, patches_only=alone and shots.sheets[0].recipe.ends_early
+            )
+            taught_rarities = _each(lambda shot: lens.rarity(shots.sheets[shot]), shots, job)
+            rarities = [own.get(shot, one) for shot, one in enumerate(taught_rarities)]
+        else:
+            lens = _lens_of(stocks, shots, apart, job)
+            taught_rarities = _each(lambda shot: lens.rarity(shots.sheets[shot]), shots, job)
+            rarities = _each(
+                lambda at: lens.without(apart[at]).rarity(shots.sheets[at]), shots, job
+            )
+        focused, glimpses = _focused(lens, shots, scatter, apart, rarities, job)
+        taught = np.stack([*map(focused.glimpse, shots.sheets, taught_rarities)])
         seen = Glimpses.of(glimpses, depth)
         spread = max(float(seen.strength.std()), LEAST_STRENGTH_SPREAD)
         whitening, strength = scatter.power(-0.5, POOL_SHRINKAGE), float(seen.strength.mean())
-        look = CloseLook(lens, scatter.centre, whitening, (strength, spread), marked)
-        plainest = -1 if shots.marked[lens.plainest] else lens.plainest
+        look = CloseLook(focused, scatter.centre, whitening, (strength, spread), marked, frame)
+        plainest = -1 if limits or shots.marked[lens.plainest] else lens.plainest
         patches, distances = fit_patches(
             [stock.kept for stock in stocks], shots, seen.odd, apart, known, plainest
         )
+        by_patches = PatchScores(distances, seen.flaw)
     else:
         same = np.eye(depth, dtype=np.float32)
-        look = CloseLook(Lens(), 0 * same[0], same, (1.0, 1.0), marked)
+        look = CloseLook(Lens(), 0 * same[0], same, (1.0, 1.0), marked, frame)
         taught = glimpses = np.zeros((0, sum((*known.widths, *glimpse_widths(depth)))), "f4")
 
     pooled, widths = look.pooled(glimpses), (*known.widths, depth + 1, depth + 1)
@@ -95,7 +110,8 @@ def fit_close_head(
     # The lens has seen every class, so no family could be kept apart from the others.
     method = replace(method, part_doubt=PART_DEVIATION * method.part_doubt, families=False)
     head = fit_head(method, (), known, job, recall=recall)
-    return replace(head, scorer=replace(head.scorer, patches=patches), close=look), known, distances
+    scorer = replace(head.scorer, patches=patches, limits=limits)
+    return replace(head, scorer=scorer, close=look), known, by_patches
 
 
 def _apart(shots: Shots, shot: int, stocks: Sequence[Stock]) -> frozenset[int]:
@@ -104,20 +120,14 @@ def _apart(shots: Shots, shot: int, stocks: Sequence[Stock]) -> frozenset[int]:
     return shots.copies(shot) if stocks[shots.labels[shot]].first.shots <= kin else kin
 
 
-def _lens_and_glimpses(
-    lens: Lens, shots: Shots, scatter: Scatter, apart: Sequence[frozenset[int]], job: Job
-) -> tuple[Lens, Floats, Floats]:
-    """`lens` has its banks, and gains the rest. Each shot is seen without its scene, and with."""
+def _each(work: Callable[[int], Result], shots: Shots, job: Job) -> list[Result]:
+    return side_by_side(work, range(len(shots.labels)), job, COMPARING)
 
-    def each(work: Callable[[int], Result]) -> list[Result]:
-        results, pool = [], ThreadPoolExecutor(cores(), "patches")
-        try:
-            for done, result in enumerate(pool.map(work, range(len(apart)))):
-                job.step(COMPARING, done, len(apart))
-                results.append(result)
-        finally:
-            pool.shutdown(cancel_futures=True)
-        return results
+
+def _lens_of(
+    stocks: Sequence[Stock], shots: Shots, apart: Sequence[frozenset[int]], job: Job
+) -> Lens:
+    lens = Lens([(stock.first, stock.later) for stock in stocks], remembers=True)
 
     def peculiarity(shot: int) -> float:
         """How far its farthest patches lie from all other classes, were those five shots."""
@@ -129,16 +139,26 @@ def _lens_and_glimpses(
         others = min(int((shots.labels != label).sum()), FIRST_SHOTS)
         return float(far.mean()) * (others / FIRST_SHOTS) ** THINNING
 
-    sums = np.bincount(shots.labels, each(peculiarity))
-    lens = replace(lens, plainest=int((sums / np.bincount(shots.labels) + shots.marked).argmin()))
-    rarities = each(lambda shot: lens.without(apart[shot]).rarity(shots.sheets[shot]))
+    sums = np.bincount(shots.labels, _each(peculiarity, shots, job))
+    return replace(lens, plainest=int((sums / np.bincount(shots.labels) + shots.marked).argmin()))
+
+
+def _focused(
+    lens: Lens,
+    shots: Shots,
+    scatter: Scatter,
+    apart: Sequence[frozenset[int]],
+    rarities: Sequence[Rarity],
+    job: Job,
+) -> tuple[Lens, Floats]:
+    """`lens` knows what is rare, and gains the rest. Each shot is seen without its scene."""
     contrasts = Contrasts.of(shots, [one.rare for one in rarities], scatter)
 
     def cues(shot: int) -> Floats:
         sheet, probes = shots.sheets[shot], contrasts.probes(apart[shot])
         return Lens(probes=probes).cues(sheet, rarities[shot])
 
-    trust = trust_in(np.stack(each(cues)), shots)
+    trust = trust_in(np.stack(_each(cues, shots, job)), shots)
     lens = replace(lens, trust=trust, stamp=_stamp(shots, lens))
 
     def glimpse(shot: int) -> Floats:
@@ -148,18 +168,23 @@ def _lens_and_glimpses(
         left_out = replace(lens, probes=contrasts.probes(apart[shot]))
         return left_out.glimpse(shots.sheets[shot], rarities[shot], within)
 
-    whole = replace(lens, probes=contrasts.probes())
-    taught = each(lambda shot: whole.glimpse(shots.sheets[shot]))
-    return replace(whole, remembers=False), np.stack(each(glimpse)), np.stack(taught)
+    whole = replace(lens, probes=contrasts.probes(), remembers=False)
+    return whole, np.stack(_each(glimpse, shots, job))
 
 
 def _stamp(shots: Shots, lens: Lens) -> Floats:
-    """Two numbers that half precision holds exactly. Later shots without marks don't count."""
+    """A number that half precision holds. In the banks, later shots without marks don't count."""
     marks = [
         (one.key, tuple(boxes))
         for one, boxes in zip(shots.sheets, shots.marks, strict=True)
         if boxes
     ]
-    firsts = [first.key for first, _ in lens.banks] + [b""] * lens.patches_only
-    digest = hashlib.sha256(repr((firsts, marks)).encode()).digest()
-    return (np.frombuffer(digest, "<u2", 2) % 2048 + 1).astype(np.float32) / 2048
+    keys = [first.key for first, _ in lens.banks]
+    if inspector := lens.inspector:
+        keys += [
+            inspector.bank.tobytes(),
+            repr((inspector.levels, shots.classes > 1, lens.patches_only)).encode(),
+        ]
+    digest = hashlib.sha256(b"".join([repr(marks).encode(), *keys])).digest()
+    normal = np.frombuffer(digest, "<u2", 1) % 0x7800 + np.uint16(0x400)
+    return normal.view(np.float16).astype(np.float32) * (-1 if inspector else 1)

@@ -15,10 +15,13 @@ from handful.core.common.sheets import ODD_PATCHES, Sheet, glimpse_widths
 from handful.core.learning.close.banks import FAR, Bank
 from handful.core.learning.close.maps import blurred, box_around_peak, focus
 from handful.core.learning.features import parts_of
+from handful.core.learning.inspection.inspector import Inspector, Patchwork
 
 RIVALS = 3  # a patch is rare if it is far from this many classes after its nearest
 POOL_BLUR, ODD_BLUR = 0.15, 1.0
+SHARPEST = ODD_PATCHES // 2  # single odd patches, as at a pinhole; the rest are middles of a blur
 ATTENTION_FLOOR = 0.3  # under this, less attention says nothing more
+FLAW_POWER = 1.0
 CUES = ("rarity", "attention", "like a class's marks", "like any mark")
 
 
@@ -31,13 +34,14 @@ class Glimpses(NamedTuple):
     strength: Floats  # [N, 1]: how rare the odd patches are
     odd_box: Floats  # [N, 4]
     subject_box: Floats  # [N, 4]
-    stamp: Floats  # [N, 2]: of the lens
+    stamp: Floats  # [N, 1]: of the lens; negative if that inspects
+    flaw: Floats  # [N, 1]: its logarithm, if so
     odd: Floats  # [N, ODD_PATCHES, D]: the rarest patches
 
     @classmethod
     def of(cls, glimpses: Floats, depth: int) -> "Glimpses":
         *pools, _, odd = glimpse_widths(depth)
-        widths = glimpses.shape[1] - sum(glimpse_widths(depth)), *pools, 1, 4, 4, 2, odd
+        widths = glimpses.shape[1] - sum(glimpse_widths(depth)), *pools, 1, 4, 4, 1, 1, odd
         *columns, patches = parts_of(glimpses, widths)
         shaped = glimpses.__array_namespace__().reshape(patches, (-1, ODD_PATCHES, depth))
         return cls._make([*columns, shaped])
@@ -47,6 +51,12 @@ class Rarity(NamedTuple):
     rare: Floats  # scenery is in many classes, and what tells one class is far from the others
     # Rare, and not in the plainest class. What a new class of few shots lacks is not odd yet.
     odd: Floats
+    flaw: float = 0.0
+
+    @classmethod
+    def of_flaw(cls, flaw: Floats, where: Floats) -> "Rarity":
+        """In an inspection, what is rare is what the good parts lack."""
+        return cls(where**FLAW_POWER, where**FLAW_POWER, float(np.log(flaw)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +67,11 @@ class Lens:
     # [Q + 1, D + 1], with their offsets last: one for each marked class, then one for all
     probes: Floats = field(default_factory=lambda: np.zeros((0, 0), np.float32))
     trust: Floats = field(default_factory=lambda: np.array([0, 1, 0, 0], np.float32))  # in CUES
-    stamp: Floats = field(default_factory=lambda: np.zeros(2, np.float32))
+    stamp: Floats = field(default_factory=lambda: np.zeros(1, np.float32))
     plainest: int = 0  # the class with the least of its own: good parts, or an empty view
     patches_only: bool = False  # one unmarked class asks only what differs from it
     remembers: bool = False  # for sheets that the next head will meet again
-
-    @property
-    def sharpest(self) -> int:
-        """How many odd patches are single ones, as at a pinhole, and not the middle of a blur."""
-        return ODD_PATCHES if self.patches_only else ODD_PATCHES // 2
+    inspector: Inspector | None = None  # an inspection's, in place of the banks
 
     def without(self, shots: frozenset[int]) -> "Lens":
         return replace(self, banks=[[one.without(shots) for one in some] for some in self.banks])
@@ -83,8 +89,11 @@ class Lens:
         return distances
 
     def rarity(self, sheet: Sheet) -> Rarity:
+        if self.inspector:
+            return Rarity.of_flaw(*self.inspector(Patchwork.of(sheet)))
         if not self.banks:
-            return Rarity(*[sheet.attention / sheet.attention.max()] * 2)
+            shares = sheet.attention / sheet.attention.max()
+            return Rarity(shares, shares)
         distances = self.distances(sheet)
         rare = np.sort(distances, axis=0)[rival_ranks(len(distances))].mean(axis=0)
         return Rarity(rare, np.minimum(rare, distances[self.plainest]))
@@ -113,7 +122,7 @@ class Lens:
         if within is not None:
             maps = [np.where(within > 0, one, one.min()) for one in maps]
         ranked = np.argsort(-np.stack(maps[3:]), kind="stable")
-        odd = np.r_[ranked[0, : self.sharpest], ranked[1, : ODD_PATCHES - self.sharpest]]
+        odd = np.r_[ranked[0, :SHARPEST], ranked[1, : ODD_PATCHES - SHARPEST]]
         return np.concatenate(
             [
                 np.zeros_like(sheet.whole) if self.patches_only else sheet.whole,
@@ -121,6 +130,7 @@ class Lens:
                 [rarity.rare[odd].mean()],
                 *(box_around_peak(one, sheet.grid) for one in (maps[2], maps[1])),
                 self.stamp,
+                [rarity.flaw],
                 vectors[odd].ravel(),
             ],
             dtype=np.float32,

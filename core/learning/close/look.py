@@ -13,6 +13,7 @@ class CloseLook:
     whitening: Floats  # [D, D]
     strength: tuple[float, float]  # the shots' mean and deviation
     marked: Bools  # [K]
+    frame: tuple[float, float, float, float]  # the box of a picture that its sheet shows
     strength_weight: float = 0.6  # against a pool of length 1
 
     def split(self, glimpses: Floats) -> Glimpses:
@@ -32,7 +33,14 @@ class CloseLook:
 
     def boxes(self, glimpses: Floats, best: Ints, known: Bools) -> Floats:
         xp, seen = glimpses.__array_namespace__(), self.split(glimpses)
-        return xp.where(self.differs(best, known)[:, None], seen.odd_box, seen.subject_box)
+        boxes = xp.where(self.differs(best, known)[:, None], seen.odd_box, seen.subject_box)
+        return self.in_picture(boxes)
+
+    def in_picture(self, boxes: Floats) -> Floats:
+        """From shares of the sheet."""
+        xp, (left, top, right, bottom) = boxes.__array_namespace__(), self.frame
+        size = xp.asarray([right - left, bottom - top] * 2, dtype=xp.float32)
+        return boxes * size + xp.asarray([left, top] * 2, dtype=xp.float32)
 
     def outdated(self, glimpses: Floats) -> Bools:
         """Which were taken through a lens that would look elsewhere."""

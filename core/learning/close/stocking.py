@@ -20,7 +20,6 @@ from handful.core.learning.close.maps import covered
 
 FIRST_SHOTS = 5
 SEARCHED = 4096  # patches that every patch of a picture is compared with, over all classes
-SEARCHED_ALONE = 2048  # for good parts only, where the search is a large share of the time
 KEPT = 16384  # those that its few odd patches are compared with
 FEWEST_PER_CLASS = 64
 LATER_PATCHES = 16  # from each later shot
@@ -78,8 +77,8 @@ class Stock:
     kept: Bank  # all the above, and more
 
 
-def stocks_of(shots: Shots, searched: int, job: Job) -> list[Stock]:
-    firsts = [_first_shots(shots, label) for label in range(shots.classes)]
+def stocks_of(shots: Shots, job: Job) -> list[Stock]:
+    firsts = [first_shots(shots, label) for label in range(shots.classes)]
     later = sorted(set(range(len(shots.labels))).difference(*firsts))
     newest, depth = frozenset(later[-LATER_SEARCHED:]), shots.sheets[0].patches.shape[1]
     stocks = []
@@ -87,7 +86,7 @@ def stocks_of(shots: Shots, searched: int, job: Job) -> list[Stock]:
         job.step("Choosing patches", label, len(firsts))
         first, kept = (
             Bank.joined([_spread(shots, shot, share // len(chosen)) for shot in chosen], depth)
-            for share in (_share(searched, len(firsts)), _share(KEPT, len(firsts)))
+            for share in (_share(SEARCHED, len(firsts)), _share(KEPT, len(firsts)))
         )
         own = (shot for shot in later if shots.labels[shot] == label)
         added = Bank.joined([_lacking(shots, shot, first) for shot in own], depth)
@@ -101,7 +100,7 @@ def _share(patches: int, classes: int) -> int:
     return max(patches >> (classes - 1).bit_length(), FEWEST_PER_CLASS)
 
 
-def _first_shots(shots: Shots, label: int) -> list[int]:
+def first_shots(shots: Shots, label: int) -> list[int]:
     """The oldest, but of different scenes as far as there are any."""
     own = np.flatnonzero(shots.labels == label)
     repeats = np.ones(len(own), np.bool_)

@@ -54,7 +54,7 @@ def test_classify_gives_a_row_for_every_image_and_fails_for_a_broken_one(handful
         rows[str(unseen / name)] for name in ("red/50.png", "blue/50.png", "broken.jpg")
     )
     assert len(rows) == 7
-    assert " ".join(red) == "path label best confidence error familiarity box code objects"
+    assert " ".join(red) == "path label best confidence error familiarity box code verdict objects"
     assert (red["familiarity"] > blue["familiarity"], red["box"]) == (True, None)
     assert (red["label"], red["error"], blue["label"], broken["best"]) == ("red", None, None, None)
     assert blue["best"] is not None

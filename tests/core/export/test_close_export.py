@@ -24,17 +24,20 @@ def part(seed, spot=None, size=(200, 200)):
 def assert_exported_alike(project, path):
     project.export_onnx(path)
     session, backbone = open_session(path), project.load_backbone()
-    assert [one.name for one in session.get_outputs()] == ["scores", "label", "familiarity", "box"]
+    inspects = project.snapshot().inspection is not None
+    outputs = ["scores", "label", "familiarity", "box", *["verdict"] * inspects]
+    assert [one.name for one in session.get_outputs()] == outputs
     labels = set()
     for seed, size in enumerate(SIZES, start=50):
         images = [part(seed, spot, size) for spot in (None, "red", "yellow")]
-        scores, label, familiarity, box = session.run(None, {"images": np.stack(images)})
+        scores, label, familiarity, box, *verdict = session.run(None, {"images": np.stack(images)})
         decoded = [one.reduce(max(min(size) // 1280, 1)) for one in images]
         app = project.head.judge(backbone.embed(np.stack(decoded)))
         np.testing.assert_allclose(scores, app.probabilities, atol=0.01)
         np.testing.assert_allclose(familiarity, app.familiarity, atol=0.01)
         np.testing.assert_allclose(box, app.boxes, atol=1e-5)
         assert label.tolist() == np.where(app.known, app.best, -1).tolist()
+        assert [one.tolist() for one in verdict] == ([app.verdict.tolist()] if inspects else [])
         labels.update(label.tolist())
     return labels
 
@@ -52,8 +55,9 @@ def test_good_parts_alone_flag_and_box_what_differs(close_project, tmp_path):
     assert assert_exported_alike(close_project, tmp_path / "m.onnx") == {0, -1}
 
 
-def test_marked_classes_and_a_name_answer_alike(close_project, tmp_path):
-    for first, (name, spot) in enumerate({"good": None, "rust": "red", "ink": "blue"}.items()):
+@pytest.mark.parametrize("plain", ["good", "empty"])
+def test_marked_classes_and_a_name_answer_alike(close_project, tmp_path, plain):
+    for first, (name, spot) in enumerate({plain: None, "rust": "red", "ink": "blue"}.items()):
         close_project.teach([part(10 * first + seed, spot) for seed in range(4)], name)
     for example in close_project.examples("rust"):
         close_project.mark(example.id, [(0.2, 0.2, 0.6, 0.6)])

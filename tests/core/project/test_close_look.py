@@ -81,7 +81,7 @@ def test_a_false_alarm_stops_once_it_is_corrected(inspection):
     assert earlier[0].label is None
     inspection.correct(stamped[:2], "good")
     assert labels(inspection, [stamped[2], part(23, "rust")]) == ["good", None]
-    assert not inspection.head.close.outdated(earlier[0].embedding[None]).any()
+    assert inspection.head.close.outdated(earlier[0].embedding[None]).any()
 
 
 def test_undo_reopening_and_a_base_model_give_the_same_answers(inspection, tmp_path):
@@ -137,7 +137,7 @@ def test_a_large_or_long_picture_is_boxed_in_its_own_shares(tmp_path, tiny_backb
         assert answer.label is None
         assert holds_its_middle(answer.box, true)
         heat = project.patch_map(tmp_path / "2.jpg")
-        assert (heat.shape[0] < heat.shape[1]) == (size == (5000, 120))
+        assert (heat.shape[0] < heat.shape[1]) == (size[0] > size[1])
 
 
 def test_a_box_is_proposed_on_what_differs(inspection):
@@ -172,7 +172,7 @@ def test_the_look_is_offered_and_changed_from_the_originals(tmp_path, tiny_backb
 
 
 def test_a_look_that_cannot_be_had_changes_nothing(taught_project, tmp_path):
-    with pytest.raises(HandfulError, match="whole or close"):
+    with pytest.raises(HandfulError, match="whole, close"):
         taught_project.configure(look="near", strictness=0.9)
     assert taught_project.snapshot().strictness == 0.5
     with pytest.raises(HandfulError, match="DINOv2"):
