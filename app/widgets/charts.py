@@ -32,23 +32,37 @@ def diverging_colours() -> Any:
     return pg.ColorMap(None, stops)
 
 
+class HoverCard(Card):
+    """Plain text beside the pointer, under `parts`."""
+
+    def __init__(self, chart: QWidget, *parts: QWidget) -> None:
+        label = Label()
+        super().__init__(*parts, label, spacing=4, margins=(10, 7, 10, 7))
+        self.label, self._chart = label, chart
+        self.setParent(chart)
+        self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        self.hide()
+
+    def show_at(self, text: str, pointer: QPoint) -> None:
+        self.label.setText(text)
+        self.setVisible(bool(text))
+        self.resize(self.sizeHint())
+        spare = self._chart.size() - self.size()
+        x = pointer.x() + 16
+        x = x if x <= spare.width() else pointer.x() - 12 - self.width()
+        self.move(max(0, x), max(0, min(pointer.y() + 12, spare.height())))
+
+
 class Plot(pg.PlotWidget):  # type: ignore[misc]
-    """Override `recolour` to follow the theme and `hover_text` to explain a point.
+    """Override `recolour` to follow the theme and `hover_text` to explain a point."""
 
-    `hover_parts` are shown above that text.
-    """
-
-    def __init__(self, *hover_parts: QWidget, **options: Any) -> None:
+    def __init__(self, **options: Any) -> None:
         super().__init__(enableMenu=False, **options)
         self.hideButtons()
         self.setAcceptDrops(False)  # drops belong to the window
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # pyqtgraph would swallow Tab
         self.setMinimumSize(160, 120)
-        self.hover_label = Label()
-        self._hover_card = Card(*hover_parts, self.hover_label, spacing=4, margins=(10, 7, 10, 7))
-        self._hover_card.setParent(self)
-        self._hover_card.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self._hover_card.hide()
+        self.hover = HoverCard(self)
         self._colour_frame()
         theme.changed.connect(self._follow_theme)
 
@@ -69,23 +83,14 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         box, in_scene = self.getViewBox(), self.mapToScene(position)
         point: QPointF = box.mapSceneToView(in_scene)
         inside = box.sceneBoundingRect().contains(in_scene)
-        self._show_hover(self.hover_text(point.x(), point.y()) if inside else "", position)
+        self.hover.show_at(self.hover_text(point.x(), point.y()) if inside else "", position)
 
     def leaveEvent(self, event: QEvent) -> None:
         super().leaveEvent(event)
         self.hide_hover()
 
     def hide_hover(self) -> None:
-        self._hover_card.hide()
-
-    def _show_hover(self, text: str, pointer: QPoint) -> None:
-        card = self._hover_card
-        self.hover_label.setText(text)
-        card.setVisible(bool(text))
-        card.resize(card.sizeHint())
-        fits_right = pointer.x() + 16 + card.width() <= self.width()
-        x = pointer.x() + 16 if fits_right else pointer.x() - 12 - card.width()
-        card.move(max(0, x), max(0, min(pointer.y() + 12, self.height() - card.height())))
+        self.hover.hide()
 
     def _follow_theme(self) -> None:
         self._colour_frame()
@@ -101,16 +106,24 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
 
 def chart_saver(
-    controller: Controller, chart: QWidget, name: str, table: Callable[[], Table]
+    controller: Controller,
+    chart: QWidget,
+    name: str,
+    table: Callable[[], Table],
+    in_full: Callable[[], QWidget] | None = None,
 ) -> QPushButton:
-    """A button that saves `chart` as PNG, or its `table` as CSV. Rows are read off this thread."""
+    """A button that saves `chart` as PNG, or its `table` as CSV. Rows are read off this thread.
+
+    `in_full` makes a widget to be saved in the chart's place.
+    """
 
     def save_picture() -> None:
         if path := dialogs.choose_destination(chart, "Save the chart", f"{name}.png"):
-            image = QImage(chart.size() * PNG_SCALE, QImage.Format.Format_RGB32)
+            drawn = in_full() if in_full else chart
+            image = QImage(drawn.size() * PNG_SCALE, QImage.Format.Format_RGB32)
             image.setDevicePixelRatio(PNG_SCALE)
             image.fill(theme.colour("surface"))
-            chart.render(image, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
+            drawn.render(image, QPoint(), QRegion(), QWidget.RenderFlag.DrawChildren)
 
             def write(job: Job) -> None:
                 with written_whole(path) as scratch:

@@ -1,6 +1,6 @@
 """How alike a project's classes are, pair by pair."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -102,6 +102,13 @@ def newest_and_nearest(
     ranked = np.concatenate(ranks)
     nearest = ranked[np.sort(np.unique(ranked, return_index=True)[1])]
     return np.r_[np.sort(nearest[: most - (count - older)]), older:count]
+
+
+def session_edges(sessions: Sequence[int]) -> set[int]:
+    """Where the base ends and the newest session begins, if the classes are in the order taught."""
+    if list(sessions) != sorted(sessions):
+        return set()
+    return {sessions.count(0), sessions.index(sessions[-1])} - {0, len(sessions)}
 
 
 def likeness_order(cosines: Floats) -> Ints:

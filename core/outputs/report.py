@@ -5,10 +5,11 @@ from datetime import date
 from html import escape
 from pathlib import Path
 
+from handful.core.common.findings import SERIES, Finding, findings
 from handful.core.common.paths import reachable
 from handful.core.common.snapshots import Accuracy, ClassInfo, Heatmap, Snapshot
 from handful.core.images.sources import plain_causes
-from handful.core.outputs.charts import SERIES, accuracy_chart, heatmap_chart
+from handful.core.outputs.charts import accuracy_chart, heatmap_chart
 from handful.core.review.results import Results, Status
 
 MOST_COMPARED = 100  # classes whose names fit beside the heatmap
@@ -24,6 +25,7 @@ _HEAD = """<!doctype html><html lang="en"><meta charset="utf-8">
 }
 body { font: 15px/1.5 system-ui, sans-serif; color: var(--text); max-width: 900px;
   margin: 40px auto; padding: 0 20px; }
+h3 { font-size: 1em; margin: 6px 0; }
 h1, h2 { margin-bottom: 0; } h2 { margin-top: 40px; } p { margin-top: 4px; color: var(--muted); }
 table { border-collapse: collapse; width: 100%; font-variant-numeric: tabular-nums; }
 th, td { padding: 5px 10px; text-align: right; border-bottom: 1px solid var(--line); }
@@ -31,7 +33,10 @@ th { color: var(--muted); font-weight: 500; }
 th:first-child, td:first-child { text-align: left; overflow-wrap: anywhere; }
 td { vertical-align: top; } td:first-child { min-width: 5em; }
 svg { width: 100%; height: auto; margin: 8px 0; break-inside: avoid; }
-svg text { fill: var(--muted) !important; font-family: system-ui, sans-serif !important; }
+svg text { font-family: system-ui, sans-serif !important; }
+svg text[style*="#80879a"] { fill: var(--muted) !important; }
+figure { margin: 0 0 0 50%; transform: translateX(-50%); }
+@media print { figure { max-width: 100%; } }
 </style>"""
 
 
@@ -61,8 +66,13 @@ def _basis(accuracy: Accuracy | None) -> str:
         return "–"
     text = f"{accuracy.images:,} picture{'s' * (accuracy.images != 1)}"
     if accuracy.scenes < accuracy.images:
-        text += f" of {accuracy.scenes:,} scene{'s' * (accuracy.scenes != 1)}"
+        text += f", {accuracy.scenes:,} distinct"
     return text + "*" * accuracy.estimated
+
+
+def _in_words(finding: Finding) -> str:
+    figures = (f"{share:.0%}" for share in (finding.before, finding.value) if share is not None)
+    return ": ".join(filter(None, (finding.sentence, " → ".join(figures))))
 
 
 def _accuracy_section(snapshot: Snapshot) -> list[str]:
@@ -75,7 +85,7 @@ def _accuracy_section(snapshot: Snapshot) -> list[str]:
     series = [*SERIES] if any(session.base and session.new for session in sessions) else ["all"]
     about = (
         "After each session of teaching, on pictures that it had not learned from. The true figure "
-        "very likely lies within the range in brackets. Pictures of one scene count as about one."
+        "very likely lies within the range in brackets. Near-copies count as about one picture."
     )
     if boxed:
         about += " The figure is the mean average precision (mAP), at an overlap (IoU) of 0.5."
@@ -87,7 +97,8 @@ def _accuracy_section(snapshot: Snapshot) -> list[str]:
         (s.number, s.classes_seen, *(_figure(getattr(s, kind)) for kind in series), _basis(s.all))
         for s in sessions
     )
-    header = ("Session", "Classes", *(SERIES[kind][0] for kind in series), "Tested on")
+    header = ("Session", "Classes", *(SERIES[kind] for kind in series), "Tested on")
+    parts += [_tag("h3", _in_words(finding)) for finding in findings(snapshot)]
     return [*parts, _tag("p", about), accuracy_chart(sessions, series), _table(header, rows)]
 
 
@@ -99,14 +110,16 @@ def _likeness_section(heatmap: Heatmap, classes: int) -> list[str]:
         for row, column, cosine in heatmap.confusable[:10]
         if cosine > 0
     ]
-    about = "The redder, the more easily two are mixed up. Lines divide the sessions."
+    about = "The cosine similarity of each pair: the nearer to 1, the more easily mixed up."
+    if heatmap.by_name:
+        about += " Classes in italics have no pictures, and are compared by name."
     if len(heatmap.names) < classes:
         about += f" These are the newest of {classes:,} classes, and those most like them."
     return [
         _tag("h2", "How alike the classes are"),
         _tag("p", about),
         heatmap_chart(heatmap),
-        _table(("Most alike", "Likeness"), pairs) if pairs else "",
+        _table(("Most alike", "Cosine"), pairs) if pairs else "",
     ]
 
 

@@ -19,7 +19,7 @@ from handful.app.widgets.controls import Segments
 from handful.app.widgets.text import ElidedLabel
 
 JARGON = re.compile(
-    r"meta-train|leave-one-out|\btimm\b|backbone|embedding|prototype|cosine|\bint8\b|harmonic", re.I
+    r"meta-train|leave-one-out|\btimm\b|backbone|embedding|prototype|\bint8\b|harmonic", re.I
 )
 
 

@@ -20,12 +20,6 @@ def why_no_accuracy(snapshot: Snapshot) -> str:
 
 
 def nothing_to_compare() -> EmptyState:
-    """Its text is for `why_no_heatmap`."""
-    return EmptyState("heatmap", "Nothing to compare yet", why_no_heatmap(1))
-
-
-def why_no_heatmap(classes: int) -> str:
-    """Among many classes, a heatmap shows just one if no other is of its kind."""
-    if classes > 1:
-        return "Pictures can't be compared with names alone. Teach a second class of your own."
-    return "The heatmap appears with a second class."
+    return EmptyState(
+        "heatmap", "Nothing to compare yet", "The heatmap appears with a second class."
+    )

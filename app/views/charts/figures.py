@@ -3,28 +3,32 @@
 from collections.abc import Sequence
 
 from handful.app.widgets.text import counted, percent
+from handful.core.common.findings import HELD, LEARNED
 from handful.core.common.snapshots import Accuracy, ClassInfo
 
 ESTIMATE_MARK = "≈"
 
 DEFINITIONS = {
-    "all": "The share of images, of every class seen so far, whose nearest class is the right one. "
-    "No image is scored by a model that learned from its scene, and a scene, such as a burst, "
-    "counts once.",
-    "base": "Accuracy on the classes of session 0, when the answer may be any class seen so far. "
-    "It falls as new classes compete with them.",
-    "new": "Accuracy on the classes taught after session 0, when the answer may be any class seen "
-    "so far.",
-    "harmonic": "2 × base × new / (base + new). It is high only when both are, so it shows "
-    "forgetting and failing to learn alike.",
-    "estimate": "A class with no images to spare is scored on its own examples: each scene in turn "
-    "is hidden, and then classified from the rest. Such figures are marked ≈, and drawn hollow.",
+    "all": "How often the nearest class is the right one, on pictures that it has not learned "
+    "from, averaged over the classes. A scene, such as a burst, counts once.",
+    "base": "Accuracy on the classes that the project started with, when the answer may be any "
+    "class. It falls as added classes compete with them.",
+    "new": "Accuracy on all the classes added since the start, when the answer may be any class.",
+    "harmonic": "2 × starting × added / (starting + added). It is high only when both are, so it "
+    "shows forgetting and failing to learn alike.",
+    "finding": "The old classes are those from before the last teaching, and the mark on their bar "
+    f"is where they stood then. They held if they lost {100 * HELD:.0f} point or less. A class "
+    f"counts as learned from {LEARNED:.0%}.",
+    "estimate": "≈ marks an estimate. With no test pictures, each taught picture in turn is "
+    "hidden with its near-copies, and then answered from the rest.",
+    "cosine": "The cosine similarity of two classes, as Handful sees them. The nearer to 1, the "
+    "more easily they are mixed up. A class with no pictures, in italics, is compared by name.",
     "centred": "The mean cosine between prototypes, after subtracting their common centre. "
     "K classes that are as far apart as they can be all have −1/(K−1), so that the spread is 0.",
     "check": "Of answers picked at random from your own pictures, the share that you found right. "
     "It is of the model as it was then.",
-    "drop": "Accuracy on all classes at the first session, less that at the last, in percentage "
-    "points. Some drop is natural: there are more classes to choose from.",
+    "drop": "Accuracy on all classes now, less that at the first session, in percentage points. "
+    "Some fall is natural: there are more classes to choose from.",
 }
 MAP = (
     "The mean average precision (mAP), on complete pictures that were each left out of the "
@@ -34,8 +38,6 @@ MAP = (
 
 
 def definition(key: str, *, objects: bool) -> str:
-    if objects and key == "estimate":
-        return "Scored on the project's own complete pictures, each hidden in turn."
     return MAP if objects and key == "all" else DEFINITIONS[key]
 
 
@@ -44,13 +46,11 @@ def measure(*, objects: bool) -> str:
 
 
 def signed(number: float | None, digits: int = 2) -> str:
-    return "–" if number is None else f"{number:.{digits}f}".replace("-", "−")
+    return "–" if number is None else f"{number:z.{digits}f}".replace("-", "−")
 
 
-def likeness(pair: Sequence[ClassInfo], cosine: float) -> str:
-    """Pictures are compared with pictures, and a name alone only with another."""
-    comparable = len({info.examples > 0 for info in pair}) < 2
-    return f"Likeness {signed(cosine)}" if comparable else "Not comparable"
+def likeness(cosine: float, *, by_name: bool = False) -> str:
+    return f"Cosine {signed(cosine)}" + ", by name" * by_name
 
 
 def session_name(number: int) -> str:
@@ -68,10 +68,10 @@ def interval(accuracy: Accuracy) -> str:
 
 
 def evidence(accuracy: Accuracy) -> str:
-    nouns = {0: "test image", accuracy.images: "example"}
-    images = counted(accuracy.images, nouns.get(accuracy.left_out, "image"))
+    nouns = {0: "test picture", accuracy.images: "example"}
+    images = counted(accuracy.images, nouns.get(accuracy.left_out, "picture"))
     if 0 < accuracy.scenes < accuracy.images:
-        return f"{images} of {counted(accuracy.scenes, 'scene')}"
+        return f"{images}, {accuracy.scenes:,} distinct"
     return images
 
 

@@ -12,15 +12,14 @@ from handful.app.views.charts.empty_states import (
     no_accuracy_yet,
     nothing_to_compare,
     why_no_accuracy,
-    why_no_heatmap,
 )
 from handful.app.views.charts.figures import accuracy_in_short, definition, measure, unmeasured
+from handful.app.views.charts.heatmap_chart import BriefHeatmap
 from handful.app.views.charts.heatmap_feed import HeatmapFeed
-from handful.app.views.charts.heatmap_plot import HeatmapChart
 from handful.app.widgets.controls import icon_button
 from handful.app.widgets.layout import STRETCH, Card, row
 from handful.app.widgets.notices import EmptyState
-from handful.app.widgets.text import Label, tooltip
+from handful.app.widgets.text import ElidedLabel, Label, tooltip
 from handful.app.widgets.turns import in_own_turn
 from handful.core.common.snapshots import Heatmap, Snapshot, Stage
 
@@ -37,6 +36,7 @@ class ChartOverview(QWidget):
         self._feed = HeatmapFeed(controller, self._take_heatmap)
         self._cosines: Heatmap | None = None
         self.caveat = Label(look="small", wrap=True)
+        self.which = ElidedLabel(look="small")
         self._latest = Label(look="heading", tone="accent")
         self._measure = Label("Accuracy", "heading")
         self._accuracy_place, self._heatmap_place = QStackedWidget(), QStackedWidget()
@@ -46,8 +46,9 @@ class ChartOverview(QWidget):
                 "heatmap", self._heatmap_place, Label("How alike the classes are", "heading")
             ),
         )
-        cards[0].layout().addWidget(self.caveat)  # type: ignore[union-attr]
-        self.setLayout(row(*((card, 1) for card in cards), spacing=10))
+        for card, note in zip(cards, (self.caveat, self.which), strict=True):
+            card.layout().addWidget(note)  # type: ignore[union-attr]
+        self.setLayout(row((cards[0], 4), (cards[1], 5), spacing=10))
         in_own_turn(self, lambda: self.accuracy, lambda: self.heatmap)
 
     @cached_property
@@ -55,8 +56,10 @@ class ChartOverview(QWidget):
         return _kept_by(self._accuracy_place, AccuracyChart())
 
     @cached_property
-    def heatmap(self) -> HeatmapChart:
-        return _kept_by(self._heatmap_place, HeatmapChart(name_room=(110, 1)))
+    def heatmap(self) -> BriefHeatmap:
+        chart = BriefHeatmap()
+        chart.fitted.connect(self._say_which_classes)
+        return _kept_by(self._heatmap_place, chart)
 
     @cached_property
     def unmeasured(self) -> EmptyState:
@@ -97,12 +100,11 @@ class ChartOverview(QWidget):
         self._measure.setText(measure(objects=objects))
         for label in (self._measure, self._latest):
             label.setToolTip(tooltip(definition("all", objects=objects)))
-        self._latest.setText(accuracy_in_short(latest, 1) if latest else "")
+        self._latest.setText(accuracy_in_short(latest) if latest else "")
         self.caveat.setText(unmeasured(snapshot.classes) if latest else "")
         self.caveat.setVisible(bool(self.caveat.text()))
         if latest:
-            self.accuracy.explain(objects=objects)
-            self.accuracy.show_sessions(snapshot.sessions)
+            self.accuracy.show_snapshot(snapshot)
         else:
             self.unmeasured.text.setText(why_no_accuracy(snapshot))
         _put(self._accuracy_place, self.accuracy if latest else self.unmeasured)
@@ -110,12 +112,14 @@ class ChartOverview(QWidget):
     def _draw_heatmap(self) -> None:
         assert self._cosines is not None and self._snapshot is not None
         self.heatmap.plot.show_classes(self._snapshot.classes)
-        self.heatmap.plot.show_heatmap(self._cosines)
-        if len(self._cosines.names) > 1:
-            _put(self._heatmap_place, self.heatmap)
-        else:
-            self.alone.text.setText(why_no_heatmap(len(self._snapshot.classes)))
-            _put(self._heatmap_place, self.alone)
+        self.heatmap.show_heatmap(self._cosines)
+        _put(self._heatmap_place, self.heatmap if len(self._cosines.names) > 1 else self.alone)
+
+    def _say_which_classes(self) -> None:
+        assert self._snapshot is not None
+        shown, every = self.heatmap.plot.count, len(self._snapshot.classes)
+        some = f"{shown} of {every:,} classes: the newest, and those most like them"
+        self.which.setText(some if shown < every else "The nearer to 1, the more easily mixed up")
 
 
 def _kept_by(place: QStackedWidget, chart: Chart) -> Chart:

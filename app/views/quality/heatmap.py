@@ -1,13 +1,14 @@
 """The heatmap: how alike the classes are, after each session and at each stage of the head."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QPointF, QSignalBlocker, Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QCheckBox, QSlider, QStackedWidget
 
 from handful.app.controller import Controller
-from handful.app.views.charts.empty_states import nothing_to_compare, why_no_heatmap
+from handful.app.views.charts.empty_states import nothing_to_compare
 from handful.app.views.charts.figures import DEFINITIONS, session_name, signed
+from handful.app.views.charts.heatmap_chart import HeatmapChart, heatmap_table
 from handful.app.views.charts.heatmap_feed import MOST_CLASSES, HeatmapFeed
-from handful.app.views.charts.heatmap_plot import HeatmapChart, heatmap_table
 from handful.app.views.quality.pairs import Pair, PairCard, PairList
 from handful.app.views.quality.part import SIDE_WIDTH, QualityPart
 from handful.app.widgets.charts import Table, chart_saver
@@ -16,8 +17,10 @@ from handful.app.widgets.layout import STRETCH, Card, column, holding, row
 from handful.app.widgets.text import ElidedLabel, Label, counted, tooltip
 from handful.core.common.snapshots import HEATMAP_CLASSES, Heatmap, SessionInfo, Snapshot, Stage
 
+ABOUT = "Cosine similarity of each pair of classes: the nearer to 1, the more easily mixed up."
+SIDE_SHARE = 0.27
 STAGES = {
-    Stage.BACKBONE: "Backbone",
+    Stage.BACKBONE: "Network",
     Stage.TRANSFORM: "After transform",
     Stage.PROJECTION: "After projection",
 }
@@ -29,20 +32,22 @@ class HeatmapPart(QualityPart):
         self._feed = HeatmapFeed(controller, self._show)
         self._sessions: list[SessionInfo] = []
         self._chosen: tuple[str, ...] = ()
-        self.chart = HeatmapChart(name_room=(170, 100))
+        self.chart = HeatmapChart()
         self.alone = nothing_to_compare()
         self.order = Segments(["As taught", "By likeness"])
         self.session = QSlider(Qt.Orientation.Horizontal)
         self.session.setPageStep(1)
         self.session.setMaximumWidth(160)
         self.session.setAccessibleName("Session")
+        self.about = Label(ABOUT, "small", wrap=True)
         self.caption = ElidedLabel(look="strong")
         self.everything = QCheckBox("Show all")
         self.everything.setToolTip(
             tooltip("Otherwise the newest classes are shown, with those that are most like them.")
         )
         self.pairs, self.pair = PairList(), PairCard(controller)
-        self.saver = chart_saver(controller, self.chart, "heatmap", self._table)
+        self.saver = chart_saver(controller, self.chart, "heatmap", self._table, self.chart.in_full)
+        self.zoom = button("", self._toggle_zoom, icon="fit")
         self.details_button = button("Details", self._toggle_details, icon="info")
         self.details_button.setCheckable(True)
         self.stages = Segments(list(STAGES.values()), current=len(STAGES) - 1)
@@ -57,25 +62,26 @@ class HeatmapPart(QualityPart):
             self.everything.toggled,
         ):
             changed.connect(self._request)
-        self.pairs.selectionModel().selectionChanged.connect(self._zoom_to_pair)
+        self.pairs.selectionModel().selectionChanged.connect(self._go_to_pair)
         self.chart.plot.chosen.connect(self._choose_cell)
+        self.chart.plot.moved.connect(self._offer_zoom)
 
     def _lay_out(self) -> None:
-        fit = icon_button("fit", "Zoom out", self.chart.plot.fit)
         earlier = icon_button("left", "Earlier session", lambda: self._step(-1))
         later = icon_button("right", "Later session", lambda: self._step(1))
         self._stepper = holding(row(earlier, self.session, later, spacing=2))
-        tools = row(self.order, STRETCH, fit, self.details_button, self.saver)
+        tools = row(self.order, STRETCH, self.zoom, self.details_button, self.saver)
         self._details = holding(column(row(self.stages, STRETCH), self.collapse, spacing=4))
         self._details.hide()
-        foot = row((self.caption, 1), self.everything, self._stepper, spacing=12)
+        words = column(self.caption, self.about, spacing=0)
+        foot = row((words, 1), self.everything, self._stepper, spacing=12)
         self._place = QStackedWidget()
         self._place.addWidget(self.chart)
         self._place.addWidget(self.alone)
         chart = Card(tools, self._details, (self._place, 1), foot, margins=(12, 12, 12, 8))
         title = row(Label("Most alike", "heading"), margins=(6, 0, 0, 0))
         pairs = Card(title, (self.pairs, 1), spacing=4, margins=(8, 12, 0, 8))
-        side = holding(column(self.pair, (pairs, 1), spacing=10))
+        side = self._side = holding(column(self.pair, (pairs, 1), spacing=10))
         side.setFixedWidth(SIDE_WIDTH)
         self._body = QStackedWidget()
         self._body.addWidget(Card(nothing_to_compare()))
@@ -98,8 +104,20 @@ class HeatmapPart(QualityPart):
                 self.session.setValue(self.session.maximum())
         self._request()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The cells are square, so the width that they can't use goes to the pairs' names."""
+        self._side.setFixedWidth(max(SIDE_WIDTH, int(SIDE_SHARE * self.width())))
+
     def _step(self, by: int) -> None:
         self.session.setValue(self.session.value() + by)
+
+    def _offer_zoom(self) -> None:
+        plot = self.chart.plot
+        self.zoom.setText("Show names" if plot.whole else "Whole map")
+        self.zoom.setVisible(plot.scrolls or not plot.grid.left)
+
+    def _toggle_zoom(self) -> None:
+        self.chart.plot.show_whole(not self.chart.plot.whole)
 
     def _toggle_details(self) -> None:
         self._details.setVisible(self.details_button.isChecked())
@@ -117,14 +135,15 @@ class HeatmapPart(QualityPart):
 
     def _show(self, heatmap: Heatmap) -> None:
         names = heatmap.names
-        self.chart.plot.show_heatmap(heatmap)
+        self.chart.show_heatmap(heatmap)
         self.saver.setEnabled(len(names) > 1)
         seen = self._sessions[self.session.value()].classes_seen
-        self.alone.text.setText(why_no_heatmap(seen))
         self._place.setCurrentWidget(self.chart if len(names) > 1 else self.alone)
         share = f"{len(names):,} of {seen:,} classes" if len(names) < seen else ""
         when = session_name(heatmap.session).capitalize()
         self.caption.setText(f"{when} · {share or counted(len(names), 'class')}")
+        by_name = "\nClasses in italics have no pictures, and are compared by name."
+        self.about.setText(ABOUT + by_name * bool(heatmap.by_name))
         self.pairs.set_items([Pair(names[a], names[b], near) for a, b, near in heatmap.confusable])
         self.collapse.setText(
             "Cosines between prototypes."
@@ -139,11 +158,11 @@ class HeatmapPart(QualityPart):
         elif heatmap.confusable:
             self._show_cell(*heatmap.confusable[0][:2])
 
-    def _zoom_to_pair(self) -> None:
+    def _go_to_pair(self) -> None:
         heatmap = self.chart.plot.heatmap
         if heatmap is not None and (selected := self.pairs.selected_items()):
             cell = heatmap.confusable[self.pairs.items.index(selected[0])][:2]
-            self.chart.plot.zoom_to(*cell)
+            self.chart.plot.centre_on(QPointF(cell[1] + 0.5, cell[0] + 0.5))
             self._choose_cell(*cell)
 
     def _choose_cell(self, line: int, place: int) -> None:

@@ -34,7 +34,7 @@ class PairList(ItemView[Pair]):
         self.setAccessibleName("Most alike")
 
     def describe(self, item: Pair) -> str:
-        return f"{item.first}\n{item.second}\nLikeness {signed(item.likeness)}"
+        return f"{item.first}\n{item.second}\n{likeness(item.likeness)}"
 
     def paint_item(
         self, painter: QPainter, area: QRectF, item: Pair, *, selected: bool, hovered: bool
@@ -60,7 +60,7 @@ class PairCard(Card):
         self._loading: Task | None = None
 
     def show_pair(self, classes: Sequence[ClassInfo], cosine: float) -> None:
-        self.likeness.setText(likeness(classes, cosine))
+        self.likeness.setText(likeness(cosine))
         if self._loading is not None:
             self._loading.abandon()
         self._loading = load_strips(self._controller, self.strips, classes)

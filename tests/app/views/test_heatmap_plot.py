@@ -1,44 +1,79 @@
 import numpy as np
 import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
 
-from handful.app.views.charts.heatmap_plot import HeatmapPlot
-from handful.app.views.charts.name_axis import PITCH, newest_classes, place_names
+from handful.app.views.charts.heatmap_chart import BriefHeatmap, HeatmapChart
+from handful.app.views.charts.heatmap_layout import LEAST_PITCH, arrange
+from handful.app.views.charts.heatmap_plot import shaded
 from handful.core.common.snapshots import Heatmap, Stage
 
-
-def test_the_newest_are_the_last_session_or_the_last_few_taught():
-    assert newest_classes([0, 0, 0]) == []
-    assert newest_classes([0, 0, 1]) == [2]
-    assert newest_classes([0, 1, 1, *[2] * 6]) == [3, 4, 5, 6, 7, 8]
-    assert newest_classes([7, 0, 1, 2, 3, 4, 5, 6]) == [0, 4, 5, 6, 7]
+LEFT = Qt.MouseButton.LeftButton
 
 
-@pytest.mark.parametrize("count", [8, 51, 3005])
-@pytest.mark.parametrize("length", [75, 200, 613])
-def test_the_newest_classes_keep_their_names_and_none_overlap(count, length):
-    for newest in (range(count - 5, count), range(5), (0, 3, 4, count - 2, count - 1)):
-        placed = place_names(count, newest, 0, count, length)
-        assert set(newest) <= set(placed)
-        spots = np.array(sorted(placed.values()))
-        assert np.diff(spots).min() > PITCH - 1
-        assert PITCH / 2 <= spots[0] < spots[-1] <= length - PITCH / 2
+def shown(qtbot, chart, count, size=(800, 500)):
+    """The last class is new, and is like the eighth alone."""
+    cosines = np.eye(count, dtype=np.float32)
+    cosines[-1, 7] = cosines[7, -1] = 0.9
+    names = tuple(f"Strawberry yoghurt no. {number}" for number in range(count))
+    sessions = (0,) * (count - 1) + (1,)
+    qtbot.addWidget(chart)
+    chart.resize(*size)
+    chart.show()
+    chart.show_heatmap(Heatmap(Stage.PROJECTION, 1, names, sessions, cosines, (), None, None, None))
+    return chart
 
 
-def test_a_session_with_more_names_than_room_keeps_its_last():
-    assert max(place_names(100, range(40, 100), 0, 100, 10 * PITCH)) == 99
-    assert max(place_names(100, [], 0, 100, 10 * PITCH)) == 99
+@pytest.mark.parametrize("count", [2, 8, 45, 100, 2000])
+@pytest.mark.parametrize("room", [(360, 110), (400, 450), (820, 520)])
+def test_every_row_in_sight_has_room_for_its_whole_name(count, room):
+    grid = arrange(*room, count, names=200, digits=22, whole=False)
+    assert grid.cell >= LEAST_PITCH and grid.left > 200
+    assert grid.left + grid.columns * grid.cell <= room[0]
+    assert grid.below + grid.rows * grid.cell <= room[1]
+    assert grid.numbered or grid.below > 200
+    whole = arrange(*room, count, names=200, digits=22, whole=True)
+    assert whole.rows == whole.columns == count
 
 
-def test_one_close_pair_among_3000_classes_stays_in_sight(qtbot):
-    cosines = np.eye(3000, dtype=np.float32)
-    cosines[2999, 1001] = 0.9
-    names, sessions = tuple(map(str, range(3000))), (0,) * 2999 + (1,)
-    plot = HeatmapPlot(name_room=(60, 60))
-    qtbot.addWidget(plot)
-    plot.resize(500, 500)
-    plot.show()
-    plot.show_heatmap(Heatmap(Stage.PROJECTION, 1, names, sessions, cosines, (), None, None, None))
-    assert plot.image.image.shape == (375, 375)
-    assert plot.image.image[-1, 1001 // 8] == 242
-    plot.zoom_to(2999, 1001)
-    assert plot.image.image[2999, 1000:1003].tolist() == [128, 242, 128]
+def test_100_classes_scroll_from_the_newest_and_zoom_out(qtbot):
+    chart = shown(qtbot, HeatmapChart(), 100)
+    plot, chosen = chart.plot, []
+    plot.chosen.connect(lambda *cell: chosen.append(cell))
+    assert plot.labels == list(plot.heatmap.names)
+    assert plot.cells.contains(plot.area_of(99, 99))
+    QTest.mouseClick(chart.small_map, LEFT, pos=QPoint(1, 1))
+    assert plot.first == (0, 0)
+
+    QTest.mousePress(plot, LEFT, pos=plot.area_of(9, 9).center().toPoint())
+    QTest.mouseMove(plot, spot := plot.area_of(4, 6).center().toPoint())
+    QTest.mouseRelease(plot, LEFT, pos=spot)
+    assert (plot.first, chosen) == ((5, 3), [])
+    QTest.mouseClick(plot, LEFT, pos=spot)
+    assert chosen == [(9, 9)]
+
+    QTest.mouseDClick(plot, LEFT, pos=spot)
+    assert plot.grid.rows == 100 and not chart.small_map.isVisible()
+    QTest.mouseDClick(plot, LEFT, pos=plot.area_of(80, 20).center().toPoint())
+    assert plot.grid.left and plot.cells.contains(plot.area_of(80, 20))
+
+
+def test_a_saved_heatmap_names_every_row_and_column(qtbot):
+    qtbot.addWidget(saved := shown(qtbot, HeatmapChart(), 100).in_full())
+    grid = saved.plot.grid
+    assert (grid.rows, grid.columns, grid.numbered) == (100, 100, False) and grid.left
+
+
+@pytest.mark.parametrize("size", [(480, 110), (480, 450)])
+def test_a_small_heatmap_keeps_the_newest_class_and_its_rival(qtbot, size):
+    plot = shown(qtbot, BriefHeatmap(), 100, size).plot
+    assert not plot.scrolls
+    assert {"Strawberry yoghurt no. 7", "Strawberry yoghurt no. 99"} < set(plot.labels)
+
+
+def test_one_close_pair_among_2000_classes_stays_in_sight(qapp):
+    cosines = np.zeros((2000, 2000), np.float32)
+    cosines[1999, 1001] = 0.9
+    image, (near, far) = shaded(cosines, 400), (shaded(np.array([[it]]), 1) for it in (0.9, 0))
+    assert image.width() == 400
+    assert [image.pixel(x, 399) for x in (200, 201)] == [near.pixel(0, 0), far.pixel(0, 0)]

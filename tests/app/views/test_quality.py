@@ -37,13 +37,9 @@ def charts(window, tmp_path, tiny_backbone):
     return shown
 
 
-def spot(plot, x, y):
-    return plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(x, y)))
-
-
-def hover(plot, x, y):
-    QTest.mouseMove(plot.viewport(), spot(plot, x, y))
-    return plot.hover_label.text()
+def hover(plot, line, place):
+    QTest.mouseMove(plot, plot.area_of(line, place).center().toPoint())
+    return plot.hover.label.text()
 
 
 def save(window, page, path, monkeypatch):
@@ -57,26 +53,38 @@ def rows_of(path):
         return list(csv.reader(file))
 
 
-def test_the_accuracy_chart_draws_the_sessions_and_marks_estimates(window, charts):
+def test_the_accuracy_chart_is_plain_until_details_are_asked_for(window, charts):
     page, (base, latest) = charts("accuracy"), window.controller.snapshot.sessions
-    curves = {
-        key: np.array(curve.getData()).tolist() for key, curve in page.chart.plot.curves.items()
-    }
-    assert curves["all"] == [[0, 1], [100 * base.all.value, 100 * latest.all.value]]
-    assert curves["new"] == [[1], [100 * latest.new.value]]
-    assert curves["harmonic"] == [[1], [100 * latest.harmonic]]
-    assert page.figures["new"].value.text() == f"≈{latest.new.value:.1%}"
-    assert all(figure.toolTip() for figure in page.figures.values())
-    text = hover(page.chart.plot, 0.9, 90)
-    assert text.startswith("Session 1 · 3 classes")
-    assert "from 4 examples" in text
+    plot, (old, new) = page.chart.plot, page.chart.findings.bars
+
+    def lines():
+        drawn = {key: curve.getData() for key, curve in plot.curves.items()}
+        return {key: np.array(xy).tolist() for key, xy in drawn.items() if xy[0] is not None}
+
+    assert page.headline.text() == f"Right ≈{latest.all.value:.0%} of the time"
+    assert page.basis.text().startswith(f"Tested on {latest.all.images} pictures of 3 classes.")
+    assert old.sentence.text() == "The 2 old classes held"
+    assert (old.finding.before, old.finding.value) == (base.all.value, latest.base.value)
+    assert (new.sentence.text(), new.figure.text()) == ("“=blue” was learned", "≈100%")
+    assert lines() == {"all": [[0, 1], [100 * base.all.value, 100 * latest.all.value]]}
+    assert not any(figure.isVisible() for figure in page.figures.values())
+
+    click(page.details_button)
+    settle(window)
+    assert lines().keys() == {"base", "new"}
+    assert lines()["new"] == [[1], [100 * latest.new.value]]
+    assert page.figures["harmonic"].value.text() == f"≈{latest.harmonic:.1%}"
+    assert all(figure.isVisible() and figure.toolTip() for figure in page.figures.values())
+    spot = plot.mapFromScene(plot.getViewBox().mapViewToScene(QPointF(0.9, 90)))
+    QTest.mouseMove(plot.viewport(), spot)
+    assert plot.hover.label.text().startswith("Session 1 · 3 classes")
+    assert "from 4 examples" in plot.hover.label.text()
 
 
 def test_the_heatmap_steps_through_stages_and_sessions(window, charts):
     page = charts("heatmap")
     plot = page.chart.plot
-    assert hover(plot, 2.5, 0.5) == f"green\n=blue\nLikeness {signed(plot.heatmap.cosines[0, 2])}"
-    assert np.array(plot.boundaries.getData()).tolist() == [[2, 2, 0, 3], [0, 3, 2, 2]]
+    assert hover(plot, 0, 2) == f"green\n=blue\nCosine {signed(plot.heatmap.cosines[0, 2])}"
     assert len(page.pairs.items) == 3
     assert not page.collapse.isVisible()
     click(page.details_button)
@@ -90,9 +98,9 @@ def test_the_heatmap_steps_through_stages_and_sessions(window, charts):
 def test_a_cell_shows_both_classes_pictures_in_either_order(window, charts):
     page = charts("heatmap")
     plot = page.chart.plot
-    hover(plot, 2.5, 1.5)
+    hover(plot, 1, 2)
     assert [info.name for info in plot.covers.classes] == ["red", "=blue"]
-    QTest.mouseClick(plot.viewport(), Qt.MouseButton.LeftButton, pos=spot(plot, 2.5, 1.5))
+    QTest.mouseClick(plot, Qt.MouseButton.LeftButton, pos=plot.area_of(1, 2).center().toPoint())
     for order in page.order.buttons:
         click(order)
         settle(window)
@@ -126,11 +134,12 @@ def test_charts_save_as_csv_with_names_as_text(window, charts, tmp_path, monkeyp
 @pytest.mark.parametrize("key", ["accuracy", "heatmap"])
 def test_a_saved_picture_follows_the_theme(window, charts, key, tmp_path, monkeypatch):
     page, brightness = charts(key), {}
+    drawn = page.chart.in_full() if key == "heatmap" else page.chart
     for mode in ("dark", "light"):
         theme.set_mode(mode)
         save(window, page, tmp_path / "chart.png", monkeypatch)
         with Image.open(tmp_path / "chart.png") as picture:
-            assert picture.width == 2 * page.chart.width()
+            assert picture.width == 2 * drawn.width()
             assert np.asarray(picture).std() > 5
             brightness[mode] = np.asarray(picture)[-1, -1].mean()
     assert brightness["dark"] < 128 < brightness["light"]
@@ -179,7 +188,7 @@ def test_one_taught_class_among_many_names_is_not_passed_off_as_all(
     assert window.findChild(heatmap.HeatmapPart).chart.plot.heatmap.names[1] == "red"
     window.show_page("quality/accuracy")
     settle(window)
-    assert window.findChild(AccuracyPart).figures["all"].heading.text() == "1 of 4 classes"
+    assert window.findChild(AccuracyPart).empty.isVisible()
 
 
 def test_a_low_chart_has_room_for_each_percentage(qtbot):
@@ -188,7 +197,7 @@ def test_a_low_chart_has_room_for_each_percentage(qtbot):
 
     qtbot.addWidget(plot := AccuracyPlot())
     figure = Accuracy(0.45, 0.35, 0.68, 180, 180, 49)
-    plot.show_sessions([SessionInfo(1, (1, 2), 2, figure, None, figure, None, 0)])
+    plot.show_sessions([SessionInfo(1, (1, 2), 2, figure, None, figure, None, 0)], in_detail=True)
     plot.show()
 
     def labels():

@@ -64,10 +64,9 @@ def test_a_benchmark_draws_each_method_and_the_heatmap_of_each_stage(window, dat
     first, *_, last = results.stage_maps.maps
     assert last.title.text() == "After incremental training"
     assert last.plot.heatmap.sessions == (0, 0, 0, 1, 1, 1)
-    names = first.plot.getAxis("left")
-    assert names.names[0] == "class 0" and names.maximumWidth() > 40
-    first.plot.setRange(xRange=(1, 4), yRange=(2, 5), padding=0)
-    assert last.plot.viewRange() == [[1, 4], [2, 5]]
+    assert first.plot.labels[0] == "class 0"
+    first.plot.show_whole(False)
+    assert first.plot.grid.left > 40 and not last.plot.whole
     assert len(kept_runs()) == 1
 
 

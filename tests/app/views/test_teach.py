@@ -44,7 +44,7 @@ def test_a_dropped_folder_becomes_a_class_only_once_confirmed(window, page, blue
     teach(window, page)
     assert class_names(window) == ["blue", "green", "red"]
     assert "“blue”, from 5 examples" in page.learned.label.text()
-    assert page.charts.heatmap.plot.image.image.shape == (3, 3)
+    assert page.charts.heatmap.plot.heatmap.cosines.shape == (3, 3)
     assert len(page.charts.accuracy.plot.curves["all"].getData()[0]) == 2
 
 

@@ -58,6 +58,12 @@ def test_a_name_alone_is_compared_with_the_names_that_pictures_bear_out(
     assert narrow.cosines[1, 0] == heatmap.cosines[3, rival]
 
 
+def test_lines_part_the_base_and_the_newest_session_from_the_rest():
+    assert heatmaps.session_edges((0, 0, 1, 2, 3, 3)) == {2, 4}
+    assert heatmaps.session_edges((1, 2, 3)) == {2}
+    assert heatmaps.session_edges((0, 0)) == heatmaps.session_edges((0, 1, 0)) == set()
+
+
 def test_a_large_base_alone_still_fills_the_heatmap():
     shown = heatmaps.newest_and_nearest(among(directions(500)), np.zeros(500, int), 200)
     assert len(set(shown.tolist())) == 200
