@@ -66,7 +66,8 @@ def test_ten_products_join_the_grocery_base_and_are_there_after_a_restart(
         click(page.teach_button)
         settle(window)
         assert len(page.charts.accuracy.plot.curves["all"].getData()[0]) == session + 1
-        assert len(page.charts.heatmap.plot.image.image) == 41 + 5 * session
+        assert page.charts.heatmap.plot.heatmap.sessions[-1] == session
+        assert f" of {41 + 5 * session} classes" in page.charts.which.text()
 
     def classified(window):
         window.show_page("classify")
