@@ -1,4 +1,4 @@
-"""Set up `.venv`, then run every check and test. Arguments go to pytest."""
+"""Set up `.venv`, then run every check and test. Arguments go to pytest: `-n0` for one process."""
 
 import os
 import shutil
@@ -10,6 +10,9 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 SOURCES = ("app", "core", "resources", "app/package/__init__.py")
+MOST_WORKERS = 4  # each holds its own networks in memory
+# A worker that hangs is ended by pytest's timeout, and takes the run with it.
+SIDE_BY_SIDE = ("--numprocesses=auto", "--dist=loadgroup", "--max-worker-restart=0")
 
 
 def tool(environment, name):
@@ -39,18 +42,38 @@ def link_sources():
     return package.parent
 
 
-def main():
+def set_up():
+    """Make `.venv`, and install in it whenever the requirements have changed."""
     environment = CHECKOUT / ".venv"
     if not environment.exists():
         venv.create(environment, with_pip=True)
+    wanted = os.fsencode(CHECKOUT) + (CHECKOUT / "pyproject.toml").read_bytes()
+    installed = environment / "installed"
+    if not installed.exists() or installed.read_bytes() != wanted:
+        # Most of torch's and Qt's modules are never imported, and the rest compile when they are.
+        compiling = "--compile" if sys.dont_write_bytecode else "--no-compile"
+        pip = tool(environment, "python"), "-m", "pip"
+        run(*pip, "install", "--quiet", compiling, "--editable", ".[test]")
+        installed.write_bytes(wanted)
+    return environment
+
+
+def run_tests(python, *arguments):
+    """xdist's own count would take two threads of one core for one, and ignore affinity."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    workers = {"PYTEST_XDIST_AUTO_NUM_WORKERS": str(min(cores or 1, MOST_WORKERS))}
+    run(python, "-m", "pytest", "-q", *SIDE_BY_SIDE, *arguments, env=workers | os.environ)
+
+
+def main():
+    environment = set_up()
     python = tool(environment, "python")
-    run(python, "-m", "pip", "install", "--quiet", "--editable", ".[test]")
     links = link_sources()
     run(python, "-m", "ruff", "check")
     run(python, "-m", "ruff", "format", "--check")
     run(python, "-m", "mypy")
     run(tool(environment, "lint-imports"), env=os.environ | {"PYTHONPATH": str(links)})
-    run(python, "-m", "pytest", "-q", *sys.argv[1:])
+    run_tests(python, *sys.argv[1:])
 
 
 if __name__ == "__main__":
