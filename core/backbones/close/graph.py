@@ -11,6 +11,7 @@ from handful.core.backbones.close.spec import DETAIL, PATCH_SIDE, CloseSpec
 from handful.core.backbones.families.transformer import VisionTransformer
 from handful.core.backbones.runtimes.block_writers import FloatWriter
 from handful.core.backbones.runtimes.graphs import FLOAT, INT64, UINT8, Graph, Port
+from handful.core.backbones.runtimes.rounding import random_rotation
 from handful.core.backbones.runtimes.transformer_graph import patch_tokens
 from handful.core.common.arrays import TINY, Floats
 from handful.core.common.sheets import PATCH_STEP, RECIPES
@@ -68,7 +69,7 @@ def _add_patches(
     # Each block has a rotation of its own, so that the sum keeps what each says.
     for seed, x in enumerate(mixed):
         tokens = writer.normed(writer.rows(x, *_patch_span(net)))
-        turn = _rotation(encoder.width, seed)
+        turn = random_rotation(encoder.width, seed)
         turned = g("Gemm", tokens, unturn @ turn, kept * encoder.norm_shift @ turn)
         terms.append(g("Slice", g.unit(turned), [0], [spec.depth], [1]))
     steps = g("Round", g("Div", g.unit(g("Sum", *terms)), PATCH_STEP))
@@ -87,11 +88,6 @@ def _add_class_token(writer: FloatWriter, net: VisionTransformer, token: str, sc
 
 def _patch_span(net: VisionTransformer) -> tuple[int, int]:
     return len(net.prefix), len(net.prefix) + len(net.positions)
-
-
-def _rotation(size: int, seed: int) -> Floats:
-    turn, upper = np.linalg.qr(np.random.RandomState(seed).normal(size=(size, size)))
-    return (turn * np.sign(np.diag(upper))).astype(np.float32)  # the same on every machine
 
 
 def _add_zoom(g: Graph, planes: str, spec: CloseSpec) -> None:

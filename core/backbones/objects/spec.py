@@ -43,8 +43,8 @@ class ObjectsSpec(BackboneSpec):
 
     @property
     def crop_networks(self) -> tuple[NetworkSpec, ...]:
-        """One, or none. Half the side is a quarter of the time, and few objects are larger."""
-        return (replace(self.networks[0], side=self.side // 2),) if self.words else ()
+        """One, or none. At 160 px for 224 it takes half the time, and few objects are larger."""
+        return (replace(self.networks[0], side=self.side * 5 // 7),) if self.words else ()
 
     @property
     def depth(self) -> int:

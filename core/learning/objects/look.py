@@ -26,7 +26,7 @@ class ObjectLook:
     kept: Floats  # the share of left-out objects that are counted, at each strictness
     stamp: int = 0
     # A crop takes as long as a small picture, so only the few most doubtful boxes get one.
-    most_crops: int = 16
+    most_crops: int = 8
     least_chance: float = 0.2
     sure: float = 0.95
 
