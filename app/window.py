@@ -82,6 +82,7 @@ class MainWindow(QMainWindow):
 
         controller.before_leaving = self._ask_before_discarding
         self.rail.chosen.connect(self.show_page)
+        self.pages.room_wanted.connect(self._place_classes)
         self.menus.paste_requested.connect(self.paste)
         self.menus.find_requested.connect(self.focus_search)
         self.menus.cancel_requested.connect(self.status.cancel)
@@ -125,7 +126,7 @@ class MainWindow(QMainWindow):
             return
         finally:
             self.rail.mark(self.pages.entry.key)
-        self.classes.setVisible(self.pages.entry.beside_classes)
+        self._place_classes()
         page.setFocus()
         self.toast.raise_()
         if part:
@@ -141,6 +142,7 @@ class MainWindow(QMainWindow):
             return
         if not self.pages.entry.beside_classes:
             self.show_page("teach")
+        self.classes.show()
         self.classes.search.setFocus()
         self.classes.search.selectAll()
 
@@ -191,6 +193,10 @@ class MainWindow(QMainWindow):
     def close_without_asking(self) -> None:
         self._may_discard = True
         self.close()
+
+    def _place_classes(self) -> None:
+        pages = self.pages
+        self.classes.setVisible(pages.entry.beside_classes and not pages.shown.wants_room())
 
     def _show_alert(self, text: str) -> None:
         """In a dialog, since the next piece of news would replace a banner."""

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from handful.app.controller import Controller
@@ -17,6 +18,7 @@ class Page(QWidget):
     """Built when first shown. A page that needs a project is deleted when that project closes."""
 
     drop_hint = ""  # such as "Drop to evaluate": drops and pastes then go to `receive`
+    room_wanted = Signal()  # `wants_room` may have changed
 
     def __init__(self, controller: Controller) -> None:
         super().__init__()
@@ -37,6 +39,10 @@ class Page(QWidget):
 
     def receive_text(self, text: str) -> bool:
         """Pasted text. False if the page has no use for it."""
+        return False
+
+    def wants_room(self) -> bool:
+        """Whether the list of classes beside it should give way for now."""
         return False
 
     def untaught_pictures(self) -> int:

@@ -27,10 +27,11 @@ class ClassPicker(Dialog):
         self.field.setPlaceholderText(
             "Search the classes, or type a new name" if names else "Type its name"
         )
-        self.list.setFixedHeight(260 if names else 30)
+        self.list.setFixedHeight(min(260, 28 * (len(names) + 1)))
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         super().__init__(parent, title, "Move", self.field, self.list, self._why_not)
+        self.list.setVisible(bool(names))
         self._names = ByName((name, name) for name in names)
         self._offered: list[str] = []
         self.field.textChanged.connect(self._search)

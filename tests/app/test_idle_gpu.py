@@ -67,8 +67,9 @@ def test_the_status_bar_follows_a_gpu_that_fails_at_work(two_colours, gpu, windo
     status = window.status
     window.controller.open_project(two_colours)
     settle(window)
-    assert "on CPU and Test GPU" in status.engine.text() and not status.gpu_button.isVisible()
-    assert "103 pictures" in status.engine.toolTip()
+    click(status.engine_button)
+    assert "on CPU and Test GPU" in window.toast.label.text() and not status.gpu_button.isVisible()
+    assert "103 pictures" in window.toast.label.text()
     gpu.spoil = unsupported
     window.controller.submit(
         "Working",
@@ -77,4 +78,5 @@ def test_the_status_bar_follows_a_gpu_that_fails_at_work(two_colours, gpu, windo
     wait_until(status.gpu_button.isVisible)
     click(status.gpu_button)
     assert "no kernel image" in window.toast.label.text()
-    assert status.engine.text().endswith("on CPU")
+    click(status.engine_button)
+    assert "on CPU." in window.toast.label.text()

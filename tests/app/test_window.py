@@ -42,11 +42,12 @@ def test_images_dropped_on_the_start_page_are_taught_in_a_new_project(
     snapshot = window.controller.snapshot
     assert (snapshot.path, snapshot.method) == (tmp_path / "Paints.handful", "cosine")
     assert class_names(window) == ["blue"]
-    assert " on " in window.status.engine.text()
     for entry in PAGES:  # one class of one image is a whole project
         window.show_page(entry.key)
         settle(window)
     assert not window.toast.isVisible()
+    click(window.status.engine_button)
+    assert " on CPU, with the cosine method" in window.toast.label.text()
 
 
 @pytest.mark.parametrize("purpose", PURPOSES)

@@ -3,7 +3,7 @@
 from functools import partial
 from typing import cast
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from handful.app.controller import Controller
@@ -18,6 +18,8 @@ BUILT_AHEAD = ("teach", "quality", "classify")  # building and showing one at on
 
 
 class PageStack(QStackedWidget):
+    room_wanted = Signal()
+
     def __init__(self, controller: Controller) -> None:
         super().__init__()
         self.entry = PAGES[0]
@@ -32,6 +34,7 @@ class PageStack(QStackedWidget):
             for child in page.findChildren(QWidget):
                 child.setAcceptDrops(False)  # a text field would swallow a dropped file's path
             page.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            page.room_wanted.connect(self.room_wanted)
             self.addWidget(page)
         return self._pages[key]
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
 
 from handful.app.controller import Controller
-from handful.app.widgets.controls import Glyph, button, icon_button
+from handful.app.widgets.controls import button, icon_button
 from handful.app.widgets.layout import STRETCH, holding, row
 from handful.app.widgets.progress import SETTLE_MILLISECONDS, show_progress, stage_in_words
-from handful.app.widgets.text import ElidedLabel, Label, tooltip
+from handful.app.widgets.text import ElidedLabel, tooltip
 from handful.app.worker import Task
 from handful.core.common.gpu.checks import when_gpu_is_used, why_gpu_is_idle
 
@@ -22,24 +22,24 @@ class StatusBar(QStatusBar):
         super().__init__()
         self._controller = controller
         self._backbone: Backbone | None = None
-        self._device = self._gpu_note = ""
+        self._device = self._gpu_note = self._gpu_use = ""
         self._shown: Task | None = None
         self.setSizeGripEnabled(False)
         self.activity = ElidedLabel(look="small")
-        self.engine = Label(look="small")
+        self.engine_button = button(
+            "Runs on this computer", self._explain_engine, icon="chip", look="flat"
+        )
         self.cancel_button = icon_button("close", "Cancel (Ctrl+.)", self.cancel)
         self.gpu_button = button("GPU not used", self._explain_gpu, look="flat")
         self._bar = QProgressBar()
         self._bar.setFixedWidth(150)
-        self._chip = Glyph("chip", "muted", 15)
         parts = (
             self._bar,
             self.cancel_button,
             self.activity,
             STRETCH,
             *signs,
-            self._chip,
-            self.engine,
+            self.engine_button,
             self.gpu_button,
         )
         line = holding(row(*parts, spacing=6, margins=(10, 0, 10, 0)))
@@ -64,8 +64,8 @@ class StatusBar(QStatusBar):
             self._refresh()
 
     def _set_backbone(self, backbone: "Backbone | None" = None) -> None:
-        self._backbone, self._device, self._gpu_note = backbone, "", ""
-        self.engine.setToolTip("")
+        self._backbone = backbone
+        self._device = self._gpu_note = self._gpu_use = ""
         self._refresh()
 
     def _describe(self, backbone: "Backbone") -> None:
@@ -73,7 +73,16 @@ class StatusBar(QStatusBar):
         networks = [network.spec for network in backbone.networks]
         self._device, self._gpu_note = backbone.device, why_gpu_is_idle(networks)
         self.gpu_button.setToolTip(tooltip(self._gpu_note))
-        self.engine.setToolTip(tooltip(when_gpu_is_used(networks)))
+        self._gpu_use = when_gpu_is_used(networks)
+
+    def _explain_engine(self) -> None:
+        snapshot, device = self._controller.open_snapshot, self._device.replace(" (int8)", "")
+        where = f" on {device}" if device else ""
+        method = "" if snapshot.method == "default" else f", with the {snapshot.method} method"
+        network = f"The network is {snapshot.backbone_title}{where}{method}."
+        self._controller.notify(
+            f"No picture leaves this computer. {network} {self._gpu_use}".strip(), "accent"
+        )
 
     def _explain_gpu(self) -> None:
         self._controller.notify(self._gpu_note, "accent")
@@ -100,12 +109,5 @@ class StatusBar(QStatusBar):
                 " · ".join(filter(None, (task.title, stage_in_words(task), more)))
             )
         self.activity.setToolTip(tooltip(str(snapshot.path) if snapshot else ""))
-        self._chip.setVisible(snapshot is not None)
+        self.engine_button.setVisible(snapshot is not None)
         self.gpu_button.setVisible(snapshot is not None and bool(self._gpu_note))
-        if snapshot is None:
-            self.engine.clear()
-        else:
-            device = self._device.replace(" (int8)", "")
-            where = f" on {device}" if device else ""
-            method = "" if snapshot.method == "default" else f" · {snapshot.method} method"
-            self.engine.setText(f"{snapshot.backbone_title}{where}{method}")

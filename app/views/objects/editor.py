@@ -17,7 +17,7 @@ from handful.app.widgets import dialogs
 from handful.app.widgets.boxes import NO_CLASS, class_colours
 from handful.app.widgets.class_picker import ClassPicker
 from handful.app.widgets.controls import button, icon_button
-from handful.app.widgets.layout import STRETCH, Card, row
+from handful.app.widgets.layout import STRETCH, Card, holding, row
 from handful.app.widgets.lazy_pictures import DETAIL_SIDE, preview_of
 from handful.app.widgets.legend import Entry, Legend
 from handful.app.widgets.text import ElidedLabel, Label, counted, set_tone, tooltip
@@ -35,8 +35,8 @@ if TYPE_CHECKING:
 
 PAUSE = 500  # milliseconds after a box is drawn, in which the next may follow
 COMPLETE = (
-    "Tick this when every object has its box: all the rest is then taught as background, and the "
-    "proposals are accepted. Two complete pictures give the project its figure."
+    "Tick this when every object has its box. The proposals are accepted, and Handful learns that "
+    "the rest is nothing to count. With two such pictures it can tell how accurate it is."
 )
 KEYS = (
     "Drag\tDraw a box, or move or resize the chosen one",
@@ -75,7 +75,9 @@ class ObjectEditor(QWidget):
         self.canvas, self.legend = (canvas := ObjectCanvas()), Legend("Classes and their counts")
         self.hint = ElidedLabel(look="muted")
         self.status = Label(look="small", wrap=True)
-        self.accept_button = button("Accept all", self.accept_all, icon="accept")
+        self.accept_button = button(
+            "", self.accept_all, icon="accept", look="primary", tone="classify"
+        )
         self.dismiss_button = icon_button("close", "Put the proposals away", self._dismiss)
         self.propose_button = button("Propose more", self.propose, icon="sparkle")
         self.new_button = button("New class…", self._ask_for_brush, icon="plus", look="flat")
@@ -116,17 +118,18 @@ class ObjectEditor(QWidget):
             icon_button("info", "Mouse and keys", self._show_keys),
         )
         bar = row((self.hint, 1), *tools, spacing=0, margins=(4, 0, 0, 0))
+        self._offer = holding(row((self.accept_button, 1), self.dismiss_button, spacing=2))
         side = Card(
-            (self.legend, 1),
             row(self.new_button, STRETCH),
+            (self.legend, 1),
             self.status,
-            row((self.accept_button, 1), self.dismiss_button, spacing=2),
+            self._offer,
             self.propose_button,
             self.complete,
             spacing=6,
             margins=10,
         )
-        side.setFixedWidth(216)
+        side.setFixedWidth(230)
         self.setLayout(row((Card(bar, (canvas, 1), spacing=2, margins=6), 1), side, spacing=10))
 
     @property
@@ -192,8 +195,9 @@ class ObjectEditor(QWidget):
             f"Accept all ({proposed.total():,})" if proposed else "Accept all"
         )
         self.accept_button.setEnabled(bool(proposed))
-        self.dismiss_button.setEnabled(bool(proposed or unnamed))
-        self.propose_button.setEnabled(self._can_propose() and self._asking is None)
+        self._offer.setVisible(bool(proposed or unnamed))
+        self.propose_button.setVisible(self._can_propose() and not (proposed or unnamed))
+        self.propose_button.setEnabled(self._asking is None)
         self.undo_button.setEnabled(bool(boxing.past))
         for tool in self._for_chosen:
             tool.setVisible(chosen is not None)
@@ -210,21 +214,21 @@ class ObjectEditor(QWidget):
         if self.canvas.chosen:
             return "Drag to move or resize it. A class on the right renames it."
         if brush := self.canvas.brush:
-            return f"Drag a box around a “{brush}”. Click one to change it."
+            return f"Drag a box around each “{brush}”. Click a box to change it."
         if self.canvas.boxes:
             return "Click a box to change it, or drag a new one."
         return "Drag a box around one of the things. The wheel zooms."
 
     def _progress(self) -> str:
         if self.boxing.state.complete:
-            return "All that has no box is taught as background."
+            return "Whatever has no box will be taught as nothing to count."
         if self._asking is not None or self._soon.isActive():
             return "Looking for the rest…"
         if self.boxing.proposed:
-            return "Dashed boxes are proposals. Right-click a wrong one to remove it."
+            return "Dashed boxes are proposals. Right-click the wrong ones, and accept the rest."
         if self._no_more:
-            return "Handful finds no more. Box any that it missed, or tick below."
-        return "What has no box is not background until you tick below."
+            return "Handful finds no more. Box any that it missed, then tick below."
+        return "You need not box everything. If you do, tick below: it learns more."
 
     def _can_propose(self) -> bool:
         snapshot = self._controller.snapshot
@@ -284,7 +288,7 @@ class ObjectEditor(QWidget):
 
     def _ask_for_brush(self) -> None:
         self.canvas.show_boxes(None)
-        self._pick("What will you box next?", self._use_class)
+        self._pick("Name the new class", self._use_class, listed=False)
 
     def _rename(self) -> None:
         if self.canvas.chosen is not None:
@@ -305,16 +309,15 @@ class ObjectEditor(QWidget):
         if entry.number:
             self._pick(f"Another class for {counted(entry.number, 'box')}", rename)
 
-    def _pick(self, title: str, on_name: Callable[[str], object]) -> None:
+    def _pick(self, title: str, on_name: Callable[[str], object], *, listed: bool = True) -> None:
         def picked(typed: str) -> None:
-            if (name := " ".join(typed.split())) not in self.canvas.colours:
-                self.new_names.append(name)
+            if (name := known.get(name_key(typed))) is None:
+                self.new_names.append(name := " ".join(typed.split()))
             on_name(name)
 
-        known = {name_key(name) for name in self.canvas.colours}
-        picker = ClassPicker(
-            self, title, [*self.canvas.colours], picked, lambda it: Draft(it).name_problem(known)
-        )
+        known = {name_key(name): name for name in self.canvas.colours}
+        names = [*known.values()] if listed else []
+        picker = ClassPicker(self, title, names, picked, lambda it: Draft(it).name_problem(known))
         picker.action_button.setText("OK")
         picker.finished.connect(self._resume)
         picker.open()

@@ -14,9 +14,9 @@ from handful.core.common.snapshots import Accuracy
 
 _COLUMNS = {
     "Class, weakest first": "",
-    "Found (AP)": "Average precision: 100% when every object is found before any wrong box",
-    "Precision": "Of the boxes counted as this class, the share that are right",
-    "Recall": "Of this class's objects, the share that were counted",
+    "Score": "Average precision (AP): 100% when every object is found before any wrong box",
+    "Boxes right": "Precision. Of the boxes counted as this class, the share that are right",
+    "Found": "Recall. Of this class's objects, the share that were counted",
     "Objects": "How many the labels give",
     "Counted": "How many Handful counted",
     "Counts off by": "The errors of all the pictures added up, as a share of the objects",
@@ -31,7 +31,7 @@ class CountsPart(ScoringPart):
         zone = DropZone(
             "evaluate",
             "Drop boxed pictures to score",
-            "A table of boxes, or a COCO or YOLO export, of pictures that the model has not been "
+            "A table of boxes, or a COCO or YOLO export, of pictures that Handful has not been "
             "taught. You get how well each class is found, and how far its counts are off.",
         )
         zone.chosen.connect(self.receive)
@@ -46,6 +46,7 @@ class CountsPart(ScoringPart):
         table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         for place, (title, meaning) in enumerate(_COLUMNS.items()):
             table.setHorizontalHeaderItem(place, _cell(place, title, meaning))
+        self.headline.setToolTip(tooltip("The mean average precision (mAP), at an overlap of 0.5"))
         summary = row(self.headline, 6, (self.detail, 1))
         self._body.addWidget(zone)
         self._body.addWidget(holding(column(summary, self.banner, (Card(table), 1))))
@@ -53,8 +54,8 @@ class CountsPart(ScoringPart):
 
     def show_scores(self, evaluation: Evaluation, accuracy: Accuracy) -> None:
         self.detail.setText(
-            f"is how well the objects of {counted(accuracy.images, 'picture')} are found and named "
-            f"(mAP), likely {interval(accuracy)}. "
+            f"is the score for finding and naming the objects of "
+            f"{counted(accuracy.images, 'picture')}, likely {interval(accuracy)}. "
             f"The counts are off by {percent(evaluation.count_error, 1)}."
         )
         pairs = zip(evaluation.counts, evaluation.classes, strict=True)

@@ -13,9 +13,9 @@ from handful.core.common.results import ClassScore
 
 _COLUMN = 54
 _MEANINGS = {
-    "Precision": "Of the images answered as this class, the share that truly are",
-    "Recall": "Of this class's images, the share answered as it",
-    "Images": "How many of the scored images are of this class",
+    "Right": "Precision. Of the pictures answered as this class, the share that truly are",
+    "Found": "Recall. Of this class's pictures, the share answered as it",
+    "Tested": "How many of the scored pictures are of this class",
 }
 
 
@@ -34,8 +34,8 @@ class ScoreList(ItemView[ClassScore]):
         return row((Label("Class, weakest first", "small"), 1), *labels, spacing=0, margins=margins)
 
     def describe(self, item: ClassScore) -> str:
-        shares = f"precision {percent(item.precision)}, recall {percent(item.recall)}"
-        return f"{item.name}\n{counted(item.images, 'image')}, {shares}"
+        shares = f"{percent(item.recall)} found; {percent(item.precision)} of its answers right"
+        return f"{item.name}\n{counted(item.images, 'picture')}, {shares}"
 
     def paint_item(
         self, painter: QPainter, area: QRectF, item: ClassScore, *, selected: bool, hovered: bool

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QStackedWidget
 from handful.app.controller import Controller
 from handful.app.views.quality.part import QualityPart
 from handful.app.views.teach.layout_choice import ask_layout
+from handful.app.views.teach.outcome import quoted
 from handful.app.widgets import dialogs
 from handful.app.widgets.notices import Banner
 from handful.app.widgets.text import Label, counted, percent
@@ -92,7 +93,9 @@ class ScoringPart(QualityPart):
 def _omissions(evaluation: Evaluation) -> str:
     parts = []
     if evaluation.foreign:
-        parts.append(f"{counted(len(evaluation.foreign), 'folder')} named after no class")
+        parts.append(f"{quoted(evaluation.foreign)}, which this project has not learned")
     if evaluation.skipped:
-        parts.append(f"{counted(len(evaluation.skipped), 'image')} unreadable, repeated or taught")
+        parts.append(
+            f"{counted(len(evaluation.skipped), 'picture')} unreadable, repeated or taught"
+        )
     return f"Not scored: {', and '.join(parts)}." if parts else ""

@@ -200,7 +200,7 @@ class Corrections(QObject):
             return
         text = "The project keeps a small copy of each, so this takes time and room."
         if not self.finds_objects:
-            text += " To keep many answers without teaching them, use Review ▸ Accept confident answers."
+            text += " Review ▸ Accept confident answers keeps many without teaching them."
         dialogs.confirm(self._grid, f"Teach {counted(pictures, 'picture')}?", text, "Teach", teach)
 
     def _confirm_boxes(self, results: Results, rows: list[int]) -> None:

@@ -212,7 +212,9 @@ class StartPage(Page):
 
     def _start_from_base(self, base: str, title: str, page: str = "teach") -> None:
         about = f"It starts out knowing the classes of {title}."
-        dialog = NewProjectDialog(self, self.controller, None, ("recognise",), f"My {title}", about)
+        dialog = NewProjectDialog(
+            self, self.controller, None, ("recognise",), f"My {title.removeprefix('My ')}", about
+        )
         self._ask(dialog, lambda _: self.controller.go_to(page), base=base)
 
     def _start_from_folder(self) -> None:

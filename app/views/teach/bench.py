@@ -125,6 +125,7 @@ class Bench(QWidget):
             tone="good",
             badge="check" * boxing.state.complete,
             tip=source.path,
+            outlines=boxing.outlines(self.editor.canvas.colours),
         )
 
     def _ready(self) -> list[Boxing]:

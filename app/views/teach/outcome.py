@@ -25,4 +25,4 @@ def what_was_learned(report: TeachReport) -> str:
         return "Nothing changed: the project has all of that already."
     done = " and ".join(deeds)
     source = f", from {counted(report.examples, 'example')}" if report.examples else ""
-    return f"Session {report.session} {done}{source}."
+    return f"{done[0].upper()}{done[1:]}{source}."

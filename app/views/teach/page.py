@@ -33,8 +33,8 @@ LEAST_CHART_HEIGHT = 150
 LEAST_EXCUSE_HEIGHT = 220  # of a card that says why it has no chart
 INVITATION = "Drop pictures to teach"
 BOX_A_FEW = (
-    "Box two or three things in it, and Handful proposes the rest. A table of boxes, a COCO or "
-    "YOLO export, and folders of whole pictures of one thing each work too."
+    "Box two or three things in it, and Handful proposes the rest.\n"
+    "Boxes from another tool work too: drop its table, or its COCO or YOLO export."
 )
 
 
@@ -113,6 +113,9 @@ class TeachPage(Page):
         self.bench.follow_project()
         self._follow_edit()
 
+    def wants_room(self) -> bool:
+        return self._boxing  # the editor lists the classes itself
+
     def untaught_pictures(self) -> int:
         drafts = () if self._teaching else self.editor.drafts
         return sum(len(draft.shots) for draft in drafts) + self.bench.untaught_pictures()
@@ -181,6 +184,7 @@ class TeachPage(Page):
         for part in sorted(parts, key=parts.__getitem__):  # hide first, or the window would grow
             part.setVisible(parts[part])
         self.names_button.setEnabled(not drafts)
+        self.room_wanted.emit()
         self._fit_charts()
         self._show_footer()
 
