@@ -97,11 +97,20 @@ def _seek(capture: Any, time: float) -> float:
         early = 2 * early or 250
 
 
+def _spread(content: bytes, count: int) -> tuple[list[float], list[int]]:
+    """Every frame's time, and the numbers of some from the first to the last."""
+    times = _times(content) or [0]
+    moments = np.linspace(times[0], times[-1], count)
+    return times, sorted({bisect.bisect(times, moment) - 1 for moment in moments})
+
+
+def spread_frames(content: bytes, count: int) -> list[Image.Image]:
+    return [image for image, _ in _frames(content, *_spread(content, count))]
+
+
 def best_frame(content: bytes) -> tuple[Image.Image, float]:
     """The frame, and its time in seconds. It depends on the pixels alone, not on any class."""
-    times = _times(content) or [0]
-    moments = np.linspace(times[0], times[-1], FRAMES_COMPARED)
-    numbers = sorted({bisect.bisect(times, moment) - 1 for moment in moments})
+    times, numbers = _spread(content, FRAMES_COMPARED)
     small = [
         np.asarray(image.resize((_SIDE, _SIDE), Image.Resampling.BOX), np.float32)
         for image, _ in _frames(content, times, numbers)

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeAlias
 
 from handful.core.common import paths
+from handful.core.common.sightings import Sighting
 from handful.core.images.formats import MAX_FILE_BYTES, ZIP_SUFFIXES
 from handful.core.images.formats import UnreadableImage as UnreadableImage
 
@@ -104,6 +105,7 @@ class Source:
     member: tuple[Archive, str] | None = field(default=None, repr=False, compare=False)
     problem: str | None = None  # a cause already known, which `read` raises
     on_purpose: bool = False  # the `problem` is a reason to leave it out, and no failure
+    sighting: Sighting | None = field(default=None, compare=False)  # if its camera stood still
 
     def read(self) -> bytes:
         if self.problem is not None:
