@@ -21,6 +21,7 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
     add("--status", choices=STATUSES, action="append", default=[], help="may be repeated")
     add("--class", dest="name", metavar="CLASS", help="those with this label")
     add("--folder", metavar="FOLDER", help="those in this folder, in depth")
+    add("--site", metavar="SITE", help="those of this site")
     add("--batch", type=_batch, metavar="N|latest", help="`review --batches` lists them")
     add("--since", type=_day, metavar="YYYY-MM-DD", help="taken on this day or later")
     add("--until", type=_day, metavar="YYYY-MM-DD", help="taken on this day or earlier")
@@ -43,6 +44,7 @@ def filter_from(options: argparse.Namespace, project: "Project") -> Filter:
         least=options.min_confidence or 0.0,
         most=1.0 if options.max_confidence is None else options.max_confidence,
         file_name=options.file,
+        site=options.site,
     )
 
 

@@ -224,13 +224,15 @@ def _print_counts(results: "Results") -> None:
         others = [("(nothing)", None, int(empty)), ("(unknown)", None, unknown)]
         print_table(("class", "objects", "images"), [*rows, *others])
     else:
-        print_table(("class", "images"), [*counts, ("(unknown)", unknown)])
+        aside = [("(empty)", empty)] if (empty := results.count(Status.EMPTY)) else []
+        print_table(("class", "images"), [*counts, ("(unknown)", unknown), *aside])
 
 
 def _print_answers(results: "Results") -> None:
     clear_progress()
     for one in results:
         if not one.error:
-            answer = (one.label or "(unknown)") if one.found is None else counts_text(one)
+            unnamed = "(empty)" if one.status == "empty" else "(unknown)"
+            answer = (one.label or unnamed) if one.found is None else counts_text(one)
             cells = one.path, answer, percent(one.confidence)
             print("\t".join(map(plain, cells)), flush=True)

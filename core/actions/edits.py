@@ -7,6 +7,7 @@ from itertools import count
 from handful.core.common.boxes import Box, checked
 from handful.core.common.names import ByName, clean_name, name_key, tidy
 from handful.core.common.results import Group, Shot
+from handful.core.common.verdicts import FAIL, means_good
 from handful.core.errors import HandfulError
 from handful.core.storage.state import ClassRow, ImageRow, Role, State
 
@@ -46,6 +47,11 @@ def with_groups(state: State, groups: Sequence[Group], session: int, *, correcti
         if key not in classes and (group.shots or group.by_name):
             by_name = not group.shots
             classes[key] = ClassRow(next(ids), clean_name(group.name), session, by_name=by_name)
+            # A survey's first species is no good part, though it is the only class.
+            if 2 * sum(it.sighted for it in group.shots) > len(group.shots) and not means_good(
+                group.name
+            ):
+                classes[key] = classes[key]._replace(verdict=FAIL)
         if (row := classes.get(key)) is None:
             continue
         if description := one_line(group.description, "description", LONGEST_DESCRIPTION):

@@ -21,9 +21,11 @@ from handful.core.common.boxes import NO_OBJECT
 from handful.core.common.detections import refuse_crowd
 from handful.core.common.pyramids import PATCH_SIDE, sides_for, sizes_of
 from handful.core.common.results import Group, Lesson, Shot, Skipped
+from handful.core.common.verdicts import means_good
 from handful.core.errors import HandfulError
 from handful.core.images.finding import ClassFolder
 from handful.core.images.labelling import Labelled, classes_in
+from handful.core.images.neighbours import Neighbours
 from handful.core.images.sources import Source
 from handful.core.jobs import Job
 
@@ -41,11 +43,25 @@ def lesson_in(
     classes = classes_in(images, name, job, layout, boxes, known, every_object=boxed)
     if boxed:
         return _read_objects(store.backbone(job), classes, job, complete=complete)
-    return read_lesson(store.backbone(job), classes, job)
+    return read_lesson(store.backbone(job), classes, job, neighbours=_neighbours(store, classes))
+
+
+def _neighbours(store: Contents, classes: Sequence[ClassFolder]) -> Neighbours | None:
+    """None for an inspection. A first class of its own begins one, unless it is clearly a trap's."""
+    head = store.head()
+    if (head and head.scorer.limits) or any(means_good(one.name) for one in classes):
+        return None
+    paths = [source.path for one in classes for source in one.train if source.content is None]
+    return Neighbours(paths, by_clock=head is not None or len(classes) > 1)
 
 
 def read_lesson(
-    backbone: Backbone, classes: Sequence[ClassFolder], job: Job, *, pictures: bool = True
+    backbone: Backbone,
+    classes: Sequence[ClassFolder],
+    job: Job,
+    *,
+    pictures: bool = True,
+    neighbours: Neighbours | None = None,
 ) -> Lesson:
     """Only shots with `pictures` can be kept. A lesson of tests alone gets prints, to be scored."""
     prints = not any(one.train for one in classes)
@@ -53,7 +69,13 @@ def read_lesson(
     if isinstance(backbone, ObjectsBackbone):
         backbone = replace(backbone, copy_side=_copy_side(classes))
     batches = embed_sources(
-        backbone, sources, job, pictures=pictures, thumbnails=pictures, prints=prints
+        backbone,
+        sources,
+        job,
+        pictures=pictures,
+        thumbnails=pictures,
+        prints=prints,
+        neighbours=neighbours,
     )
     items = [item for batch in batches for item in batch]
     packed = _prints_of(items, job) if prints else {}
@@ -76,6 +98,7 @@ def read_lesson(
                     item.sheet,
                     packed.get(item.digest, b""),
                     source.content if item.sheet else None,
+                    bool((seen := item.source.sighting) and seen.box),
                 )
 
     groups = [

@@ -5,7 +5,7 @@ import time
 from collections import deque
 from collections.abc import Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -23,7 +23,8 @@ from handful.core.backbones.runtimes.routing import routed
 from handful.core.common.arrays import Floats
 from handful.core.common.detections import Detections
 from handful.core.common.processor import cores, quiet_blas
-from handful.core.images.sources import Source
+from handful.core.images.neighbours import Neighbours
+from handful.core.images.sources import Source, UnreadableImage
 from handful.core.jobs import UNWATCHED, Job
 
 __all__ = ["Embedded", "Shortcut", "embed_sources", "pixels_of"]
@@ -60,6 +61,7 @@ def embed_sources(
     prints: bool = False,
     cache: bool = True,
     shortcut: Shortcut | None = None,
+    neighbours: Neighbours | None = None,
 ) -> Generator[list[Embedded], None, None]:
     """Yield a result for every source, in order, about ten times a second.
 
@@ -68,6 +70,8 @@ def embed_sources(
 
     With `prints`, those of the pictures that get decoded are left in the cache.
     Where a `shortcut` is taken, the other networks' parts of the embedding may be zeros.
+    With `neighbours`, a close look finds each source's sighting, and embeds no empty frame unless
+    its picture is to be kept.
     """
     total = len(sources)
     job.step(STAGE, 0, total)
@@ -89,7 +93,7 @@ def embed_sources(
     reader = Reader(order, backbone.on_gpu and total >= WORTH_PROCESSES, shortcut)
     pool = ThreadPoolExecutor(streams, thread_name_prefix="embedding")
     if isinstance(backbone, CloseBackbone):
-        embed, most = partial(_look_closely, backbone, order), 1
+        embed, most = partial(_look_closely, backbone, order, neighbours), 1
     elif isinstance(backbone, ObjectsBackbone):
         embed, most = partial(_find_objects, backbone, order, job), 1
     else:
@@ -161,9 +165,19 @@ def _embed(
 
 @quiet_blas
 def _look_closely(
-    backbone: CloseBackbone, order: Order, sources: Sequence[Source], alone: bool
+    backbone: CloseBackbone,
+    order: Order,
+    neighbours: Neighbours | None,
+    sources: Sequence[Source],
+    alone: bool,
 ) -> list[Embedded]:
     (source,) = sources
+    if neighbours is not None:
+        source, found = neighbours.sighted(source), Found()
+        if source.sighting and source.sighting.empty and not order.pictures:
+            with suppress(UnreadableImage):
+                found.read(source)
+                return [Embedded(source, found.digest, taken=found.taken)]
     viewer = backbone.viewer()
     enough = viewer.patches_only and not order.pictures  # an example serves later heads too
     found, sheet = backbone.look(source, order, patches_only=enough, alone=alone)

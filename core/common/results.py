@@ -30,6 +30,7 @@ class Shot:
     sheet: bytes = field(default=b"", repr=False, compare=False)  # its patches, in a close look
     print: bytes = field(default=b"", repr=False, compare=False)  # packed, if it is to be scored
     original: bytes | None = field(default=None, repr=False, compare=False)  # if it is in no file
+    sighted: bool = False  # it came before a camera trap
     # In a project that finds objects:
     complete: bool = False  # every object is boxed, so all the rest is background
     rejected: tuple[Box, ...] = ()  # boxes that hold no object

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -37,11 +37,15 @@ class _Frame(NamedTuple):
 
 
 class Neighbours:
-    """Of files in the order in which they were listed. Several threads may use one at once."""
+    """Of files in the order in which they were listed. Several threads may use one at once.
 
-    def __init__(self, paths: Iterable[str], source: Callable[[str], Source] = source_at) -> None:
-        self._paths = paths
-        self._frame = lru_cache(REMEMBERED)(lambda path: _frame_of(source(path)))
+    Parts on a fixture share a view too. So a trap's frame must also have a printed strip, or a
+    capture time if that is allowed to do `by_clock`.
+    """
+
+    def __init__(self, paths: Iterable[str], *, by_clock: bool = True) -> None:
+        self._paths, self._by_clock = paths, by_clock
+        self._frame = lru_cache(REMEMBERED)(_frame_of)
 
     def sighted(self, source: Source) -> Source:
         """With its sighting, unless it has one, or no other frame shows the same view."""
@@ -60,6 +64,8 @@ class Neighbours:
 
     def _sighting(self, folder: list[str], place: int) -> Sighting | None:
         if (frame := self._frame(folder[place])) is None:
+            return None
+        if not (any(frame.sketch.strips) or (self._by_clock and (frame.taken or frame.rest))):
             return None
 
         def same_view(places: Iterable[int]) -> Iterator[tuple[int, _Frame]]:
@@ -105,9 +111,9 @@ def _clip_frames(content: bytes) -> list[Image.Image]:
     return clips.spread_frames(content, CLIP_FRAMES) if format_of(content) == CLIP else []
 
 
-def _frame_of(source: Source) -> _Frame | None:
+def _frame_of(path: str) -> _Frame | None:
     try:
-        content = source.read()
+        content = source_at(path).read()
         sketch = Sketch.of(decode(content, motion.HEIGHT))
         # The frame that stands for a clip may be among these, and would hide what it shows.
         rest = map(Sketch.of, _clip_frames(content))
@@ -122,7 +128,5 @@ def _pause(one: _Frame, other: _Frame) -> float | None:
 
 
 def _apart(at: int, one: _Frame, place: int, other: _Frame) -> bool:
-    """With neither a clock nor a printed strip it may be no trap, but parts on a fixture."""
-    if (pause := _pause(one, other)) is not None:
-        return pause >= OCCASION
-    return abs(at - place) >= UNTIMED_OCCASION and any(one.sketch.strips)
+    pause = _pause(one, other)
+    return abs(at - place) >= UNTIMED_OCCASION if pause is None else pause >= OCCASION

@@ -67,7 +67,9 @@ class _Sorting:
         self.destination = Destination(folder)
         self._results, self._folder, self._job = results, folder, job
         classes = {row.id: (row.name, row.code) for row in results.classes}
-        classes |= {-1: (NOTHING_FOLDER, "")} if results.finds_objects else {}
+        classes |= (
+            {-1: (NOTHING_FOLDER, "")} if results.finds_objects or results.empty.any() else {}
+        )
         self._class_folders, ids = class_folders(classes.values()), [*classes, 0]
         self._class_ids = dict(zip(self._class_folders, ids, strict=True))
         self._left: dict[str, str] = {}

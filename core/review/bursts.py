@@ -1,4 +1,7 @@
-"""Which images are frames of one burst. Each is compared only with the one listed before it."""
+"""Which images are frames of one burst, where the clock doesn't settle it.
+
+Each is compared only with the one listed before it.
+"""
 
 import functools
 import time
@@ -10,13 +13,14 @@ import numpy as np
 from handful.core.backbones.print_cache import PrintCache
 from handful.core.common.arrays import Ints
 from handful.core.images import scenes
+from handful.core.images.neighbours import LONGEST_PAUSE
 from handful.core.images.prints import Print, matches, unpacked
 from handful.core.images.sources import source_at
+from handful.core.review.filters import Status
 from handful.core.review.ledger import Ledger
 from handful.core.review.matching import folder_of
 from handful.core.storage.review_table import Entry
 
-LONGEST_PAUSE = 10.0  # seconds; past `scenes.BURST_SECONDS` the frames must look alike too
 STRANGERS = 20  # pairs of far-apart pictures, which show how alike a fixed camera makes all
 FEWEST_STRANGERS, HIGHEST_BAR = 4, 0.9
 MARGIN = 0.2  # above what they reach: a false stack would get a wrong decision
@@ -26,12 +30,11 @@ TURN_SECONDS = 0.05
 class Linker:
     def __init__(self, ledger: Ledger, cache: PrintCache) -> None:
         self._cache = cache
-        self._entries = entries = tuple(ledger.entries)
-        self._read = ledger.embedded()
+        self._entries = tuple(ledger.entries)
+        self._read = np.flatnonzero(np.isin(ledger.state, (Status.UNKNOWN, Status.EMPTY)))
         self._unasked = self._read[ledger.follows[self._read] < 0].tolist()
-        self._folders: dict[str | None, list[int]] = {}
-        for row in self._read.tolist() if self._unasked else ():
-            self._folders.setdefault(folder_of(entries[row]), []).append(row)
+        self._files = ledger.files
+        self._timely = ledger.timely() if self._unasked else np.zeros(0, bool)
         self._print = functools.lru_cache(2)(self._print_of)
         self._bars: dict[str | None, float] = {}
 
@@ -40,7 +43,9 @@ class Linker:
         found, due = {}, time.monotonic() + TURN_SECONDS
         for row in self._unasked:
             entry, before = self._entries[row], self._entries[row - 1]
-            found[entry.id] = before.id if row and self._follows(entry, before) else 0
+            found[entry.id] = (
+                before.id if row and not self._timely[row] and self._follows(entry, before) else 0
+            )
             if time.monotonic() > due or row == self._unasked[-1]:
                 yield found
                 found, due = {}, time.monotonic() + TURN_SECONDS
@@ -50,11 +55,8 @@ class Linker:
             return False
         if entry.captured and before.captured:
             gap = datetime.fromisoformat(entry.captured) - datetime.fromisoformat(before.captured)
-            if (pause := abs(gap.total_seconds())) > LONGEST_PAUSE:
+            if abs(gap.total_seconds()) > LONGEST_PAUSE:
                 return False
-            # A camera whose clock was never set, or a program, gives all its files one time.
-            if 0 < pause <= scenes.BURST_SECONDS:
-                return True
         match = self._match(before, entry)
         return match > scenes.LEAST_MATCH and match > MARGIN + (1 - MARGIN) * self._bar(folder)
 
@@ -67,11 +69,12 @@ class Linker:
 
     def _bar(self, folder: str | None) -> float:
         """A small folder may be all one burst, so it goes by the whole list."""
-        if folder is not None and len(self._folders[folder]) < 2 * STRANGERS:
-            return self._bar(None)
         if folder not in self._bars:
-            rows = self._read if folder is None else np.array(self._folders[folder])
-            self._bars[folder] = self._bar_among(rows)
+            rows, files = self._read, self._files
+            if folder is not None:
+                rows = rows[files.folder[rows] == files.folders.index(folder)]
+            few = folder is not None and len(rows) < 2 * STRANGERS
+            self._bars[folder] = self._bar(None) if few else self._bar_among(rows)
         return self._bars[folder]
 
     def _bar_among(self, rows: Ints) -> float:

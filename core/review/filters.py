@@ -18,6 +18,7 @@ class Status(IntEnum):
     ACCEPTED = 5  # the model's answer at the time, which the user took without teaching it
     IGNORED = 6
     MISSING = 7  # its file has gone, perhaps only until a disk is plugged in again
+    EMPTY = 8  # a camera trap's frame in which nothing came into view
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,4 @@ class Filter:
     least: float = 0.0  # of the confidence
     most: float = 1.0
     file_name: str = ""  # a part of it, or a pattern with * or ?, in either case
+    site: str | None = None

@@ -1,26 +1,32 @@
 """A review's images in memory: everything but the embeddings, which stay in the file."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import starmap
 
 import numpy as np
 
 from handful.core.actions.answering import Ranking
 from handful.core.actions.objects.detector import Detector
-from handful.core.common.arrays import Floats, Ints
+from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.common.detections import Detections
+from handful.core.images.neighbours import LONGEST_PAUSE
+from handful.core.images.scenes import BURST_SECONDS
+from handful.core.images.sources import Source
 from handful.core.learning.head import Head
-from handful.core.review.matching import Files
+from handful.core.review.events import GAP, USUAL_GAP, Events
+from handful.core.review.matching import Files, folder_of, sighting_of
 from handful.core.review.objects import NOTHING, Objects, Shown, as_given
+from handful.core.review.pooling import pooled
 from handful.core.review.results import Results, Status
 from handful.core.storage.review_decisions import Drawn
-from handful.core.storage.review_table import Entry, Listing, Outcome
+from handful.core.storage.review_table import Entry, Listing, Outcome, Placing
 from handful.core.storage.state import ClassRow, ImageRow
 
 IGNORED, UNDECIDED = -1, -2
 NO_STAMP = -1
 LONGEST_BURST = 30  # a longer run is a camera that never stops, as over a conveyor
+MOST_IN_A_SECOND = 10  # frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +50,11 @@ class Judge:
     def stamp(self) -> int:
         return self.detector.stamp if self.detector else NO_STAMP
 
+    @property
+    def by_bursts(self) -> bool:
+        """Where objects are counted or parts inspected, each picture is judged by itself."""
+        return not (self.finds_objects or (self.head and self.head.scorer.limits))
+
 
 class Ledger:
     """The table at one version, what the disk was last seen to hold, and the answers so far."""
@@ -56,8 +67,9 @@ class Ledger:
         self._results: Results | None = None  # until anything changes
         self.entries: list[Entry] = []
         self.paths: tuple[str, ...] = ()
-        self._files = Files()
+        self.files = Files()
         self.rows: dict[str, int] = {}
+        self.placings: dict[str | None, Placing] = {}  # by folder, the latest that was given
         self.ids = self.follows = self.state = self._batch = np.zeros(0, np.int64)
         self._on_disk: dict[int, str] = {}  # by row, the stamps that differ from the table's
         self._ranking = Ranking.blank(0)
@@ -70,12 +82,13 @@ class Ledger:
 
     def extend(self, listing: Listing, pasted: Mapping[int, bytes]) -> None:
         """Take in a listing of images that came after all of these."""
-        self.version, new, self.batches, _ = listing
+        self.version, new, self.batches, _, self._notes = listing
         self.pasted, start, self._results = pasted, len(self.entries), None
         self.entries += new
         self.paths += tuple(entry.path for entry in new)
-        self._files = self._files.extended(new)
+        self.files = self.files.extended(new)
         self.rows.update((entry.path, row) for row, entry in enumerate(new, start))
+        self.placings |= {folder_of(e): Placing(e.site, e.shift) for e in new if e.site or e.shift}
         self.ids = _longer(self.ids, (entry.id for entry in new))
         self._batch = _longer(self._batch, (entry.batch for entry in new))
         self.follows = _longer(self.follows, (-1 if e.follows is None else e.follows for e in new))
@@ -100,7 +113,7 @@ class Ledger:
             self._judged &= self._places({**before.taught, **judge.taught}) < 0
         moved = np.array([*(places.get(row.id, -1) for row in before.classes), -1], np.int64)
         self._ranking.nearest[:] = moved[self._ranking.nearest]
-        if judge.backbone != before.backbone:
+        if (judge.backbone, judge.by_bursts) != (before.backbone, before.by_bursts):
             self._read_states()
 
     def take_draw(self, draw: Mapping[bytes, Drawn]) -> None:
@@ -108,6 +121,12 @@ class Ledger:
 
     def stamp(self, row: int) -> str:
         return self._on_disk.get(row, self.entries[row].stamp)
+
+    def source(self, row: int) -> Source:
+        """To be read. A sighting holds only for the file as it was."""
+        source, entry = self.results().source(row), self.entries[row]
+        holds = self.judge.by_bursts and self.stamp(row) == entry.stamp
+        return source if holds else replace(source, sighting=None)
 
     def see(self, row: int, stamp: str) -> bool:
         """Note what the disk holds now. Returns whether that is news."""
@@ -128,12 +147,13 @@ class Ledger:
                     backbone=backbone,
                     error=outcome.error,
                     captured=outcome.captured,
+                    sighting=outcome.sighting,
                 )
                 self.state[row], self._judged[row] = self._state_of(row, entry), False
                 if old.digest != outcome.digest:
                     self.follows[row] = -1
         rows = (self.rows[one.path] for one in outcomes if one.path in self.rows)
-        self._files = self._files.redated({row: self.entries[row] for row in rows})
+        self.files = self.files.after_reading({row: self.entries[row] for row in rows})
 
     def link(self, follows: Mapping[int, int]) -> None:
         ids, self._results = np.fromiter(follows, np.int64), None
@@ -193,12 +213,28 @@ class Ledger:
         unread = np.flatnonzero(~read | (judge.finds_objects and not judge.detector))
         ranking.put(unread, Ranking.blank(len(unread)))
         taught, recorded = self._places(judge.taught), self._places(judge.recorded)
+        files, burst, state = self.files, self._bursts(), self.state
+        clarity = files.sightings["strength"] / (1 + files.sightings["strength"])
+        if judge.by_bursts:
+            trapped = np.isin(burst, burst[files.trapped])
+            voting = read & (recorded != IGNORED) & (trapped | (taught < 0))
+            ranking, own = pooled(ranking, burst, voting, trapped)
+            clarity = np.where(taught >= 0, 2, own) + clarity / 10
+            boxed = ~np.isnan(files.sightings["box"][:, 0])
+            ranking.boxes[boxed] = files.sightings["box"][boxed]
+            # A frame that the animal has left belongs to its burst, and so does a decision.
+            state = np.where(
+                np.isin(burst, burst[read]) & (state == Status.EMPTY), Status.UNKNOWN, state
+            )
+            decided = np.full(len(burst), UNDECIDED)
+            decided[burst[trapped & (taught >= 0)]] = taught[trapped & (taught >= 0)]
+            taught = np.where((taught < 0) & (recorded != IGNORED), decided[burst], taught)
         best, confidence = ranking.nearest[:, 0], ranking.chances[:, 0]
         answered = ranking.known & ((best >= 0) | judge.finds_objects)
         status = np.select(
             [taught >= 0, recorded == IGNORED, recorded >= 0, answered],
             [Status.DECIDED, Status.IGNORED, Status.ACCEPTED, Status.PREDICTED],
-            default=self.state,
+            default=state,
         )
         label = np.select(
             [status == Status.DECIDED, status == Status.ACCEPTED, status == Status.PREDICTED],
@@ -209,7 +245,7 @@ class Ledger:
             [status == Status.PREDICTED, status == Status.UNKNOWN, status == Status.ACCEPTED],
             # Among few classes even an unknown look-alike has a confident nearest one.
             [confidence, np.minimum(confidence, 0.5), 2 + confidence],
-            default=20 - status,
+            default=20 - status - (status == Status.EMPTY) * clarity,
         )
         undecided = np.isin(status, (Status.UNKNOWN, Status.PREDICTED))
         certainty = np.where(undecided, ranking.by_verdict(certainty), certainty)
@@ -230,9 +266,13 @@ class Ledger:
             entries=tuple(self.entries),
             ids=self.ids,
             paths=self.paths,
-            files=self._files,
+            files=files,
             batch=self._batch,
-            burst=self._bursts(),
+            burst=burst,
+            clarity=clarity,
+            embedded=read,
+            events=Events(files, burst, status, self._notes.get(GAP, USUAL_GAP)),
+            notes=self._notes,
             pasted=self.pasted,
             ranking=ranking,
             objects=objects,
@@ -260,9 +300,27 @@ class Ledger:
         rows = np.arange(len(self.ids))
         if self.judge.finds_objects:  # each frame has its own
             return rows
-        opens = (self.follows != np.roll(self.ids, 1)) | (self.state != Status.UNKNOWN)
-        firsts = np.maximum.accumulate(np.where(opens | np.roll(self.follows < 0, 1), rows, 0))
-        return np.where(np.bincount(firsts)[firsts] > LONGEST_BURST, rows, firsts)
+        linked = (self.follows == np.roll(self.ids, 1)) & np.roll(self.follows >= 0, 1)
+        read = np.isin(self.state, (Status.UNKNOWN, Status.EMPTY))
+        joins = (linked | self.timely()) & read & np.roll(read, 1)
+        firsts = np.maximum.accumulate(np.where(joins, 0, rows))
+        # An animal may linger before a trap.
+        pieces = np.where(self.files.trapped[firsts], rows - (rows - firsts) % LONGEST_BURST, rows)
+        return np.where(np.bincount(firsts)[firsts] > LONGEST_BURST, pieces, firsts)
+
+    def timely(self) -> Bools:
+        """Which follow the frame before so soon that they need not be compared with it."""
+        files = self.files
+        pause = np.abs(files.seconds - np.roll(files.seconds, 1))
+        # A camera whose clock was never set, or a program, gives all its files one time.
+        moments = np.cumsum(pause > 0)
+        ticking = np.bincount(moments)[moments] <= MOST_IN_A_SECOND
+        trapped = files.trapped & np.roll(files.trapped, 1) & ticking & (pause <= LONGEST_PAUSE)
+        together = (
+            files.timed & np.roll(files.timed, 1) & (files.folder == np.roll(files.folder, 1))
+        )
+        together &= np.array([it is not None for it in files.folders], bool)[files.folder]
+        return together & (trapped | ((pause > 0) & (pause <= BURST_SECONDS)))
 
     def _lost(self) -> Ints:
         if not len(gone := self.rows_of(Status.MISSING)):
@@ -307,7 +365,11 @@ class Ledger:
             return Status.WAITING if stamp else Status.MISSING
         if entry.error is not None:
             return Status.UNREADABLE
-        return Status.UNKNOWN if entry.backbone == self.judge.backbone else Status.WAITING
+        if entry.backbone != self.judge.backbone:
+            return Status.WAITING
+        if (seen := sighting_of(entry)) and seen.empty:
+            return Status.EMPTY if self.judge.by_bursts else Status.WAITING
+        return Status.UNKNOWN
 
 
 def _longer(column: Ints, more: Iterable[int]) -> Ints:

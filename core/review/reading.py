@@ -8,6 +8,7 @@ from typing import TypeVar
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.embedding import Embedded, Shortcut, embed_sources
 from handful.core.backbones.objects.spec import ObjectsSpec
+from handful.core.images.neighbours import Neighbours
 from handful.core.images.sources import Source
 from handful.core.jobs import Job
 from handful.core.review.agenda import Agenda
@@ -24,11 +25,17 @@ def read_round(
     stamps: Mapping[str, str],
     agenda: Agenda,
     shortcut: Shortcut | None,
+    neighbours: Neighbours | None,
     job: Job,
 ) -> Generator[list[Outcome], None, None]:
     """Yields what has been read, often nothing. Ends early if other pictures are wanted first."""
     batches = embed_sources(
-        backbone, sources, Job(cancel=job.cancel), prints=True, shortcut=shortcut
+        backbone,
+        sources,
+        Job(cancel=job.cancel),
+        prints=True,
+        shortcut=shortcut,
+        neighbours=neighbours,
     )
     with closing(batches), ThreadPoolExecutor(1, thread_name_prefix="reading") as waiter:
         left = len(sources)
@@ -52,5 +59,7 @@ def _outcome(read: Embedded, stamp: str, backbone: Backbone) -> Outcome:
     captured = None if read.taken is None else read.taken.isoformat()
     # Where objects are found, the whole picture's embedding is of no use.
     embedding = None if isinstance(backbone.spec, ObjectsSpec) else read.embedding
-    path = read.source.path
-    return Outcome(path, stamp, read.digest, embedding, read.error, captured, read.detections)
+    path, seen = read.source.path, read.source.sighting and read.source.sighting.packed()
+    return Outcome(
+        path, stamp, read.digest, embedding, read.error, captured, read.detections, seen or None
+    )

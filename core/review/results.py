@@ -16,17 +16,27 @@ from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.common.names import name_key
 from handful.core.errors import HandfulError
 from handful.core.images.sources import Source, source_at
+from handful.core.review.events import Events
 from handful.core.review.filters import LATEST
 from handful.core.review.filters import Filter as Filter
 from handful.core.review.filters import Status as Status
-from handful.core.review.matching import Files, folder_of
+from handful.core.review.matching import Files, captured, folder_of, sighting_of
 from handful.core.review.objects import Objects
 from handful.core.storage.review_decisions import Drawn
 from handful.core.storage.review_table import Batch, Entry
 from handful.core.storage.state import ClassRow, ImageRow
 
 _OWN = ("decided_by", "folder", "captured", "batch", "copy")
-RESULT_COLUMNS = (*COLUMNS[:4], "status", *COLUMNS[4:-1], *_OWN, "verdict")
+RESULT_COLUMNS = (
+    *COLUMNS[:4],
+    "status",
+    *COLUMNS[4:-1],
+    *_OWN,
+    "verdict",
+    "site",
+    "burst",
+    "event",
+)
 
 _DECIDED_BY = {
     Status.PREDICTED: "model",
@@ -43,9 +53,13 @@ class Result(Prediction):
     status: str = "waiting"
     decided_by: str | None = None
     folder: str | None = None
-    captured: str | None = None  # ISO date and time, by the camera's clock
+    captured: str | None = None  # ISO date and time, by the camera's clock as it was set right
     batch: int = 0
     copy: str | None = None  # where it was last copied to
+    site: str | None = None
+    # Each is numbered after its first frame. An empty frame is in no event.
+    burst: int | None = None
+    event: int | None = None
 
     def row(self, columns: tuple[str, ...] = RESULT_COLUMNS) -> dict[str, Any]:
         return super().row(columns)
@@ -66,6 +80,10 @@ class Results:
     files: Files
     batch: Ints
     burst: Ints  # the frames of one share a number
+    clarity: Floats  # greatest for the frame that best shows its burst's answer
+    embedded: Bools  # a trap's frame of nothing is not
+    events: Events
+    notes: Mapping[str, Any]  # the survey's
     pasted: Mapping[int, bytes]  # by id
     ranking: Ranking
     objects: Objects | None  # in a project that finds them; `label` is then the commonest class
@@ -136,7 +154,10 @@ class Results:
             status=status.name.lower(),
             decided_by=_DECIDED_BY.get(status),
             folder=folder_of(entry),
-            captured=entry.captured,
+            captured=taken.isoformat() if (taken := captured(entry)) else None,
+            site=self.files.sites[self.files.site[row]] or None,
+            burst=int(self.ids[self.burst[row]]),
+            event=int(self.ids[first]) if (first := self.events.firsts[row]) >= 0 else None,
             batch=entry.batch,
             copy=entry.copy,
             **answer,
@@ -150,7 +171,8 @@ class Results:
     def source(self, row: int) -> Source:
         entry = self.entries[row]
         content = self.pasted.get(entry.id)
-        return source_at(entry.path) if content is None else Source(entry.path, content)
+        source = source_at(entry.path) if content is None else Source(entry.path, content)
+        return replace(source, sighting=sighting_of(entry)) if entry.sighting else source
 
     def subfolder(self, row: int) -> PurePosixPath:
         """Where it lies within the folder that it was added with."""
@@ -171,9 +193,14 @@ class Results:
         return replace(self, included=chosen)
 
     def with_bursts(self) -> "Results":
-        """Widened to the other frames, as far as `Review.find_bursts` has found them."""
+        """Widened to the other frames."""
         frames = np.isin(self.burst, self.burst[self.included])
         return replace(self, included=frames & (self.status != Status.MISSING))
+
+    def clearest(self, rows: Ints, groups: Ints) -> Ints:
+        """Of these rows, one from each of their groups, in the order of the groups' numbers."""
+        order = np.lexsort((-self.clarity[rows], groups))
+        return rows[order[np.unique(groups[order], return_index=True)[1]]]
 
     def where(self, wanted: Filter) -> "Results":
         if not wanted.statuses:
@@ -223,8 +250,9 @@ class Results:
 
     @cached_property
     def empty(self) -> Bools:
-        """Answered, with no object."""
-        return self.ranking.known & (self.best < 0) & self.finds_objects
+        """Answered with no object, or set aside."""
+        objectless = self.ranking.known & (self.best < 0) & self.finds_objects
+        return objectless | (self.status == Status.EMPTY)
 
     def missing(self) -> Ints:
         """Those whose file has gone, unless the same picture is listed elsewhere."""

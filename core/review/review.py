@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, filterfalse
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from handful.core.common.arrays import Ints
 from handful.core.common.boxes import Box
 from handful.core.common.detections import Annotation, Named
 from handful.core.common.results import Skipped, TeachReport
+from handful.core.common.sightings import Sighting
 from handful.core.errors import HandfulError
 from handful.core.images.finding import each_image
 from handful.core.images.labelling import Images, listed
@@ -28,7 +30,7 @@ from handful.core.review.results import Result, Results, Status
 from handful.core.review.running import Runner, Updates
 from handful.core.storage import review_decisions
 from handful.core.storage.review_in_memory import InMemory
-from handful.core.storage.review_table import Arrival, ReviewTable
+from handful.core.storage.review_table import Arrival, Placing, ReviewTable
 
 _UNKNOWN = "It is unknown, so there is no answer to confirm. Give it a class by name."
 _NO_ACCEPTING = "its answers can't be accepted in bulk. Confirm them, or export them as they are"
@@ -93,7 +95,7 @@ class Review:
         """Classify `images` and return their results; with none, finish and return the review."""
         paths = None if images is None else self.add(images, job)
         deque(self.run(job, paths, look=images is None), maxlen=0)
-        results = self._standing(job)
+        results = self.find_bursts(job)
         return results if paths is None else results.only(paths)
 
     def results(self, job: Job = UNWATCHED) -> Results:
@@ -104,7 +106,7 @@ class Review:
         deque(self._runner.look_at_files(job), maxlen=0)
         if self._standing(job).outdated.any():
             deque(self._runner.read(_outdated, None, tuple, job), maxlen=0)
-        return self._standing(job)
+        return self.find_bursts(job)
 
     def run(
         self,
@@ -138,7 +140,7 @@ class Review:
         return self._runner.link_bursts(job)
 
     def find_bursts(self, job: Job = UNWATCHED) -> Results:
-        """Work out which images are frames of one burst, for `Results.with_bursts`."""
+        """Work out which images are frames of one burst, as `sort` and `results` do."""
         deque(self.link_bursts(job), maxlen=0)
         return self._standing(job)
 
@@ -183,7 +185,7 @@ class Review:
         """As `Project.correct`, for pasted pictures too. `boxes` mark the thing in each."""
         self._refuse_objects("a picture has no one class. Correct its boxes, or confirm them")
         self._host.store.refuse_changes()
-        named = {name: self._unpasted(images) for name, images in lesson.items()}
+        named = {name: self._telling(self._unpasted(images)) for name, images in lesson.items()}
         read = self._host.prepare(named, None, job)
         marked = (
             replace(group, shots=tuple(replace(shot, boxes=tuple(boxes)) for shot in group.shots))
@@ -247,18 +249,40 @@ class Review:
     def ignore(self, images: "Images | Results", job: Job = UNWATCHED) -> int:
         """Leave images out of the list, of exports and of Discover. Taught ones can't be."""
         results = images if isinstance(images, Results) else self.sort(images, job)
-        open_to_it = Status.UNREADABLE, Status.UNKNOWN, Status.PREDICTED, Status.ACCEPTED
+        open_to_it = (
+            Status.UNREADABLE,
+            Status.UNKNOWN,
+            Status.PREDICTED,
+            Status.ACCEPTED,
+            Status.EMPTY,
+        )
         digests = [results.digests[row] for row in results.rows(*open_to_it).tolist()]
         count = sum(digest is not None for digest in digests)
         self._record("Ignore", "picture", count, dict.fromkeys(digests))
         return count
 
     def reopen(self, images: "Images | Results", job: Job = UNWATCHED) -> int:
-        """Hand accepted or ignored images back to the model. Returns how many there were."""
+        """Hand accepted, ignored or empty images back to the model. Returns how many there were."""
         results = images if isinstance(images, Results) else self.sort(images, job)
         rows = results.rows(Status.ACCEPTED, Status.IGNORED).tolist()
         self._record("Reopen", "picture", len(rows), {}, [results.digests[row] for row in rows])
-        return len(rows)
+        empty = results.ids[results.rows(Status.EMPTY)].tolist()
+        self.sight(dict.fromkeys(empty, Sighting(None, 1, 1)))
+        return len(rows) + len(empty)
+
+    # What a survey says of them
+
+    def sight(self, sightings: Mapping[int, Sighting]) -> None:
+        """Say, by their ids, what frames show. They then wait to be read."""
+        if sightings:
+            self._refuse_objects("it takes no other detector's word")
+            self._table.sight({id: one.packed() for id, one in sightings.items()})
+
+    def place(self, placings: Mapping[int, Placing]) -> None:
+        self._table.place(placings)
+
+    def note(self, notes: Mapping[str, Any]) -> None:
+        self._table.note(notes)
 
     def start_spot_check(
         self,
@@ -309,6 +333,24 @@ class Review:
             return image if content is None else Source(str(image), content)
 
         return [unpasted(image) for image in listed(images)]
+
+    def _telling(self, images: Sequence[ImageLike]) -> list[ImageLike]:
+        """A trap's frames with their sightings, less those of a burst that the animal has left."""
+        ledger = self._runner.ledger()
+        paths = (os.path.abspath(it) if isinstance(it, str | os.PathLike) else "" for it in images)  # noqa: PTH100
+        rows = [ledger.rows.get(path) for path in paths]
+        if not (
+            trapped := {row for row in rows if row is not None and ledger.entries[row].sighting}
+        ):
+            return [*images]
+        results = ledger.results()
+        boxed = ~np.isnan(results.files.sightings["box"][:, 0])
+        shown = {results.burst[row] for row in trapped if boxed[row]}
+        return [
+            ledger.source(row) if row is not None and row in trapped else image
+            for image, row in zip(images, rows, strict=True)
+            if row not in trapped or boxed[row] or results.burst[row] not in shown
+        ]
 
     def _record(
         self,

@@ -12,12 +12,14 @@ from handful.core.backbones.embedding import STAGE
 from handful.core.backbones.objects.spec import ObjectsSpec
 from handful.core.backbones.print_cache import PrintCache
 from handful.core.common.arrays import Floats, Ints
+from handful.core.images.neighbours import Neighbours
 from handful.core.images.sources import Source, source_at
 from handful.core.jobs import Job
 from handful.core.review.agenda import Agenda, Wanted
 from handful.core.review.bursts import Linker
 from handful.core.review.host import Host
 from handful.core.review.ledger import IGNORED, Judge, Ledger
+from handful.core.review.matching import folder_of
 from handful.core.review.reading import read_round
 from handful.core.review.results import Results, Status
 from handful.core.storage.review_decisions import read_decisions, read_draw
@@ -65,6 +67,11 @@ class Runner:
         appends &= changed.isdisjoint(entry.batch for entry, _ in known)
         unreadable = (ledger.entries[row] for row in ledger.rows_of(Status.UNREADABLE).tolist())
         appends &= all(entry.stamp or entry.batch == batch for entry in unreadable)
+        if ledger.placings:  # more from a camera that the user has named, or set right
+            arrivals = [
+                one._replace(placing=ledger.placings.get(folder_of(one), one.placing))
+                for one in arrivals
+            ]
         before, after, batch = self._table.add(arrivals, name, batch)
         if appends and ledger.version == before:
             listing = self._table.listing(after=int(ledger.ids.max(initial=0)))
@@ -150,7 +157,18 @@ class Runner:
             sources, stamps = self._opened(agenda)
             # Only a first reading may exit early: a second is for the sake of the other network.
             shortcut = shortcut_of(self.ledger().judge.head if choose == self.waiting else None)
-            with closing(read_round(backbone, sources, stamps, agenda, shortcut, job)) as steps:
+            sights = choose == self.waiting and self.ledger().judge.by_bursts
+            files = (entry.path for entry in tuple(self.ledger().entries) if entry.root is not None)
+            steps = read_round(
+                backbone,
+                sources,
+                stamps,
+                agenda,
+                shortcut,
+                Neighbours(files) if sights else None,
+                job,
+            )
+            with closing(steps):
                 for outcomes in steps:
                     job.step(STAGE, before + agenda.done, before + agenda.done + len(agenda))
                     unsaved += outcomes
@@ -170,7 +188,7 @@ class Runner:
         ledger, paths = self.ledger(), agenda.next_round()
         agenda.strike(path for path in paths if path not in ledger.rows)
         rows = {path: ledger.rows[path] for path in paths if path in ledger.rows}
-        sources = [*map(ledger.results().source, rows.values())]
+        sources = [*map(ledger.source, rows.values())]
         return sources, {path: ledger.stamp(row) for path, row in rows.items()}
 
     def _show(self, outcomes: Sequence[Outcome], backbone: str, job: Job) -> Updates:

@@ -1,5 +1,6 @@
 """The images under review, kept in the project file but outside its undo history."""
 
+import json
 import os
 import sqlite3
 import uuid
@@ -7,7 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -17,12 +18,14 @@ from handful.core.errors import HandfulError
 
 _OBJECTS = """CREATE TABLE review_objects (
     id INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, boxes BLOB NOT NULL)"""
+_NOTES = "CREATE TABLE review_notes (key TEXT PRIMARY KEY, value TEXT NOT NULL)"
+_SINCE_5 = ("sighting BLOB", "site TEXT", "shift REAL")
 # What is large has a table of its own, so that listing the images reads few pages.
 SCHEMA = (
-    """CREATE TABLE review_images (
+    f"""CREATE TABLE review_images (
         id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT NOT NULL UNIQUE, stamp TEXT NOT NULL,
         root TEXT, batch INTEGER NOT NULL, digest BLOB, backbone TEXT, error TEXT,
-        captured TEXT, follows INTEGER, copy TEXT)""",
+        captured TEXT, follows INTEGER, copy TEXT, {", ".join(_SINCE_5)})""",
     "CREATE TABLE review_embeddings (id INTEGER PRIMARY KEY, vector BLOB NOT NULL)",
     "CREATE TABLE review_pasted (id INTEGER PRIMARY KEY, content BLOB NOT NULL)",
     """CREATE TABLE review_batches (
@@ -35,6 +38,7 @@ SCHEMA = (
         digest BLOB NOT NULL, class_id INTEGER NOT NULL, confidence REAL NOT NULL)""",
     "CREATE TABLE review_version (id INTEGER PRIMARY KEY, version TEXT NOT NULL)",
     _OBJECTS,
+    _NOTES,
 )
 HALF_PAGE = 8100  # bytes, less what the file needs for a row
 CHANGED = "Changed files"  # a batch's name
@@ -88,6 +92,14 @@ class Entry(NamedTuple):
     captured: str | None
     follows: int | None  # the id of the frame before it in a burst; 0 for none, None if unasked
     copy: str | None  # where an export last put it
+    sighting: bytes | None = None  # packed
+    site: str | None = None  # the user's, in place of its folder's name
+    shift: float | None = None  # seconds that its camera's clock was behind
+
+
+class Placing(NamedTuple):
+    site: str | None = None
+    shift: float | None = None
 
 
 class Arrival(NamedTuple):
@@ -96,6 +108,7 @@ class Arrival(NamedTuple):
     root: str | None
     error: str | None
     content: bytes | None  # of a pasted picture
+    placing: Placing = Placing()
 
 
 class Outcome(NamedTuple):
@@ -106,6 +119,7 @@ class Outcome(NamedTuple):
     error: str | None
     captured: str | None
     detections: Detections | None = None
+    sighting: bytes | None = None
 
 
 class Batch(NamedTuple):
@@ -121,6 +135,7 @@ class Listing(NamedTuple):
     entries: list[Entry]  # in order of arrival
     batches: tuple[Batch, ...]
     pasted: list[int]
+    notes: dict[str, Any]
 
 
 class Keeper(Protocol):
@@ -156,12 +171,24 @@ def migrate_from_1(database: sqlite3.Connection) -> None:
 
 
 def migrate_from_4(database: sqlite3.Connection) -> None:
-    """A file that began at format 1 has the table by now."""
-    database.execute(_OBJECTS.replace("TABLE", "TABLE IF NOT EXISTS"))
+    """A file that began at format 1 has all this by now."""
+    for table in (_OBJECTS, _NOTES):
+        database.execute(table.replace("TABLE", "TABLE IF NOT EXISTS"))
+    present = {row[1] for row in database.execute("PRAGMA table_info(review_images)")}
+    for column in _SINCE_5:
+        if column.split()[0] not in present:
+            database.execute(f"ALTER TABLE review_images ADD COLUMN {column}")
 
 
 def _version(database: sqlite3.Connection) -> str:
     return next((row[0] for row in database.execute("SELECT version FROM review_version")), "")
+
+
+def _notes(database: sqlite3.Connection) -> dict[str, Any]:
+    try:
+        return {key: json.loads(it) for key, it in database.execute("SELECT * FROM review_notes")}
+    except ValueError as error:
+        raise HandfulError(_DAMAGED) from error
 
 
 def _open_batch(database: sqlite3.Connection, name: str) -> int | None:
@@ -195,6 +222,7 @@ class ReviewTable:
                 [Entry(*row) for row in database.execute(images, [after])],
                 tuple(Batch(*row) for row in database.execute(batches)),
                 [each for (each,) in database.execute("SELECT id FROM review_pasted")],
+                _notes(database),
             )
 
     def pasted(self, id: int) -> bytes:
@@ -237,14 +265,14 @@ class ReviewTable:
                 WHERE stamp = '' AND root IS NOT NULL AND batch != ?"""
             _remove(database, [each for (each,) in database.execute(nowhere, [number])])
             database.executemany(
-                """INSERT INTO review_images (path, stamp, root, error, batch)
-                VALUES (?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE
+                """INSERT INTO review_images (path, stamp, root, error, site, shift, batch)
+                VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (path) DO UPDATE
                 SET stamp = excluded.stamp, error = excluded.error, digest = NULL, backbone = NULL,
                     batch = iif(stamp = excluded.stamp AND error NOTNULL, batch, excluded.batch),
-                    copy = iif(stamp = excluded.stamp, copy, NULL)
+                    copy = iif(stamp = excluded.stamp, copy, NULL), sighting = NULL
                 WHERE stamp != excluded.stamp OR error IS NOT NULL
                     OR batch IN (SELECT number FROM review_batches WHERE name = ?)""",
-                ((*each[:4], number, CHANGED) for each in arrivals),
+                ((*each[:4], *each.placing, number, CHANGED) for each in arrivals),
             )
             database.executemany(
                 "REPLACE INTO review_pasted SELECT id, ? FROM review_images WHERE path = ?",
@@ -285,7 +313,7 @@ class ReviewTable:
                 database.executemany(query, [(number, path) for path in replaced])
             database.executemany(
                 """UPDATE review_images SET stamp = :stamp, backbone = :backbone, error = :error,
-                digest = :digest, captured = :captured,
+                digest = :digest, captured = :captured, sighting = :sighting,
                 follows = iif(digest = :digest, follows, NULL) WHERE path = :path""",
                 [{**each._asdict(), "backbone": backbone} for each in outcomes],
             )
@@ -318,6 +346,24 @@ class ReviewTable:
             query = "UPDATE review_images SET follows = ? WHERE id = ?"
             database.executemany(query, [(before, id) for id, before in follows.items()])
             return _version(database), self._next_version
+
+    def sight(self, sightings: Mapping[int, bytes]) -> None:
+        """By id. Those images are to be read again."""
+        with self.writing() as database:
+            query = "UPDATE review_images SET sighting = ?, backbone = NULL WHERE id = ?"
+            database.executemany(query, [(seen, id) for id, seen in sightings.items()])
+
+    def place(self, placings: Mapping[int, Placing]) -> None:
+        with self.writing() as database:
+            query = "UPDATE review_images SET site = ?, shift = ? WHERE id = ?"
+            database.executemany(query, [(*placing, id) for id, placing in placings.items()])
+
+    def note(self, notes: Mapping[str, Any]) -> None:
+        """What the user says of a survey. It outlasts the list, and None takes it back."""
+        with self.writing() as database:
+            rows = [(key, json.dumps(value)) for key, value in notes.items()]
+            database.executemany("REPLACE INTO review_notes VALUES (?, ?)", rows)
+            database.execute("DELETE FROM review_notes WHERE value = 'null'")
 
     def note_copies(self, copies: Mapping[str, str | None]) -> None:
         with self.writing() as database:

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import product
@@ -15,13 +15,14 @@ from PIL import Image
 
 from handful.core.backbones.backbone import Backbone
 from handful.core.backbones.close.spec import COPY_SIDE, CloseSpec
-from handful.core.backbones.reading import UNUSABLE, Found, Order, resized
+from handful.core.backbones.reading import UNUSABLE, Found, Order, pixels_of, resized
 from handful.core.backbones.runtimes import preparing
 from handful.core.backbones.runtimes.cpu import CpuNetwork
-from handful.core.common.arrays import Floats, Pixels
+from handful.core.common.arrays import Floats, Pixels, unit
 from handful.core.common.boxes import Box
 from handful.core.common.sheets import RECIPES, Sheet, folded, places_in_square, rows_for, stitched
-from handful.core.images import decoding
+from handful.core.images import decoding, motion
+from handful.core.images.neighbours import crops_of_clip
 from handful.core.images.sources import Source, UnreadableImage
 from handful.core.jobs import Job
 
@@ -115,6 +116,17 @@ class CloseBackbone(Backbone):
         attention = _as_stored(attention[order])
         return Sheet(_as_stored(whole), patches[order], attention, rows, recipe, colours)
 
+    def _with_crops(self, sheet: Sheet, crops: Sequence[Image.Image], alone: bool) -> Sheet:
+        """The zoom may settle on a bright leaf, and motion on a swaying one. So both count."""
+        whole, start = sheet.whole.copy(), 0
+        for network in self.networks:
+            part = whole[start : (start := start + network.spec.width)]
+            seen = network.embed(
+                np.stack([pixels_of(it, self.spec.side) for it in crops]), alone=alone
+            )
+            part[:] = np.linalg.norm(part) * unit(unit(part) + unit(seen).sum(axis=0))
+        return replace(sheet, whole=_as_stored(whole))
+
     def look(
         self, source: Source, order: Order, *, patches_only: bool = False, alone: bool = True
     ) -> tuple[Found, Sheet | None]:
@@ -123,19 +135,25 @@ class CloseBackbone(Backbone):
         try:
             content = found.read(source)
             assert found.digest
-            sheet = self.recent.find(found.digest) if order.cache else None
+            box = source.sighting.box if source.sighting and not patches_only else None
+            key = found.digest + (np.float32(box).tobytes() if box else b"")
+            sheet = self.recent.find(key) if order.cache else None
             if sheet and sheet.patches_only and not patches_only:
                 sheet = None
             if sheet is None or order.pictures or order.thumbnails:
                 image = decoding.decode(content, self.spec.decoded_side)
                 found.keep_copies(image, order, COPY_SIDE)
-                sheet = sheet or self.sheet(image, patches_only=patches_only, alone=alone)
+                if sheet is None:
+                    sheet = self.sheet(image, patches_only=patches_only, alone=alone)
+                    if box:
+                        crops = [motion.cropped(image, box), *crops_of_clip(content)]
+                        sheet = self._with_crops(sheet, crops, alone)
             if not np.isfinite(sheet.whole).all():
                 raise UnreadableImage(UNUSABLE)
         except UnreadableImage as error:
             return Found(found.digest, error=str(error)), None
         if order.cache:
-            self.recent.add(found.digest, sheet)
+            self.recent.add(key, sheet)
         return found, sheet
 
 
