@@ -63,6 +63,7 @@ from handful.core.storage.store import Change
 if TYPE_CHECKING:
     from handful.core.outputs.line import Line
     from handful.core.outputs.outputs import Outputs
+    from handful.core.outputs.survey import Survey
     from handful.core.review.review import Review
 
 CHECKED_PICTURES = 24
@@ -188,6 +189,12 @@ class Project:
         from handful.core.outputs.line import Line
 
         return Line(self)
+
+    @functools.cached_property
+    def survey(self) -> "Survey":
+        from handful.core.outputs.survey import Survey
+
+        return Survey(self)
 
     def examples(self, name: str | None = None) -> tuple[ExampleInfo, ...]:
         """The images of a class, or of all, that have a picture, held-out ones included."""

@@ -28,6 +28,7 @@ _MODULES = (
     "sort",
     "review",
     "decide",
+    "survey",
     "report",
     "serve",
     "benchmark",

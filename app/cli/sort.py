@@ -41,6 +41,7 @@ def register(commands: Commands) -> None:
     )
     paths.required = False  # with nargs="*", a path could not follow an option
     sort.add_argument("--watch", action="store_true", help="go on until Ctrl+C; tables are logs")
+    sort.add_argument("--boxes", metavar="FILE", type=Path, help="go by MegaDetector's results")
     add = sort.add_argument_group("outputs").add_argument
     add(
         "--into", metavar="FOLDER", type=Path, help="copy into a folder per class; adds what is new"
@@ -52,6 +53,9 @@ def register(commands: Commands) -> None:
         what = "FILE" if boxes.suffix else "FOLDER"
         add(f"--{kind}", metavar=what, type=Path, help=f"save the objects found: {boxes.title}")
     add("--xmp", action="store_true", help="write the class into sidecars beside the originals")
+    add("--megadetector", metavar="FILE", type=Path, help="save MegaDetector's JSON, for Timelapse")
+    add("--camtrap", metavar="FOLDER", type=Path, help="save a Camtrap DP package; needs --sites")
+    add("--sites", metavar="FILE", type=Path, help="a table of site, latitude and longitude")
     add_filter_options(sort)
 
 
@@ -67,6 +71,10 @@ def _sort(options: argparse.Namespace) -> int:
             raise HandfulError(f"--{kind} takes a path. `handful review --format jsonl` prints.")
         if path and options.watch:
             raise HandfulError(f"--{kind} is written once. With --watch, --jsonl logs every box.")
+    if bool(options.camtrap) != bool(options.sites):
+        raise HandfulError("Camtrap DP needs coordinates: give both --camtrap and --sites.")
+    if options.watch and (options.boxes or options.megadetector or options.camtrap):
+        raise HandfulError("--boxes, --megadetector and --camtrap don't go with --watch.")
     with opened(options) as project:
         run = _Run(options, project)
         return run.watch() if options.watch else run.once()
@@ -91,6 +99,10 @@ class _Run:
 
     def once(self) -> int:
         options, project = self._options, self._project
+        if options.boxes:
+            if options.paths:
+                project.review.add(options.paths, self._job)
+            say(f"Images with its boxes: {project.survey.take_boxes(options.boxes, self._job):,}.")
         if options.paths and options.into:
             results = project.outputs.sort_for(options.into, options.paths, self._job)
         else:
@@ -110,6 +122,12 @@ class _Run:
             saved = project.outputs.save_objects(path, chosen, self._job, kind=kind)
             say(f"Saved {saved.objects:,} objects of {saved.pictures:,} images in {path}.")
             status |= report_skipped(self._untold(saved.skipped))
+        if options.megadetector:
+            project.survey.save_megadetector(options.megadetector, chosen, self._job)
+        if options.camtrap and (
+            left := project.survey.save_camtrap(options.camtrap, options.sites, chosen, self._job)
+        ):
+            say(f"Left out of the package, as they have no capture time: {left:,}.")
         _print_counts(chosen)
         return status
 

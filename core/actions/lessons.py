@@ -47,7 +47,7 @@ def lesson_in(
 
 
 def _neighbours(store: Contents, classes: Sequence[ClassFolder]) -> Neighbours | None:
-    """None for an inspection. A first class of its own begins one, unless it is clearly a trap's."""
+    """None for an inspection. A lone first class begins one, unless it is clearly a trap's."""
     head = store.head()
     if (head and head.scorer.limits) or any(means_good(one.name) for one in classes):
         return None

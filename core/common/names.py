@@ -36,6 +36,11 @@ def clean_name(text: str) -> str:
     return name
 
 
+def means_empty(name: str) -> bool:
+    """Whether a class is that of a camera trap's frames with no animal."""
+    return name.casefold().strip("()_ ") in ("empty", "blank", "nothing", "no animal")
+
+
 def means_unknown(text: str) -> bool:
     """Whether a reader could take it for the answer unknown: "UNKNOWN", "(unknown)", "_unknown"."""
     letters = unicodedata.normalize("NFKD", text).casefold().translate(_LOOK_ALIKES)

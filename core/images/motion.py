@@ -130,7 +130,7 @@ def _strip(grey: Floats) -> int:
 
 def _halved(values: Floats) -> Floats:
     rows = values[..., ::2, :] + values[..., 1::2, :]
-    return (rows[..., ::2] + rows[..., 1::2]) / 4
+    return (rows[..., ::2] + rows[..., 1::2]) * np.float32(0.25)
 
 
 def _blurred(values: Floats, deviation: float) -> Floats:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from handful.core.common.arrays import Floats, Ints, unit
+from handful.core.common.boxes import Box
 from handful.core.common.snapshots import Stage
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.review.host import Host
@@ -30,6 +31,7 @@ class Discovery:
     paths: tuple[str, ...]  # the most typical first
     nearest: str | None  # the class that most of them come closest to
     proposal: str | None = None  # an everyday name for it, if the backbone knows words
+    boxes: tuple[Box | None, ...] = ()  # around the animal in each, if it is a trap's frame
 
 
 def discover(host: Host, runner: Runner, results: Results, job: Job) -> tuple[Discovery, ...]:
@@ -56,13 +58,17 @@ def discover(host: Host, runner: Runner, results: Results, job: Job) -> tuple[Di
             tuple(results.paths[row] for row in rows),
             None if head is None else results.names[np.bincount(results.best[rows]).argmax()],
             proposal,
+            tuple(seen.box if (seen := results.source(row).sighting) else None for row in rows),
         )
         for rows, proposal in zip(groups, host.propose_names(np.stack(typical)), strict=True)
     )
 
 
 def doubted_rows(results: Results) -> Ints:
+    """Of a trap's burst only the clearest, or its like frames would make a group by themselves."""
     rows = results.rows(Status.UNKNOWN, Status.PREDICTED)
+    rows = rows[results.embedded[rows]]
+    rows = results.clearest(rows, np.where(results.files.trapped[rows], results.burst[rows], rows))
     familiarity = results.familiarity[rows]
     doubted = (results.status[rows] == Status.UNKNOWN) | (familiarity < UNFAMILIAR)
     doubted[np.argsort(familiarity)[: int(LEAST_FAMILIAR_SHARE * len(rows))]] = True

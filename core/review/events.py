@@ -5,8 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from handful.core.common.arrays import Ints
-from handful.core.review.filters import Status
+from handful.core.common.arrays import Bools, Ints
 from handful.core.review.matching import Files
 
 GAP = "gap"  # its key among the notes
@@ -17,15 +16,14 @@ USUAL_GAP = 30.0  # minutes
 class Events:
     files: Files
     burst: Ints
-    status: Ints
+    occupied: Bools  # answered, and neither empty nor ignored
     minutes: float
 
     @cached_property
     def firsts(self) -> Ints:
         """For each row, its event's first; -1 for none. A burst with no time is one by itself."""
         files, burst = self.files, self.burst
-        seen = (Status.UNKNOWN, Status.PREDICTED, Status.DECIDED, Status.ACCEPTED)
-        rows = np.flatnonzero(np.isin(self.status, seen))
+        rows = np.flatnonzero(self.occupied)
         timed = files.timed[burst[rows]]
         starts = np.where(timed, files.seconds[burst[rows]], np.inf)
         order = np.lexsort((burst[rows], starts, files.site[rows]))

@@ -7,6 +7,8 @@ from enum import IntEnum
 LATEST = -1
 CONFIDENT = 0.9  # the least confidence that accepting takes by default
 DRAWN = 30  # for a spot check
+GROUPINGS = ("class", "site", "day", "hour", "verdict")  # by which a review is counted
+LONGEST_GAP, MOST_ANIMALS = 10_080, 100_000  # minutes between events, and animals in one
 
 
 class Status(IntEnum):

@@ -10,6 +10,7 @@ from handful.core.actions.answering import Ranking
 from handful.core.actions.objects.detector import Detector
 from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.common.detections import Detections
+from handful.core.common.names import means_empty
 from handful.core.images.neighbours import LONGEST_PAUSE
 from handful.core.images.scenes import BURST_SECONDS
 from handful.core.images.sources import Source
@@ -247,6 +248,10 @@ class Ledger:
             [confidence, np.minimum(confidence, 0.5), 2 + confidence],
             default=20 - status - (status == Status.EMPTY) * clarity,
         )
+        answers = Status.UNKNOWN, Status.PREDICTED, Status.DECIDED, Status.ACCEPTED
+        blanks = [at for at, row in enumerate(judge.classes) if means_empty(row.name)]
+        objectless = judge.finds_objects & ranking.known & (best < 0)
+        occupied = np.isin(status, answers) & ~np.isin(label, blanks) & ~objectless
         undecided = np.isin(status, (Status.UNKNOWN, Status.PREDICTED))
         certainty = np.where(undecided, ranking.by_verdict(certainty), certainty)
         stale, objects = self._partial | (self._outdated & undecided), None
@@ -271,7 +276,7 @@ class Ledger:
             burst=burst,
             clarity=clarity,
             embedded=read,
-            events=Events(files, burst, status, self._notes.get(GAP, USUAL_GAP)),
+            events=Events(files, burst, occupied, self._notes.get(GAP, USUAL_GAP)),
             notes=self._notes,
             pasted=self.pasted,
             ranking=ranking,

@@ -61,6 +61,17 @@ def write_draw(store: Store, draw: Mapping[bytes, Drawn]) -> None:
         _note_witnesses(database, store.state)
 
 
+def read_heirs(store: Store) -> dict[int, int]:
+    """For each class, and each that was merged since `note_witnesses`, its present id."""
+    with store.reading() as database:
+        return _heirs(database, store.state)
+
+
+def note_witnesses(store: Store) -> None:
+    with ReviewTable(store).writing() as database:
+        _note_witnesses(database, store.state)
+
+
 def _examples(state: State) -> dict[int, list[bytes]]:
     examples = {row.id: _split(row.carried_digests) for row in state.classes}
     for image in state.learned:

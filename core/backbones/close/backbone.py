@@ -136,7 +136,7 @@ class CloseBackbone(Backbone):
             content = found.read(source)
             assert found.digest
             box = source.sighting.box if source.sighting and not patches_only else None
-            key = found.digest + (np.float32(box).tobytes() if box else b"")
+            key = found.digest + (np.array(box, np.float32).tobytes() if box else b"")
             sheet = self.recent.find(key) if order.cache else None
             if sheet and sheet.patches_only and not patches_only:
                 sheet = None

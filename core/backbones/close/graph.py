@@ -13,7 +13,7 @@ from handful.core.backbones.runtimes.block_writers import FloatWriter
 from handful.core.backbones.runtimes.graphs import FLOAT, INT64, UINT8, Graph, Port
 from handful.core.backbones.runtimes.rounding import random_rotation
 from handful.core.backbones.runtimes.transformer_graph import patch_tokens
-from handful.core.common.arrays import TINY, Floats
+from handful.core.common.arrays import TINY
 from handful.core.common.sheets import PATCH_STEP, RECIPES
 
 # The zoom settles on a blob of attention. Lengths are shares of the square's side.

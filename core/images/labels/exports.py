@@ -1,4 +1,4 @@
-"""What labelling tools export: COCO, Label Studio, labelme, Pascal VOC and YOLO."""
+"""What labelling tools export: COCO, Label Studio, labelme, VOC, YOLO and camera traps' own."""
 
 import json
 import math
@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 from handful.core.common.boxes import Box
 from handful.core.errors import HandfulError
 from handful.core.images.formats import suffix_of
-from handful.core.images.labels import matching, yolo
+from handful.core.images.labels import matching, traps, yolo
 from handful.core.images.labels.rows import Row, Size, Table, around, from_corner
 from handful.core.images.labels.text_files import text_of
 from handful.core.images.sources import Source, UnreadableImage
@@ -22,6 +22,8 @@ from handful.core.jobs import Job
 # What each format's files hold. Most JSON, XML and text among pictures is about something else.
 _SIGNS = {
     "COCO": (".json", re.compile(rb'(?=.*?"images")(?=.*?"categories").*?"annotations"', re.S)),
+    "MegaDetector": (".json", re.compile(rb'(?=.*?"images").*?"detection_categories"', re.S)),
+    "Camtrap DP": (".json", re.compile(rb'(?=.*?"resources").*?camtrap-dp', re.S)),
     "labelme": (".json", re.compile(rb'(?=.*?"shapes").*?"(?:points|imagePath)"', re.S)),
     "Label Studio": (".json", re.compile(rb'\W*\[.*?"(?:from_name|annotation_id)"', re.S)),
     "VOC": (".xml", re.compile(rb".{0,500}?<annotation[\s>]", re.S)),
@@ -48,7 +50,7 @@ def exports_among(notes: Sequence[Source], pictures: Sequence[Source], job: Job)
     for done, source in enumerate(notes):
         job.step("Reading labels", done, len(notes))
         files[kind_of(source)].append(source)
-    listing = map(read_export, files["COCO"] + files["Label Studio"])
+    listing = map(read_export, files["COCO"] + files["Label Studio"] + files["Camtrap DP"])
     tables = [one.located(matching.among(one.source, one.paths, pictures)) for one in listing]
     readers = {"labelme": _labelme, "VOC": _voc, "YOLO": yolo.Reader(notes).rows}
     for kind, reader in readers.items():
@@ -66,15 +68,17 @@ def exports_among(notes: Sequence[Source], pictures: Sequence[Source], job: Job)
 
 def read_export(source: Source) -> Table:
     """One JSON file that labels many pictures."""
-    if (kind := kind_of(source)) not in ("COCO", "Label Studio"):
+    readers = {"COCO": _coco, "Label Studio": _studio}
+    readers |= {"Camtrap DP": traps.camtrap_rows, "MegaDetector": traps.megadetector_rows}
+    if (kind := kind_of(source) or "") not in readers:
         text_of(source)  # it may be missing
         raise HandfulError(
-            f"{source.path} is no COCO or Label Studio export. Give the folder that holds the "
-            "pictures and their labels."
+            f"{source.path} is no COCO, Label Studio or Camtrap DP export. Give the folder that "
+            "holds the pictures and their labels."
         )
     with _as_an_export(source, kind):
-        reader = _coco if kind == "COCO" else _studio
-        return Table(source, tuple(reader(json.loads(text_of(source)), source.path)), exported=True)
+        rows = tuple(readers[kind](json.loads(text_of(source)), source.path))
+    return Table(source, rows, has_labels=kind != "MegaDetector", exported=True)
 
 
 @contextmanager

@@ -8,9 +8,10 @@ from pathlib import PurePath
 from handful.core.errors import HandfulError
 from handful.core.images.formats import is_table
 from handful.core.images.labels import matching
-from handful.core.images.labels.exports import exports_among
+from handful.core.images.labels.exports import exports_among, kind_of
 from handful.core.images.labels.rows import Table
 from handful.core.images.labels.tables import NoHeader, read_table
+from handful.core.images.labels.traps import package_tables
 from handful.core.images.sources import Source
 from handful.core.jobs import Job
 
@@ -60,10 +61,12 @@ def labels_in(
         home = labels.apart if brought.isdisjoint(table.found.values()) else labels.beside
         (home if table.has_labels else labels.marks).append(table)
     tables = []
+    packages = (one for one in lying if PurePath(one.path).name == "datapackage.json")
+    packed = {it for one in packages if kind_of(one) == "Camtrap DP" for it in package_tables(one)}
     for source in lying:
         name = PurePath(source.path).name
         # Competitions ship a table of made-up labels, to show the form of an entry.
-        if is_table(name) and "submission" not in name.lower():
+        if is_table(name) and "submission" not in name.lower() and source.path not in packed:
             try:
                 table = read_table(source, column)
                 table = table.located(matching.among(source, table.paths, pictures))
