@@ -30,6 +30,7 @@ PAGES = (
     PageEntry("home", "Start", "start.page:StartPage", needs_project=False),
     PageEntry("teach", "Teach", "teach.page:TeachPage", beside_classes=True),
     PageEntry("classify", "Classify", "classify.page:ClassifyPage", tone="classify"),
+    PageEntry("totals", "Totals", "survey.page:SurveyPage"),
     PageEntry("camera", "Camera", "camera.page:CameraPage"),
     PageEntry("quality", "Quality", "quality.page:QualityPage"),
     PageEntry("line", "Line", "line.page:LinePage"),

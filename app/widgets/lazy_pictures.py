@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Generic, TypeVar
 
 from PIL import Image
@@ -10,6 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
 from handful.core.images.decoding import THUMBNAIL_SIDE, decode, thumbnail
+from handful.core.images.motion import cropped
 from handful.core.images.sources import Source, UnreadableImage, source_at
 
 T = TypeVar("T")
@@ -65,6 +67,9 @@ class Loader(QObject, Generic[T]):
     def forget(self) -> None:
         self._ready.clear()
 
+    def _maker(self, image: str | Source) -> Callable[[bytes], T]:
+        return self._make
+
     def _collect(self) -> None:
         finished = [key for key, future in self._reading.items() if future.done()]
         for key in finished:
@@ -73,7 +78,7 @@ class Loader(QObject, Generic[T]):
             self._ready.popitem(last=False)
         while self._wanted and len(self._reading) < self._at_once:
             key, image = self._wanted.popitem()
-            self._reading[key] = self._pool.submit(_read, image, self._make)
+            self._reading[key] = self._pool.submit(_read, image, self._maker(image))
         if not self._reading:
             self._timer.stop()
         if finished:
@@ -91,11 +96,29 @@ def _read(image: str | Source, make: Callable[[bytes], T]) -> T | None:
         return None
 
 
-def thumbnails(parent: QObject, side: int = THUMBNAIL_SIDE) -> Loader[bytes]:
-    def make(content: bytes) -> bytes:
-        return thumbnail(decode(content, side // 2 + 20), side)
+def _thumbnail(content: bytes, side: int) -> bytes:
+    return thumbnail(decode(content, side // 2 + 20), side)
 
-    return Loader(parent, make, keep=1500, at_once=12)
+
+def thumbnails(parent: QObject, side: int = THUMBNAIL_SIDE) -> Loader[bytes]:
+    return Loader(parent, partial(_thumbnail, side=side), keep=1500, at_once=12)
+
+
+class Crops(Loader[bytes]):
+    """Thumbnails that show only the animal, where a camera trap has seen one."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent, partial(_thumbnail, side=TILE_SIDE), keep=1500, at_once=12)
+
+    def of(self, source: Source) -> bytes | None:
+        return self.get(source, source.sighting)
+
+    def _maker(self, image: str | Source) -> Callable[[bytes], bytes]:
+        if isinstance(image, str) or not (image.sighting and (box := image.sighting.box)):
+            return self._make
+        return lambda content: thumbnail(
+            cropped(decode(content, PREVIEW_SIDE // 2), box), TILE_SIDE
+        )
 
 
 def preview_of(content: bytes, side: int = PREVIEW_SIDE) -> QImage:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from handful.core.common.arrays import Floats, Ints, unit
-from handful.core.common.boxes import Box
 from handful.core.common.snapshots import Stage
 from handful.core.jobs import UNWATCHED, Job
 from handful.core.review.host import Host
@@ -31,7 +30,6 @@ class Discovery:
     paths: tuple[str, ...]  # the most typical first
     nearest: str | None  # the class that most of them come closest to
     proposal: str | None = None  # an everyday name for it, if the backbone knows words
-    boxes: tuple[Box | None, ...] = ()  # around the animal in each, if it is a trap's frame
 
 
 def discover(host: Host, runner: Runner, results: Results, job: Job) -> tuple[Discovery, ...]:
@@ -58,7 +56,6 @@ def discover(host: Host, runner: Runner, results: Results, job: Job) -> tuple[Di
             tuple(results.paths[row] for row in rows),
             None if head is None else results.names[np.bincount(results.best[rows]).argmax()],
             proposal,
-            tuple(seen.box if (seen := results.source(row).sighting) else None for row in rows),
         )
         for rows, proposal in zip(groups, host.propose_names(np.stack(typical)), strict=True)
     )

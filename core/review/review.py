@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from handful.core.backbones.close.spec import CloseSpec
 from handful.core.common.arrays import Ints
 from handful.core.common.boxes import Box
 from handful.core.common.detections import Annotation, Named
@@ -272,10 +273,19 @@ class Review:
 
     # What a survey says of them
 
+    def set_aside(self, images: "Images | Results", job: Job = UNWATCHED) -> int:
+        """Say that undecided frames, and the rest of their bursts, are empty. Returns how many."""
+        results = images if isinstance(images, Results) else self.sort(images, job)
+        ids = results.ids[results.with_bursts().rows(Status.UNKNOWN, Status.PREDICTED)].tolist()
+        self.sight(dict.fromkeys(ids, Sighting(None, 0, 0)))
+        return len(ids)
+
     def sight(self, sightings: Mapping[int, Sighting]) -> None:
         """Say, by their ids, what frames show. They then wait to be read."""
         if sightings:
-            self._refuse_objects("it takes no other detector's word")
+            judge = self._runner.ledger().judge
+            if not (judge.by_bursts and isinstance(self._host.store.spec, CloseSpec)):
+                raise HandfulError("That is for a camera trap's project, which looks closely.")
             self._table.sight({id: one.packed() for id, one in sightings.items()})
 
     def place(self, placings: Mapping[int, Placing]) -> None:

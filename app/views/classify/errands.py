@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
@@ -14,13 +13,15 @@ from handful.app.views.review.accepting import AcceptDialog
 from handful.app.views.review.discover import DiscoverDialog
 from handful.app.views.review.feed import FEW, Feed
 from handful.app.views.review.filters import Filters
+from handful.app.views.teach.names import NamesLesson
+from handful.app.views.teach.outcome import what_was_learned
 from handful.app.widgets import dialogs
 from handful.app.widgets.text import counted
 from handful.core.jobs import Job
 from handful.core.review.checking import spot_check_of
 from handful.core.review.discovery import Discovery
 from handful.core.review.matching import file_name
-from handful.core.review.results import Results
+from handful.core.review.results import Results, Status
 from handful.core.review.searching import Found
 
 if TYPE_CHECKING:
@@ -43,6 +44,9 @@ class Errands(QObject):
         super().__init__(page)
         self._page, self._controller, self._teach = page, controller, teach
         self._feed, self._filters = feed, filters
+        self._names = NamesLesson(
+            page, controller, lambda report: controller.notify_undoable(what_was_learned(report))
+        )
 
     def discover(self) -> None:
         self._controller.submit(
@@ -98,6 +102,24 @@ class Errands(QObject):
             words = self._filters.search.text().strip()
             self._find(f"“{words}”", text=words)
 
+    def name_classes(self, text: str = "") -> None:
+        self._names.ask(text)
+
+    def show_empty(self) -> None:
+        self._filters.choose((Status.EMPTY,))
+
+    def take_boxes(self) -> None:
+        def taken(count: int) -> None:
+            self._controller.notify(f"Going by its boxes for {counted(count, 'picture')}.")
+            self._feed.resume()
+
+        if file := dialogs.choose_file(self._page, "MegaDetector's results", "JSON (*.json)"):
+            self._controller.submit(
+                "Reading the boxes",
+                lambda project, job: project.survey.take_boxes(file, job),
+                on_done=taken,
+            )
+
     def locate(self) -> None:
         def located(count: int) -> None:
             if count:
@@ -150,9 +172,10 @@ class Errands(QObject):
 
     def _offer(self, groups: tuple[Discovery, ...]) -> None:
         if groups and (results := self._feed.results) is not None:
-            rows = np.flatnonzero(np.isin(results.ids, [*results.pasted])).tolist()
-            pasted = {results.paths[row]: results.source(row) for row in rows}
-            DiscoverDialog(self._page, groups, results.names, self._teach, pasted).open()
+            rows = {path: row for row, path in enumerate(results.paths)}
+            DiscoverDialog(
+                self._page, groups, results.names, self._teach, lambda it: results.source(rows[it])
+            ).open()
         else:
             self._controller.notify(
                 "No group was found: that takes four alike pictures that Handful barely knows. "

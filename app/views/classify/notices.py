@@ -8,13 +8,19 @@ from handful.app.views.classify.errands import Errands
 from handful.app.views.classify.lens import Lens
 from handful.app.views.classify.summary import missing_words
 from handful.app.widgets.notices import Banner, Offer
-from handful.core.review.results import Results
+from handful.app.widgets.text import counted
+from handful.core.review.results import Results, Status
 
 DISMISSED = "dismissed on Classify"
 UNTAUGHT = (
     "Nothing is taught yet. Select pictures and choose New class, "
     "or let Handful group them for you to name."
 )
+NO_SPECIES = (
+    "Nothing is taught yet. Paste a list of the species that you expect, one a line. "
+    "Or choose Review ▸ Discover, and name the groups."
+)
+LOOKING_OVER = "The most doubtful come first. If one shows an animal, press “Not empty”."
 
 
 class Notices(Banner):
@@ -24,16 +30,24 @@ class Notices(Banner):
         self._lens: Lens | None = None
         self.dismissed.connect(self._put_away)
 
-    def follow(self, results: Results, lens: Lens | None) -> None:
+    def follow(self, results: Results, lens: Lens | None, at_empty: bool) -> None:
         self._lens = lens
         if lens is not None:
             self.say(lens.words(results), "classify", ("Back to all", self._put_away))
         elif _worth_saying(missing := missing_words(results)):
             self.say(missing, "warning", self._lasting("Locate…", self._errands.locate))
+        elif at_empty:
+            self.say(LOOKING_OVER, "classify")
+        elif results.files.trapped.any() and not results.classes:
+            self.say(NO_SPECIES, "accent", self._lasting("Species…", self._errands.name_classes))
         elif len(results) and not results.classes and results.finds_objects:
             self.say("Nothing is taught yet. Double-click a picture, and box a few things in it.")
         elif len(results) and not results.classes:
             self.say(UNTAUGHT, "accent", self._lasting("Discover", self._errands.discover))
+        elif (empty := results.count(Status.EMPTY)) and _worth_saying(
+            aside := f"Set aside, as nothing came into view: {counted(empty, 'frame')}."
+        ):
+            self.say(aside, "accent", ("Look them over", self._errands.show_empty))
         else:
             self.hide()
 

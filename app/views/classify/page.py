@@ -100,6 +100,7 @@ class ClassifyPage(Page):
         sources.addAction("Pictures…", lambda: self._choose(*dialogs.choose_images(self)))
         sources.addAction("A folder…", lambda: self._choose(dialogs.choose_folder(self)))
         sources.addAction(self.watch.start_action)
+        self.boxes_action = sources.addAction("MegaDetector's boxes…", self.errands.take_boxes)
         sources.addSeparator()
         self.clear_action = sources.addAction("Clear the list", self.errands.ask_to_clear)
         self.discover_action = review.addAction("Discover new classes…", self.errands.discover)
@@ -134,6 +135,10 @@ class ClassifyPage(Page):
 
     def receive(self, images: "list[ImageLike]") -> None:
         self.feed.add(images)
+
+    def receive_text(self, text: str) -> bool:
+        self.errands.name_classes(text)
+        return True
 
     def show_part(self, part: str) -> None:
         """ "check" is a spot check of the whole list, once its answers are in."""
@@ -175,7 +180,7 @@ class ClassifyPage(Page):
         if self.isVisible() and self.results is not None and not self.results.finds_objects:
             if checks:
                 self.errands.spot_check()
-            elif discovers and not self.results.classes:
+            elif discovers and not (self.results.classes or self.results.files.trapped.any()):
                 self.errands.discover()
 
     def _say_what_comes_first(self) -> None:
@@ -204,6 +209,8 @@ class ClassifyPage(Page):
             self.filters.reset(few=np.sum(results.batch == results.batch.max()) <= FEW)
         # Even a list that can't be read must be possible to clear.
         self.clear_action.setEnabled(listed or feed.failed)
+        snapshot = self.controller.snapshot
+        self.boxes_action.setVisible(listed and snapshot is not None and snapshot.look == "close")
         self._tools.setVisible(listed)
         first_sight = listed and self._body.currentIndex() != 2
         self._body.setCurrentIndex(2 if listed else 1)
@@ -217,7 +224,7 @@ class ClassifyPage(Page):
         self._waiting = shown.rows(Status.WAITING)[:AHEAD]
         self._say_what_comes_first()
         self._show_tools(results, shown)
-        self.banner.follow(results, self._lens)
+        self.banner.follow(results, self._lens, self.filters.filter.statuses == (Status.EMPTY,))
         if first_sight:
             self.grid.setFocus()
 

@@ -8,6 +8,7 @@ _WORDS = {
     Status.DECIDED: "decided by you",
     Status.ACCEPTED: "accepted",
     Status.UNKNOWN: "unknown",
+    Status.EMPTY: "empty",
     Status.UNREADABLE: "unreadable",
     Status.IGNORED: "ignored",
     Status.WAITING: "to go",

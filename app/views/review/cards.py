@@ -31,6 +31,7 @@ _LOOKS = {  # tone, badge, and the words for who had the say
     "unreadable": ("danger", "warning", ""),
     "missing": ("danger", "warning", ""),
     "ignored": ("muted", "ignore", ""),
+    "empty": ("muted", "", ""),
     "waiting": ("muted", "", ""),
 }
 
@@ -68,6 +69,8 @@ def excuse(result: Result) -> str:
         return "The file is no longer there."
     if result.status == "ignored":
         return "It is left out of exports."
+    if result.status == "empty":
+        return "Nothing came into the camera's view."
     if is_counted(result):
         return ""
     if result.status == "unknown" and result.verdict:

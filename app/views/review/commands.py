@@ -27,6 +27,7 @@ def deciding_keys(corrections: Corrections) -> Keys:
         "Enter": corrections.confirm,
         "M": corrections.ask_for_class,
         "N": corrections.ask_for_name,
+        "0": corrections.set_aside,
         "I": corrections.ignore,
         "Delete": corrections.ignore,
         **{str(place + 1): partial(corrections.take_match, place) for place in range(MATCHES)},
@@ -57,6 +58,8 @@ class DecisionBar(QWidget):
         self.ignore_button = icon_button(
             "ignore", "Ignore: leave out of the list and of exports (I)", corrections.ignore
         )
+        self.empty_button = button("Empty", corrections.set_aside)
+        self.not_empty_button = button("Not empty", corrections.reopen)
         self.new_button = button("New class…", corrections.ask_for_name, icon="plus")
         self.move_button = button("Move to…", corrections.ask_for_class)
         self.boxes_button = button("Correct boxes…", corrections.correct_boxes, icon="mark")
@@ -64,6 +67,8 @@ class DecisionBar(QWidget):
             "Confirm", corrections.confirm, icon="check", look="primary", tone="classify"
         )
         for each, tip in (
+            (self.empty_button, "Set aside, as there is no animal in it (0)"),
+            (self.not_empty_button, "There is an animal in it: have Handful name it"),
             (self.new_button, "Make a new class of the selected pictures (N)"),
             (self.move_button, "Teach them as another class (M, or 1 to 3 for a top match)"),
             (self.boxes_button, "Add, remove, move or rename the picture's boxes (B)"),
@@ -72,6 +77,8 @@ class DecisionBar(QWidget):
         buttons = (
             self.enlarge_button,
             self.ignore_button,
+            self.empty_button,
+            self.not_empty_button,
             self.new_button,
             self.move_button,
             self.boxes_button,
@@ -94,6 +101,8 @@ class DecisionBar(QWidget):
         self._buttons.setVisible(count > 0)
         self._show_answer(count)
         self.confirm_button.setEnabled(confirmable)
+        self.empty_button.setVisible(len(corrections.trapped()) > 0)
+        self.not_empty_button.setVisible(len(corrections.chosen(Status.EMPTY)) > 0)
         self.ignore_button.setEnabled(len(corrections.ignorable()) > 0)
         for each in (self.move_button, self.new_button, self.boxes_button):
             each.setEnabled(teachable)
@@ -137,6 +146,8 @@ def menu_for(parent: QWidget, corrections: Corrections, looks: Keys) -> QMenu:
     menu.addSeparator()
     add(looks, teachable)
     menu.addSeparator()
+    add({"Empty\t0": corrections.set_aside}, len(corrections.trapped()))
+    add({"Not empty": corrections.reopen}, len(corrections.chosen(Status.EMPTY)))
     add({"Ignore\tI": corrections.ignore}, len(corrections.ignorable()))
     settled = corrections.chosen(Status.ACCEPTED, Status.IGNORED)
     add({"Let Handful answer again": corrections.reopen}, len(settled))

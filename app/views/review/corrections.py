@@ -69,7 +69,14 @@ class Corrections(QObject):
         return rows[results.label[rows] == results.label[self._grid.covers(rows)]]
 
     def ignorable(self) -> Ints:
-        return self.chosen(Status.UNREADABLE, Status.UNKNOWN, Status.PREDICTED, Status.ACCEPTED)
+        return self.chosen(
+            *set(Status) - {Status.WAITING, Status.DECIDED, Status.IGNORED, Status.MISSING}
+        )
+
+    def trapped(self) -> Ints:
+        """A camera trap's undecided frames, which may be set aside."""
+        rows, results = self.chosen(Status.UNKNOWN, Status.PREDICTED), self._grid.results
+        return rows if results is None else rows[results.files.trapped[rows]]
 
     def current(self) -> Result | None:
         row = self._grid.current_row()
@@ -148,14 +155,18 @@ class Corrections(QObject):
         self._go_on()
 
     def reopen(self) -> None:
-        if (among := self._among(self.chosen(Status.ACCEPTED, Status.IGNORED))) is not None:
-            self._submit("", lambda project, _: project.review.reopen(among), lambda _: None)
+        among = self._among(self.chosen(Status.ACCEPTED, Status.IGNORED, Status.EMPTY))
+        if among is not None:
+            self._change_list(lambda project, _: project.review.reopen(among))
+
+    def set_aside(self) -> None:
+        if (among := self._among(self.trapped())) is not None:
+            self._change_list(lambda project, _: project.review.set_aside(among))
+            self._go_on()
 
     def remove(self) -> None:
         paths = self._paths(self.chosen())
-        self._submit(
-            "", lambda project, _: project.review.remove(paths), lambda _: self.list_changed.emit()
-        )
+        self._change_list(lambda project, _: project.review.remove(paths))
 
     def teach(self, lesson: Mapping[str, list[str]], boxes: Sequence[Box] = ()) -> None:
         title = f"Learning from {counted(sum(map(len, lesson.values())), 'picture')}"
@@ -239,6 +250,9 @@ class Corrections(QObject):
     ) -> None:
         self._saving += 1
         self._controller.submit(title, work, saves=True, on_done=on_done, on_end=self._saved)
+
+    def _change_list(self, work: "Callable[[Project, Job], Any]") -> None:
+        self._submit("", work, lambda _: self.list_changed.emit())
 
     def _saved(self) -> None:
         self._saving -= 1

@@ -1,6 +1,6 @@
 """Groups of alike unknown images, each offered as a new class."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QObject, QRectF, QSize, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QShortcut
@@ -9,16 +9,18 @@ from PySide6.QtWidgets import QCompleter, QLineEdit, QListView, QWidget
 from handful.app.theme import font, theme
 from handful.app.widgets.controls import button
 from handful.app.widgets.dialogs import Dialog, confirm
-from handful.app.widgets.layout import Card, row
-from handful.app.widgets.lazy_pictures import thumbnails
+from handful.app.widgets.layout import STRETCH, Card, row
+from handful.app.widgets.lazy_pictures import Crops
 from handful.app.widgets.lists import ItemView, ThumbnailGrid, Tile
 from handful.app.widgets.notices import Banner
 from handful.app.widgets.painting import paint_rounded, paint_thumbnail
 from handful.app.widgets.text import Label, counted, no_mnemonic, paint_text, tooltip
+from handful.app.widgets.viewer import Viewer
 from handful.core.common.names import clean_name, name_key
 from handful.core.errors import HandfulError
 from handful.core.images.sources import Source
 from handful.core.review.discovery import Discovery
+from handful.core.review.matching import file_name
 
 OFFERED = 30  # of a group's most typical images: enough to teach, and few enough to check
 
@@ -64,17 +66,17 @@ class DiscoverDialog(Dialog):
         groups: Sequence[Discovery],
         class_names: Sequence[str],
         on_teach: Callable[[dict[str, list[str]]], object],
-        pasted: Mapping[str, Source],
+        source_of: Callable[[str], Source],
     ) -> None:
-        self.groups, self._pasted = groups, pasted
+        self.groups, self._source_of = groups, source_of
         self.names = [""] * len(groups)
         self._ticked = [set(group.paths[:OFFERED]) for group in groups]
         self._place = 0
         self._class_keys = {*map(name_key, class_names)}
         self.problem = Banner()
-        self.grid = ThumbnailGrid(self._tile, side=104, lines=0)
+        self.grid = ThumbnailGrid(self._tile, side=132, lines=0)
         self.grid.setSelectionMode(QListView.SelectionMode.SingleSelection)
-        self._pictures = thumbnails(self.grid)
+        self._pictures = Crops(self.grid)
         self.list = _GroupList(self)
         self.field = QLineEdit()
         self.field.setPlaceholderText("Name this group to teach it, or leave it out")
@@ -86,7 +88,8 @@ class DiscoverDialog(Dialog):
         self._tally = Label(look="muted")
         hint = Label(
             "Name a group as a new class, or as one that you have. Click a picture that doesn't "
-            "belong to leave it out. The ticked ones are taught, and the model sorts the rest.",
+            "belong to leave it out, or double-click it for a closer look. The ticked ones are "
+            "taught, and Handful sorts the rest.",
             "muted",
             wrap=True,
         )
@@ -109,6 +112,7 @@ class DiscoverDialog(Dialog):
         self.list.selectionModel().currentRowChanged.connect(lambda now: self._show(now.row()))
         self.list.clicked.connect(lambda: self.field.setFocus())
         self.grid.pressed.connect(lambda index: self.toggle(index.row()))
+        self.grid.doubleClicked.connect(lambda index: self.enlarge(index.row()))
         space = QShortcut("Space", self.grid, context=Qt.ShortcutContext.WidgetShortcut)
         space.activated.connect(lambda: self.toggle(max(self.grid.currentIndex().row(), 0)))
         self.field.textEdited.connect(self._rename)
@@ -172,8 +176,19 @@ class DiscoverDialog(Dialog):
         self._ticked[self._place] ^= {self.grid.items[place]}
         self._update()
 
+    def enlarge(self, place: int) -> None:
+        self.toggle(place)  # its first click was no choice
+        source, viewer = self._source_of(self.grid.items[place]), Viewer()
+        viewer.setFixedHeight(self.height() - 170)
+        viewer.box = source.sighting.box if source.sighting else None
+        viewer.show_image(source)
+        tools = row(STRETCH, *viewer.tools)
+        dialog = Dialog(self, file_name(source.path), "Close", viewer, tools, width=self.width())
+        dialog.cancel_button.hide()
+        dialog.open()
+
     def thumbnail(self, path: str) -> bytes | None:
-        return self._pictures.get(self._pasted.get(path, path))
+        return self._pictures.of(self._source_of(path))
 
     def _tile(self, path: str) -> Tile:
         badge = "check" if path in self._ticked[self._place] else ""

@@ -23,6 +23,7 @@ _KINDS = {
     "Unknown": (Status.UNKNOWN,),
     "Decided by you": (Status.DECIDED,),
     "Accepted": (Status.ACCEPTED,),
+    "Empty": (Status.EMPTY,),
     "Ignored": (Status.IGNORED,),
     "Unreadable": (Status.UNREADABLE,),
     "Missing": (Status.MISSING,),

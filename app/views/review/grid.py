@@ -158,16 +158,17 @@ class ReviewGrid(ThumbnailGrid[int]):
             self.viewport().update()
 
     def _stack(self, results: Results, rows: Ints, stacked: bool) -> Ints:
-        """A burst's first row in the order stands for it. Its decided frames stack apart."""
-        covers = rows
+        """A burst's clearest frame stands where its first would. Its decided frames stack apart."""
+        covers = shown = rows
         if stacked:
             stacks = 2 * results.burst[rows] + (results.status[rows] >= Status.DECIDED)
             _, firsts, stack_of = np.unique(stacks, return_index=True, return_inverse=True)
-            covers = rows[firsts][stack_of]
+            clearest = results.clearest(rows, stacks)
+            covers, shown = clearest[stack_of], clearest[np.argsort(firsts)]
         self._covers = np.full(len(results.paths), -1)
         self._covers[rows] = covers
         self._depths = np.bincount(covers, minlength=len(results.paths))
-        return rows[covers == rows]
+        return shown
 
     def _select(self, places: Ints, current: int) -> None:
         model, selection = self.model(), QItemSelection()

@@ -49,6 +49,10 @@ PURPOSES = {
         "close",
         "My survey",
         "classify",
+        (
+            Step("Drop the card's folder here. Then paste the names of your species, one a line."),
+            Step("Correct what is wrong, and the rest follows.", "See the totals", "totals"),
+        ),
     ),
     "count": Purpose(
         Answer(

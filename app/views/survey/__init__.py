@@ -1,0 +1,1 @@
+"""The Totals page: a review counted by class, site and time."""
