@@ -37,6 +37,7 @@ class Recipe(NamedTuple):
 RECIPES = {
     2: Recipe((5 / 6, 1.0), final_norm=True, reach=1.0),
     3: Recipe((5 / 6,), final_norm=False, reach=1.35),
+    4: Recipe((3 / 4,), final_norm=False, reach=1.45),
 }
 
 

@@ -150,8 +150,8 @@ class StartPage(Page):
             self.controller.go_to(purpose.page, images)
             self.tour_begun.emit(purpose.tour)
 
-        dialog = NewProjectDialog(self, self.controller, self._usual_backbone(), purposes)
-        self._ask(dialog, begin)
+        backbone = self._usual_backbone(purposes[0])
+        self._ask(NewProjectDialog(self, self.controller, backbone, purposes), begin)
 
     def sort_folder(self) -> None:
         if folder := dialogs.choose_folder(self, "Choose the photos to sort"):
@@ -193,18 +193,18 @@ class StartPage(Page):
             return f"{in_words(size)} download" if (size := to_fetch.get(backbone)) else ""
 
         self._to_fetch = to_fetch
-        for card in self.ways_in.values():
-            card.aside.setText(download(self._usual_backbone()))
+        for key, card in self.ways_in.items():
+            card.aside.setText(download(self._usual_backbone(key)))
         for line in (self.sample_card, self.inspection_card):
             line.aside.setText(download(FIRST_BACKBONE))
         for base in self._bases:
             facts = counted(base.classes, "class"), download(base.backbone)
             self.base_cards[base.name].aside.setText(" · ".join(filter(None, facts)))
 
-    def _usual_backbone(self) -> str:
+    def _usual_backbone(self, purpose: str = "recognise") -> str:
         """Until a first download, the small one. Its projects are offered the default later."""
         newcomer = self._to_fetch.get(FIRST_BACKBONE) and self._to_fetch.get("default")
-        return FIRST_BACKBONE if newcomer else "default"
+        return FIRST_BACKBONE if newcomer and not PURPOSES[purpose].by_names else "default"
 
     def _use_base(self, base: BundledBase) -> None:
         answers_at_once = base.name == "everyday"  # whatever the user's photos show

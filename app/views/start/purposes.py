@@ -12,6 +12,7 @@ class Purpose(NamedTuple):
     name: str  # proposed for the project
     page: str = "teach"  # where the project opens, and where dropped pictures go
     tour: Tour = ()
+    by_names: bool = False  # it starts from a list of names, which the small network can't read
 
 
 QUESTION = "What do you want to do?"
@@ -53,6 +54,7 @@ PURPOSES = {
             Step("Drop the card's folder here. Then paste the names of your species, one a line."),
             Step("Correct what is wrong, and the rest follows.", "See the totals", "totals"),
         ),
+        by_names=True,
     ),
     "count": Purpose(
         Answer(

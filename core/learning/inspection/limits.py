@@ -40,13 +40,15 @@ class Limits:
     def weigh(
         self, logits: Floats, familiarity: Floats, flaws: Floats
     ) -> tuple[Floats, Floats, Floats]:
-        """The good parts alone say whether a part [N, 1] is good. The rest only name a defect."""
+        """Named defects can speak against a part [N, 1], and never for it."""
         xp = logits.__array_namespace__()
         good, bad = (
             xp.max(xp.where(side, logits, _RULED_OUT), axis=1, keepdims=True)
             for side in (self.passing, ~self.passing)
         )
-        logits = xp.where(self.passing, logits - good + self._odds(flaws), logits - bad)
+        odds = self._odds(flaws)
+        odds = xp.minimum(odds, (odds + good - bad) / 2)
+        logits = xp.where(self.passing, logits - good + odds, logits - bad)
         own = 1 - flaws / (self.check + xp.abs(flaws))
         return logits, xp.where(self.passing, own, familiarity), flaws
 

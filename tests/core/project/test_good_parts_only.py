@@ -113,7 +113,7 @@ def test_a_project_keeps_the_recipe_of_its_sheets(tmp_path, tiny_worded_backbone
 
 def test_settings_that_name_no_recipe_mean_the_first():
     settings = as_settings(CloseSpec.of(CATALOGUE["default"]))
-    assert spec_in(settings).recipe == settings.pop("sheets") == 3
+    assert spec_in(settings).recipe == settings.pop("sheets") == 4
     assert spec_in(settings).recipe == 2
     # Format 2 stored its sheets under this.
     assert CloseSpec.of(CATALOGUE["quick"]).fingerprint == "d1f83b9cd62ccb640bf1"
