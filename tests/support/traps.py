@@ -95,5 +95,7 @@ def save_card(folder, visits, *, site=None):
             first = 10 if count > 1 else 40 + number * 97 % 300
             animals = [(name, first + 340 * each + step * at) for each in range(count)]
             night = not 5 <= taken.hour < 21
-            frame(site or folder.name, taken, animals, night=night).save(path, exif=exif, quality=90)
+            frame(site or folder.name, taken, animals, night=night).save(
+                path, exif=exif, quality=90
+            )
     return bursts

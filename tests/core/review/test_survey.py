@@ -132,7 +132,8 @@ def test_megadetectors_file_goes_out_and_comes_in(project, surveyed, tmp_path):
 
 def test_a_camtrap_package_has_its_places_and_can_be_taught(project, surveyed, tmp_path):
     (sites := tmp_path / "sites.csv").write_text(PLACES, encoding="utf-8")
-    assert project.survey.save_camtrap(package := tmp_path / "package", sites) == 0
+    package = tmp_path / "package"
+    assert project.survey.save_camtrap(package, sites) == 0
     deployments, media, observations = (
         [*csv.DictReader((package / f"{name}.csv").read_text().splitlines())]
         for name in ("deployments", "media", "observations")
