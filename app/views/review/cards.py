@@ -14,6 +14,7 @@ from handful.app.widgets.lists import Tile
 from handful.app.widgets.painting import paint_match, paint_rounded, paint_thumbnail
 from handful.app.widgets.text import chance, paint_name, paint_text, percent
 from handful.app.widgets.verdicts import LOOKS, in_words
+from handful.core.common.boxes import WHOLE_PICTURE
 from handful.core.common.verdicts import PASS, finding
 from handful.core.review.matching import file_name
 from handful.core.review.results import Result
@@ -116,6 +117,8 @@ def tile_of(
         detail = percent(confidence) if result.label else f"{result.best}?"
     detail, boxes = detail or file_name(result.path), (result.box,) if result.box else ()
     frame = box_tone(result, marked)
+    if result.status == "empty":  # a tile without a box is cropped, and animals stand at the edge
+        boxes, frame = (WHOLE_PICTURE,), "border"
     return Tile(thumbnail, title, detail, confidence, tone, badge, boxes=boxes, box_tone=frame)
 
 
