@@ -14,6 +14,7 @@ from handful.core.actions.answering import Ranking
 from handful.core.common.answers import COLUMNS, Prediction
 from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.common.names import name_key
+from handful.core.common.verdicts import VERDICTS
 from handful.core.errors import HandfulError
 from handful.core.images.sources import Source, source_at
 from handful.core.review.events import Events
@@ -60,6 +61,7 @@ class Result(Prediction):
     # Each is numbered after its first frame. An empty frame is in no event.
     burst: int | None = None
     event: int | None = None
+    sighted: bool = False  # its box is on what came into a trap's view
 
     def row(self, columns: tuple[str, ...] = RESULT_COLUMNS) -> dict[str, Any]:
         return super().row(columns)
@@ -158,6 +160,7 @@ class Results:
             site=self.files.sites[self.files.site[row]] or None,
             burst=int(self.ids[self.burst[row]]),
             event=int(self.ids[first]) if (first := self.events.firsts[row]) >= 0 else None,
+            sighted=bool(self.files.sightings["animals"][row] > 0),
             batch=entry.batch,
             copy=entry.copy,
             **answer,
@@ -262,6 +265,13 @@ class Results:
 
     def count(self, status: Status) -> int:
         return int(np.count_nonzero(self.included & (self.status == status)))
+
+    def verdict_counts(self) -> dict[str, int]:
+        """Of the parts that the user has had no say on. Empty outside an inspection."""
+        open_ = self.included & np.isin(self.status, (Status.PREDICTED, Status.UNKNOWN))
+        verdicts = self.ranking.verdict[open_]
+        counts = np.bincount(verdicts[verdicts >= 0]).tolist()
+        return dict(zip(VERDICTS, counts, strict=False))
 
     def class_counts(self) -> dict[str, int]:
         """How many images bear each label, for the labels in use; or how many objects do."""

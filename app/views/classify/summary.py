@@ -21,7 +21,10 @@ def summary(results: Results, shown: Results | None) -> str:
     if shown is not None:
         about, pictures = shown, f"{len(shown):,} of {pictures}"
     counts = {words: about.count(status) for status, words in _WORDS.items()}
-    if not results.classes:
+    if verdicts := about.verdict_counts():
+        del counts[_WORDS[Status.PREDICTED]]
+        counts = verdicts | counts
+    if verdicts or not results.classes:
         del counts["unknown"]
     parts = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
     return f"{pictures}: {parts}" if parts else pictures

@@ -23,7 +23,9 @@ from handful.app.widgets.layout import column, holding, row
 from handful.resources import ROOT
 
 FOLDER = ROOT.parent / "docs"
-FIRST = ("app", "teaching", "review", "classes", "close", "outputs", "images", "commands")
+JOBS = ("recognise", "inspect", "survey", "count", "benchmark")
+EVERYDAY = ("app", "teaching", "review", "classes", "inspection", "survey", "objects", "outputs")
+FIRST = (*(f"how-to-{job}" for job in JOBS), *EVERYDAY)
 PICTURE_WIDTH = 620
 
 

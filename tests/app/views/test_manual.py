@@ -13,9 +13,11 @@ def manual(window):
 
 
 def test_help_opens_the_manual_with_its_pictures(manual):
-    assert manual.reader.toPlainText().startswith("The window")
+    assert manual.reader.toPlainText().startswith("How to recognise things")
     kind = QTextDocument.ResourceType.ImageResource.value
-    assert manual.reader.document().resource(kind, QUrl("screenshot.png")).width() == PICTURE_WIDTH
+    assert (
+        manual.reader.document().resource(kind, QUrl("pictures/start.png")).width() == PICTURE_WIDTH
+    )
 
 
 def test_a_link_leads_to_its_chapter_and_heading(manual):

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from handful.app.widgets import dialogs
+from handful.app.widgets.boxes import box_tone
 from tests.core.review.test_survey import surveyed
 from tests.support.looks import clipped, jargon
 from tests.support.window import click, dialog_of, settle
@@ -30,6 +31,7 @@ def shown(window, key):
 def test_empty_frames_are_looked_over_and_brought_back(survey):
     page = shown(survey, "classify")
     assert "36 frames" in page.banner.label.text()
+    assert {box_tone(one, ()) for one in page.grid.shown() if one.label} == {"classify"}
     click(page.banner.offer_button)
     assert {one.status for one in page.grid.shown()} == {"empty"} and len(page.grid.items) == 12
     click(page.panes.bar.not_empty_button)
