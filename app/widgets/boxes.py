@@ -13,7 +13,6 @@ from handful.app.widgets.verdicts import LOOKS
 from handful.core.common.answers import Prediction, Region
 from handful.core.common.boxes import Box
 from handful.core.common.snapshots import Snapshot
-from handful.core.review.results import Result
 
 NO_FINDING = "faint"  # the tone of a box that shows only where Handful looked
 NO_CLASS = "#ffffff"
@@ -80,8 +79,7 @@ def box_tone(answer: Prediction, marked: Container[str]) -> str:
         return LOOKS[answer.verdict][0]
     if answer.label is None:
         return "warning"
-    found = answer.label in marked or (isinstance(answer, Result) and answer.sighted)
-    return "classify" if found else NO_FINDING
+    return "classify" if answer.label in marked or answer.sighted else NO_FINDING
 
 
 def placed(area: QRectF, picture: QSize, *, cropped: bool = False) -> QRectF:

@@ -49,6 +49,7 @@ class Prediction:
     # In a project that finds objects. `label` is then the commonest class, if there is an object,
     # and `confidence` that of the shakiest decision to count a box or not.
     found: tuple[Region, ...] | None = None
+    sighted: bool = False  # in a review: its box is on what came into a trap's view
     detections: "Detections | None" = field(default=None, repr=False, compare=False)
 
     @property

@@ -12,6 +12,7 @@ from handful.core.jobs import UNWATCHED, Job
 
 SIDE = 640
 OVERSAMPLING = 2
+GOOD_PARTS = 12  # from five, a quarter of the good ones are stopped
 GOOD, DEFECT = "Good", "Scratch"
 BELT, STEEL, EDGE = (46, 66, 72), (186, 191, 198), (120, 126, 136)
 
@@ -77,9 +78,8 @@ def draw_inspection(folder: Path, job: Job = UNWATCHED) -> Sample:
     """Good parts to begin with, one defect to teach, and queries with another defect too."""
     sample = Sample(folder / "Known", folder / DEFECT, folder / "To inspect")
     wanted: list[tuple[Path, Defect | None]] = []
-    for number in range(1, SHOTS + 1):
-        wanted.append((sample.base / GOOD / f"good {number}.jpg", None))
-        wanted.append((sample.new_class / f"scratch {number}.jpg", scratch))
+    wanted += [(sample.base / GOOD / f"good {n + 1}.jpg", None) for n in range(GOOD_PARTS)]
+    wanted += [(sample.new_class / f"scratch {n + 1}.jpg", scratch) for n in range(SHOTS)]
     queries = (None, scratch, None, rust, scratch, None)
     wanted += [(sample.queries / f"part {n + 1}.jpg", each) for n, each in enumerate(queries)]
     write_pictures(wanted, plate, job)

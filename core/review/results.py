@@ -61,7 +61,6 @@ class Result(Prediction):
     # Each is numbered after its first frame. An empty frame is in no event.
     burst: int | None = None
     event: int | None = None
-    sighted: bool = False  # its box is on what came into a trap's view
 
     def row(self, columns: tuple[str, ...] = RESULT_COLUMNS) -> dict[str, Any]:
         return super().row(columns)

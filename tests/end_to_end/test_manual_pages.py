@@ -11,7 +11,7 @@ from tests.support.walks import WALKS
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 LAST_PRINTS = {
-    "recognise": "Rocket",
+    "recognise": "picture 6.jpg",
     "inspect": "shift",
     "survey": "Old oak",
     "count": "cherry",

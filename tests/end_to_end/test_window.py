@@ -36,15 +36,18 @@ def test_the_inspection_finds_defects_from_good_parts_and_then_learns_one(quick_
     def answers():
         found = list(window.pages.shown.results)
         assert all(bool(one.box) == (one.verdict != "pass") for one in found)
-        return Counter(map(verdict, found))
+        good = Counter(one.verdict for one in found if one.path[-5] in "136")
+        assert good["pass"] >= 2 and not good["fail"]
+        assert window.pages.shown.summary.text().endswith(", 3 fail")
+        return Counter(verdict(one) for one in found if one.path[-5] not in "136")
 
     press(window.start_page.inspection_card)
     press(window.guide.banner.offer_button)
-    assert answers() == {"Pass": 3, "Fail: New defect": 3}
+    assert answers() == {"Fail: New defect": 3}
     press(window.guide.banner.offer_button)
     press(window.pages.shown.teach_button)
     press(window.guide.banner.offer_button)
-    assert answers() == {"Pass": 3, "Fail: Scratch": 2, "Fail: New defect": 1}
+    assert answers() == {"Fail: Scratch": 2, "Fail: New defect": 1}
     assert not window.offers.isVisible()
 
 

@@ -56,8 +56,8 @@ def inspection_tour(sample: "Sample") -> Tour:
             sample.queries,
         ),
         Step(
-            "A part that differs from the good ones fails, with a box on the difference. "
-            "When a kind of defect first appears, you teach it.",
+            "A part that differs from the good ones fails, with a box on the difference, and a "
+            "near miss is yours to check. When a kind of defect first appears, you teach it.",
             "Bring examples of one",
             "teach",
             sample.new_class,

@@ -9,6 +9,8 @@ from handful.core.errors import HandfulError
 
 RECIPE = 1  # in the fingerprint: with another, a picture would give other patches
 DEEPEST = 384
+# Whole patches. This takes half the time of 224 px, and few objects are larger.
+CROP_SIDES = {"siglip2": 160}
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,9 @@ class ObjectsSpec(BackboneSpec):
 
     @property
     def crop_networks(self) -> tuple[NetworkSpec, ...]:
-        """One, or none. At 160 px for 224 it takes half the time, and few objects are larger."""
-        return (replace(self.networks[0], side=self.side * 5 // 7),) if self.words else ()
+        """One, or none."""
+        first = self.networks[0]
+        return (replace(first, side=CROP_SIDES.get(first.name, first.side)),) if self.words else ()
 
     @property
     def depth(self) -> int:

@@ -31,7 +31,7 @@ def test_a_cell_opens_its_images(window, page, labelled):
         ("red", 1, 0.75),
         ("green", 0.8, 1),
     ]
-    assert "1 folder" in page.banner.label.text()
+    assert "“blue”" in page.banner.label.text()
     red, green = (page.table()[0].index(f"as {name}") - 4 for name in ("red", "green"))
     matrix = page.matrix
     spot = matrix.mapFromScene(matrix.getViewBox().mapViewToScene(QPointF(green + 0.5, red + 0.5)))

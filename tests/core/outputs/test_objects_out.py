@@ -115,7 +115,7 @@ def test_the_commands_give_counts(counting_project, inbox, tmp_path, capsys):
 
     assert "3 cherry, 2 pea" in (table := run("classify", inbox).out) and "(nothing)" in table
     header, first, *_ = run("classify", inbox, "--format", "csv").out.splitlines()
-    assert header.endswith("code,count,count: cherry,count: pea") and first.endswith(",5,3,2")
+    assert header.endswith("verdict,count,count: cherry,count: pea") and first.endswith(",5,3,2")
     assert "3 pea" in run("review", "--class", "pea").out
     summary = run("sort", "--objects", tmp_path / "o.csv").out.splitlines()
     assert [line.split() for line in summary[1:4]] == [
