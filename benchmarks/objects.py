@@ -13,14 +13,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
+
 import main  # noqa: F401  (registers the `handful` package)
 from handful.core.common.boxes import Box
 from handful.core.common.detections import Annotation, Named
+from handful.core.common.overlaps import hits
 from handful.core.common.results import Evaluation
 from handful.core.project import Project
 
 SETS = ("seeds", "shelves", "aquarium", "hardware", "boards")
 BOXES = 10  # of each class, at least
+CROWD, FIRST_PICTURES = 8, 5
 
 Pictures = dict[Path, list[Named]]
 
@@ -118,8 +122,25 @@ def later(project: Project, pictures: Pictures, test: Path, seed: int) -> dict[s
     return {"old before": of_old(before), "old after": of_old(project.evaluate(test))}
 
 
+def first(project: Project, pictures: Pictures, test: Path, seed: int) -> dict[str, float]:
+    """What is proposed in a crowded test picture, from three boxes of each class."""
+    crowded = [(path, some) for path, some in read(test).items() if len(some) >= CROWD]
+    rest, right, wrong, chance = 0, 0, 0, random.Random(seed)
+    for path, objects in chance.sample(crowded, min(len(crowded), FIRST_PICTURES)):
+        given, others = list[Named](), list[Named]()
+        for one in chance.sample(objects, len(objects)):
+            (given if sum(it.name == one.name for it in given) < 3 else others).append(one)
+        proposed = project.propose_objects(path, Annotation(tuple(given)))
+        boxes, true = (
+            np.array([it.box for it in some]).reshape(-1, 4) for some in (proposed, others)
+        )
+        found = int(hits(boxes, true).sum())
+        rest, right, wrong = rest + len(others), right + found, wrong + len(proposed) - found
+    return {"found": right / rest, "wrong": wrong / max(right + wrong, 1)} if rest else {}
+
+
 def run() -> None:
-    protocols = {one.__name__: one for one in (few, every, half, later)}
+    protocols = {one.__name__: one for one in (few, every, half, later, first)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("sets", nargs="*", default=SETS)

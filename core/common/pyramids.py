@@ -31,11 +31,13 @@ def sizes_of(boxes: Floats) -> Floats:
     return np.sqrt((boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1]))
 
 
-def sides_for(sizes: Iterable[Floats], pixels: float = np.inf) -> tuple[int, ...]:
+def sides_for(
+    sizes: Iterable[Floats], pixels: float = np.inf, fewest: float = FEWEST_PATCHES
+) -> tuple[int, ...]:
     """The levels that show each class's `sizes` a few patches wide, in pictures of such a side."""
     small, large = np.array([np.percentile(some, (35, 90)) for some in sizes]).T
     sharp = [side for side in SIDES if side * FEWEST_PIXELS <= pixels] or SIDES[:1]
-    finest = next((side for side in sharp if side * small.min() >= FEWEST_PATCHES), sharp[-1])
+    finest = next((side for side in sharp if side * small.min() >= fewest), sharp[-1])
     finest = max(finest, min(SIDES[1], sharp[-1]))  # things turn up further off than when taught
     fitting = [side for side in sharp if side * large.max() <= MOST_PATCHES and side <= finest]
     return tuple(side for side in SIDES if max(fitting, default=SIDES[0]) <= side <= finest)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from handful.core.actions.refitting import Fitter
 
 SIZED_PICTURES = 8  # that say how sharp a project's pictures are
+FEW_BOXES, PATCHES_FOR_FEW = 8, 2.5  # so few must each be seen in more detail
 AMONG_OTHERS = 0.4  # the size that a thing which fills its picture is looked for at
 
 LEVEL, COLLAGE, MEMBERS = "level", "collage", "collage members"
@@ -87,7 +88,9 @@ class Features:
                 sizes[label].append(size if size < 1 else AMONG_OTHERS)
         finest = sorted(pictures, key=lambda one: pyramids.sizes_of(one.boxes).min(initial=1))
         sharpness = max(map(self._sharpness, finest[:SIZED_PICTURES]))
-        return pyramids.sides_for(map(np.array, sizes.values()), sharpness)
+        few = sum(map(len, sizes.values())) <= FEW_BOXES
+        fewest = PATCHES_FOR_FEW if few else pyramids.FEWEST_PATCHES
+        return pyramids.sides_for(map(np.array, sizes.values()), sharpness, fewest)
 
     def levels(self, pictures: Sequence[TaughtPicture], sides: Sequence[int]) -> list[Pyramid]:
         """A picture keeps the levels that it has, unless its own boxes call for others."""

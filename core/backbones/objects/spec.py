@@ -7,7 +7,7 @@ from typing import Any, Self
 from handful.core.backbones.spec import BackboneSpec, NetworkSpec, digest_of
 from handful.core.errors import HandfulError
 
-RECIPE = 1  # in the fingerprint: with another, a picture would give other patches
+RECIPE = 2  # in the fingerprint: with another, a picture would give other patches
 DEEPEST = 384
 # Whole patches. This takes half the time of 224 px, and few objects are larger.
 CROP_SIDES = {"siglip2": 160}

@@ -21,6 +21,7 @@ FOLDS = 2
 PROPOSER_STEPS, JUDGE_STEPS = 120, 140
 USUAL_BOXES, MOST_EFFORT = 100, 4.0  # samples and steps grow as the root of the boxes
 ON_BOXES, BACKGROUND, COPIES, PROPOSALS = 1500, 3000, 3000, 1500  # samples, over all pictures
+FEW_BOXES, LEAST_TRUST = 25, 0.12
 RIDGE = 1.0
 LOOK_ALIKE = 0.5  # of the way from the usual patch to a class's
 UPDATE_EFFORT, UPDATE_PACE, UPDATE_SHARE = 0.25, 0.4, 0.3
@@ -55,7 +56,8 @@ def train(pictures: Sequence[Picture], sides: tuple[int, ...], job: Job) -> Trai
             some = Samples.joined([samples[row] for row in np.flatnonzero(shown[at])])
             random = np.random.default_rng(at)
             start = Perceptron.untrained(some, random)
-            return start.trained(some, round(steps * effort * (0.5 if at else 1)), 1, random, job)
+            length = steps * effort * _trust(pictures) * (0.5 if at else 1)
+            return start.trained(some, round(length), 1, random, job)
 
         return _each(one, range(len(shown)), job)
 
@@ -132,6 +134,11 @@ class _Lessons:
         return _each(lambda at: of(at, np.random.default_rng(at)), places, self._job)
 
 
+def _trust(pictures: Sequence[Picture]) -> float:
+    """Under 1 for a few boxes. A close fit would learn those by heart, and find no others."""
+    return float(np.clip(sum(len(one.boxes) for one in pictures) / FEW_BOXES, LEAST_TRUST, 1))
+
+
 def _folds(pictures: Sequence[Picture]) -> Ints:
     """Scenes are dealt out so that each class is in every fold, as far as can be."""
     folds, scenes = np.full(len(pictures), -1), np.array([one.scene for one in pictures])
@@ -171,7 +178,8 @@ def _class_directions(pictures: Sequence[Picture], cells: Sequence[Cells]) -> tu
         np.add.at(sums, picture.labels, some.pooled(picture.boxes))
     counts = np.bincount(np.concatenate([one.labels for one in pictures]), minlength=len(sums))
     apart = (sums / counts.clip(1)[:, None] - usual.mean(axis=0)) * (counts > 0)[:, None]
-    directions = np.linalg.solve(np.cov(usual.T) + RIDGE * np.eye(usual.shape[1]), apart.T).T
+    ridge = RIDGE / _trust(pictures) ** 2 * np.eye(usual.shape[1])
+    directions = np.linalg.solve(np.cov(usual.T) + ridge, apart.T).T
     directions /= np.vecdot(directions, apart)[:, None] + 1e-9
     return directions.astype(np.float32), usual.mean(axis=0)
 

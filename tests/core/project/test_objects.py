@@ -160,3 +160,14 @@ def test_classes_taught_from_whole_pictures_are_found_among_others(tmp_path, tin
     named = [answer.objects[at].label for at in overlaps.argmax(axis=1)]
     assert named == [one.name for one in truth.objects] and overlaps.max(axis=1).min() > 0.3
     assert len(answer.objects) <= len(truth.objects) + 1
+
+
+@pytest.mark.parametrize("pitch", [40, 80])
+def test_two_boxes_of_each_colour_bring_proposals_for_the_rest(tmp_path, quick_backbone, pitch):
+    image, truth = tray(1, ("cherry", "pea", "plum"), count=21, grid=(960 // pitch, 6), pitch=pitch)
+    given, rest = truth.objects[:6], truth.objects[6:]
+    with Project.create(tmp_path / "p.handful", backbone="quick", look="objects") as project:
+        proposed = project.propose_objects(image, Annotation(given))
+    overlaps = ious(*(np.array([it.box for it in some]) for some in (proposed, rest)))
+    assert (overlaps.max(axis=1) > 0.5).all() and len(proposed) >= 13
+    assert [it.label for it in proposed] == [rest[at].name for at in overlaps.argmax(axis=1)]
