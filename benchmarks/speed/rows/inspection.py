@@ -7,11 +7,12 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from benchmarks.inspection import SETS
 from benchmarks.speed.measuring import PEERS, fresh, run
 from benchmarks.speed.rows.table import Line, Lines, row
 from benchmarks.speed.workspace import Workspace
 
-SETS, DRAWS = ("tiles", "transistors"), 3
+DRAWS = 3
 MODELS = "Patchcore", "AnomalyDINO"
 PEER = PEERS.with_name("anomalib_peer.py")
 
