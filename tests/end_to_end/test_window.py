@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 from handful.app.settings import settings
+from handful.app.views.charts.empty_states import why_no_accuracy
 from handful.app.views.review.cards import verdict
 from handful.app.widgets.progress import stage_in_words
 from tests.support.looks import JARGON
@@ -42,6 +43,7 @@ def test_the_inspection_finds_defects_from_good_parts_and_then_learns_one(quick_
         return Counter(verdict(one) for one in found if one.path[-5] not in "136")
 
     press(window.start_page.inspection_card)
+    assert why_no_accuracy(window.controller.snapshot).startswith("Of 100 good parts")
     press(window.guide.banner.offer_button)
     assert answers() == {"Fail: New defect": 3}
     press(window.guide.banner.offer_button)

@@ -14,6 +14,8 @@ def no_accuracy_yet(*buttons: QWidget) -> EmptyState:
 
 
 def why_no_accuracy(snapshot: Snapshot) -> str:
+    if snapshot.inspection and len(snapshot.classes) == 1:
+        return snapshot.inspection.outlook
     if snapshot.look == "objects":
         return snapshot.no_figure or "A figure appears once two pictures have every object boxed."
     return snapshot.no_figure or "Accuracy appears with two classes of a few pictures each."

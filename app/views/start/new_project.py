@@ -73,6 +73,8 @@ class NewProjectDialog(dialogs.Dialog):
         change = button("Folder…", self._choose_folder, icon="folder")
         cards = {key: PURPOSES[key].card for key in purposes}
         choice, asks = Choice(QUESTION, cards, purposes[0]), len(purposes) > 1
+        if not asks:
+            choice.hide()  # before the dialog measures itself
         more = None if backbone is None else MoreChoices(controller, backbone)
         title = "New project"
         if not (asks or about):
@@ -83,7 +85,6 @@ class NewProjectDialog(dialogs.Dialog):
         )
         body += filter(None, (choice, naming, more))
         super().__init__(parent, title, "Create", *body, width=740 if asks else 640)
-        choice.setVisible(asks)
         self.name, self.choice, self.more = field, choice, more
         self.where, self._folder, self._given_name = where, folder, name
         self._propose_name()

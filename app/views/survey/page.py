@@ -168,7 +168,7 @@ class SurveyPage(Page):
         noun = figures.charts["class"].header[1].removesuffix("s")
         for key, table in figures.charts.items():
             chart = self.lists[key] if key in self.lists else self.plots[key]
-            chart.show_totals([row[:2] for row in table.rows], noun)
+            chart.show_totals([row[:2] for row in table.rows if row[1]], noun)
         total = sum(row[1] for row in figures.charts["hour"].rows)
         narrowed = filter(None, (self._wanted.name, self._wanted.site))
         self.headline.setText(" · ".join((counted(total, noun), *narrowed)))
