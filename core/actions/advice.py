@@ -29,6 +29,7 @@ def advise(lesson: Lesson, fitter: Fitter, after: State, outcome: Outcome) -> tu
     shots = outcome.fit.answers.only(np.isin(outcome.fit.answers.ids, list(rows)))
     strays = {(rows[one].class_id, rows[one].digest) for one in concerns.strays(shots).tolist()}
     rivals = concerns.rivals(outcome.fit.head, shots, wanted)
+    limits = outcome.fit.head.scorer.limits
     homes: dict[bytes, list[int]] = defaultdict(list)
     older: dict[int, list[ImageRow]] = defaultdict(list)
     scenes: dict[int, list[int]] = defaultdict(list)
@@ -55,6 +56,8 @@ def advise(lesson: Lesson, fitter: Fitter, after: State, outcome: Outcome) -> tu
                 advice.append(Advice(Concern.TWO_CLASSES, number, index, message, other))
             elif (row.id, shot.digest) in strays:
                 message = f"This looks unlike the other examples of '{row.name}'."
+                if limits and limits.passing[after.places[row.id]]:
+                    message += " Keep it if it is good: it shows what may pass."
                 advice.append(Advice(Concern.STRAY, number, index, message))
         for index, message in _duplicates(group, older[row.id], fitter):
             advice.append(Advice(Concern.DUPLICATE, number, index, message))

@@ -37,7 +37,7 @@ class Offers(QWidget):
                 "Another network is usually more accurate. See how it does on your pictures.",
                 ("Compare…", partial(change_network, self, self._controller)),
             )
-        if snapshot.words_missing:
+        if snapshot.words_missing and len(snapshot.classes) > 1:
             offers["words"] = (
                 "The names of your classes can improve the answers. That takes one more download.",
                 ("Use the names…", self._load_words),

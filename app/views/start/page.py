@@ -56,7 +56,7 @@ class StartPage(Page):
         self.sort_card = Line(
             "review",
             "Sort a folder of photos…",
-            "Handful groups them, and you name the groups.",
+            "It makes groups, and you name them.",
             self.sort_folder,
         )
         self.sample_card = Line(

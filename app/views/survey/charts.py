@@ -1,5 +1,6 @@
 """Totals as bars: a list for classes or sites, and a plot for days or hours."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from datetime import date
@@ -78,7 +79,8 @@ class TimeBars(Plot):
             for at in range(first + step // 2 * (not self._hours), last + 1, step)
         ]
         most = max(self.counts.values(), default=1)
-        rise = max(1, int(float(f"{most / 4:.1g}")))
+        rises = (it * 10**power for power in itertools.count() for it in (1, 2, 5))
+        rise = next(it for it in rises if 5 * it >= most)
         self.getAxis("bottom").setTicks([ticks])
         self.getAxis("left").setTicks([[(at, f"{at:,}") for at in range(0, most + 1, rise)]])
         width = max(0.8, (last - first) / 250)  # a day among years must still show

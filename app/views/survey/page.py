@@ -156,6 +156,7 @@ class SurveyPage(Page):
         self.figures, results = figures, figures.results
         self._body.setCurrentIndex(int(len(results) > 0))
         self._tools.setVisible(len(results) > 0)
+        self.unit.buttons[0].setText("Objects" if results.finds_objects else "Pictures")
         self.unit.buttons[figures.by_events].setChecked(True)
         for part in (self._gap, self.view.buttons[2]):
             part.setVisible(figures.by_events)

@@ -127,7 +127,11 @@ def test_an_offer_stays_until_it_is_declined(project_window):
     offers.banner.dismissed.emit()
     publish(offered_backbone="default")
     assert not offers.isVisible()
-    publish(offered_look="Some examples are marked.")
+    classes = controller.snapshot.classes
+    for some in (classes[:2], classes[:1]):  # names help only to tell classes apart
+        publish(words_missing=True, classes=some)
+        assert offers.isVisible() == (len(some) > 1)
+    publish(offered_look="Some examples are marked.", classes=classes)
     click(offers.banner.offer_button)
     assert dialog_of(window).findChild(Choice).chosen() == "close"
 

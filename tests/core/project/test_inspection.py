@@ -175,3 +175,9 @@ def test_the_commands_score_mvtec_layout_and_keep_the_record(tmp_path, tiny_back
     assert run("record", "--format", "csv").splitlines()[1].endswith("00:00,3,0,0,3,3")
     run("edit", "good", "--verdict", "fail")
     assert main(["inspect", str(tmp_path / "p.handful"), str(data)]) == 1
+
+
+def test_an_odd_good_part_is_pointed_out_and_may_be_kept(inspection):
+    lesson = inspection.prepare({"good": [part(60, "rust")]})
+    (advice,) = (one for one in inspection.advise(lesson) if one.concern == "stray")
+    assert "Keep it if it is good" in advice.message
