@@ -82,6 +82,7 @@ class MainWindow(QMainWindow):
 
         controller.before_leaving = self._ask_before_discarding
         self.rail.chosen.connect(self.show_page)
+        self.rail.chosen.connect(self.guide.notice_page)
         self.pages.room_wanted.connect(self._place_classes)
         self.menus.paste_requested.connect(self.paste)
         self.menus.find_requested.connect(self.focus_search)

@@ -24,7 +24,7 @@ from handful.core.project import Project
 
 SETS = ("seeds", "shelves", "aquarium", "hardware", "boards")
 BOXES = 10  # of each class, at least
-CROWD, FIRST_PICTURES = 8, 5
+SEVERAL, CROWD, FIRST_PICTURES = 3, 8, 5
 
 Pictures = dict[Path, list[Named]]
 
@@ -35,6 +35,15 @@ def read(table: Path) -> Pictures:
         for path, label, *box in list(csv.reader(rows))[1:]:
             pictures[table.parent / path].append(Named(label, Box(*map(float, box))))
     return pictures
+
+
+@contextmanager
+def table_of(pictures: Pictures) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        with (table := Path(folder, "boxes.csv")).open("w", newline="") as file:
+            rows = ([path, name, *box] for path in pictures for name, box in pictures[path])
+            csv.writer(file).writerows([["path", "label", *Box._fields], *rows])
+        yield table
 
 
 def drawn(pictures: Pictures, seed: int) -> Pictures:
@@ -109,17 +118,26 @@ def later(project: Project, pictures: Pictures, test: Path, seed: int) -> dict[s
     new = names[seed % len(names)]
     teach(project, some, lambda one: one.name != new)
     before = project.evaluate(test)
-    with tempfile.TemporaryDirectory() as folder, Path(folder, "new.csv").open("w") as table:
-        rows = ([path, name, *box] for path in some for name, box in some[path] if name == new)
-        csv.writer(table).writerows([["path", "label", *Box._fields], *rows])
-        table.flush()
-        project.teach(table.name)
+    with table_of({path: [it for it in some[path] if it.name == new] for path in some}) as table:
+        project.teach(table)
 
     def of_old(result: Evaluation) -> float:
         shares = (it.average_precision for it in result.counts if it.name != new)
         return statistics.mean(share for share in shares if share is not None)
 
     return {"old before": of_old(before), "old after": of_old(project.evaluate(test))}
+
+
+def single(project: Project, pictures: Pictures, test: Path, seed: int) -> dict[str, float]:
+    """From a picture of several things, on the test pictures that show no other class."""
+    path = random.Random(seed).choice([path for path in pictures if len(pictures[path]) >= SEVERAL])
+    teach(project, {path: pictures[path]})
+    names = {name for name, _ in pictures[path]}
+    tests = {at: some for at, some in read(test).items() if {name for name, _ in some} <= names}
+    if not tests:
+        return {}
+    with table_of(tests) as table:
+        return figures(project, table)
 
 
 def first(project: Project, pictures: Pictures, test: Path, seed: int) -> dict[str, float]:
@@ -140,7 +158,7 @@ def first(project: Project, pictures: Pictures, test: Path, seed: int) -> dict[s
 
 
 def run() -> None:
-    protocols = {one.__name__: one for one in (few, every, half, later, first)}
+    protocols = {one.__name__: one for one in (few, every, half, later, single, first)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("sets", nargs="*", default=SETS)

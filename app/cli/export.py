@@ -38,7 +38,7 @@ def _export(options: argparse.Namespace) -> int:
             say(f"Wrote the base model {options.out}. It holds {held} paths.")
         else:
             checked = project.export_onnx(options.out, terminal_job())
-            say(f"Wrote {options.out}. It agrees with the project on {checked} pictures.")
+            say(f"Wrote {options.out}. Pictures on which it agrees with the project: {checked}.")
             say("Its class names are also in a JSON file beside it.")
     return 0
 

@@ -64,6 +64,18 @@ def test_what_the_user_wants_to_do_sets_the_look(window, tiny_backbone, purpose)
     assert window.guide.isVisible() == bool(PURPOSES[purpose].tour)
 
 
+def test_the_guide_ends_when_the_user_finds_its_last_page(project_window):
+    guide, tour = project_window.guide, PURPOSES["inspect"].tour
+    for steps, page, goes_on in (
+        (tour, "line", True),
+        (tour[1:], "classify", True),
+        (tour[1:], "line", False),
+    ):
+        guide.begin(steps)
+        project_window.rail.chosen.emit(page)
+        assert guide.isVisible() == goes_on
+
+
 def test_the_proposed_name_follows_the_purpose_until_one_is_typed(window):
     menu_entry(window, "New project").trigger()
     dialog = dialog_of(window)

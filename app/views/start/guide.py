@@ -26,6 +26,11 @@ class Guide(QWidget):
         self._tour = tour
         self._show(0)
 
+    def notice_page(self, key: str) -> None:
+        """The last step only points to a page, and the user may find it alone."""
+        if [step.page for step in self._tour[self._place :]] == [key]:
+            self._end()
+
     def _go_on(self) -> None:
         step = self._tour[self._place]
         self._show(self._place + 1)
