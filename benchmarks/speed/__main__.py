@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.speed.rows import ROWS, Line
 from benchmarks.speed.workspace import Workspace
 
-ONLY_IF_NAMED = ("anomalib", "avx2", "eight_bit", "gpu", "accuracy", "mixed", "export")
+ONLY_IF_NAMED = ("anomalib", "objects", "avx2", "eight_bit", "gpu", "accuracy", "mixed", "export")
 SETS = "grocery, steel, cifar100, traps, tiles, transistors, eurosat, pets and trash"
 
 
