@@ -58,6 +58,7 @@ def _info(options: argparse.Namespace) -> int:
             "look",
             "offered_look",
             "look_note",
+            "inspection",
         )
         print(json.dumps({key: record[key] for key in keys}, indent=2))
         return 0
@@ -65,6 +66,8 @@ def _info(options: argparse.Namespace) -> int:
     print(f"Look: {snapshot.look}")
     if snapshot.look_note:
         print(plain(snapshot.look_note))
+    if line := snapshot.inspection:
+        print(f"{line.outlook}\n{line.view} Shifts begin at {', '.join(line.shifts)}.")
     if snapshot.offered_look:
         print(f"{snapshot.offered_look} Try `handful set PROJECT --look close`.")
     print(

@@ -82,6 +82,8 @@ def _sort(options: argparse.Namespace) -> int:
 
 class _Run:
     def __init__(self, options: argparse.Namespace, project: "Project") -> None:
+        from handful.core.actions.creating import refuse_existing
+
         self._options, self._project, self._job = options, project, terminal_job()
         self._filter = filter_from(options, project)
         self._tables = [
@@ -94,6 +96,10 @@ class _Run:
             for kind in OBJECT_FORMATS
             if (path := getattr(options, kind))
         ]
+        if options.camtrap:
+            project.survey.camtrap_target(options.camtrap)
+        if options.megadetector:
+            refuse_existing(options.megadetector.expanduser())
         self._told: set[Skipped] = set()
         self._copies: dict[str, str] = {}  # the latest, by the original's path
 
@@ -122,12 +128,12 @@ class _Run:
             saved = project.outputs.save_objects(path, chosen, self._job, kind=kind)
             say(f"Saved {saved.objects:,} objects of {saved.pictures:,} images in {path}.")
             status |= report_skipped(self._untold(saved.skipped))
-        if options.megadetector:
-            project.survey.save_megadetector(options.megadetector, chosen, self._job)
         if options.camtrap and (
             left := project.survey.save_camtrap(options.camtrap, options.sites, chosen, self._job)
         ):
             say(f"Left out of the package, as they have no capture time: {left:,}.")
+        if options.megadetector:  # last, as a faulty table of sites calls for another try
+            project.survey.save_megadetector(options.megadetector, chosen, self._job)
         _print_counts(chosen)
         return status
 

@@ -82,8 +82,9 @@ class Ranking:
         """The fields of a `Prediction` that the head fills in."""
         pairs = zip(self.nearest[row].tolist(), self.chances[row].tolist(), strict=True)
         matches = tuple(Match(classes[place].name, chance) for place, chance in pairs if place >= 0)
+        verdict = (*VERDICTS, None)[self.verdict[row]]
         if not matches:
-            return {}
+            return {"verdict": verdict}
         box = self.boxes[row].tolist()
         return {
             "label": matches[0].name if self.known[row] else None,
@@ -93,7 +94,7 @@ class Ranking:
             "matches": matches,
             "familiarity": float(self.familiarity[row]),
             "box": None if np.isnan(box[0]) else Box(*box),
-            "verdict": (*VERDICTS, None)[self.verdict[row]],
+            "verdict": verdict,
         }
 
 

@@ -78,6 +78,8 @@ class Head:
             familiarity = xp.where(same, xp.maximum(familiarity, 1.0), familiarity)
         best, familiarity = xp.argmax(probabilities, axis=1), familiarity[:, 0]
         known = familiarity >= least_familiarity(strictness)
+        if self.scorer.limits:
+            known = known & self.scorer.limits.admits(best, familiarity)
         answerable = xp.ones_like(familiarity) > 0
         if len(parts) == 2 and not self.close:  # an early exit leaves the other part as zeros
             there = [xp.max(xp.abs(part), axis=1) > 0 for part in parts]

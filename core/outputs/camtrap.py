@@ -14,6 +14,7 @@ import numpy as np
 
 from handful.core.common.answers import DIGITS
 from handful.core.common.files import written_whole
+from handful.core.common.names import name_key
 from handful.core.errors import HandfulError
 from handful.core.images.labels.sites import Place
 from handful.core.images.sources import plain_causes
@@ -23,7 +24,7 @@ from handful.core.outputs.tables import add_csv
 from handful.core.review import tallies
 from handful.core.review.matching import file_name, moment_at
 from handful.core.review.results import Results, Status
-from handful.core.review.tallies import Observation
+from handful.core.review.tallies import Observation, Site
 
 STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
 # The standard wants every column, in this order.
@@ -42,6 +43,7 @@ COLUMNS = {
 }
 FILES = (*(f"{name}.csv" for name in COLUMNS), "datapackage.json")
 _FORBIDDEN = re.compile(r"^[.~]|\.(?=\.)")  # in a path
+_NO_ANIMALS = {"human": "human", "person": "human", "people": "human", "vehicle": "vehicle"}
 
 Record = dict[str, Any]
 
@@ -51,14 +53,20 @@ def save(
     title: str,
     results: Results,
     seen: Sequence[Observation],
+    sites: Sequence[Site],
     places: Mapping[str, Place],
     job: Job,
 ) -> int:
-    """Returns how many pictures were left out, as they are unreadable or have no capture time."""
+    """Returns how many pictures were left out, as they are unreadable or have no capture time.
+
+    `sites` are of the whole review: a camera stood as long, whichever pictures are exported.
+    """
     listed = on_file(results)
     if not (rows := [row for row in listed if results.files.timed[row]]):
         raise HandfulError("Camtrap DP needs capture times, and these pictures have none.")
-    package = _Package(results.among(np.array(rows)), [it for it in seen if it.start], places)
+    package = _Package(
+        results.among(np.array(rows)), [it for it in seen if it.start], sites, places
+    )
     tables = package.deployments(), package.media(folder, job), package.observations()
     with plain_causes():
         folder.mkdir(parents=True, exist_ok=True)
@@ -73,11 +81,21 @@ def save(
     return len(listed) - len(rows)
 
 
+def _type_of(label: str | None) -> str:
+    return _NO_ANIMALS.get(name_key(label), "animal") if label else "unknown"
+
+
 class _Package:
     def __init__(
-        self, results: Results, seen: Sequence[Observation], places: Mapping[str, Place]
+        self,
+        results: Results,
+        seen: Sequence[Observation],
+        sites: Sequence[Site],
+        places: Mapping[str, Place],
     ) -> None:
-        self._results, self._seen, self._sites = results, seen, tallies.sites(results)
+        own = {one.name for one in tallies.sites(results)}
+        self._results, self._seen = results, seen
+        self._sites = [one for one in sites if one.name in own]
         if lacking := [one.name for one in self._sites if one.name not in places]:
             more = f", nor for {len(lacking) - 1:,} more" * (len(lacking) > 1)
             raise HandfulError(
@@ -130,10 +148,14 @@ class _Package:
                 "observationLevel": "event",
                 "count": one.animals,
             }
+        # The user may have counted none of a species, or nothing at all.
+        labels = {row: one.label for one in self._seen for row in one.rows}
+        events = {one.event for one in self._seen}
         for row in results.rows().tolist():
-            (site, time), label = self._taken(row), results.label[row]
+            site, time = self._taken(row)
+            event = int(results.ids[firsts[row]]) if firsts[row] >= 0 else None
             by_user = results.status[row] == Status.DECIDED
-            named = self._named(results.names[label] if label >= 0 else None, row, by_user=by_user)
+            named = self._named(labels.get(row), row, by_user=by_user)
             blank = {"observationType": "blank", "scientificName": None}
             yield named | {
                 "observationID": f"m{results.ids[row]}_1",
@@ -142,7 +164,7 @@ class _Package:
                 "eventStart": time,
                 "eventEnd": time,
                 "observationLevel": "media",
-                **(blank if firsts[row] < 0 else {"eventID": f"e{results.ids[firsts[row]]}"}),
+                **({"eventID": f"e{event}"} if event in events else blank),
             }
 
     def descriptor(self, title: str) -> Record:
@@ -177,15 +199,17 @@ class _Package:
             "spatial": {"type": "Polygon", "coordinates": [ring]},
             "temporal": {"start": min(days).isoformat(), "end": max(days).isoformat()},
             "taxonomic": [
-                {"scientificName": self._taxa[it]} for it in sorted(filter(None, labels))
+                {"scientificName": self._taxa[it]}
+                for it in sorted(filter(None, labels))
+                if _type_of(it) == "animal"
             ],
         }
 
     def _named(self, label: str | None, row: int, *, by_user: bool) -> Record:
         chance = round(float(self._results.confidence[row]), DIGITS)
         return {
-            "observationType": "animal" if label else "unknown",
-            "scientificName": label and self._taxa[label],
+            "observationType": _type_of(label),
+            "scientificName": self._taxa[label] if label and _type_of(label) == "animal" else None,
             "classificationMethod": "human" if by_user else "machine",
             "classifiedBy": None if by_user else "Handful",
             "classificationProbability": chance if label and not by_user else None,

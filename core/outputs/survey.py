@@ -120,13 +120,16 @@ class Survey:
             for name, number in counts.items():
                 own = rows[results.label[rows] == (results.names.index(name) if name else -1)]
                 some = own if len(own) else rows
-                key = tallies.note_key(results, int(some[results.clarity[some].argmax()]))
-                note = notes[key] = notes[key] or {}
-                if len(own):
-                    note[COUNT] = number
-                elif number and name:
-                    pair = results.classes[results.names.index(name)].id, number
-                    note.setdefault(OTHERS, []).append(pair)
+                # On all frames of the clearest burst, so that it outlasts any one of them.
+                clearest = results.burst[some[results.clarity[some].argmax()]]
+                for row in some[results.burst[some] == clearest].tolist():
+                    key = tallies.note_key(results, row)
+                    note = notes[key] = notes[key] or {}
+                    if len(own):
+                        note[COUNT] = number
+                    elif number and name:
+                        pair = results.classes[results.names.index(name)].id, number
+                        note.setdefault(OTHERS, []).append(pair)
         self._host.store.latest(review_decisions.note_witnesses)
         self._host.review.note(notes)
 
@@ -193,21 +196,27 @@ class Survey:
         self, folder: PathLike, sites: PathLike, chosen: Chosen = EVERYTHING, job: Job = UNWATCHED
     ) -> int:
         """`sites` is a table of their coordinates. Returns how many pictures had to be left out."""
-        target, results = Path(folder).expanduser().absolute(), self._results(chosen, job)
+        target, results = self.camtrap_target(folder), self._results(chosen, job)
+        places, seen = read_places(_file(sites)), self.observations(results, None, job)
+        title, whole = self._host.snapshot().path.stem, self.sites(job=job)
+        return camtrap.save(reachable(target), title, results, seen, whole, places, job)
+
+    def camtrap_target(self, folder: PathLike) -> Path:
+        """Raises if a package can't be written there."""
+        if (target := Path(folder).expanduser().absolute()).is_file():
+            raise HandfulError(f"{target} is a file. A package needs a folder.")
         for name in camtrap.FILES:
             refuse_existing(target / name)
-        places, seen = read_places(_file(sites)), self.observations(results, None, job)
-        title = self._host.snapshot().path.stem
-        return camtrap.save(reachable(target), title, results, seen, places, job)
+        return target
 
     def _checked(self, results: Results, animals: Mapping[str, int]) -> dict[str | None, int]:
         known = ByName[str | None]((name, name) for name in results.names)
         for name, number in animals.items():
             if name not in known and name != tallies.UNKNOWN:
                 raise HandfulError(f"There is no class called '{name}'. Check its spelling.")
-            if not 0 <= number <= MOST_ANIMALS:
-                raise HandfulError(f"Give a count from 0 to {MOST_ANIMALS:,}.")
-        return {known.get(name): number for name, number in animals.items()}
+            if number not in range(MOST_ANIMALS + 1):
+                raise HandfulError(f"Give a whole count from 0 to {MOST_ANIMALS:,}.")
+        return {known.get(name): int(number) for name, number in animals.items()}
 
     def _results(self, chosen: Chosen, job: Job) -> Results:
         if isinstance(chosen, Results):

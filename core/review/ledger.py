@@ -11,12 +11,13 @@ from handful.core.actions.objects.detector import Detector
 from handful.core.common.arrays import Bools, Floats, Ints
 from handful.core.common.detections import Detections
 from handful.core.common.names import means_empty
+from handful.core.common.verdicts import CHECK, VERDICTS
 from handful.core.images.neighbours import LONGEST_PAUSE
 from handful.core.images.scenes import BURST_SECONDS
 from handful.core.images.sources import Source
 from handful.core.learning.head import Head
 from handful.core.review.events import GAP, USUAL_GAP, Events
-from handful.core.review.matching import Files, folder_of, sighting_of
+from handful.core.review.matching import Files, camera_of, sighting_of
 from handful.core.review.objects import NOTHING, Objects, Shown, as_given
 from handful.core.review.pooling import pooled
 from handful.core.review.results import Results, Status
@@ -54,7 +55,11 @@ class Judge:
     @property
     def by_bursts(self) -> bool:
         """Where objects are counted or parts inspected, each picture is judged by itself."""
-        return not (self.finds_objects or (self.head and self.head.scorer.limits))
+        return not (self.finds_objects or self.inspects)
+
+    @property
+    def inspects(self) -> bool:
+        return bool(self.head and self.head.scorer.limits)
 
 
 class Ledger:
@@ -70,7 +75,7 @@ class Ledger:
         self.paths: tuple[str, ...] = ()
         self.files = Files()
         self.rows: dict[str, int] = {}
-        self.placings: dict[str | None, Placing] = {}  # by folder, the latest that was given
+        self.placings: dict[str | None, Placing] = {}  # by camera, the latest that was given
         self.ids = self.follows = self.state = self._batch = np.zeros(0, np.int64)
         self._on_disk: dict[int, str] = {}  # by row, the stamps that differ from the table's
         self._ranking = Ranking.blank(0)
@@ -89,7 +94,7 @@ class Ledger:
         self.paths += tuple(entry.path for entry in new)
         self.files = self.files.extended(new)
         self.rows.update((entry.path, row) for row, entry in enumerate(new, start))
-        self.placings |= {folder_of(e): Placing(e.site, e.shift) for e in new if e.site or e.shift}
+        self.placings |= {camera_of(e): Placing(e.site, e.shift) for e in new if e.site or e.shift}
         self.ids = _longer(self.ids, (entry.id for entry in new))
         self._batch = _longer(self._batch, (entry.batch for entry in new))
         self.follows = _longer(self.follows, (-1 if e.follows is None else e.follows for e in new))
@@ -213,6 +218,8 @@ class Ledger:
         ranking = self._ranking.take(np.arange(len(self.ids)))
         unread = np.flatnonzero(~read | (judge.finds_objects and not judge.detector))
         ranking.put(unread, Ranking.blank(len(unread)))
+        if judge.inspects:
+            ranking.verdict[self.state == Status.UNREADABLE] = VERDICTS.index(CHECK)
         taught, recorded = self._places(judge.taught), self._places(judge.recorded)
         files, burst, state = self.files, self._bursts(), self.state
         clarity = files.sightings["strength"] / (1 + files.sightings["strength"])
@@ -303,7 +310,7 @@ class Ledger:
     def _bursts(self) -> Ints:
         """Each is known by its first row."""
         rows = np.arange(len(self.ids))
-        if self.judge.finds_objects:  # each frame has its own
+        if not self.judge.by_bursts:  # each frame has its own
             return rows
         linked = (self.follows == np.roll(self.ids, 1)) & np.roll(self.follows >= 0, 1)
         read = np.isin(self.state, (Status.UNKNOWN, Status.EMPTY))

@@ -32,6 +32,14 @@ def folder_of(entry: Entry | Arrival) -> str | None:
     return None if entry.root is None else os.path.dirname(entry.path)  # noqa: PTH120
 
 
+def camera_of(entry: Entry | Arrival) -> str | None:
+    """Its folder, less those that a camera makes."""
+    folder = folder_of(entry)
+    while folder and _OF_A_CARD.fullmatch(file_name(folder)):
+        folder = os.path.dirname(folder)  # noqa: PTH120
+    return folder
+
+
 def _none() -> Ints:
     return np.zeros(0, np.int64)
 

@@ -19,7 +19,7 @@ from handful.core.review.agenda import Agenda, Wanted
 from handful.core.review.bursts import Linker
 from handful.core.review.host import Host
 from handful.core.review.ledger import IGNORED, Judge, Ledger
-from handful.core.review.matching import folder_of
+from handful.core.review.matching import camera_of
 from handful.core.review.reading import read_round
 from handful.core.review.results import Results, Status
 from handful.core.storage.review_decisions import read_decisions, read_draw
@@ -69,7 +69,7 @@ class Runner:
         appends &= all(entry.stamp or entry.batch == batch for entry in unreadable)
         if ledger.placings:  # more from a camera that the user has named, or set right
             arrivals = [
-                one._replace(placing=ledger.placings.get(folder_of(one), one.placing))
+                one._replace(placing=ledger.placings.get(camera_of(one), one.placing))
                 for one in arrivals
             ]
         before, after, batch = self._table.add(arrivals, name, batch)
@@ -230,9 +230,11 @@ class Runner:
             ledger.see(ledger.rows[path], "")
         outcomes = [each for each in outcomes if each.path not in gone]
         before, after = self._table.record(outcomes, backbone)
-        rows = ((ledger.rows.get(each.path), each.digest) for each in outcomes)
         replaced = any(
-            row is None or ledger.entries[row].digest not in (None, new) for row, new in rows
+            (row := ledger.rows.get(new.path)) is None
+            or ledger.entries[row].digest not in (None, new.digest)
+            or ledger.entries[row].captured not in (None, new.captured)
+            for new in outcomes
         )
         if ledger.version == before and not replaced:  # or else it is stale, and is built again
             ledger.enter(outcomes, backbone)

@@ -131,7 +131,8 @@ def by_pictures(results: Results, by: Sequence[str]) -> Table:
     files, totals = results.files, defaultdict[Key, list[int]](lambda: [0, 0])
     dated = files.timed | (~files.trapped & (files.seconds > 0))
     unanswered = Status.WAITING, Status.UNREADABLE, Status.MISSING
-    for row in results.rows(*set(Status) - {*unanswered}).tolist():
+    counted = ~np.isin(results.status, unanswered) | (results.ranking.verdict >= 0)
+    for row in np.flatnonzero(results.included & counted).tolist():
         label = results.label[row]
         cells: dict[str, Cell] = {"site": files.sites[files.site[row]]}
         cells |= _when(moment_at(files.seconds[row]) if dated[row] else None)

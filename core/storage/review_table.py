@@ -298,7 +298,8 @@ class ReviewTable:
     def record(self, outcomes: Sequence[Outcome], backbone: str) -> tuple[str, str]:
         """Store what reading gave. Returns the versions before and after.
 
-        Another picture under an old name, as on a camera's card, leaves the old one's batch.
+        Another picture under an old name, as on a camera's card, leaves the old one's batch. With
+        another capture time it is of another card, to which the site and clock don't pass.
         """
         with self.writing() as database:
             other = "SELECT 1 FROM review_images WHERE path = ? AND digest != ?"
@@ -311,6 +312,14 @@ class ReviewTable:
                 number = number if name == CHANGED else _open_batch(database, CHANGED)
                 query = "UPDATE review_images SET batch = ?, copy = NULL WHERE path = ?"
                 database.executemany(query, [(number, path) for path in replaced])
+            database.executemany(
+                """UPDATE review_images SET site = NULL, shift = NULL WHERE id IN (
+                    SELECT alike.id FROM review_images own CROSS JOIN review_images alike
+                    WHERE own.path = ? AND own.captured != ?
+                    AND coalesce(own.site, own.shift) NOTNULL AND alike.batch = own.batch
+                    AND alike.site IS own.site AND alike.shift IS own.shift)""",
+                [(each.path, each.captured) for each in outcomes],
+            )
             database.executemany(
                 """UPDATE review_images SET stamp = :stamp, backbone = :backbone, error = :error,
                 digest = :digest, captured = :captured, sighting = :sighting,

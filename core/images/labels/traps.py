@@ -22,12 +22,15 @@ _UNNAMED = {"blank": "empty", "human": "human", "vehicle": "vehicle"}
 
 
 def megadetector_rows(results: Any, file: str) -> Iterator[Row]:
-    """Boxes, the surest first. Its classes are a model's guesses, and no labels."""
+    """The animals' boxes, the surest first. Its classes are a model's guesses, and no labels."""
     about = (results.get("info") or {}).get("detector_metadata") or {}
     least = float(about.get("typical_detection_threshold", LEAST_CONFIDENCE))
+    kinds = results.get("detection_categories") or {}
+    others = {key for key, name in kinds.items() if name in ("person", "vehicle")}
     for image in results["images"]:
         if image.get("detections") is not None:  # or else it failed
-            row, found = Row(file, str(image["file"])), image["detections"]
+            row = Row(file, str(image["file"]))
+            found = [it for it in image["detections"] if it.get("category") not in others]
             sure = sorted((it for it in found if it["conf"] >= least), key=lambda it: -it["conf"])
             boxes = [from_corner(*map(float, one["bbox"])) for one in sure]
             yield from [replace(row, box=box) for box in boxes] or [row]

@@ -59,6 +59,11 @@ class Limits:
             return (1 + xp.tanh(self._odds(flaws) / 2)) / 2
         return xp.where(xp.take(self.passing, best[:, 0], axis=0)[:, None], 1.0, otherwise)
 
+    def admits(self, best: Ints, familiarity: Floats) -> Bools:
+        """[N]. However lax the strictness, a part that would fail is not a good one."""
+        passing = familiarity.__array_namespace__().take(self.passing, best, axis=0)
+        return ~passing | (familiarity > self.check / (self.check + self.fail))
+
     def verdicts(self, best: Ints, known: Bools, flaws: Floats) -> Ints:
         """[N]: places among `VERDICTS`."""
         xp, (passed, checked, failed) = flaws.__array_namespace__(), range(len(VERDICTS))
@@ -82,9 +87,8 @@ def fit_limits(passing: Bools, flaws: Floats, weights: Floats, good_parts: int) 
 
 def forecast(good_parts: int, strictness: float) -> Forecast:
     limit = _logit(_share(good_parts, *STOPPED)) * (1 - strictness) / max(strictness, TINY)
-    stopped = (1 - math.tanh(limit / 2)) / 2
-    failed = min(_share(good_parts, *FAILED), stopped)
-    return Forecast(good_parts, stopped - failed, failed)
+    stopped, failed = (1 - math.tanh(limit / 2)) / 2, _share(good_parts, *FAILED)
+    return Forecast(good_parts, max(stopped - failed, 0), failed)
 
 
 def _share(good_parts: int, at_five: float, power: float, least: float, most: float) -> float:

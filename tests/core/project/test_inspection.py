@@ -6,7 +6,7 @@ from datetime import datetime
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from handful.app.cli.main import main
 from handful.core.common.boxes import Box
@@ -181,3 +181,35 @@ def test_an_odd_good_part_is_pointed_out_and_may_be_kept(inspection):
     lesson = inspection.prepare({"good": [part(60, "rust")]})
     (advice,) = (one for one in inspection.advise(lesson) if one.concern == "stray")
     assert "Keep it if it is good" in advice.message
+
+
+def test_no_strictness_lets_a_failing_part_pass(inspection):
+    inspection.set_strictness(0)
+    failing = [part(50, "rust"), Image.new("RGB", part(0).size)]
+    assert [(one.verdict, one.label) for one in inspection.classify(failing)] == [
+        ("fail", None)
+    ] * 2
+    now = inspection.snapshot().inspection.now
+    assert now.checked == 0 < now.failed
+
+
+def test_parts_in_a_review_are_no_burst_and_an_unreadable_one_is_to_check(inspection, tmp_path):
+    (folder := tmp_path / "belt").mkdir()
+    for second in range(3):
+        exif = Image.Exif()
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = (
+            f"2024:05:06 06:00:0{second}"
+        )
+        part(50 + second).save(folder / f"{second}.jpg", exif=exif)
+    (folder / "3.jpg").write_bytes(b"")
+    answers = [*inspection.review.sort(folder)]
+    assert len({one.burst for one in answers}) == 4
+    assert answers[-1].error and answers[-1].verdict == "check"
+    assert sum(count for _, count in inspection.survey.by_pictures(["verdict"]).rows) == 4
+
+
+def test_info_forecasts_the_false_alarms(inspection, capsys):
+    main(["info", str(inspection.store.path)])
+    assert inspection.snapshot().inspection.outlook in capsys.readouterr().out
+    main(["info", str(inspection.store.path), "--format", "json"])
+    assert json.loads(capsys.readouterr().out)["inspection"]["now"]["good_parts"] == 5

@@ -190,3 +190,77 @@ def test_a_shop_counts_objects_in_the_same_way(counting_project, tmp_path):
     table = counting_project.survey.by_pictures(["class", "site"])
     assert table.header == ("class", "site", "objects", "pictures")
     assert table.rows == [(name, "shelf", count, 2) for name, count in counts.items()] != []
+
+
+def rows_in(table):
+    return [*csv.DictReader(table.read_text().splitlines())]
+
+
+def test_a_count_outlasts_any_one_frame(project):
+    last = project.survey.observations()[-1]
+    project.survey.count(last.event, {"wild boar": 4})
+    project.review.ignore([project.review.results().paths[last.cover]])
+    assert seen(project)[-1] == ("ridge", "wild boar", 4)
+    with pytest.raises(HandfulError, match="whole count"):
+        project.survey.count(project.survey.observations()[-1].event, {"fox": 2.5})
+
+
+def test_a_site_and_clock_pass_to_more_of_a_card_but_not_to_another_card(project, tmp_path):
+    def placed():
+        return {(one.site, one.captured[:4]) for one in project.review.sort(card)}
+
+    card = tmp_path / "SD"
+    save_card(card / "DCIM/100RECNX", RIDGE[:2], site="ridge")
+    assert placed() == {("SD", "2024")}
+    project.survey.place(Filter(site="SD"), site="North", starts=datetime(2020, 1, 1))
+    save_card(card / "DCIM/101RECNX", RIDGE[2:3], site="ridge")
+    assert placed() == {("North", "2020")}
+    shutil.rmtree(card)
+    save_card(card / "DCIM/100RECNX", POND[1:4], site="pond")
+    assert placed() == {("SD", "2024")}
+
+
+def test_megadetectors_people_and_vehicles_are_no_animals(project, surveyed, tmp_path):
+    project.survey.save_megadetector(file := tmp_path / "md.json")
+    saved = json.loads(file.read_text())
+    for image, kinds in zip(saved["images"], ("123", "23"), strict=False):
+        image["detections"] = [{"category": it, "conf": 1, "bbox": [0, 0, 1, 1]} for it in kinds]
+    file.write_text(json.dumps(saved))
+    project.survey.take_boxes(file)
+    assert project.review.results().files.sightings["animals"][:2].tolist() == [1, 0]
+
+
+def test_a_package_follows_the_counts_and_tells_people_from_animals(project, tmp_path):
+    (sites := tmp_path / "sites.csv").write_text(PLACES, encoding="utf-8")
+    both, *_, last = project.survey.observations()
+    project.survey.count(both.event, {"wild boar": 0})
+    project.survey.count(last.event, {"wild boar": 0})
+    project.rename("fox", "Human")
+    project.survey.save_camtrap(tmp_path / "all", sites)
+    every = rows_in(tmp_path / "all/observations.csv")
+    events, media = (
+        {
+            (it["eventID"], it["observationType"], it["scientificName"])
+            for it in every
+            if it["observationLevel"] == level
+        }
+        for level in ("event", "media")
+    )
+    assert {one[1:] for one in events} == {("human", ""), ("animal", "wild boar")}
+    assert media == events | {("", "blank", ""), (f"e{both.event}", "unknown", "")}
+
+    project.survey.save_camtrap(tmp_path / "some", sites, Filter(name="Human"))
+    whole, some = (rows_in(tmp_path / it / "deployments.csv") for it in ("all", "some"))
+    assert some == whole[:1]
+
+
+def test_an_export_can_be_tried_again_with_a_better_table_of_sites(project, tmp_path):
+    options = {"camtrap": "package", "sites": "sites.csv", "megadetector": "md.json"}
+    command = [
+        "sort",
+        str(project.store.path),
+        *(f"--{k}={tmp_path / v}" for k, v in options.items()),
+    ]
+    for table, works in (("site,latitude,longitude\npond,51,4", False), (PLACES, True)):
+        (tmp_path / "sites.csv").write_text(table, encoding="utf-8")
+        assert (main(command) == 0) == works == (tmp_path / "md.json").exists()
