@@ -1,11 +1,15 @@
 """Changes to a project's rows, as pure functions from one state to the next."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import compress, count
+
+import numpy as np
 
 from handful.core.common.boxes import Box, checked
 from handful.core.common.names import ByName, clean_name, name_key, tidy
+from handful.core.common.overlaps import ious
 from handful.core.common.results import Group, Shot
 from handful.core.common.verdicts import FAIL, means_good
 from handful.core.errors import HandfulError
@@ -13,6 +17,7 @@ from handful.core.storage.state import ClassRow, ImageRow, Role, State
 
 LONGEST_DESCRIPTION = 500
 LONGEST_CODE = 100
+SAME_BOX = 0.9  # the IoU, since an export rounds it
 
 
 def with_groups(state: State, groups: Sequence[Group], session: int, *, correcting: bool) -> State:
@@ -23,7 +28,8 @@ def with_groups(state: State, groups: Sequence[Group], session: int, *, correcti
     ids = count(state.next_id)
     classes = ByName(state.by_key.items())
     digests = {shot.digest for group in groups for shot in group.shots + group.tests}
-    images = {(row.class_id, row.digest): row for row in state.images if row.digest in digests}
+    earlier = _without_renamed([it for it in state.images if it.digest in digests], groups, state)
+    images = {(row.class_id, row.digest): row for row in earlier}
     corrected: dict[bytes, int] = {}
     given: set[tuple[int, bytes]] = set()  # rows that take the place of their picture's others
 
@@ -80,6 +86,25 @@ def with_groups(state: State, groups: Sequence[Group], session: int, *, correcti
         state, classes=tuple(classes.values()), images=tuple(sorted(kept)), next_id=next(ids)
     )
     return every_class_stocked(_without_taught_tests(state))
+
+
+def _without_renamed(
+    rows: Sequence[ImageRow], groups: Sequence[Group], state: State
+) -> Iterator[ImageRow]:
+    """A box that is given again under another name leaves its old class."""
+    given = defaultdict[bytes, list[tuple[ClassRow | None, Box]]](list)
+    for group in groups if rows else ():
+        home = state.by_key.get(name_key(group.name))
+        for shot in group.shots:
+            given[shot.digest] += [(home, box) for box in shot.boxes]
+    for row in rows:
+        others = [box for home, box in given[row.digest] if not home or home.id != row.class_id]
+        if not (row.boxes and others):
+            yield row
+            continue
+        stays = ious(np.array(row.boxes), np.array(others)).max(axis=1) < SAME_BOX
+        if stays.any():
+            yield row._replace(boxes=tuple(compress(row.boxes, stays)))
 
 
 def one_line(text: str, field: str, longest: int) -> str:

@@ -206,8 +206,9 @@ def split_by_known(
     if not any(one.test for one in known):
         if unread and not foreign:
             raise HandfulError(f"{unread[0].path}: {unread[0].problem}")
+        wanted = "a folder that holds one folder of images for each class"
+        wanted = "a table or an export of boxes" if store.detector() else wanted
         raise HandfulError(
-            "None of those folders is named after a class of the project. "
-            "Choose a folder that holds one folder of images for each class."
+            f"None of those folders is named after a class of the project. Choose {wanted}."
         )
     return [*known, ClassFolder("", (), tuple(unread))], foreign

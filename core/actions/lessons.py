@@ -17,7 +17,7 @@ from handful.core.backbones.embedding import Embedded, embed_sources
 from handful.core.backbones.objects.backbone import COPY_SIDE, ObjectsBackbone
 from handful.core.backbones.print_cache import PrintCache
 from handful.core.common.arrays import pack_vectors
-from handful.core.common.boxes import NO_OBJECT
+from handful.core.common.boxes import STAND_INS, UNNAMED
 from handful.core.common.detections import refuse_crowd
 from handful.core.common.pyramids import PATCH_SIDE, sides_for, sizes_of
 from handful.core.common.results import Group, Lesson, Shot, Skipped
@@ -119,10 +119,12 @@ def _read_objects(
     taught = {source for one in classes for source in one.train}
     tests = {source.path: None for one in classes for source in one.test if source not in taught}
     reason = "It is in the test half, so it was not taught. Score the project on it with Evaluate."
+    unnamed = {path for one in classes for path, boxes in one.boxes.items() if UNNAMED in boxes}
 
     def boxed(shot: Shot) -> Shot:
-        boxes = tuple(box for box in shot.boxes if box != NO_OBJECT)
-        return replace(shot, boxes=boxes, complete=bool(shot.boxes) and (complete or not boxes))
+        boxes = tuple(box for box in shot.boxes if box not in STAND_INS)
+        whole = bool(shot.boxes) and (complete or not boxes) and shot.source not in unnamed
+        return replace(shot, boxes=boxes, complete=whole)
 
     groups = tuple(replace(one, shots=tuple(map(boxed, one.shots))) for one in lesson.groups)
     left = tuple(Skipped(path, reason, failed=False) for path in tests)
@@ -132,7 +134,8 @@ def _read_objects(
 def _copy_side(classes: Sequence[ClassFolder]) -> int:
     """Enough to show the smallest class's boxes at the level that they call for."""
     each = (
-        [box for some in one.boxes.values() for box in some if box != NO_OBJECT] for one in classes
+        [box for some in one.boxes.values() for box in some if box not in STAND_INS]
+        for one in classes
     )
     sizes = [sizes_of(np.array(boxes, np.float32)) for boxes in each if boxes]
     return max(COPY_SIDE, sides_for(sizes)[-1] * PATCH_SIDE) if sizes else COPY_SIDE

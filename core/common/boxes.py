@@ -17,6 +17,8 @@ class Box(NamedTuple):
 
 WHOLE_PICTURE = Box(0.0, 0.0, 1.0, 1.0)
 NO_OBJECT = Box(0, 0, 0, 0)  # stands for the boxes of a picture whose labels say that it has none
+UNNAMED = Box(1, 1, 1, 1)  # and for objects that its labels box, but give no one class each
+STAND_INS = NO_OBJECT, UNNAMED
 
 
 def checked(box: tuple[float, float, float, float]) -> Box:

@@ -89,6 +89,7 @@ def _accuracy_section(snapshot: Snapshot) -> list[str]:
     )
     if boxed:
         about += " The figure is the mean average precision (mAP), at an overlap (IoU) of 0.5."
+        about += " A picture counts once for each class in it."
     if any(session.all and session.all.estimated for session in sessions):
         about += (
             " A * marks a test that includes taught examples, hidden from it a scene at a time."

@@ -114,7 +114,7 @@ class Survey:
         if animals is not None:
             seen = self.observations(results.among(rows))
             earlier = {one.label: one.animals for one in seen if one.counted_by_user}
-            gone = {results.names[at] for at in results.label[rows] if at >= 0}
+            gone = {results.names[at] for row in rows.tolist() for at in results.classes_in(row)}
             gone -= {one.label for one in seen}
             counts = dict.fromkeys(gone, 0) | earlier | self._checked(results, animals)
             for name, number in counts.items():
@@ -127,7 +127,7 @@ class Survey:
                     note = notes[key] = notes[key] or {}
                     if len(own):
                         note[COUNT] = number
-                    elif number and name:
+                    elif name:
                         pair = results.classes[results.names.index(name)].id, number
                         note.setdefault(OTHERS, []).append(pair)
         self._host.store.latest(review_decisions.note_witnesses)

@@ -63,7 +63,7 @@ def note_key(results: Results, row: int) -> str:
 
 
 def _of_event(results: Results, rows: Ints, names: Mapping[int, str]) -> Iterator[Observation]:
-    files, labels = results.files, results.label[rows]
+    files = results.files
     event, site = int(results.ids[results.events.firsts[rows[0]]]), files.sites[files.site[rows[0]]]
     start, end = _span(results, rows)
     notes = {row: results.notes.get(note_key(results, row), {}) for row in rows.tolist()}
@@ -71,24 +71,29 @@ def _of_event(results: Results, rows: Ints, names: Mapping[int, str]) -> Iterato
     for id, count in (pair for note in notes.values() for pair in note.get(OTHERS, ())):
         if name := names.get(id):
             added[name] = max(added.get(name, 0), count)
+    showing = defaultdict[int, list[int]](list)
+    for row in rows.tolist():
+        for label in results.classes_in(row):
+            showing[label].append(row)
     # Beside a known species, an unknown burst is most likely its tail.
-    for label in np.unique(labels[labels >= 0] if labels.max() >= 0 else labels).tolist():
-        own, name = rows[labels == label], results.names[label] if label >= 0 else None
-        said = [notes[row][COUNT] for row in own.tolist() if COUNT in notes[row]]
+    for label, some in sorted(showing.items()) or [(-1, rows.tolist())]:
+        own, name = np.array(some), results.names[label] if label >= 0 else None
+        said = [
+            notes[it][COUNT] for it in some if COUNT in notes[it] and results.label[it] == label
+        ]
         said += [added.pop(name)] if name in added else []
-        if animals := max(said) if said else _proposed(results, own):
+        if animals := max(said) if said else _proposed(results, own, name):
             frames, cover = tuple(own.tolist()), int(own[results.clarity[own].argmax()])
             yield Observation(event, name, animals, site, start, end, frames, cover, bool(said))
     cover = int(rows[results.clarity[rows].argmax()])
-    for name, count in added.items():
+    for name, count in (pair for pair in added.items() if pair[1]):
         yield Observation(event, name, count, site, start, end, (), cover, True)
 
 
-def _proposed(results: Results, rows: Ints) -> int:
+def _proposed(results: Results, rows: Ints, name: str | None) -> int:
     """The most that two frames agree on: in one alone, a head and a rump may pass for two."""
     if results.objects:
-        label = results.names[results.label[rows[0]]] if results.label[rows[0]] >= 0 else ""
-        return max(1, *(results.at(row).counts.get(label, 0) for row in rows.tolist()))
+        return max(1, *(results.at(row).counts.get(name or "", 0) for row in rows.tolist()))
     return max(1, int(np.sort(results.files.sightings["animals"][rows])[-2:][0]))
 
 

@@ -14,7 +14,7 @@ from handful.app.widgets.controls import button
 from handful.app.widgets.dialogs import Dialog
 from handful.app.widgets.layout import STRETCH, row
 from handful.app.widgets.text import Label, counted
-from handful.core.common.boxes import NO_OBJECT
+from handful.core.common.boxes import STAND_INS
 from handful.core.common.layouts import Layout
 from handful.core.common.results import Skipped
 from handful.core.images.finding import ClassFolder
@@ -106,7 +106,7 @@ class BoxedDrops(QObject):
 
         pictures = counted(len({it for one in classes for it in one.train}), "picture")
         boxes = (box for one in classes for it in one.train for box in one.boxes[it.path])
-        amount = counted(sum(box != NO_OBJECT for box in boxes), "box")
+        amount = counted(sum(box not in STAND_INS for box in boxes), "box")
         facts = Label(f"They have {amount}, of {quoted([one.name for one in classes])}.", wrap=True)
         complete = QCheckBox("Every object in them is boxed")
         complete.setChecked(True)

@@ -9,7 +9,7 @@ from handful.core.actions.answering import taught_head
 from handful.core.actions.contents import Contents
 from handful.core.actions.objects.taught import WHOLE, as_array
 from handful.core.backbones.embedding import embed_sources
-from handful.core.common.boxes import NO_OBJECT, Box
+from handful.core.common.boxes import STAND_INS, Box
 from handful.core.common.results import ClassScore, Counts, Evaluation, Skipped
 from handful.core.images.finding import ClassFolder
 from handful.core.images.sources import Source
@@ -27,7 +27,9 @@ def evaluation_of_objects(
     for folder in folders:
         for source in folder.test:
             boxes = () if source.problem else folder.boxes.get(source.path, (WHOLE,))
-            truth[source] += [(state.named(folder.name).id, it) for it in boxes if it != NO_OBJECT]
+            truth[source] += [
+                (state.named(folder.name).id, it) for it in boxes if it not in STAND_INS
+            ]
     tested, skipped, seen = [], [], set[bytes | None]()
     for batch in embed_sources(store.backbone(job), list(truth), job):
         for one in batch:

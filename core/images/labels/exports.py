@@ -50,6 +50,10 @@ def exports_among(notes: Sequence[Source], pictures: Sequence[Source], job: Job)
     for done, source in enumerate(notes):
         job.step("Reading labels", done, len(notes))
         files[kind_of(source)].append(source)
+    folders = {PurePath(one.path).parent for one in files["YOLO"]}
+    files["YOLO"] += [
+        it for it in files[None] if PurePath(it.path).parent in folders and _blank(it)
+    ]
     listing = map(read_export, files["COCO"] + files["Label Studio"] + files["Camtrap DP"])
     tables = [one.located(matching.among(one.source, one.paths, pictures)) for one in listing]
     readers = {"labelme": _labelme, "VOC": _voc, "YOLO": yolo.Reader(notes).rows}
@@ -66,6 +70,13 @@ def exports_among(notes: Sequence[Source], pictures: Sequence[Source], job: Job)
     return [_with_splits(table, splits) for table in tables]
 
 
+def _blank(source: Source) -> bool:
+    """YOLO's label for a picture of nothing."""
+    with suppress(UnreadableImage):
+        return suffix_of(source.path) == ".txt" and not source.read().strip()
+    return False
+
+
 def read_export(source: Source) -> Table:
     """One JSON file that labels many pictures."""
     readers = {"COCO": _coco, "Label Studio": _studio}
@@ -78,7 +89,7 @@ def read_export(source: Source) -> Table:
         )
     with _as_an_export(source, kind):
         rows = tuple(readers[kind](json.loads(text_of(source)), source.path))
-    return Table(source, rows, has_labels=kind != "MegaDetector", exported=True)
+    return Table(source, rows, kind != "MegaDetector", exported=True, of_sites=kind == "Camtrap DP")
 
 
 @contextmanager
@@ -112,7 +123,8 @@ def _coco(export: Any, file: str) -> Iterator[Row]:
         for one in things.get(str(image["id"]), ()):
             # Camera traps' files often give a species and no box.
             box = from_corner(*map(float, one["bbox"])) if one.get("bbox") else None
-            yield replace(row, label=names[str(one["category_id"])], box=box)
+            label = names[str(one["category_id"])]
+            yield replace(row, label=label, box=box, crowd=one.get("iscrowd") == 1)
 
 
 def _studio(tasks: Any, file: str) -> Iterator[Row]:

@@ -52,6 +52,11 @@ def labels_in(
             table = named_table(source, pictures, job, column)
             if strict:
                 table.refuse_faults()
+            elif table.holds_counts:
+                raise HandfulError(
+                    f"{source.path} has counts, and no boxes to learn from. Export the objects "
+                    "instead, as `sort --objects` does."
+                )
         except HandfulError as error:
             if not pictures or _matters(source, error):
                 raise
@@ -120,7 +125,8 @@ def _no_match(table: Table) -> HandfulError:
     first = f", such as '{table.paths[0]}'" if table.paths else ""
     of_pictures = table.exported or any(map(matching.is_picture, table.paths))
     return (HandfulError if of_pictures and not table.holds_answers else NoHeader)(
-        f"{table.source.path} matches none of the pictures. Correct its file names{first}."
+        f"{table.source.path} matches none of the pictures. Correct its file names{first}, "
+        "or give the pictures' folder with it."
     )
 
 

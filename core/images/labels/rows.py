@@ -24,6 +24,7 @@ class Row:
     split: str = ""
     copy: str = ""  # where Handful's own export says that it copied the file
     fault: str = ""  # why its box can't be used, as a sentence; it has none then
+    crowd: bool = False  # its box holds many things
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class Table:
     has_boxes: bool = True
     exported: bool = False  # by a labelling tool, where a picture may have any number of classes
     holds_answers: bool = False  # Handful's own export, whose labels may be only the model's
+    holds_counts: bool = False  # such an export, from a project that finds objects
+    of_sites: bool = False  # its pictures' folders are cameras, and no classes
     columns: tuple[str, ...] = ()  # that could hold the labels, the one in use first
     rivalled: bool = False  # another of them is as likely
     guessed: bool = False  # no title says that it holds labels at all

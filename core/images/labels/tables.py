@@ -49,7 +49,7 @@ def read_table(source: Source, column: str = "") -> Table:
             "'path' or 'filename', and the classes' column 'label' or 'class'."
         )
     wheres = [f"Line {line} of {source.path}" for line, _ in body]
-    boxes, in_pixels = _boxes(sides, wheres)
+    boxes, faults, in_pixels = _boxes(sides, wheres)
     rest = [one for one in columns if one is not path]
     folders, splits, copies = (
         next((one.cells for one in titled(role, rest)), [""] * len(body))
@@ -58,7 +58,9 @@ def read_table(source: Source, column: str = "") -> Table:
     rows: list[Row] = []
     for at, where in enumerate(wheres):
         written, size = _in_folder(path.cells[at], folders[at]), None if in_pixels else SHARES
-        row = Row(where, written, "", boxes[at], size, splits[at], copies[at])
+        row = Row(
+            where, written, "", boxes[at], size, splits[at], copies[at], faults.get(where, "")
+        )
         if (box := row.box) and not (box.left < box.right and box.top < box.bottom):
             advice = "left must be less than right, and top than bottom"
             row = replace(row, box=None, fault=f"{where} has an empty mark: {advice}.")
@@ -71,6 +73,7 @@ def read_table(source: Source, column: str = "") -> Table:
         has_boxes=bool(sides) or from_studio,
         exported=labels.one_hot or from_studio,
         holds_answers=bool(titled("status", others)) and not labels.one_hot,
+        holds_counts=any(one.title.startswith("count: ") for one in others),
         columns=() if labels.one_hot else tuple(one.title for one in labels.columns),
         rivalled=labels.rivalled,
         guessed=labels.guessed and not source.path.endswith("_classes.csv"),  # Roboflow's
@@ -142,26 +145,32 @@ def _side_columns(columns: Sequence[Column], source: Source) -> list[Column]:
     return []
 
 
-def _boxes(sides: Sequence[Column], wheres: Sequence[str]) -> tuple[list[Box | None], bool]:
-    """Each row's box, and whether the table's are in pixels."""
-    boxes: list[Box | None] = []
+def _boxes(
+    sides: Sequence[Column], wheres: Sequence[str]
+) -> tuple[list[Box | None], dict[str, str], bool]:
+    """Each row's box, why some have none, and whether the table's are in pixels."""
+    boxes, faults = list[Box | None](), dict[str, str]()
     build = Box if titled("right", sides) else from_corner
     for where, *cells in zip(wheres, *(one.cells for one in sides), strict=True):
         blank = all(map(NO_VALUE.fullmatch, cells))
-        boxes.append(None if blank else build(*(_number(cell, where) for cell in cells)))
+        try:
+            boxes.append(None if blank else build(*(_number(cell, where) for cell in cells)))
+        except HandfulError as error:
+            boxes.append(None)
+            faults[where] = str(error)
     numbers = [
         (side, where) for box, where in zip(boxes, wheres, strict=True) for side in box or ()
     ]
     large = [max(box) > 1 + ROUNDING for box in boxes if box]
     if 2 * sum(large) < len(large):  # among shares, a larger number is a slip
-        return boxes, False
+        return boxes, faults, False
     most, where = max(numbers, default=(0, ""))
     if 1 + ROUNDING < most <= 100 and any(side % 1 for side, _ in numbers):
         raise HandfulError(
             f"{where} has {most:g} for a side, which could be pixels, per cent or a slip. Give "
             "shares from 0 to 1, whole pixels, or per cent with the % sign."
         )
-    return boxes, most > 1 + ROUNDING
+    return boxes, faults, most > 1 + ROUNDING
 
 
 def _number(cell: str, where: str) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
-from handful.core.common.boxes import NO_OBJECT
+from handful.core.common.boxes import NO_OBJECT, UNNAMED
 from handful.core.common.cells import NO_VALUE
 from handful.core.common.names import loose_key, means_unknown, name_key
 from handful.core.errors import HandfulError
@@ -20,15 +20,28 @@ _SEVERAL = "It shows several classes, and a picture gets one label in this proje
 Match = tuple[Table, Row, Source]
 
 
-def by_labels(tables: Sequence[Table], every_object: bool) -> Sorting:
-    """Unless `every_object` is wanted, an export's picture of several classes is left out."""
-    rows, mixed = _labelled(tables, every_object)
+def by_labels(tables: Sequence[Table], every_object: bool, known: str = "") -> Sorting:
+    """Unless `every_object` is wanted, an export's picture of several classes is left out.
+
+    `known` is any class of the project, for pictures of nothing to be kept under.
+    """
+    signs = any(row.label == "+" for one in tables for row in one.rows)  # then "-" is a class
+    rows, mixed = _labelled(tables, every_object, signs)
     used = {source for *_, source in rows}.union(mixed)
     rest = [(one, *match) for one in tables for match in one.matches() if match[1] not in used]
-    if every_object and any(row.box for _, row, _ in rows):
+    boxless = known and not rows and all(one.has_boxes for one in tables)
+    faults = _faults(tables) if every_object else ()
+    if every_object and (boxless or any(row.box for _, row, _ in rows)):
+        named, nothing = {one[2]: one for one in rows}, rows[0][1].label if rows else known
+        for row, source in (match for one in tables for match in one.matches()):
+            if row.box and (row.crowd or not _names_a_class(row, signs)):
+                reason = f"{row.where} has a box of no class, or a crowd. That is left out."
+                faults += refused([Source(source.path)], reason, on_purpose=True).left_out
+                if source in named:  # or the thing would be learned as background
+                    rows.append((named[source][0], replace(named[source][1], box=UNNAMED), source))
         # A picture that is listed with no box shows what is no object.
-        nothing, faulty = rows[0][1].label, {source for _, row, source in rest if row.fault}
-        empty = (one for one in rest if one[2] not in faulty)
+        boxed = {source for _, row, source in rest if row.fault or row.box}
+        empty = (one for one in rest if one[2] not in boxed)
         rows += [(one, replace(row, label=nothing, box=NO_OBJECT), it) for one, row, it in empty]
         rest = []
     by_table = held_out_among([PurePath(one.source.path).with_suffix("").parts for one, *_ in rows])
@@ -39,7 +52,7 @@ def by_labels(tables: Sequence[Table], every_object: bool) -> Sorting:
     )
     return joined(
         [
-            Sorting(tuple(examples), _faults(tables) if every_object else ()),
+            Sorting(tuple(examples), faults),
             refused(mixed, _SEVERAL, on_purpose=True),
             refused(
                 (source for *_, source in rest), "Its labels give it no class.", on_purpose=True
@@ -49,19 +62,24 @@ def by_labels(tables: Sequence[Table], every_object: bool) -> Sorting:
     )
 
 
+def _names_a_class(row: Row, signs: bool) -> bool:
+    none = NO_VALUE.fullmatch(row.label) and not (signs and row.label == "-")
+    return not (none or means_unknown(row.label))
+
+
 def _faults(tables: Sequence[Table]) -> tuple[Source, ...]:
     rows = (match for table in tables for match in table.matches())
     return tuple(Source(source.path, problem=row.fault) for row, source in rows if row.fault)
 
 
-def _labelled(tables: Sequence[Table], every_object: bool) -> tuple[list[Match], list[Source]]:
+def _labelled(
+    tables: Sequence[Table], every_object: bool, signs: bool
+) -> tuple[list[Match], list[Source]]:
     """The rows that give a class, and the pictures that have too many."""
-    signs = any(row.label == "+" for one in tables for row in one.rows)  # then "-" is a class
     of_picture: dict[Source, list[Match]] = defaultdict(list)
     for table in tables:
         for row, source in table.matches():
-            none = NO_VALUE.fullmatch(row.label) and not (signs and row.label == "-")
-            if not (none or means_unknown(row.label) or (every_object and row.fault)):
+            if _names_a_class(row, signs) and not (every_object and (row.fault or row.crowd)):
                 of_picture[source].append((table, row, source))
     rows, mixed = [], []
     for source, some in of_picture.items():

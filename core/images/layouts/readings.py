@@ -38,6 +38,7 @@ class Readings:
         self._known = ByName((name, name) for name in known)
         self._brought = found = brought(items, job)
         self._every_object = every_object
+        self._by_labels = partial(by_labels, every_object=every_object, known=next(iter(known), ""))
         self._by, self._given = cache(self._read_by), cache(self._read_given)
         lying = found.tables, found.notes, found.pictures()
         self._labels = cache(partial(labels_in, *lying, job, strict=not every_object))
@@ -86,7 +87,7 @@ class Readings:
         if column and title_key(column) not in map(title_key, titles):
             raise HandfulError(f"No table there has a column '{column}'. Check its spelling.")
         unused = Sorting(left_out=(*self._brought.unreadable, *labels.unused))
-        return unused + by_labels(labels.apart, self._every_object)
+        return unused + self._by_labels(labels.apart)
 
     def _read_by(self, layout: Layout, column: str) -> Sorting:
         found, labels, given = self._brought, self._labels(column), self._given(column)
@@ -94,7 +95,7 @@ class Readings:
             listed = {source for one in labels.beside for source in one.found.values()}
             unlisted = (source for source in found.pictures() if source not in listed)
             meant = any(one.exported for one in labels.beside)  # as pictures of nothing
-            given += by_labels(labels.beside, self._every_object)
+            given += self._by_labels(labels.beside)
             return given + refused(unlisted, "The labels do not list it.", on_purpose=meant)
         files = found.files
         if self._marks_alone(labels):
@@ -146,6 +147,7 @@ class Readings:
     def _weighed_against_tables(self, folders: Sorting) -> Sorting:
         labels = self._labels("")
         flat = len(folders.classes) == 1 or bool(folders.doubt)
+        flat |= any(one.of_sites for one in labels.beside)
         tables = [one for one in labels.beside if flat or not one.guessed]
         if failure := labels.failure(flat):
             if flat:

@@ -1,5 +1,6 @@
 """Finding and counting objects, through the facade."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -171,3 +172,68 @@ def test_two_boxes_of_each_colour_bring_proposals_for_the_rest(tmp_path, quick_b
     overlaps = ious(*(np.array([it.box for it in some]) for some in (proposed, rest)))
     assert (overlaps.max(axis=1) > 0.5).all() and len(proposed) >= 13
     assert [it.label for it in proposed] == [rest[at].name for at in overlaps.argmax(axis=1)]
+
+
+def test_a_box_that_is_taught_again_under_another_name_is_counted_once(counting_project, tmp_path):
+    table = save_trays(tmp_path / "again", [0])
+    table.write_text(table.read_text().replace("cherry", "pea"))
+    counting_project.teach(table)
+    assert counting_project.classify(tmp_path / "again/0.png")[0].counts == {"pea": 5}
+
+
+@pytest.mark.parametrize("label", ["unknown", ""])
+def test_boxes_of_no_class_are_not_background(counting_project, tmp_path, label):
+    table = save_trays(tmp_path / "more", [10, 11])
+    tray(12)[0].save(tmp_path / "more/12.png")
+    with table.open("a") as rows:
+        rows.writelines(f"more/{it}.png,{label},0.1,0.1,0.2,0.2\n" for it in (10, 12))
+    lesson = counting_project.prepare(table)
+    shots = {(it.source[-6:], it.complete) for group in lesson.groups for it in group.shots}
+    assert shots == {("10.png", False), ("11.png", True)}
+    assert ["a box of no class" in one.reason for one in lesson.skipped] == [True, True]
+
+
+def test_a_crowd_is_not_one_object(counting_project, tmp_path):
+    tray(10)[0].save(tmp_path / "1.png")
+    things = [
+        {"image_id": 1, "category_id": 1, "bbox": [0, 0, side, side], "iscrowd": crowd}
+        for side, crowd in ((40, 0), (200, 1))
+    ]
+    images, names = [{"id": 1, "file_name": "1.png"}], [{"id": 1, "name": "pea"}]
+    coco = {"images": images, "categories": names, "annotations": things}
+    (tmp_path / "coco.json").write_text(json.dumps(coco))
+    (shot,) = counting_project.prepare(tmp_path / "coco.json").groups[0].shots
+    assert (len(shot.boxes), shot.complete) == (1, False)
+
+
+def test_pictures_of_nothing_are_taught_alone_or_from_yolo(counting_project, tmp_path):
+    save_trays(folder := tmp_path / "yolo", [10])
+    tray(11, count=0)[0].save(bare := folder / "11.png")
+    for name, text in (("classes", "pea"), ("10", "0 0.5 0.5 0.2 0.2"), ("11", "")):
+        (folder / f"{name}.txt").write_text(text)
+    (table := tmp_path / "bare.csv").write_text("path,label,left,top,right,bottom\nyolo/11.png")
+    for given in (folder, table):
+        counting_project.teach(given)
+        assert counting_project.annotation(bare) == Annotation(complete=True)
+        counting_project.undo()
+
+
+def test_a_side_that_is_no_number_costs_only_its_box(counting_project, tmp_path):
+    table = save_trays(tmp_path / "more", [10])
+    with table.open("a") as rows:
+        rows.write("more/10.png,pea,0.1,0.1,,abc\n")
+    lesson = counting_project.prepare(table)
+    assert sum(len(group.shots[0].boxes) for group in lesson.groups) == 5
+    assert [one.reason[:6] for one in lesson.skipped] == ["Line 7"]
+
+
+def test_counts_are_no_lesson_and_events_hold_every_class(counting_project, tmp_path):
+    save_trays(tmp_path / "inbox", [20])
+    counting_project.review.sort(tmp_path / "inbox")
+    counting_project.outputs.save_table(table := tmp_path / "counts.csv")
+    with pytest.raises(HandfulError, match="has counts, and no boxes"):
+        counting_project.teach(table)
+    survey = counting_project.survey
+    assert [row[::2] for row in survey.by_events().rows] == [("cherry", 3), ("pea", 2)]
+    survey.count(survey.observations()[0].event, {"cherry": 4, "pea": 0})
+    assert [row[::2] for row in survey.by_events().rows] == [("cherry", 4)]

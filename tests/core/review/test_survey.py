@@ -145,9 +145,10 @@ def test_a_camtrap_package_has_its_places_and_can_be_taught(project, surveyed, t
     assert sum(it["observationType"] == "blank" for it in observations) == len(media) - 21
     assert b"51.5" not in project.store.path.read_bytes()
 
+    apart = [shutil.copytree(package, tmp_path / "apart"), surveyed[0] / "card"]
     shutil.copytree(surveyed[0] / "card", package, dirs_exist_ok=True)
-    for given in (package, package / "datapackage.json"):
-        groups = {one.name: len(one.shots) for one in project.prepare(given, layout="table").groups}
+    for given in (package, package / "datapackage.json", apart):
+        groups = {one.name: len(one.shots) for one in project.prepare(given).groups}
         assert groups == {"fox": 12, "wild boar": 9}
 
 
