@@ -82,8 +82,6 @@ def _sort(options: argparse.Namespace) -> int:
 
 class _Run:
     def __init__(self, options: argparse.Namespace, project: "Project") -> None:
-        from handful.core.actions.creating import refuse_existing
-
         self._options, self._project, self._job = options, project, terminal_job()
         self._filter = filter_from(options, project)
         self._tables = [
@@ -99,7 +97,7 @@ class _Run:
         if options.camtrap:
             project.survey.camtrap_target(options.camtrap)
         if options.megadetector:
-            refuse_existing(options.megadetector.expanduser())
+            project.survey.megadetector_target(options.megadetector)
         self._told: set[Skipped] = set()
         self._copies: dict[str, str] = {}  # the latest, by the original's path
 

@@ -189,8 +189,12 @@ class Survey:
     def save_megadetector(
         self, path: PathLike, chosen: Chosen = EVERYTHING, job: Job = UNWATCHED
     ) -> None:
+        megadetector.save(self.megadetector_target(path), self._results(chosen, job), job)
+
+    def megadetector_target(self, path: PathLike) -> Path:
+        """Raises if a file is in the way."""
         refuse_existing(target := Path(path).expanduser().absolute())
-        megadetector.save(target, self._results(chosen, job), job)
+        return target
 
     def save_camtrap(
         self, folder: PathLike, sites: PathLike, chosen: Chosen = EVERYTHING, job: Job = UNWATCHED
