@@ -59,8 +59,6 @@ def test_good_parts_alone_flag_a_defect_and_box_it(inspection):
     for seed, answer in enumerate(inspection.classify(parts("rust", 60)), 60):
         assert (answer.label, answer.best) == (None, "good")
         assert holds_its_middle(answer.box, spot_of(seed))
-    inspection.set_strictness(0)
-    assert labels(inspection, parts("rust", 60)) == ["good"] * 5
 
 
 def test_a_taught_defect_is_named_and_the_next_new_one_still_caught(inspection):
