@@ -197,7 +197,7 @@ class Runner:
         yield self.ledger().results()
 
     def link_bursts(self, job: Job) -> Updates:
-        if self.ledger().judge.finds_objects:
+        if not self.ledger().judge.by_bursts:
             return
         unsaved: dict[int, int] = {}
         due = time.monotonic() + LINK_SECONDS

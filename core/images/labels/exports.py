@@ -89,7 +89,13 @@ def read_export(source: Source) -> Table:
         )
     with _as_an_export(source, kind):
         rows = tuple(readers[kind](json.loads(text_of(source)), source.path))
-    return Table(source, rows, kind != "MegaDetector", exported=True, of_sites=kind == "Camtrap DP")
+    return Table(
+        source,
+        rows,
+        has_labels=kind != "MegaDetector",
+        exported=True,
+        of_sites=kind == "Camtrap DP",
+    )
 
 
 @contextmanager

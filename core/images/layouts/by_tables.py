@@ -32,14 +32,10 @@ def by_labels(tables: Sequence[Table], every_object: bool, known: str = "") -> S
     boxless = known and not rows and all(one.has_boxes for one in tables)
     faults = _faults(tables) if every_object else ()
     if every_object and (boxless or any(row.box for _, row, _ in rows)):
-        named, nothing = {one[2]: one for one in rows}, rows[0][1].label if rows else known
-        for row, source in (match for one in tables for match in one.matches()):
-            if row.box and (row.crowd or not _names_a_class(row, signs)):
-                reason = f"{row.where} has a box of no class, or a crowd. That is left out."
-                faults += refused([Source(source.path)], reason, on_purpose=True).left_out
-                if source in named:  # or the thing would be learned as background
-                    rows.append((named[source][0], replace(named[source][1], box=UNNAMED), source))
+        stand_ins, reports = _unnamed(tables, rows, signs)
+        rows, faults = rows + stand_ins, faults + reports
         # A picture that is listed with no box shows what is no object.
+        nothing = rows[0][1].label if rows else known
         boxed = {source for _, row, source in rest if row.fault or row.box}
         empty = (one for one in rest if one[2] not in boxed)
         rows += [(one, replace(row, label=nothing, box=NO_OBJECT), it) for one, row, it in empty]
@@ -60,6 +56,22 @@ def by_labels(tables: Sequence[Table], every_object: bool, known: str = "") -> S
             not_found(tables),
         ]
     )
+
+
+def _unnamed(
+    tables: Sequence[Table], labelled: Sequence[Match], signs: bool
+) -> tuple[list[Match], tuple[Source, ...]]:
+    """For boxes of no one class: stand-ins, lest they be learned as background, and reports."""
+    named = {source: (table, row) for table, row, source in labelled}
+    stand_ins, reports = list[Match](), list[Source]()
+    for row, source in (match for one in tables for match in one.matches()):
+        if row.box and (row.crowd or not _names_a_class(row, signs)):
+            reason = f"{row.where} has a box of no class, or a crowd. That is left out."
+            reports.append(Source(source.path, problem=reason, on_purpose=True))
+            if source in named:
+                table, other = named[source]
+                stand_ins.append((table, replace(other, box=UNNAMED), source))
+    return stand_ins, tuple(reports)
 
 
 def _names_a_class(row: Row, signs: bool) -> bool:
